@@ -1,0 +1,23 @@
+import { rmSync } from 'node:fs';
+import { build, context, type BuildOptions } from 'esbuild';
+
+const options: BuildOptions = {
+  entryPoints: ['src/index.ts', 'src/worker.ts', 'src/watchdog.ts'],
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  minify: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.18',
+  mainFields: ['module', 'main'],
+  // Bundled CommonJS packages require Node's built-in modules.
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
+  logLevel: 'warning',
+};
+
+rmSync('dist', { recursive: true, force: true });
+if (process.argv.includes('--watch')) await (await context({ ...options, minify: false, logLevel: 'info' })).watch();
+else await build(options);

@@ -1,0 +1,65 @@
+import { parseArgs, type ParseArgsConfig } from 'node:util';
+import { HubError, messageOf } from '../common/errors.js';
+import type { Hub } from '../runs/hub.js';
+
+export interface Option {
+  type: 'string' | 'boolean';
+  multiple?: boolean;
+  short?: string;
+  /** Stands for the value in the help text, such as `DIR`. */
+  value?: string;
+  help: string;
+}
+
+type OptionValue<Declared extends Option> = Declared['type'] extends 'boolean'
+  ? boolean
+  : Declared['multiple'] extends true
+    ? string[]
+    : string;
+
+export interface Invocation<Options extends Record<string, Option>> {
+  options: { [Name in keyof Options]?: OptionValue<Options[Name]> };
+  positionals: string[];
+  /** The hub as the settings describe it. `ownHub` adds what a person's own command allows. */
+  hub: Hub;
+  /** Aborts on Ctrl-C. */
+  signal: AbortSignal;
+}
+
+export interface Command<Options extends Record<string, Option> = Record<string, Option>> {
+  /** What follows the command's name, such as `RUN --out FILE`. */
+  usage: string;
+  summary: string;
+  options: Options;
+  /** Resolves to the exit code. A thrown HubError is printed with its hint. */
+  run(invocation: Invocation<Options>): Promise<number> | number;
+}
+
+export const JSON_OPTION = { type: 'boolean', help: 'Print the result as JSON.' } as const satisfies Option;
+
+export function defineCommand<const Options extends Record<string, Option>>(command: Command<Options>): Command {
+  return command as unknown as Command;
+}
+
+export function parseCommandLine(
+  command: Command,
+  args: string[],
+): Pick<Invocation<Record<string, Option>>, 'options' | 'positionals'> {
+  try {
+    const options: ParseArgsConfig['options'] = command.options;
+    const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+    return { options: values as Record<string, string>, positionals };
+  } catch (error) {
+    throw usageError(messageOf(error));
+  }
+}
+
+export function usageError(message: string): HubError {
+  return new HubError('invalid_argument', message, 'Add --help to see how the command is used.');
+}
+
+/** The person's own command allows the current directory. Writing takes an explicit flag, whatever the settings say. */
+export function ownHub(hub: Hub, { write = false } = {}): Hub {
+  const allowedRoots = [...hub.settings.allowedRoots, process.cwd()];
+  return { ...hub, settings: { ...hub.settings, allowedRoots, allowWrite: write } };
+}

@@ -1,0 +1,4 @@
+import type { Command } from './command.js';
+
+/** Each command is loaded only when it is used. */
+export const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {};

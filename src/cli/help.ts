@@ -1,0 +1,28 @@
+import { NAME } from '../package.js';
+import type { Command } from './command.js';
+import { COMMANDS } from './commands.js';
+
+function twoColumns(rows: (readonly [string, string])[]): string {
+  const width = Math.max(...rows.map(([left]) => left.length));
+  return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join('\n');
+}
+
+export async function overview(): Promise<string> {
+  const rows = await Promise.all(
+    Object.entries(COMMANDS).map(async ([name, load]) => [name, (await load()).command.summary] as const),
+  );
+  return [
+    `Usage: ${NAME} [COMMAND] [--env-file FILE]`,
+    'With no command it serves MCP.',
+    twoColumns(rows),
+    `Run "${NAME} COMMAND --help" for a command's options.`,
+  ].join('\n\n');
+}
+
+export function commandHelp(name: string, command: Command): string {
+  const rows = Object.entries(command.options).map(([option, { short, value, help }]) => {
+    return [`${short ? `-${short}, ` : ''}--${option}${value ? ` ${value}` : ''}`, help] as const;
+  });
+  const usage = `Usage: ${NAME} ${name} ${command.usage}`.trimEnd();
+  return [usage, command.summary, twoColumns(rows)].filter(Boolean).join('\n\n');
+}

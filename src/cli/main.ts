@@ -1,0 +1,38 @@
+import { toErrorInfo } from '../common/errors.js';
+import type { Env } from '../config/setting.js';
+import { VERSION } from '../package.js';
+import { redactDeep } from '../policy/redact.js';
+import { watchForShutdown } from '../process/shutdown.js';
+import { createHub } from '../runs/hub.js';
+import { parseCommandLine, usageError } from './command.js';
+import { COMMANDS } from './commands.js';
+import { commandHelp, overview } from './help.js';
+import { paint, plain, print, printError, printJson } from './output.js';
+
+const USAGE_EXIT_CODE = 2;
+
+/** Runs one terminal command, and resolves to its exit code. */
+export async function main([name = '', ...args]: string[], env: Env): Promise<number> {
+  const hub = createHub(env);
+  const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  const show = (text: string): number => (print(text), 0);
+  try {
+    if (['--version', '-v'].includes(name)) return show(VERSION);
+    if (['--help', '-h', 'help'].includes(name)) return show(await overview());
+    const load = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+    if (!load) throw usageError(`There is no command "${name}".`);
+    const { command } = await load();
+    if (flags.includes('--help') || flags.includes('-h')) return show(commandHelp(name, command));
+
+    for (const { message } of hub.problems) hub.log(message);
+    const { signal } = watchForShutdown();
+    // A command that is cut short must not look like a success.
+    signal.addEventListener('abort', () => (process.exitCode = 130));
+    return await command.run({ ...parseCommandLine(command, args), hub, signal });
+  } catch (thrown) {
+    const error = redactDeep(hub.redact, toErrorInfo(thrown));
+    if (flags.includes('--json')) printJson({ ok: false, error });
+    else printError(`${paint('red', error.code, process.stderr)}: ${plain(`${error.message}\n${error.hint}`)}`);
+    return error.code === 'invalid_argument' ? USAGE_EXIT_CODE : 1;
+  }
+}

@@ -1,0 +1,35 @@
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { parseJson } from './json.js';
+
+export function makePrivateDirectory(directory: string): void {
+  mkdirSync(directory, { recursive: true, mode: 0o700 });
+}
+
+/** Atomic, and readable by the user alone. It does not wait for the disk: readers tolerate a damaged file. */
+export function writePrivateFile(file: string, content: string | Buffer): void {
+  makePrivateDirectory(dirname(file));
+  writeFileAtomic.sync(file, content, { mode: 0o600, fsync: false });
+}
+
+/** The file's text without a byte order mark, or undefined if it cannot be read. */
+export function readText(file: string): string | undefined {
+  try {
+    return new TextDecoder().decode(readFileSync(file));
+  } catch {
+    return undefined;
+  }
+}
+
+export function readJson(file: string): unknown {
+  return parseJson(readText(file) ?? '');
+}
+
+export function listDirectory(directory: string): string[] {
+  try {
+    return readdirSync(directory);
+  } catch {
+    return [];
+  }
+}

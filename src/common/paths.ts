@@ -1,0 +1,34 @@
+import { realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import path, { type PlatformPath } from 'node:path';
+
+/**
+ * Whether `child` is `parent` or lies below it, by whole segments. Pass real paths: the native realpath gives the
+ * letter case on disk, which settles case on macOS, and the Windows `relative` ignores case by itself.
+ */
+export function isInside(parent: string, child: string, flavour: PlatformPath = path): boolean {
+  const relative = flavour.relative(parent, child);
+  return relative !== '..' && !relative.startsWith(`..${flavour.sep}`) && !flavour.isAbsolute(relative);
+}
+
+export function realPath(file: string): string | undefined {
+  try {
+    return realpathSync.native(file);
+  } catch {
+    return undefined;
+  }
+}
+
+export function expandHome(file: string): string {
+  return /^~(?:$|[\\/])/.test(file) ? path.join(homedir(), file.slice(1)) : file;
+}
+
+/** `directory`, then each of its parents up to the filesystem root. */
+export function ancestors(directory: string): string[] {
+  const parent = path.dirname(directory);
+  return parent === directory ? [directory] : [directory, ...ancestors(parent)];
+}
+
+export function toPosix(file: string): string {
+  return file.split(path.sep).join('/');
+}

@@ -1,0 +1,30 @@
+/** The first `length` UTF-16 units, or one fewer where the cut would split a surrogate pair. */
+export function head(text: string, length: number): string {
+  const splitsPair = length > 0 && (text.codePointAt(length - 1) ?? 0) > 0xffff;
+  return text.slice(0, splitsPair ? length - 1 : Math.max(length, 0));
+}
+
+/** Cuts with a visible mark. Redact first: half a secret no longer matches its pattern. */
+export function clip(text: string, length: number, mark = '…[truncated]'): string {
+  // A slice keeps its whole source string alive, so the short text is copied.
+  return text.length <= length ? text : structuredClone(head(text, length)) + mark;
+}
+
+export function oneLine(text: string, length: number): string {
+  return clip(
+    head(text, length * 4)
+      .replace(/\s+/g, ' ')
+      .trim(),
+    length,
+    '…',
+  );
+}
+
+/** Removes escape sequences' lead-ins, other control characters and direction overrides; keeps newlines and tabs. */
+export function printable(text: string): string {
+  return text.replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '');
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

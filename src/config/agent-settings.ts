@@ -1,0 +1,120 @@
+import envPaths from 'env-paths';
+import { absolutePath, choice, flag, integer, list, setting, text, type SettingValues } from './setting.js';
+
+export const TOOLSETS = ['agents', 'advisor', 'panel', 'delegate'] as const;
+export type Toolset = (typeof TOOLSETS)[number];
+
+export const MIN_TIMEOUT_SECONDS = 10;
+const WEEK_SECONDS = 604_800;
+
+const folders = envPaths('local-agent-hub', { suffix: '' });
+
+export const AGENT_SETTINGS = {
+  allowedRoots: setting<string[]>({
+    name: 'AGENT_ALLOWED_ROOTS',
+    parse: list(text),
+    default: [],
+    help: 'Comma-separated absolute directories that agents may work in. Empty allows nothing.',
+  }),
+  allowWrite: setting({
+    name: 'AGENT_ALLOW_WRITE',
+    parse: flag,
+    default: false,
+    help: 'The write gate. Without it every run is read-only and no patch is applied.',
+  }),
+  allowNetwork: setting({
+    name: 'AGENT_ALLOW_NETWORK',
+    parse: flag,
+    default: false,
+    help: "Lets a write run's commands reach the network. An agent in the hub's sandbox gets a shell only with this, because that shell can always reach the network and see the CLI's login.",
+  }),
+  sandbox: setting({
+    name: 'AGENT_SANDBOX',
+    parse: choice('auto', 'required', 'off'),
+    default: 'auto',
+    afterBadValue: 'required',
+    help: "The hub's sandbox around a CLI that has none. auto: bubblewrap where it works. required: also sandbox-exec on macOS, and refuse to run without one. off: the CLI's own rules only.",
+  }),
+  confineReads: setting({
+    name: 'AGENT_CONFINE_READS',
+    parse: flag,
+    default: true,
+    help: 'A read-only run reads only the allowed roots and system folders. Write runs read freely, since builds need toolchains.',
+  }),
+  passEnv: setting<string[]>({
+    name: 'AGENT_PASS_ENV',
+    parse: list(text),
+    default: [],
+    help: 'Comma-separated names of variables that agents and their commands get although the hub would drop them.',
+  }),
+  maxConcurrency: setting({
+    name: 'AGENT_MAX_CONCURRENCY',
+    parse: integer(1),
+    default: 3,
+    help: 'Foreground runs at once in one hub. A call that waits longer than its timeout for a slot is queue_full.',
+  }),
+  maxJobs: setting({
+    name: 'AGENT_MAX_JOBS',
+    parse: integer(1),
+    default: 4,
+    help: "Background runs at once across all of the user's hubs. More wait as queued.",
+  }),
+  maxTimeoutSeconds: setting({
+    name: 'AGENT_MAX_TIMEOUT_SECONDS',
+    parse: integer(MIN_TIMEOUT_SECONDS, WEEK_SECONDS),
+    default: 3600,
+    help: 'Upper bound of timeout_seconds, and its default in the background.',
+  }),
+  stallSeconds: setting({
+    name: 'AGENT_STALL_SECONDS',
+    parse: integer(0, WEEK_SECONDS),
+    default: 600,
+    help: 'Silence after which a run is ended as stalled. 0 turns it off.',
+  }),
+  maxOutputBytes: setting({
+    name: 'AGENT_MAX_OUTPUT_BYTES',
+    parse: integer(1),
+    default: 5_000_000,
+    help: "Caps what is kept of a run's events and stderr. The stream is still read to its end, so the answer survives.",
+  }),
+  maxResultChars: setting({
+    name: 'AGENT_MAX_RESULT_CHARS',
+    parse: integer(1000),
+    default: 40_000,
+    help: 'Caps one tool result. agent_result gives the rest in pages.',
+  }),
+  worktreeInclude: setting({
+    name: 'AGENT_WORKTREE_INCLUDE',
+    parse: list(text),
+    default: ['node_modules'],
+    help: 'Comma-separated ignored paths that are copied into a worktree too, at any depth.',
+  }),
+  stateDir: setting({
+    name: 'AGENT_STATE_DIR',
+    parse: absolutePath,
+    // env-paths files the XDG state folder under "log".
+    default: process.platform === 'linux' ? folders.log : folders.data,
+    defaultText: "the platform's state folder",
+    help: 'Holds run records, locks and worktrees, private to the user. Hubs share locks and jobs only if they share this folder.',
+  }),
+  keepDays: setting({
+    name: 'AGENT_KEEP_DAYS',
+    parse: integer(1),
+    default: 14,
+    help: 'How long run records stay. An unapplied patch is never pruned.',
+  }),
+  toolsets: setting<Toolset[]>({
+    name: 'AGENT_TOOLSETS',
+    parse: list(choice(...TOOLSETS)),
+    default: [...TOOLSETS],
+    help: 'The groups of tools to list.',
+  }),
+  debug: setting({
+    name: 'AGENT_DEBUG',
+    parse: flag,
+    default: false,
+    help: 'Writes prompts, redacted, to the log on stderr.',
+  }),
+};
+
+export type AgentSettings = SettingValues<typeof AGENT_SETTINGS>;

@@ -1,0 +1,4 @@
+import type { Toolset } from '../config/agent-settings.js';
+import type { ToolGroup } from './tool.js';
+
+export const TOOL_GROUPS: Partial<Record<Toolset, ToolGroup>> = {};

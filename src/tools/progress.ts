@@ -1,0 +1,44 @@
+import { oneLine } from '../common/text.js';
+import type { Redact } from '../policy/redact.js';
+
+const MIN_GAP_MS = 250;
+/** One host drops a call that has been silent for 60 s. */
+const HEARTBEAT_MS = 10_000;
+const MAX_MESSAGE_CHARS = 300;
+
+export interface ProgressReporter {
+  report: (message: string, source?: string) => void;
+  stop: () => void;
+}
+
+/** Sends what each source is doing: on activity, at most four times a second, and as a heartbeat while nothing happens. */
+export function startProgress(send: (progress: number, message: string) => void, redact: Redact): ProgressReporter {
+  const startedAt = Date.now();
+  const latest = new Map<string, string>();
+  let count = 0;
+  let sentAt = 0;
+  let stopped = false;
+  let timer = setTimeout(flush, HEARTBEAT_MS);
+
+  function flush(): void {
+    sentAt = Date.now();
+    const doing = oneLine(redact([...latest.values()].join(' | ')), MAX_MESSAGE_CHARS) || 'working';
+    send(++count, `${doing} (${Math.round((sentAt - startedAt) / 1000)} s)`);
+    timer = setTimeout(flush, HEARTBEAT_MS);
+  }
+
+  return {
+    report(message, source = '') {
+      if (stopped) return;
+      latest.set(source, source ? `${source}: ${message}` : message);
+      clearTimeout(timer);
+      const waitMs = sentAt + MIN_GAP_MS - Date.now();
+      if (waitMs > 0) timer = setTimeout(flush, waitMs);
+      else flush();
+    },
+    stop() {
+      stopped = true;
+      clearTimeout(timer);
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import type { CallToolResult } from '@modelcontextprotocol/server';
+import type * as z from 'zod';
+import type { CallContext, Hub } from '../runs/hub.js';
+
+export interface ToolCall extends CallContext {
+  hub: Hub;
+  transport: 'stdio' | 'http';
+  /** False over HTTP unless AGENT_HTTP_AGENTS is set: nothing may start a CLI then. */
+  agentsAllowed: boolean;
+}
+
+export interface Tool<Input extends z.ZodObject = z.ZodObject> {
+  name: string;
+  description: string;
+  input: Input;
+  /** True if it cannot write under the present settings. Hosts run only such tools in parallel. */
+  readOnly: boolean;
+  /** It can overwrite or delete what the user has. */
+  destructive?: boolean;
+  /** It talks to a model. */
+  openWorld: boolean;
+  /** Claude Code loads it up front instead of through a search. */
+  alwaysLoad?: boolean;
+  /** Imports its implementation on first use, so that start-up loads only the definitions. */
+  run(args: z.output<Input>, call: ToolCall): Promise<CallToolResult>;
+}
+
+/** A group of tools that AGENT_TOOLSETS can switch on or off. */
+export interface ToolGroup {
+  /** Its part of the server instructions. */
+  instructions: string;
+  tools: (hub: Hub) => Tool[];
+}
+
+export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool {
+  return tool;
+}
+
+/** Hosts differ in which of the two they show to the model, so both hold the same object. */
+export function jsonReply(result: object): CallToolResult {
+  return { content: [{ type: 'text', text: JSON.stringify(result) }], structuredContent: { ...result } };
+}
