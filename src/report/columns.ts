@@ -1,0 +1,42 @@
+import type { RunStatus } from '../runs/types.js';
+import { renderMarkdown } from './markdown.js';
+import { markup, type Markup } from './markup.js';
+import type { Column, Fact } from './page.js';
+import { agentColour, alerts, badge, factList, grouped, seconds, type Tone } from './parts.js';
+
+const STATUS_TONES: Record<RunStatus, Tone> = {
+  queued: 'plain',
+  running: 'plain',
+  succeeded: 'good',
+  failed: 'bad',
+  timed_out: 'bad',
+  cancelled: 'warn',
+  interrupted: 'warn',
+};
+
+export function renderColumns(columns: readonly Column[]): Markup {
+  return markup`<div class="columns">${columns.map(renderColumn)}</div>`;
+}
+
+function renderColumn(column: Column, index: number): Markup {
+  const { name, status, verdict, answer } = column;
+  const outcome = verdict
+    ? badge(verdict === 'approve' ? 'good' : 'warn', verdict)
+    : badge(STATUS_TONES[status], status);
+  return markup`<article class="card column ${agentColour(index)}">
+<header><h3 class="name">${name}</h3>${outcome}</header>
+<div class="answer">${alerts(column)}${answer ? renderMarkdown(answer) : markup`<p class="quiet">No answer.</p>`}</div>
+${factList('figures', figures(column))}</article>\n`;
+}
+
+function figures({ durationMs, usage, facts = [] }: Column): Fact[] {
+  const known: Fact[] = [];
+  if (durationMs !== undefined) known.push(['Time', seconds(durationMs)]);
+  if (usage) {
+    known.push(['Tokens in', grouped(usage.inputTokens)]);
+    if (usage.cachedInputTokens > 0) known.push(['Of them cached', grouped(usage.cachedInputTokens)]);
+    known.push(['Tokens out', grouped(usage.outputTokens)]);
+    if (usage.costUsd !== undefined) known.push(['Cost', `$${usage.costUsd.toFixed(4)}`]);
+  }
+  return [...known, ...facts];
+}

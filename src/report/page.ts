@@ -1,0 +1,56 @@
+import type { TokenUsage } from '../common/usage.js';
+import type { Excerpt, Finding, LeftOut, ReviewVerdict } from '../review/types.js';
+import type { RunKind, RunStatus } from '../runs/types.js';
+
+/** All that a page shows. Every string is plain text unless it says Markdown, and must already be redacted. */
+export interface Page {
+  kind: RunKind;
+  title: string;
+  /** A banner above everything else, such as "The model was scripted". */
+  notice?: string;
+  /** Short labelled values under the title, such as the directory and the date. */
+  facts?: Fact[];
+  prompt?: string;
+  errors?: string[];
+  warnings?: string[];
+  columns: Column[];
+  findings?: ShownFinding[];
+  /** A unified diff, as git prints it. */
+  diff?: string;
+  leftOut?: LeftOut[];
+  /** Further sections of labelled values, at the end. */
+  tables?: { title: string; rows: Fact[] }[];
+  /** A closing line. */
+  note?: string;
+}
+
+export type Fact = readonly [label: string, value: string];
+
+/** One agent's part. */
+export interface Column {
+  name: string;
+  status: RunStatus;
+  verdict?: ReviewVerdict;
+  /** Markdown. */
+  answer: string | null;
+  durationMs?: number;
+  usage?: TokenUsage;
+  /** Shown beside the time and tokens. */
+  facts?: Fact[];
+  errors?: string[];
+  warnings?: string[];
+  steps?: Step[];
+}
+
+export interface Step {
+  /** Since the agent started. */
+  atMs: number;
+  kind: 'said' | 'ran' | 'used' | 'changed' | 'retried' | 'denied' | 'warned' | 'answered' | 'failed';
+  text: string;
+  /** Shown when the step is opened, such as a command's output. */
+  detail?: string;
+}
+
+export interface ShownFinding extends Finding {
+  code?: Excerpt;
+}

@@ -1,0 +1,47 @@
+import { markup, type Content, type Markup } from './markup.js';
+import type { Column, Fact } from './page.js';
+
+export type Tone = 'good' | 'bad' | 'warn' | 'plain';
+
+/** How many colours the style sheet has for agents. */
+const AGENT_COLOURS = 4;
+
+export function section(title: string, body: Content, aside?: string): Markup {
+  return markup`<section><h2>${title}${aside && markup` <small>${aside}</small>`}</h2>\n${body}</section>\n`;
+}
+
+export function badge(tone: Tone, text: string): Markup {
+  return markup`<span class="badge ${tone}">${text.replaceAll('_', ' ')}</span>`;
+}
+
+export function factList(style: 'facts' | 'figures' | 'card rows', facts: readonly Fact[] = []): Content {
+  const items = facts.map(([label, value]) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`);
+  return items.length > 0 && markup`<dl class="${style}">${items}</dl>`;
+}
+
+export function alerts({ errors = [], warnings = [] }: { errors?: string[]; warnings?: string[] }): Content {
+  return [
+    errors.map((text) => markup`<p class="alert bad">${text}</p>`),
+    warnings.map((text) => markup`<p class="alert warn">${text}</p>`),
+  ];
+}
+
+/** An agent keeps the colour of its column everywhere on the page. */
+export function agentColour(columnIndex: number): string {
+  return `agent-${columnIndex % AGENT_COLOURS}`;
+}
+
+export function agentName(name: string, columns: readonly Column[]): Markup {
+  const index = columns.findIndex((column) => column.name === name);
+  return markup`<span class="name ${agentColour(index)}">${name}</span>`;
+}
+
+export function seconds(ms: number): string {
+  const whole = Math.round(ms / 1000);
+  return whole < 60 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(whole / 60)} min ${whole % 60} s`;
+}
+
+/** The same in every locale, so that a page depends on its data alone. */
+export function grouped(count: number): string {
+  return count.toLocaleString('en-US');
+}

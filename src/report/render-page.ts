@@ -1,0 +1,77 @@
+import { NAME } from '../package.js';
+import { SEVERITIES } from '../review/types.js';
+import { renderColumns } from './columns.js';
+import { renderDiff } from './diff.js';
+import { renderFindings } from './findings.js';
+import { Markup, markup, type Content } from './markup.js';
+import type { Page, ShownFinding } from './page.js';
+import { parseDiff } from './parse-diff.js';
+import { alerts, factList, section } from './parts.js';
+import { STYLE } from './style.js';
+import { renderTimeline } from './timeline.js';
+
+/** A second guard behind the escaping: the browser runs no script and fetches nothing. */
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+const WORDS = {
+  run: { kind: 'Run', columns: 'Answer' },
+  compare: { kind: 'Comparison', columns: 'Answers' },
+  review: { kind: 'Review', columns: 'Reviewers' },
+} as const;
+const CITATION_NOTE = 'A checked citation shows that the quoted code is there, not that the claim about it is true.';
+/** A longer prompt starts folded. */
+const OPEN_PROMPT_CHARS = 1200;
+
+/** One self-contained HTML document without scripts. The same page always gives the same bytes. */
+export function renderPage(page: Page): string {
+  const { html } = markup`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<meta http-equiv="x-dns-prefetch-control" content="off">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>${page.title} · ${NAME}</title>
+<style>${new Markup(STYLE)}</style>
+</head>
+<body>
+${page.notice && markup`<p class="notice" role="note">${page.notice}</p>`}
+<main>
+<header><p class="kind">${NAME} <span>/</span> ${WORDS[page.kind].kind}</p>
+<h1>${page.title}</h1>${factList('facts', page.facts)}</header>
+${alerts(page)}${renderSections(page)}
+<footer>${page.note && markup`<p>${page.note}</p>`}${page.findings && markup`<p>${CITATION_NOTE}</p>`}</footer>
+</main>
+</body>
+</html>
+`;
+  return revealControls(html);
+}
+
+function renderSections({ kind, prompt, columns, findings, diff = '', leftOut = [], tables = [] }: Page): Content {
+  const files = parseDiff(diff);
+  return [
+    prompt &&
+      markup`<details class="card prompt"${prompt.length <= OPEN_PROMPT_CHARS && markup` open`}>
+<summary>Prompt</summary><p>${prompt}</p></details>\n`,
+    columns.length > 0 && section(WORDS[kind].columns, renderColumns(columns)),
+    findings && section('Findings', renderFindings(findings, columns, files), tally(findings)),
+    columns.some(({ steps }) => steps?.length) && section('Timeline', renderTimeline(columns)),
+    files.length + leftOut.length > 0 && section('Changes', renderDiff(files, leftOut)),
+    tables.map(({ title, rows }) => section(title, factList('card rows', rows))),
+  ];
+}
+
+function tally(findings: ShownFinding[]): string {
+  return SEVERITIES.flatMap((level) => {
+    const { length } = findings.filter(({ severity }) => severity === level);
+    return length > 0 ? `${length} ${level}` : [];
+  }).join(' · ');
+}
+
+/** Direction overrides can make code read as other code, so they are spelled out, like other control characters. */
+function revealControls(html: string): string {
+  return html.replace(/\r\n?/g, '\n').replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
+    return `‹U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}›`;
+  });
+}

@@ -1,0 +1,109 @@
+import type { ErrorInfo } from '../common/errors.js';
+import type { TokenUsage } from '../common/usage.js';
+import type { RunStatus } from '../runs/types.js';
+
+export const SCOPES = ['uncommitted', 'staged', 'branch', 'commit'] as const;
+/** Worst first. */
+export const SEVERITIES = ['critical', 'high', 'medium', 'low'] as const;
+export const VERDICTS = ['approve', 'request_changes'] as const;
+export const LEFT_OUT_REASONS = {
+  secret: 'may hold secrets',
+  binary: 'binary',
+  over_budget: 'over the size budget',
+} as const;
+
+export type Scope = (typeof SCOPES)[number];
+export type Severity = (typeof SEVERITIES)[number];
+export type ReviewVerdict = (typeof VERDICTS)[number];
+export type Citation = 'verified' | 'moved' | 'not_found';
+
+export interface ReviewRequest {
+  cwd: string;
+  scope?: Scope;
+  ref?: string;
+  paths?: string[];
+  focus?: string;
+  agents?: string[];
+  timeoutSeconds?: number;
+}
+
+/** What one reviewer said of one problem. */
+export interface Remark {
+  member: string;
+  severity: Severity;
+  title: string;
+  detail: string;
+}
+
+/** Where a finding points, once checked. */
+export interface Place {
+  /** Relative to `cwd`. */
+  file: string;
+  line: number | null;
+  quote: string;
+  citation: Citation;
+  /** What the reviewer wrote, where `line` corrects it. */
+  citedLine?: number;
+  /** The change removes the quoted code, so `line` counts in the file as it was before. */
+  deleted?: true;
+}
+
+/** `title` and `detail` are the words of the first in `foundBy`. */
+export interface Finding extends Place, Omit<Remark, 'member'> {
+  foundBy: string[];
+  alsoSaid?: Remark[];
+}
+
+/** The lines around a citation, in the reviewed version of its file. */
+export interface Excerpt {
+  firstLine: number;
+  lines: string[];
+  /** How many lines the quote covers, from the finding's `line`. */
+  citedLines: number;
+}
+
+export interface Reviewer {
+  member: string;
+  status: RunStatus;
+  verdict: ReviewVerdict | null;
+  summary: string | null;
+  /** The answer as it came, if it never became valid JSON. */
+  prose?: string;
+  runId: string;
+  /** The run that was asked to correct the answer's form. `usage` and `durationMs` include it. */
+  repairRunId?: string;
+  usage?: TokenUsage;
+  durationMs: number;
+  warnings?: string[];
+  error?: ErrorInfo;
+}
+
+export interface LeftOut {
+  file: string;
+  reason: keyof typeof LEFT_OUT_REASONS;
+}
+
+export interface ChangeSummary {
+  scope: Scope;
+  description: string;
+  files: number;
+  /** The first of the changed files whose diff the reviewers were not given. */
+  leftOut: LeftOut[];
+  leftOutCount: number;
+}
+
+export interface ReviewResult {
+  /** At least one reviewer gave a valid review. It says nothing of what they found. */
+  ok: boolean;
+  runId: string;
+  status: RunStatus;
+  cwd: string;
+  change?: ChangeSummary;
+  findings: Finding[];
+  reviewers: Reviewer[];
+  warnings: string[];
+  error?: ErrorInfo;
+  /** How many of the least severe findings were dropped to fit one tool result. */
+  omittedFindings?: number;
+  nextOffset?: number;
+}
