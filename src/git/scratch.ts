@@ -1,0 +1,84 @@
+import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { listDirectory } from '../common/files.js';
+import { withTempDirectory } from '../process/temp-directory.js';
+import type { Repository } from './repository.js';
+import { createGit, joinNul, splitNul, type Git, type GitConfig } from './run-git.js';
+
+// A scratch git directory is private to the hub. It sees a repository's objects, but not its refs, hooks or config,
+// and every object and index that it writes stays outside the user's .git.
+
+/** How the repository reads its working tree. None of these names a program. */
+const CARRIED_SETTINGS = ['filemode', 'symlinks', 'ignorecase', 'precomposeunicode', 'autocrlf', 'eol', 'excludesfile'];
+const NO_CONVERSION = '* -text -filter -ident -working-tree-encoding !diff\n';
+
+/** Git with a scratch directory and a copy of the repository's index, for as long as `use` runs. */
+export function withScratchGit<Result>(repository: Repository, use: (git: Git) => Promise<Result>): Promise<Result> {
+  return withTempDirectory(async (gitDir) => {
+    await createScratchDirectory(gitDir, repository, 'index');
+    return use(createGit(repository.root, repository.call, { gitDir }));
+  });
+}
+
+/** `index` starts from the repository's index and converts files as it does; `bytes` starts empty and converts nothing. */
+export async function createScratchDirectory(
+  gitDir: string,
+  repository: Repository,
+  start: 'index' | 'bytes',
+): Promise<void> {
+  const carried = CARRIED_SETTINGS.flatMap((name): [string, string][] => {
+    const value = repository.config[`core.${name}`];
+    return value === undefined ? [] : [[name, value]];
+  });
+  const { stdout } = await repository.git(['rev-parse', '--show-object-format']);
+  createEmptyGitDirectory(
+    gitDir,
+    { ...Object.fromEntries(carried), compression: '1', splitIndex: 'false' },
+    stdout.trim(),
+  );
+  writeFileSync(join(gitDir, 'objects/info/alternates'), `${join(repository.commonDir, 'objects')}\n`);
+
+  // Git compares the index's own time with its entries to spot a file that changed in the same instant.
+  const copy = (from: string, name: string): void => {
+    if (existsSync(join(from, name)))
+      cpSync(join(from, name), join(gitDir, name), { preserveTimestamps: true, dereference: true });
+  };
+  copy(repository.commonDir, 'info/exclude');
+  if (start === 'bytes') return writeFileSync(join(gitDir, 'info/attributes'), NO_CONVERSION);
+  for (const name of listDirectory(repository.gitDir))
+    if (/^(?:index|sharedindex\.\w+)$/.test(name)) copy(repository.gitDir, name);
+}
+
+/** What `git init` makes, without its templates and without a process. */
+export function createEmptyGitDirectory(gitDir: string, core: GitConfig = {}, objectFormat = 'sha1'): void {
+  for (const folder of ['objects/info', 'refs', 'info'])
+    mkdirSync(join(gitDir, folder), { recursive: true, mode: 0o700 });
+  const settings = Object.entries(core).map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`);
+  const config = `[core]\nrepositoryformatversion = 1\n${settings.join('')}[extensions]\nobjectformat = ${objectFormat}\n`;
+  writeFileSync(join(gitDir, 'config'), config);
+  writeFileSync(join(gitDir, 'HEAD'), 'ref: refs/heads/main\n');
+}
+
+/**
+ * Brings a scratch index up to the working tree below `within` (relative paths; all of it by default), untracked files
+ * included, and returns its tree id. `git add` would do the same, but also runs `git status` in every submodule.
+ */
+export async function snapshot(git: Git, within: readonly string[] = []): Promise<string> {
+  const pathspec = ['--', ...within.map((path) => `:(literal)${path}`)];
+  // latin1 carries any bytes in a name through unchanged.
+  const list = async (...args: string[]): Promise<string[]> =>
+    splitNul((await git([...args, '-z', ...pathspec])).stdoutBytes.toString('latin1'));
+  const update = async (paths: string[], ...options: string[]): Promise<void> => {
+    const input = Buffer.from(joinNul(paths), 'latin1');
+    if (paths.length > 0) await git(['update-index', ...options, '-z', '--stdin'], { input });
+  };
+
+  const fields = await list('diff-files', '--name-status', '--ignore-submodules=dirty');
+  const deleted = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] === 'D');
+  const modified = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] !== 'D');
+  await update(deleted, '--force-remove');
+  // A name that ends in a slash is a repository of its own.
+  const untracked = (await list('ls-files', '--others', '--exclude-standard')).filter((path) => !path.endsWith('/'));
+  await update([...modified, ...untracked], '--add', '--remove', '--replace');
+  return (await git(['write-tree', '--missing-ok'])).stdout.trim();
+}

@@ -1,0 +1,118 @@
+import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../common/json.js';
+import { sumUsage, type TokenUsage, type Usage } from '../common/usage.js';
+import type { AgentEvent, Parser, ToolActivity } from './events.js';
+import { classifyFailure } from './failure.js';
+
+const EDITING_TOOLS = new Set(['Edit', 'Write', 'MultiEdit', 'NotebookEdit']);
+
+/** Reads `claude -p --output-format stream-json`. Success is a `result` whose `is_error` is false. */
+export function createClaudeParser(): Parser {
+  let sessionId: string | undefined;
+  let apiError = '';
+  const openCalls = new Map<unknown, ToolActivity>();
+
+  function assistantBlock(block: JsonObject): AgentEvent[] {
+    if (block.type === 'text') return [{ type: 'text', text: asString(block.text) ?? '' }];
+    if (block.type !== 'tool_use') return [{ type: 'working', label: 'thinking' }];
+    const input = asObject(block.input);
+    const tool = asString(block.name) ?? 'unknown';
+    const target = asString(input.file_path ?? input.path ?? input.command ?? input.pattern);
+    openCalls.set(block.id, { tool, target });
+    return [{ type: 'working', label: `${tool} ${target ?? ''}` }];
+  }
+
+  function toolResult(block: JsonObject): AgentEvent[] {
+    const call = openCalls.get(block.tool_use_id);
+    if (!call) return [];
+    openCalls.delete(block.tool_use_id);
+    const failed = block.is_error === true;
+    const events: AgentEvent[] = [{ type: 'tool', ...call, status: failed ? 'error' : 'completed' }];
+    if (failed && asString(block.content)?.includes('No such tool available')) {
+      events.push({ type: 'denied', message: call.tool });
+    }
+    if (!failed && call.target && EDITING_TOOLS.has(call.tool)) events.push({ type: 'file_change', path: call.target });
+    return events;
+  }
+
+  function eventsOf(event: JsonObject): AgentEvent[] {
+    const blocks = asArray(asObject(event.message).content).map(asObject);
+    switch (event.type) {
+      case 'system':
+        return systemEvent(event);
+      case 'assistant':
+        // A message with `error` stands for an API failure: the model said nothing.
+        apiError = asString(event.error) ?? '';
+        return apiError ? [] : blocks.flatMap(assistantBlock);
+      case 'user':
+        return blocks.flatMap(toolResult);
+      case 'result':
+        return result(event, apiError);
+      default:
+        return [];
+    }
+  }
+
+  return {
+    event(value) {
+      const event = asObject(value);
+      // A lone `result` echoes an id that does not exist.
+      const id = event.type === 'result' ? undefined : asString(event.session_id);
+      if (sessionId !== undefined || id === undefined) return eventsOf(event);
+      sessionId = id;
+      return [{ type: 'session', id }, ...eventsOf(event)];
+    },
+  };
+}
+
+function systemEvent(event: JsonObject): AgentEvent[] {
+  if (event.subtype === 'permission_denied') {
+    return [{ type: 'denied', message: `${asString(event.tool_name) ?? 'A tool'}: ${asString(event.message) ?? ''}` }];
+  }
+  if (event.subtype !== 'api_retry') return [];
+  const status = asNumber(event.error_status);
+  const message = status === undefined ? 'Connection failed' : `HTTP ${status} (${asString(event.error) ?? 'unknown'})`;
+  return [{ type: 'retry', message, code: classifyFailure(message, status), wait: asNumber(event.retry_delay_ms) }];
+}
+
+function result(event: JsonObject, apiError: string): AgentEvent[] {
+  const usage = runUsage(event);
+  const events: AgentEvent[] = usage ? [{ type: 'usage', usage }] : [];
+  const text = asString(event.result);
+  if (event.is_error === false) {
+    return [...events, { type: 'verdict', ok: true, answer: text ?? '', cut: event.stop_reason === 'max_tokens' }];
+  }
+  const errors = asArray(event.errors).flatMap((error) => asString(error) ?? []);
+  const message = text ?? (errors.join('\n') || (asString(event.subtype) ?? 'The run failed.'));
+  const code = classifyFailure(`${message} ${apiError}`, asNumber(event.api_error_status));
+  return [...events, { type: 'verdict', ok: false, message, code }];
+}
+
+/** `modelUsage` is a running total across resumes, and `usage` leaves out an advisor model. */
+function runUsage(event: JsonObject): Usage | undefined {
+  const perModel = event.model_usage_since_last_result;
+  if (!isObject(perModel)) return mainModelUsage(event.usage);
+  const entries = Object.entries(perModel).map(([model, usage]) => [model, modelUsage(asObject(usage))] as const);
+  if (entries.length === 0) return undefined;
+  return { ...sumUsage(entries.map(([, usage]) => usage)), byModel: Object.fromEntries(entries) };
+}
+
+function modelUsage(usage: JsonObject): TokenUsage {
+  const { inputTokens, cacheReadInputTokens, cacheCreationInputTokens, outputTokens, costUSD } = usage;
+  const tokens = tokensOf([inputTokens, cacheReadInputTokens, cacheCreationInputTokens, outputTokens]);
+  return sumUsage([{ ...tokens, costUsd: asNumber(costUSD) }]);
+}
+
+function mainModelUsage(usage: unknown): TokenUsage | undefined {
+  if (!isObject(usage)) return undefined;
+  return tokensOf([
+    usage.input_tokens,
+    usage.cache_read_input_tokens,
+    usage.cache_creation_input_tokens,
+    usage.output_tokens,
+  ]);
+}
+
+function tokensOf(counts: [fresh: unknown, cacheRead: unknown, cacheWrite: unknown, output: unknown]): TokenUsage {
+  const [fresh = 0, cacheRead = 0, cacheWrite = 0, output = 0] = counts.map(asNumber);
+  return { inputTokens: fresh + cacheRead + cacheWrite, cachedInputTokens: cacheRead, outputTokens: output };
+}

@@ -1,0 +1,89 @@
+import { asArray, asNumber, asObject, asString, type JsonObject } from '../common/json.js';
+import type { TokenUsage } from '../common/usage.js';
+import type { AgentEvent, Parser } from './events.js';
+import { classifyFailure } from './failure.js';
+
+/** Reads `codex exec --json`. Only `turn.completed` is success. */
+export function createCodexParser(): Parser {
+  let answer = '';
+
+  function completedItem(item: JsonObject): AgentEvent[] {
+    if (item.type !== 'agent_message') return activityOf(item);
+    const text = asString(item.text) ?? '';
+    if (item.phase !== 'commentary') answer = text;
+    return [{ type: 'text', text }];
+  }
+
+  return {
+    event(value) {
+      const event = asObject(value);
+      switch (event.type) {
+        case 'thread.started':
+          return typeof event.thread_id === 'string' ? [{ type: 'session', id: event.thread_id }] : [];
+        case 'item.started':
+          return [{ type: 'working', label: labelOf(asObject(event.item)) }];
+        case 'item.completed':
+          return completedItem(asObject(event.item));
+        case 'error': {
+          const message = asString(event.message) ?? 'Unknown error';
+          return [{ type: 'retry', message, code: classifyFailure(message) }];
+        }
+        case 'turn.completed': {
+          const usage = codexUsage(event.usage);
+          return [...(usage ? [{ type: 'usage', usage } as const] : []), { type: 'verdict', ok: true, answer }];
+        }
+        case 'turn.failed': {
+          const message = asString(asObject(event.error).message) ?? 'The turn failed.';
+          return [{ type: 'verdict', ok: false, message, code: classifyFailure(message) }];
+        }
+        default:
+          return [];
+      }
+    },
+
+    // A rejected patch leaves no event.
+    stderrLine(line) {
+      const start = line.indexOf('patch rejected:');
+      return start < 0 ? [] : [{ type: 'denied', message: line.slice(start) }];
+    },
+  };
+}
+
+/** The thread's running total, across resumes. */
+export function codexUsage(value: unknown): TokenUsage | undefined {
+  const usage = asObject(value);
+  const inputTokens = asNumber(usage.input_tokens);
+  if (inputTokens === undefined) return undefined;
+  return {
+    inputTokens,
+    cachedInputTokens: asNumber(usage.cached_input_tokens) ?? 0,
+    outputTokens: asNumber(usage.output_tokens) ?? 0,
+  };
+}
+
+function labelOf(item: JsonObject): string {
+  if (item.type === 'command_execution') return `running ${asString(item.command) ?? 'a command'}`;
+  return item.type === 'file_change' ? 'editing files' : 'working';
+}
+
+function activityOf(item: JsonObject): AgentEvent[] {
+  const status = asString(item.status);
+  switch (item.type) {
+    case 'command_execution': {
+      const command = asString(item.command) ?? '';
+      const outputPreview = asString(item.aggregated_output);
+      return [{ type: 'command', command, exitCode: asNumber(item.exit_code), status, outputPreview }];
+    }
+    case 'file_change':
+      if (status === 'failed') return [{ type: 'warning', message: 'A patch could not be applied.' }];
+      return asArray(item.changes)
+        .map(asObject)
+        .map((change) => ({ type: 'file_change', path: asString(change.path) ?? '', kind: asString(change.kind) }));
+    case 'error':
+      return [{ type: 'warning', message: asString(item.message) ?? 'Unknown warning' }];
+    case 'reasoning':
+      return [{ type: 'working', label: 'thinking' }];
+    default:
+      return [];
+  }
+}

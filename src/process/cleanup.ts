@@ -1,0 +1,38 @@
+import { chmodSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { endTree, type ProcessTree } from './tree.js';
+
+/** What must not outlive its owner. */
+export interface Leftovers {
+  tree?: ProcessTree;
+  paths?: string[];
+}
+
+/** Processes go first, so that a lock is freed only when nothing can write any more. */
+export async function cleanUp(all: readonly Leftovers[]): Promise<void> {
+  await Promise.all(all.flatMap(({ tree }) => (tree ? endTree(tree) : [])));
+  for (const path of all.flatMap(({ paths = [] }) => paths)) removePath(path);
+}
+
+/** Never throws: a file that cannot be removed must not cost a run its answer. */
+export function removePath(path: string): void {
+  const remove = (): void => rmSync(path, { recursive: true, force: true, maxRetries: 2 });
+  try {
+    remove();
+  } catch {
+    try {
+      makeRemovable(path);
+      remove();
+    } catch {
+      // Not ours to remove.
+    }
+  }
+}
+
+/** Some toolchains leave read-only directories behind. */
+function makeRemovable(directory: string): void {
+  chmodSync(directory, 0o700);
+  for (const entry of readdirSync(directory, { withFileTypes: true })) {
+    if (entry.isDirectory()) makeRemovable(join(directory, entry.name));
+  }
+}

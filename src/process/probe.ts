@@ -1,0 +1,79 @@
+import spawn from 'cross-spawn';
+import type { Env } from '../config/setting.js';
+import { identify } from './process-table.js';
+import { endTree, signalProcess } from './tree.js';
+import { watchOver } from './watchdog.js';
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+const DRAIN_MS = 500;
+
+export interface ProbeOptions {
+  cwd?: string;
+  env: Env;
+  signal?: AbortSignal;
+  input?: string | Buffer;
+  timeoutMs?: number;
+}
+
+export interface ProbeResult {
+  /** Null if it could not start or was stopped; `stderr` then says why. */
+  exitCode: number | null;
+  stdout: string;
+  stdoutBytes: Buffer;
+  stderr: string;
+}
+
+/** Runs a short helper process, never an agent's turn. It throws only if `signal` aborts, and leaves no process. */
+export async function probe(command: string, args: readonly string[], options: ProbeOptions): Promise<ProbeResult> {
+  const { cwd, env, signal, input, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  signal?.throwIfAborted();
+  const watch = watchOver({});
+  const child = spawn(command, args, { cwd, env, detached: process.platform !== 'win32', windowsHide: true });
+  // Windows would take longer to identify the helper than the helper takes, and ends it with this process anyway.
+  const root = child.pid === undefined || process.platform === 'win32' ? undefined : identify(child.pid);
+  watch.update({ tree: { root } });
+
+  const stdout: Buffer[] = [];
+  const stderr: Buffer[] = [];
+  let timer: NodeJS.Timeout | undefined;
+  let onAbort = (): void => undefined;
+  const problem = await new Promise<string | undefined>((finish) => {
+    let size = 0;
+    const collect = (chunks: Buffer[]) => (chunk: Buffer) => {
+      if ((size += chunk.length) <= MAX_OUTPUT_BYTES) chunks.push(chunk);
+      else finish(`it printed more than ${MAX_OUTPUT_BYTES} bytes`);
+    };
+    child.stdout?.on('data', collect(stdout));
+    child.stderr?.on('data', collect(stderr));
+    child.stdin?.on('error', () => undefined).end(input);
+    child.on('error', (error) => finish(error.message)).on('close', () => finish(undefined));
+    child.on('exit', () => {
+      if (root) signalProcess(-root.pid, 'SIGKILL');
+      setTimeout(() => setImmediate(finish, undefined), DRAIN_MS).unref();
+    });
+    timer = setTimeout(finish, timeoutMs, `it did not finish within ${timeoutMs / 1000} s`);
+    signal?.addEventListener('abort', (onAbort = () => finish('it was cancelled')));
+  });
+
+  clearTimeout(timer);
+  signal?.removeEventListener('abort', onAbort);
+  if (problem !== undefined) {
+    if (root) await endTree({ root });
+    else child.kill();
+  }
+  child.stdout?.destroy();
+  child.stderr?.destroy();
+  watch.release();
+  signal?.throwIfAborted();
+
+  const stdoutBytes = Buffer.concat(stdout);
+  return {
+    exitCode: problem === undefined ? child.exitCode : null,
+    stdoutBytes,
+    get stdout() {
+      return stdoutBytes.toString();
+    },
+    stderr: problem ?? Buffer.concat(stderr).toString(),
+  };
+}

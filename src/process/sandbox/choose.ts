@@ -1,0 +1,48 @@
+import { HubError } from '../../common/errors.js';
+import type { AgentSettings } from '../../config/agent-settings.js';
+import type { Env } from '../../config/setting.js';
+import { findSystemProgram } from '../find-program.js';
+import { probe } from '../probe.js';
+import type { Sandbox } from './access.js';
+import { bubblewrap } from './bubblewrap.js';
+import { seatbelt } from './seatbelt.js';
+
+export const SANDBOX_FIX =
+  process.platform === 'linux'
+    ? 'Install bubblewrap (apt install bubblewrap) and allow unprivileged user namespaces: on Ubuntu, `sysctl kernel.apparmor_restrict_unprivileged_userns=0`; in a container, relax its seccomp profile.'
+    : 'On macOS, AGENT_SANDBOX=required opts in to sandbox-exec. On Windows, run the hub in WSL 2.';
+
+export type SandboxChoice = { sandbox: Sandbox } | { sandbox?: undefined; reason: string };
+
+/** Only a sandbox that worked is remembered, so one that is installed or repaired later is picked up. */
+const working = new Set<string>();
+
+/** The hub's sandbox under `mode`, tried out once, or why there is none. */
+export async function findSandbox(mode: AgentSettings['sandbox'], env: Env): Promise<SandboxChoice> {
+  if (mode === 'off') return { reason: 'AGENT_SANDBOX is off' };
+  const choice = platformSandbox(mode, env);
+  if (!choice.sandbox) return choice;
+
+  const access = { confineReads: true, readable: [], writable: [], protected: [], hidden: [] };
+  const [program = '', ...args] = choice.sandbox.prefix(access, '/', '');
+  if (working.has(program)) return choice;
+  const { exitCode, stderr } = await probe(program, [...args, '/bin/sh', '-c', ':'], { cwd: '/', env });
+  if (exitCode !== 0) return { reason: `${choice.sandbox.name} does not start: ${stderr.trim()}` };
+  working.add(program);
+  return choice;
+}
+
+export async function chooseSandbox(mode: AgentSettings['sandbox'], env: Env): Promise<Sandbox | undefined> {
+  const choice = await findSandbox(mode, env);
+  if (choice.sandbox || mode !== 'required') return choice.sandbox;
+  throw new HubError('sandbox_unavailable', `AGENT_SANDBOX is required, but ${choice.reason}.`, SANDBOX_FIX);
+}
+
+function platformSandbox(mode: AgentSettings['sandbox'], env: Env): SandboxChoice {
+  if (process.platform === 'darwin') {
+    return mode === 'required' ? { sandbox: seatbelt } : { reason: 'sandbox-exec is opt-in' };
+  }
+  if (process.platform !== 'linux') return { reason: `the hub has no sandbox for ${process.platform}` };
+  const program = findSystemProgram('bwrap', env);
+  return program ? { sandbox: bubblewrap(program) } : { reason: 'bubblewrap is not installed' };
+}

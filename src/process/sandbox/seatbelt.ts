@@ -1,0 +1,32 @@
+import { homedir } from 'node:os';
+import { realPath } from '../../common/paths.js';
+import type { Sandbox } from './access.js';
+
+const USER_DATA = ['/Users', '/Volumes', '/private/tmp', '/private/var/folders'];
+
+/** macOS `sandbox-exec`. The last matching rule wins. Paths go in as parameters, so none can break out of the profile. */
+export const seatbelt: Sandbox = {
+  name: 'sandbox-exec',
+  prefix(access) {
+    const parameters: string[] = [];
+    const rule = (action: string, paths: string[]): string[] =>
+      paths
+        .flatMap((path) => realPath(path) ?? [])
+        .map((path) => `(${action} (subpath (param "P${parameters.push(path) - 1}")))`);
+
+    const keychains = `${homedir()}/Library/Keychains`;
+    const profile = [
+      '(version 1)',
+      '(allow default)',
+      '(deny file-write*)',
+      '(deny appleevent-send)',
+      ...(access.confineReads ? rule('deny file-read-data', [...USER_DATA, homedir()]) : []),
+      ...rule('allow file-read-data', [...access.readable, ...access.writable, keychains]),
+      ...rule('allow file-write*', ['/dev', ...access.writable]),
+      ...rule('deny file-write*', access.protected),
+      ...rule('deny file-read-data', access.hidden),
+    ];
+    const definitions = parameters.flatMap((path, index) => ['-D', `P${index}=${path}`]);
+    return ['/usr/bin/sandbox-exec', ...definitions, '-p', profile.join('\n')];
+  },
+};

@@ -1,0 +1,100 @@
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { execa, type Options } from 'execa';
+import { HubError } from '../common/errors.js';
+import type { Env } from '../config/setting.js';
+import { readLines, type LineHandlers } from './lines.js';
+import { identify } from './process-table.js';
+import { follow, openSpool } from './spool.js';
+import { endTree, findMembers, RUN_MARKER, type ProcessTree } from './tree.js';
+import { watchOver, type Watch } from './watchdog.js';
+
+/** Listing processes takes a second on Windows, and milliseconds elsewhere. */
+const TRACK_EVERY_MS = process.platform === 'win32' ? 15_000 : 1000;
+const DRAIN_MS = 500;
+
+export interface Supervised {
+  command: string;
+  args: string[];
+  cwd: string;
+  env: Env;
+  input: string;
+  marker: string;
+  /** A private directory, for the spool. */
+  tempDir: string;
+  /** Ends the whole tree. */
+  signal: AbortSignal;
+  stdout: LineHandlers;
+  stderr: LineHandlers;
+}
+
+export interface Exit {
+  exitCode: number | null;
+  signal: string | null;
+}
+
+/** Runs a CLI to its end. When this resolves, all of its output was read and none of its processes is left. */
+export async function supervise(run: Supervised): Promise<Exit> {
+  const spool = await openSpool(run.tempDir);
+  const tree: ProcessTree = { marker: run.marker };
+  const watch = watchOver({ tree });
+  let tracker: NodeJS.Timeout | undefined;
+  try {
+    run.signal.throwIfAborted();
+    const child = execa(run.command, run.args, {
+      cwd: run.cwd,
+      env: { ...run.env, [RUN_MARKER]: run.marker },
+      extendEnv: false,
+      shell: false,
+      detached: true,
+      cleanup: false,
+      buffer: false,
+      reject: false,
+      // execa passes any descriptor on; only its types stop at 9.
+      stdio: ['pipe', (spool?.fd ?? 'pipe') as 'pipe', 'pipe'],
+    } satisfies Options);
+    if (child.pid === undefined) {
+      throw new HubError('spawn_failed', `Cannot start ${run.command}: ${(await child).originalMessage ?? ''}`);
+    }
+    tree.root = identify(child.pid);
+    watch.update({ tree });
+    tracker = setInterval(trackMembers, TRACK_EVERY_MS, tree, watch);
+    child.stdin.on('error', () => undefined).end(run.input);
+
+    const stop = new AbortController();
+    const exited = once(child, 'exit', stop).catch(() => undefined);
+    const aborted = once(run.signal, 'abort', stop).catch(() => undefined);
+    const gone = Promise.race([exited, aborted]).then(() => endTree(tree));
+    try {
+      await Promise.all([
+        readLines(spool ? follow(spool, gone) : drain(child.stdout, gone), run.stdout),
+        readLines(drain(child.stderr, gone), run.stderr),
+        gone,
+      ]);
+      await Promise.race([exited, once(AbortSignal.timeout(DRAIN_MS), 'abort')]);
+    } finally {
+      stop.abort();
+      await gone;
+    }
+    return { exitCode: child.exitCode, signal: child.signalCode };
+  } finally {
+    clearInterval(tracker);
+    watch.release();
+    await spool?.close();
+  }
+}
+
+function trackMembers(tree: ProcessTree, watch: Watch): void {
+  tree.seen = findMembers(tree);
+  watch.update({ tree });
+}
+
+/** The stream's chunks. A stray process that holds the pipe open cannot keep the run from ending. */
+async function* drain(stream: Readable, writersGone: Promise<void>): AsyncGenerator<Buffer> {
+  void writersGone.then(() => setTimeout(() => stream.destroy(), DRAIN_MS).unref());
+  try {
+    yield* stream;
+  } catch {
+    // Destroyed above.
+  }
+}
