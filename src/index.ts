@@ -15,7 +15,7 @@ function takeEnvFile(args: string[]): string | undefined {
 try {
   const args = process.argv.slice(2);
   const env = loadEnvironment(takeEnvFile(args));
-  if (args.length === 0) (await import('./serve.js')).serve(env);
+  if (args.length === 0) await (await import('./serve.js')).serve(env);
   else process.exitCode = await (await import('./cli/main.js')).main(args, env);
 } catch (thrown) {
   const { code, message, hint } = toErrorInfo(thrown);

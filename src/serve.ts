@@ -1,16 +1,40 @@
+import { setMaxListeners } from 'node:events';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import type { Env } from './config/setting.js';
+import { HubError } from './common/errors.js';
+import { HTTP_SETTINGS, wantsListener } from './config/http-settings.js';
+import { readSettings, type Env } from './config/setting.js';
 import { watchForShutdown } from './process/shutdown.js';
-import { createHub } from './runs/hub.js';
+import { createHub, type Hub } from './runs/hub.js';
 import { createServer } from './server.js';
 
-export function serve(env: Env): void {
+/** Serves MCP on stdio, over HTTP, or both. */
+export async function serve(env: Env): Promise<void> {
   const hub = createHub(env);
+  const { values: settings, problems } = readSettings(HTTP_SETTINGS, env);
+  const stdio = settings.stdio && settings.transport === 'stdio';
   for (const { message } of hub.problems) hub.log(message);
 
-  const shutdown = watchForShutdown();
-  const { signal } = shutdown;
+  if (wantsListener(settings)) {
+    const { serveHttp } = await import('./http/serve-http.js');
+    const { signal } = watchForShutdown(settings.drainSeconds * 1000);
+    await serveHttp(hub, { settings, problems, besideStdio: stdio, shutdown: signal });
+    if (!stdio) return;
+    // The end of stdin ends the calls that came by it, and leaves the listener alone.
+    const session = new AbortController();
+    signal.addEventListener('abort', () => session.abort());
+    serveOnStdio(hub, session);
+    return;
+  }
+
+  for (const { message } of problems) hub.log(message);
+  if (!stdio) throw new HubError('invalid_setting', 'MCP_STDIO is false and MCP_HTTP is not true: nothing to serve.');
+  serveOnStdio(hub, watchForShutdown());
+}
+
+function serveOnStdio(hub: Hub, session: AbortController): void {
+  const { signal } = session;
+  setMaxListeners(0, signal);
   const stdio = serveStdio(() => createServer({ hub, transport: 'stdio', agentsAllowed: true, signal }));
   signal.addEventListener('abort', () => void stdio.close());
-  process.stdin.once('end', () => shutdown.abort());
+  process.stdin.once('end', () => session.abort());
 }

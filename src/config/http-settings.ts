@@ -1,0 +1,152 @@
+import { isIP } from 'node:net';
+import { choice, flag, integer, list, setting, type SettingValues } from './setting.js';
+
+const MIN_TOKEN_LENGTH = 16;
+
+/** Each way of switching the listener on has its own usual port. */
+export const DEFAULT_PORTS = { alone: 8787, besideStdio: 3333 } as const;
+
+export const HTTP_SETTINGS = {
+  transport: setting({
+    name: 'ADVISOR_TRANSPORT',
+    parse: choice('stdio', 'http'),
+    default: 'stdio',
+    help: 'http serves Streamable HTTP and turns stdio off.',
+  }),
+  http: setting({
+    name: 'MCP_HTTP',
+    parse: flag,
+    default: false,
+    help: 'Serves Streamable HTTP beside stdio.',
+  }),
+  stdio: setting({
+    name: 'MCP_STDIO',
+    parse: flag,
+    default: true,
+    help: 'false turns stdio off, leaving the listener that MCP_HTTP starts.',
+  }),
+  agents: setting({
+    name: 'AGENT_HTTP_AGENTS',
+    parse: flag,
+    default: false,
+    help: 'Over HTTP, lists the agent tools and lets a CLI give advice. Whoever holds the token then uses your logins and reads the allowed roots.',
+  }),
+  host: setting({
+    name: 'ADVISOR_HTTP_HOST',
+    parse: bindAddress,
+    default: '127.0.0.1',
+    help: 'The address to listen on.',
+  }),
+  port: setting<number | undefined>({
+    name: 'ADVISOR_HTTP_PORT',
+    aliases: ['MCP_HTTP_PORT'],
+    parse: integer(0, 65_535),
+    default: undefined,
+    defaultText: `${DEFAULT_PORTS.alone}; ${DEFAULT_PORTS.besideStdio} with MCP_HTTP`,
+    help: 'The port to listen on. 0 takes a free one, which the log names.',
+  }),
+  path: setting({
+    name: 'ADVISOR_HTTP_PATH',
+    parse: endpointPath,
+    default: '/mcp',
+    help: 'The path of the MCP endpoint. /sse always answers the same way.',
+  }),
+  token: setting<string | undefined>({
+    name: 'ADVISOR_HTTP_TOKEN',
+    parse: bearerToken,
+    default: undefined,
+    secret: true,
+    help: `The bearer token that clients must send, ${MIN_TOKEN_LENGTH} characters at least.`,
+  }),
+  allowUnauthenticatedLoopback: setting({
+    name: 'ADVISOR_HTTP_ALLOW_UNAUTHENTICATED_LOOPBACK',
+    parse: flag,
+    default: false,
+    help: 'Lets a listener on loopback start without a token. Every program and user on the machine can then call it.',
+  }),
+  allowedHosts: setting<string[]>({
+    name: 'ADVISOR_HTTP_ALLOWED_HOSTS',
+    parse: list((typed) => parseAddress(typed).hostname),
+    default: [],
+    help: 'Comma-separated hostnames that the Host header may name, besides localhost. Empty allows any when there is a token.',
+  }),
+  allowedOrigins: setting<string[]>({
+    name: 'ADVISOR_HTTP_ALLOWED_ORIGINS',
+    parse: list(originPattern),
+    default: [],
+    help: 'Comma-separated browser origins that get CORS: a hostname, a whole origin, or an extension scheme such as moz-extension://*.',
+  }),
+  maxBodyBytes: setting({
+    name: 'ADVISOR_HTTP_MAX_BODY_BYTES',
+    parse: integer(1, 2 ** 28),
+    default: 1_048_576,
+    help: 'A larger request body is refused with 413.',
+  }),
+  maxConcurrentRequests: setting({
+    name: 'ADVISOR_HTTP_MAX_CONCURRENT_REQUESTS',
+    parse: integer(1),
+    default: 8,
+    help: 'Requests served at once. More are refused with 503.',
+  }),
+  requestsPerMinute: setting({
+    name: 'ADVISOR_HTTP_REQUESTS_PER_MINUTE',
+    parse: integer(1),
+    default: 120,
+    help: 'Requests that one client address may make in a minute. More are refused with 429.',
+  }),
+  trustProxy: setting({
+    name: 'ADVISOR_HTTP_TRUST_PROXY',
+    parse: flag,
+    default: false,
+    help: "Takes the client's address from the last entry of X-Forwarded-For. Only for a listener that is reached through your proxy alone.",
+  }),
+  clientTimeoutSeconds: setting({
+    name: 'ADVISOR_HTTP_CLIENT_TIMEOUT_SECONDS',
+    parse: integer(1, 3600),
+    default: 30,
+    help: 'A client that takes longer to send its request, or stops reading for this long, is dropped. It does not limit a call.',
+  }),
+  drainSeconds: setting({
+    name: 'ADVISOR_HTTP_DRAIN_SECONDS',
+    parse: integer(0, 3600),
+    default: 60,
+    help: 'How long calls in progress may go on after a signal to stop. A second signal cancels them at once.',
+  }),
+};
+
+export type HttpSettings = SettingValues<typeof HTTP_SETTINGS>;
+
+export function wantsListener({ transport, http }: HttpSettings): boolean {
+  return transport === 'http' || http;
+}
+
+function bearerToken(typed: string): string {
+  if (typed.length >= MIN_TOKEN_LENGTH && /^[!-~]+$/.test(typed)) return typed;
+  throw new Error(`expected at least ${MIN_TOKEN_LENGTH} ASCII characters with no spaces`);
+}
+
+function bindAddress(typed: string): string {
+  const address = typed.toLowerCase().replace(/^\[(.*)\]$/, '$1');
+  if (isIP(address) || /^[\w.-]+$/.test(address)) return address;
+  throw new Error('expected an address or a hostname, with no scheme or port');
+}
+
+function endpointPath(typed: string): string {
+  const path = `/${typed.split('/').filter(Boolean).join('/')}`;
+  if (/^[\w./~-]+$/.test(path) && path !== '/healthz') return path;
+  throw new Error('expected a path such as /mcp, other than /healthz');
+}
+
+function originPattern(typed: string): string {
+  if (/^(?!https?:)[a-z][a-z\d+.-]*:\/\/\*$/i.test(typed)) return typed.toLowerCase();
+  const { protocol, host } = parseAddress(typed);
+  return (typed.includes('://') ? `${protocol}//${host}` : host).toLowerCase();
+}
+
+/** Takes a name as people write it: alone, with a port, or as a whole URL. */
+function parseAddress(typed: string): URL {
+  const address = isIP(typed) === 6 ? `[${typed}]` : typed;
+  const url = URL.parse(address.includes('://') ? address : `http://${address}`);
+  if (url?.hostname && !typed.includes('*')) return url;
+  throw new Error(`expected names such as app.example.com, with no wildcard, but got "${typed}"`);
+}
