@@ -1,0 +1,31 @@
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { readJson } from '../src/common/files.js';
+import { asObject, type JsonObject } from '../src/common/json.js';
+import { PACKAGE_ROOT } from '../src/package.js';
+
+const FOLDER = join(PACKAGE_ROOT, 'fixtures', 'real-clis');
+
+export const REAL_CLIS_BIN: string = join(FOLDER, 'node_modules', '.bin');
+
+/** Installs the pinned CLIs unless they already match their lockfile, and gives the folder of their commands. */
+export async function installRealClis(): Promise<string> {
+  if (!matchesLockfile()) {
+    process.stderr.write('Installing the pinned CLIs into fixtures/real-clis. This happens once.\n');
+    await execa('npm', ['ci', '--no-audit', '--no-fund'], { cwd: FOLDER, stdout: 2, stderr: 2 });
+  }
+  return REAL_CLIS_BIN;
+}
+
+/** npm writes its own lockfile inside node_modules when an install has finished. */
+function matchesLockfile(): boolean {
+  const installed = packagesIn('node_modules/.package-lock.json');
+  return Object.entries(packagesIn('package-lock.json')).every(([path, entry]) => {
+    const { version, optional } = asObject(entry);
+    return path in installed ? asObject(installed[path]).version === version : path === '' || optional === true;
+  });
+}
+
+function packagesIn(lockfile: string): JsonObject {
+  return asObject(asObject(readJson(join(FOLDER, lockfile))).packages);
+}

@@ -1,0 +1,100 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../common/errors.js';
+import { asObject } from '../common/json.js';
+import { claude } from './claude.js';
+import { codex } from './codex.js';
+import { opencode } from './opencode.js';
+import { nextStep, type Script, type Step, type Turn } from './script.js';
+import { toolCalls } from './scripted-agent.js';
+
+/** Each speaks another API, so the path of a request tells who sent it. */
+const AGENTS = [codex, opencode, claude];
+
+export interface ScriptedModel {
+  /** `http://127.0.0.1:PORT`. Each API is served under any prefix, so a client may add `/v1`. */
+  url: string;
+  /** Every request that a script saw, in order of arrival. */
+  turns: Turn[];
+  /** Sets the script of every agent. */
+  play(script: Script): void;
+  play(agent: string, script: Script): void;
+  close(): Promise<void>;
+}
+
+/** A stand-in for the model APIs on loopback, so that the real CLIs run with no account and no network. */
+export async function startScriptedModel(initial: Script = [{ text: 'Scripted answer.' }]): Promise<ScriptedModel> {
+  const scripts = new Map<string, Script>();
+  const turns: Turn[] = [];
+  let common = initial;
+  let serial = 0;
+
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [path = ''] = (request.url ?? '').split('?');
+    const agent = AGENTS.find(({ api }) => path.endsWith(api.path));
+    if (!agent || request.method !== 'POST') {
+      send(response, { status: 404 });
+      return;
+    }
+
+    const body = asObject(await json(request));
+    const turn: Turn = { agent: agent.name, body, ...agent.api.readTurn(body) };
+    let step = agent.housekeeping?.(turn);
+    if (!step) {
+      turns.push(turn);
+      step = await nextStep(scripts.get(agent.name) ?? common, turn);
+    }
+    if (step.delayMs) await sleep(step.delayMs, undefined, { ref: false });
+    if (step.status) {
+      send(response, step);
+      return;
+    }
+
+    const reply = { ...step, calls: toolCalls(agent, step, turn), serial: ++serial, model: body.model };
+    if (!body.stream) {
+      if (!step.hang) send(response, { body: agent.api.whole(reply) });
+      return;
+    }
+    const { opening, closing } = agent.api.stream(reply);
+    response.writeHead(200, { 'content-type': 'text/event-stream' }).write(opening.join(''));
+    if (!step.hang) response.end(closing.join(''));
+  }
+
+  const server = createServer((request, response) => {
+    // Clients retry a 5xx, and a broken script should fail at once.
+    answer(request, response).catch((error: unknown) =>
+      send(response, { status: 400, body: errorBody(`Scripted model: ${messageOf(error)}`) }),
+    );
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    turns,
+    play(target: string | Script, script?: Script) {
+      if (typeof target === 'string') scripts.set(target, script ?? common);
+      else {
+        scripts.clear();
+        common = target;
+      }
+    },
+    async close() {
+      const closed = once(server.close(), 'close');
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
+
+function send(response: ServerResponse, { status = 200, body = errorBody(`HTTP ${status}`), headers }: Step): void {
+  response.writeHead(status, { 'content-type': 'application/json', ...headers });
+  response.end(typeof body === 'string' ? body : JSON.stringify(body));
+}
+
+/** A shape that the clients of all three APIs understand. */
+function errorBody(message: string): object {
+  return { type: 'error', error: { type: 'api_error', message } };
+}
