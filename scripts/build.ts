@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { build, context, type BuildOptions } from 'esbuild';
+import { licenses } from './licenses.js';
 
 const options: BuildOptions = {
   entryPoints: ['src/index.ts', 'src/worker.ts', 'src/watchdog.ts'],
@@ -15,6 +16,7 @@ const options: BuildOptions = {
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
+  plugins: [licenses],
   logLevel: 'warning',
 };
 
