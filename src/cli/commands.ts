@@ -1,4 +1,6 @@
 import type { Command } from './command.js';
 
 /** Each command is loaded only when it is used. */
-export const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {};
+export const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
+  hook: () => import('./hook.js'),
+};
