@@ -1,23 +1,25 @@
-import type { Remark } from '../review/types.js';
+import { distance } from '../review/source-text.js';
+import type { FindingWithCode, Remark } from '../review/types.js';
 import { codeRow } from './diff.js';
 import { renderInlineMarkdown, renderMarkdown } from './markdown.js';
 import { markup, type Content, type Markup } from './markup.js';
-import type { Column, ShownFinding } from './page.js';
+import type { Column } from './page.js';
 import type { FileDiff } from './parse-diff.js';
 import { agentName, badge } from './parts.js';
 
-export function renderFindings(findings: ShownFinding[], columns: Column[], files: FileDiff[]): Content {
+export function renderFindings(findings: FindingWithCode[], columns: Column[], files: FileDiff[]): Content {
   if (findings.length === 0) return markup`<p class="card empty quiet">No findings were reported.</p>`;
   const diffs = new Map(files.map((file) => [file.name, file]));
   return findings.map((finding) => renderFinding(finding, columns, diffs.get(finding.file)));
 }
 
-function renderFinding(finding: ShownFinding, columns: Column[], diff?: FileDiff): Markup {
-  const { severity, title, detail, file, line, foundBy, alsoSaid = [] } = finding;
-  const remarks = [{ member: foundBy[0] ?? '', severity, title: '', detail }, ...alsoSaid];
+function renderFinding(finding: FindingWithCode, columns: Column[], diff?: FileDiff): Markup {
+  const { severity, title, detail, file, line, citation, foundBy, alsoSaid = [] } = finding;
+  const remarks = [{ member: foundBy[0] ?? '', severity, title, detail, line, citation }, ...alsoSaid];
   const renderRemark = (remark: Remark): Markup => markup`<div class="remark">${agentName(remark.member, columns)}
 ${remark.severity !== severity && markup`<span class="quiet">rated it ${remark.severity}</span>`}
-${remark.title && remark.title !== title && markup`<p class="own-title">${renderInlineMarkdown(remark.title)}</p>`}
+${remark.citation === 'not_found' && citation !== 'not_found' && badge('bad', 'citation not found')}
+${remark.title !== title && markup`<p class="own-title">${renderInlineMarkdown(remark.title)}</p>`}
 ${renderMarkdown(remark.detail)}</div>`;
 
   return markup`<article class="card finding">
@@ -28,15 +30,15 @@ ${renderMarkdown(remark.detail)}</div>`;
 ${renderCode(finding, diff)}</figure></article>\n`;
 }
 
-function citationBadge({ citation, citedLine, deleted }: ShownFinding): Markup {
+function citationBadge({ citation, citedLine, deleted }: FindingWithCode): Markup {
   const where = deleted ? ', in deleted code' : '';
   if (citation === 'not_found') return badge('bad', 'citation not found');
   if (citation === 'verified') return badge('good', `citation verified${where}`);
   return badge('warn', `line corrected${citedLine === undefined ? '' : ` from ${citedLine}`}${where}`);
 }
 
-function renderCode({ code, line, quote, deleted, citation }: ShownFinding, diff?: FileDiff): Content {
-  if (!code || line === null) {
+function renderCode({ code, quote, deleted, citation }: FindingWithCode, diff?: FileDiff): Content {
+  if (!code) {
     const unfound =
       citation === 'not_found' && markup`<p class="quiet">The hub did not find this in the reviewed code.</p>`;
     return markup`<div class="quote">${quote && markup`<pre>${quote}</pre>`}${unfound}</div>`;
@@ -45,12 +47,7 @@ function renderCode({ code, line, quote, deleted, citation }: ShownFinding, diff
   const changed = new Set(diff?.lines.filter(({ kind }) => kind === change).map((row) => row.before ?? row.after));
   const rows = code.lines.map((text, index) => {
     const number = code.firstLine + index;
-    return codeRow(
-      changed.has(number) ? change : 'same',
-      [number],
-      text,
-      number >= line && number < line + code.citedLines,
-    );
+    return codeRow(changed.has(number) ? change : 'same', [number], text, distance(code.cited, number) === 0);
   });
   return markup`<table class="code">${rows}</table>`;
 }

@@ -1,5 +1,5 @@
 import type { TokenUsage } from '../common/usage.js';
-import type { Excerpt, Finding, LeftOut, ReviewVerdict } from '../review/types.js';
+import type { FindingWithCode, LeftOut, ReviewVerdict } from '../review/types.js';
 import type { RunKind, RunStatus } from '../runs/types.js';
 
 /** All that a page shows. Every string is plain text unless it says Markdown, and must already be redacted. */
@@ -14,7 +14,7 @@ export interface Page {
   errors?: string[];
   warnings?: string[];
   columns: Column[];
-  findings?: ShownFinding[];
+  findings?: FindingWithCode[];
   /** A unified diff, as git prints it. */
   diff?: string;
   leftOut?: LeftOut[];
@@ -49,8 +49,4 @@ export interface Step {
   text: string;
   /** Shown when the step is opened, such as a command's output. */
   detail?: string;
-}
-
-export interface ShownFinding extends Finding {
-  code?: Excerpt;
 }

@@ -1,10 +1,10 @@
 import { NAME } from '../package.js';
-import { SEVERITIES } from '../review/types.js';
+import { SEVERITIES, type FindingWithCode } from '../review/types.js';
 import { renderColumns } from './columns.js';
 import { renderDiff } from './diff.js';
 import { renderFindings } from './findings.js';
 import { Markup, markup, type Content } from './markup.js';
-import type { Page, ShownFinding } from './page.js';
+import type { Page } from './page.js';
 import { parseDiff } from './parse-diff.js';
 import { alerts, factList, section } from './parts.js';
 import { STYLE } from './style.js';
@@ -62,7 +62,7 @@ function renderSections({ kind, prompt, columns, findings, diff = '', leftOut = 
   ];
 }
 
-function tally(findings: ShownFinding[]): string {
+function tally(findings: FindingWithCode[]): string {
   return SEVERITIES.flatMap((level) => {
     const { length } = findings.filter(({ severity }) => severity === level);
     return length > 0 ? `${length} ${level}` : [];

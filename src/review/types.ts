@@ -1,6 +1,7 @@
 import type { ErrorInfo } from '../common/errors.js';
 import type { TokenUsage } from '../common/usage.js';
 import type { RunStatus } from '../runs/types.js';
+import type { LineRange } from './source-text.js';
 
 export const SCOPES = ['uncommitted', 'staged', 'branch', 'commit'] as const;
 /** Worst first. */
@@ -33,6 +34,8 @@ export interface Remark {
   severity: Severity;
   title: string;
   detail: string;
+  line: number | null;
+  citation: Citation;
 }
 
 /** Where a finding points, once checked. */
@@ -48,7 +51,7 @@ export interface Place {
   deleted?: true;
 }
 
-/** `title` and `detail` are the words of the first in `foundBy`. */
+/** The place and the words are those of the first in `foundBy`; `severity` is the worst that any of them gave. */
 export interface Finding extends Place, Omit<Remark, 'member'> {
   foundBy: string[];
   alsoSaid?: Remark[];
@@ -58,8 +61,16 @@ export interface Finding extends Place, Omit<Remark, 'member'> {
 export interface Excerpt {
   firstLine: number;
   lines: string[];
-  /** How many lines the quote covers, from the finding's `line`. */
-  citedLines: number;
+  cited: LineRange;
+}
+
+/** One reviewer's finding, with its citation checked. */
+export interface CheckedFinding extends Place, Remark {
+  code?: Excerpt;
+}
+
+export interface FindingWithCode extends Finding {
+  code?: Excerpt;
 }
 
 export interface Reviewer {

@@ -1,0 +1,90 @@
+/** What a finding talks about, reduced so that two findings can be compared. */
+export interface Wording {
+  title: string;
+  /** Word stems with their weights, less the names in the cited code, which any finding on that line would use. */
+  words: Map<string, number>;
+  /** The names from the cited code that the title uses. */
+  subjects: Set<string>;
+  kinds: Set<number>;
+}
+
+const MAX_DETAIL_CHARS = 1500;
+const TITLE_WEIGHT = 2;
+const STEM_CHARS = 6;
+const SAME_KIND_BONUS = 0.3;
+const OTHER_KIND_FACTOR = 0.5;
+
+const FILLER = new Set(
+  `a about add after all also an and any are as at be because been before bug but by call called can case cause causes
+  change code consider could do does each error every fix for from function has have here if in instead into is issue it
+  its line make makes may might missing more new no not now of on one only or other possible potential problem return
+  returns should since so that the their then there this to use used uses using value was when where which while will
+  with without would`.split(/\s+/),
+);
+
+/** Common kinds of defect, which reviewers name in words that have nothing in common. */
+const KINDS = [
+  /off[- ]by[- ]one|out[- ]of[- ](?:bounds|range)|(?:past|beyond) the (?:end|last|array)|one too (?:many|far)|overrun/,
+  /inject|unsanit|unescaped|not (?:escaped|saniti[sz]ed)|parameteri[sz]|\bxss\b|cross-site script/,
+  /\b(?:null|nil|undefined|nonetype)\b/,
+  /\brace\b|concurren|thread[- ]safe|toctou|not atomic|non-atomic/,
+  /(?:memory|resource|handle|descriptor|connection|listener)s? (?:is |are )?leak|(?:never|not) (?:closed|released|freed)|unclosed/,
+  /await|floating promise/,
+  /swallow|unhandled|uncaught|empty catch|(?:error|exception|failure)s? (?:is |are )?(?:silently )?(?:ignored|discarded)/,
+  /(?:hard-?coded|committed|embedded) (?:\w+ )?(?:secret|credential|password|key|token)|(?:secret|credential|password|key|token) (?:is )?(?:hard-?coded|committed)/,
+  /traversal|escapes? the \w+ (?:directory|folder)/,
+  /divi\w+ by zero|zero divis/,
+  /unauthori[sz]ed|authori[sz]ation|access control|(?:permission|ownership) check/,
+  /quadratic|o\(n(?:\^2|²)\)|n\+1/,
+  /infinite loop|never (?:ends|terminates)|loops? forever/,
+  /floating[- ]point|rounding/,
+  /timing|constant[- ]time/,
+];
+
+export function wordingOf(title: string, detail: string, code: string): Wording {
+  const names = new Set(stems(code));
+  const body = detail.slice(0, MAX_DETAIL_CHARS);
+  const words = new Map([
+    ...stems(body).map((stem) => [stem, 1] as const),
+    ...stems(title).map((stem) => [stem, TITLE_WEIGHT] as const),
+  ]);
+  for (const name of names) words.delete(name);
+  const titleKinds = kindsIn(title);
+  return {
+    title: title.toLowerCase(),
+    words,
+    subjects: new Set(stems(title).filter((stem) => names.has(stem))),
+    kinds: new Set(titleKinds.length > 0 ? titleKinds : kindsIn(body)),
+  };
+}
+
+/** From 0 for findings with nothing in common, to 1 or a little more for the same words. */
+export function likeness(a: Wording, b: Wording): number {
+  if (a.title === b.title) return 1;
+  // "user may be null" and "config may be null" are two problems, however alike they read.
+  if (clash(a.subjects, b.subjects)) return cosine(a.words, b.words) * OTHER_KIND_FACTOR ** 2;
+  if (clash(a.kinds, b.kinds)) return cosine(a.words, b.words) * OTHER_KIND_FACTOR;
+  return cosine(a.words, b.words) + (a.kinds.size > 0 && b.kinds.size > 0 ? SAME_KIND_BONUS : 0);
+}
+
+function clash<Item>(a: Set<Item>, b: Set<Item>): boolean {
+  return a.size > 0 && b.size > 0 && ![...a].some((item) => b.has(item));
+}
+
+function cosine(a: Map<string, number>, b: Map<string, number>): number {
+  let shared = 0;
+  for (const [stem, weight] of a) shared += weight * (b.get(stem) ?? 0);
+  return shared && shared / (Math.hypot(...a.values()) * Math.hypot(...b.values()));
+}
+
+function kindsIn(text: string): number[] {
+  const lower = text.toLowerCase();
+  return KINDS.flatMap((pattern, kind) => (pattern.test(lower) ? kind : []));
+}
+
+function stems(text: string): string[] {
+  const words = text.toLowerCase().match(/[\p{L}\p{N}_]{2,}/gu) ?? [];
+  return words
+    .filter((word) => !FILLER.has(word))
+    .map((word) => word.replace(/(?<=...)(?:ing|ed|es|ly|e|s)$/, '').slice(0, STEM_CHARS));
+}
