@@ -21,9 +21,11 @@ export function holdsSecrets(file: string): boolean {
   return !TEMPLATE.test(name) && SECRET_FILES.some((pattern) => pattern.test(name));
 }
 
+export const GENERATED_TIER = 2;
+
 /** Lower goes first into the budget: source, then prose and data, then generated files. */
 export function budgetTier(file: string): number {
   const name = file.toLowerCase();
-  if (GENERATED_FILES.some((pattern) => pattern.test(name))) return 2;
+  if (GENERATED_FILES.some((pattern) => pattern.test(name))) return GENERATED_TIER;
   return PROSE_OR_DATA.test(name) ? 1 : 0;
 }
