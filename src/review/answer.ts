@@ -19,7 +19,7 @@ const optionalText = z
 const lineNumber = z
   .union([z.number(), z.string()])
   .nullish()
-  .transform((line) => Number(/^\D?(\d{1,9})/.exec(String(line).trim())?.[1]) || null);
+  .transform((line) => Number(/^L?(\d{1,9})/.exec(String(line).trim())?.[1]) || null);
 
 const findingSchema = z.object({
   file: z.string(),

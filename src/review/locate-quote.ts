@@ -48,5 +48,5 @@ function readings(quote: string): string[][] {
   const elided = texts.map((text) => text.split(/(?:\/\/|#)?(?:\.{3}|…)/));
   return [...texts.map((text) => [text]), ...elided]
     .map((pieces) => pieces.filter(Boolean))
-    .filter((pieces) => pieces.length > 0);
+    .filter((pieces) => !/^[.…]*$/.test(pieces.join('')));
 }

@@ -5,14 +5,14 @@ export interface Wording {
   words: Map<string, number>;
   /** The names from the cited code that the title uses. */
   subjects: Set<string>;
-  kinds: Set<number>;
+  kinds: Set<RegExp>;
 }
 
 const MAX_DETAIL_CHARS = 1500;
 const TITLE_WEIGHT = 2;
 const STEM_CHARS = 6;
 const SAME_KIND_BONUS = 0.3;
-const OTHER_KIND_FACTOR = 0.5;
+const CLASH_FACTOR = 0.5;
 
 const FILLER = new Set(
   `a about add after all also an and any are as at be because been before bug but by call called can case cause causes
@@ -22,22 +22,26 @@ const FILLER = new Set(
   with without would`.split(/\s+/),
 );
 
+const ABSENT_VALUE =
+  /(?:be|possibly|for|when \S+ is|if \S+ is) (?:null|nil|none|undefined)\b|(?:null|nil|undefined)[- ](?:check|deref|pointer|guard|reference)/;
 /** Common kinds of defect, which reviewers name in words that have nothing in common. */
 const KINDS = [
-  /off[- ]by[- ]one|out[- ]of[- ](?:bounds|range)|(?:past|beyond) the (?:end|last|array)|one too (?:many|far)|overrun/,
-  /inject|unsanit|unescaped|not (?:escaped|saniti[sz]ed)|parameteri[sz]|\bxss\b|cross-site script/,
-  /\b(?:null|nil|undefined|nonetype)\b/,
+  ABSENT_VALUE,
+  /off[- ]by[- ]one|out[- ]of[- ](?:bounds|range)|(?:past|beyond) the (?:end|last|array)|one too (?:many|far)|overrun|extra iteration|loop (?:bound|condition)/,
+  /inject|unsanit|unescaped|not (?:escaped|saniti[sz]ed)|parameteri[sz]|(?:concatenat|interpolat)\w+ (?:\w+ )?into|\bxss\b|cross-site script/,
   /\brace\b|concurren|thread[- ]safe|toctou|not atomic|non-atomic/,
   /(?:memory|resource|handle|descriptor|connection|listener)s? (?:is |are )?leak|(?:never|not) (?:closed|released|freed)|unclosed/,
   /await|floating promise/,
   /swallow|unhandled|uncaught|empty catch|(?:error|exception|failure)s? (?:is |are )?(?:silently )?(?:ignored|discarded)/,
   /(?:hard-?coded|committed|embedded) (?:\w+ )?(?:secret|credential|password|key|token)|(?:secret|credential|password|key|token) (?:is )?(?:hard-?coded|committed)/,
-  /traversal|escapes? the \w+ (?:directory|folder)/,
+  /traversal|escapes? the (?:\w+ )?(?:directory|folder|root)/,
   /divi\w+ by zero|zero divis/,
   /unauthori[sz]ed|authori[sz]ation|access control|(?:permission|ownership) check/,
   /quadratic|o\(n(?:\^2|²)\)|n\+1/,
   /infinite loop|never (?:ends|terminates)|loops? forever/,
   /floating[- ]point|rounding/,
+  /predictable|guessable|insecure random|weak random|not cryptographic/,
+  /blocks? the event loop|blocking (?:call|i\/o|read|write)/,
   /timing|constant[- ]time/,
 ];
 
@@ -61,10 +65,13 @@ export function wordingOf(title: string, detail: string, code: string): Wording 
 /** From 0 for findings with nothing in common, to 1 or a little more for the same words. */
 export function likeness(a: Wording, b: Wording): number {
   if (a.title === b.title) return 1;
+  const words = cosine(a.words, b.words);
+  const shared = [...a.kinds].filter((kind) => b.kinds.has(kind));
+  if (shared.some((kind) => kind !== ABSENT_VALUE)) return words + SAME_KIND_BONUS;
   // "user may be null" and "config may be null" are two problems, however alike they read.
-  if (clash(a.subjects, b.subjects)) return cosine(a.words, b.words) * OTHER_KIND_FACTOR ** 2;
-  if (clash(a.kinds, b.kinds)) return cosine(a.words, b.words) * OTHER_KIND_FACTOR;
-  return cosine(a.words, b.words) + (a.kinds.size > 0 && b.kinds.size > 0 ? SAME_KIND_BONUS : 0);
+  if (clash(a.subjects, b.subjects)) return shared.length > 0 ? 0 : words * CLASH_FACTOR;
+  if (clash(a.kinds, b.kinds)) return words * CLASH_FACTOR;
+  return words + shared.length * SAME_KIND_BONUS;
 }
 
 function clash<Item>(a: Set<Item>, b: Set<Item>): boolean {
@@ -77,9 +84,9 @@ function cosine(a: Map<string, number>, b: Map<string, number>): number {
   return shared && shared / (Math.hypot(...a.values()) * Math.hypot(...b.values()));
 }
 
-function kindsIn(text: string): number[] {
+function kindsIn(text: string): RegExp[] {
   const lower = text.toLowerCase();
-  return KINDS.flatMap((pattern, kind) => (pattern.test(lower) ? kind : []));
+  return KINDS.filter((kind) => kind.test(lower));
 }
 
 function stems(text: string): string[] {

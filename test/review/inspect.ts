@@ -1,0 +1,34 @@
+import { createRedactor } from '../../src/policy/redact.js';
+import { budgetDiff } from '../../src/review/budget.js';
+import { withChange } from '../../src/review/change.js';
+import { checkCitations } from '../../src/review/citations.js';
+import { reviewedCode } from '../../src/review/reviewed-code.js';
+import type { ReviewRequest } from '../../src/review/types.js';
+import type { Workbench } from '../support/workbench.js';
+
+export type Cite = [file: string, line: number | null, quote: string];
+
+/** The parts of a review that need no agent: the change, its diff, and the check of some citations. */
+export function inspect(bench: Workbench, request: Partial<ReviewRequest> = {}, cites: Cite[] = []) {
+  const redact = createRedactor({});
+  const cwd = request.cwd ?? bench.repo;
+  return withChange({ ...request, cwd }, { env: bench.env, allowedRoots: [cwd] }, async (change) => {
+    const words = { member: 'codex', title: 'T', detail: '', severity: 'low' } as const;
+    const claims = cites.map(([file, line, quote]) => ({ file, line, quote, ...words }));
+    const checked = await checkCitations(claims, reviewedCode(change, redact));
+    return {
+      names: change.files.map(({ name }) => name),
+      description: change.description,
+      ...(await budgetDiff(change, redact)),
+      checked,
+      places: checked.map(
+        ({ citation, file, line, deleted }) => `${citation} ${file}:${line}${deleted ? ' deleted' : ''}`,
+      ),
+    };
+  });
+}
+
+export function commitAll(bench: Workbench, message = 'Change') {
+  bench.git('add', '--all');
+  bench.git('commit', '--quiet', '--message', message);
+}
