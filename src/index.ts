@@ -1,16 +1,7 @@
 #!/usr/bin/env node
 import { toErrorInfo } from './common/errors.js';
 import { printable } from './common/text.js';
-import { loadEnvironment } from './config/env-file.js';
-
-/** `--env-file` belongs to no one command, so it is taken out first. */
-function takeEnvFile(args: string[]): string | undefined {
-  const end = args.includes('--') ? args.indexOf('--') : args.length;
-  const index = args.slice(0, end).findIndex((arg) => /^--env-file(?:=|$)/.test(arg));
-  if (index < 0) return undefined;
-  const [option = ''] = args.splice(index, 1);
-  return option.includes('=') ? option.slice(option.indexOf('=') + 1) : args.splice(index, 1)[0];
-}
+import { loadEnvironment, takeEnvFile } from './config/env-file.js';
 
 try {
   const args = process.argv.slice(2);

@@ -16,6 +16,12 @@ export const AGENT_SETTINGS = {
     default: [],
     help: 'Comma-separated absolute directories that agents may work in. Empty allows nothing.',
   }),
+  projectRoot: setting<string | undefined>({
+    name: 'AGENT_PROJECT_ROOT',
+    parse: absolutePath,
+    default: undefined,
+    help: 'One more allowed root, taken whole even if its name has a comma. For a host to fill in with the open project.',
+  }),
   allowWrite: setting({
     name: 'AGENT_ALLOW_WRITE',
     parse: flag,

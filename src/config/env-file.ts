@@ -19,3 +19,12 @@ export function loadEnvironment(envFile?: string): Env {
     throw new HubError('invalid_setting', `Cannot read ${file}: ${messageOf(error)}`, 'Save it as UTF-8 text.');
   }
 }
+
+/** `--env-file` belongs to no one command, so it is taken out first. */
+export function takeEnvFile(args: string[]): string | undefined {
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  const index = args.slice(0, end).findIndex((arg) => /^--env-file(?:=|$)/.test(arg));
+  if (index < 0) return undefined;
+  const [option = ''] = args.splice(index, 1);
+  return option.includes('=') ? option.slice(option.indexOf('=') + 1) : args.splice(index, 1)[0];
+}

@@ -31,7 +31,8 @@ export interface CallContext {
 
 export function createHub(env: Env, overrides: Partial<AgentSettings> = {}): Hub {
   const { values, problems } = readSettings(AGENT_SETTINGS, env);
-  const settings = { ...values, ...overrides };
+  const allowedRoots = [values.projectRoot ?? [], values.allowedRoots].flat();
+  const settings = { ...values, allowedRoots, ...overrides };
   const redact = createRedactor(env);
   return {
     env,
