@@ -42,5 +42,13 @@ function parseFile(section: string): FileDiff {
     else if (row.startsWith(' ')) lines.push({ kind: 'same', text, before: next.before++, after: next.after++ });
     else if (row) lines.push({ kind: 'note', text: row });
   }
-  return { name, lines };
+  return { name: unescapeName(name), lines };
+}
+
+/** Git writes the bytes of a name that are not ASCII in octal. */
+function unescapeName(name: string): string {
+  const toByte = (octal: string): number => parseInt(octal, 8);
+  return name.replace(/\\(["\\])|(?:\\[0-7]{3})+/g, (run, literal?: string) => {
+    return literal ?? Buffer.from(run.split('\\').slice(1).map(toByte)).toString();
+  });
 }
