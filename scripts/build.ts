@@ -20,6 +20,11 @@ const options: BuildOptions = {
   logLevel: 'warning',
 };
 
+/** OpenCode loads a copy of its plugin, which therefore shares no chunk with the rest. */
+const guard: BuildOptions = { ...options, entryPoints: ['src/opencode-guard.ts'], splitting: false, banner: {} };
+
 rmSync('dist', { recursive: true, force: true });
-if (process.argv.includes('--watch')) await (await context({ ...options, minify: false, logLevel: 'info' })).watch();
-else await build(options);
+for (const target of [options, guard]) {
+  if (process.argv.includes('--watch')) await (await context({ ...target, minify: false, logLevel: 'info' })).watch();
+  else await build(target);
+}

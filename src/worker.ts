@@ -1,1 +1,41 @@
-export {};
+// Entry of a job's worker. It reads one job from stdin, replies with one line, and works on alone. See runs/jobs.ts.
+import { json } from 'node:stream/consumers';
+import { HubError, toErrorInfo } from './common/errors.js';
+import { JobSlots } from './policy/job-slots.js';
+import { redactDeep } from './policy/redact.js';
+import { watchForShutdown } from './process/shutdown.js';
+import { compare } from './runs/compare.js';
+import { createHub, type CallContext, type Hub } from './runs/hub.js';
+import type { Job } from './runs/jobs.js';
+import { readRecord } from './runs/records.js';
+import { runAgent } from './runs/run-agent.js';
+import type { RunKind } from './runs/types.js';
+
+type Work = (hub: Hub, request: never, context: CallContext) => Promise<object>;
+
+const WORK: Partial<Record<RunKind, Work>> = { run: runAgent, compare };
+
+const { kind, request, settings } = (await json(process.stdin)) as Job;
+const hub = { ...createHub(process.env, settings), slots: new JobSlots(settings.stateDir, settings.maxJobs) };
+const shutdown = watchForShutdown();
+
+let hasReplied = false;
+function reply(result: object): void {
+  if (!hasReplied) process.stdout.write(`${JSON.stringify(result)}\n`);
+  hasReplied = true;
+}
+
+function fail(error: unknown): void {
+  reply({ ok: false, error: redactDeep(hub.redact, toErrorInfo(error)) });
+}
+
+function onAccepted(runId: string): void {
+  const status = readRecord(settings.stateDir, runId)?.status;
+  if (status)
+    return reply({ ok: true, runId, status, next: 'Call agent_result with this run_id, and wait_seconds to wait.' });
+  // Nobody could ever collect the answer, so none is paid for.
+  fail(new HubError('storage_failed', 'A job needs a run record, which could not be saved.'));
+  shutdown.abort();
+}
+
+await WORK[kind]?.(hub, request as never, { signal: shutdown.signal, background: true, onAccepted }).then(reply, fail);

@@ -1,5 +1,6 @@
 import type { ErrorInfo } from '../common/errors.js';
 import type { Usage } from '../common/usage.js';
+import type { DiffSummary } from '../git/tree-diff.js';
 import type { AgentEvent } from '../parsers/events.js';
 import type { ProcessId } from '../process/process-table.js';
 
@@ -22,12 +23,8 @@ export interface RunRequest {
   isolation?: 'none' | 'worktree';
   /** Names the run in progress messages and records; the agent's name by default. */
   label?: string;
-}
-
-export interface DiffSummary {
-  files: number;
-  insertions: number;
-  deletions: number;
+  /** For `doctor --prove`: the CLI talks to this loopback server in place of its provider. */
+  scriptedModelUrl?: string;
 }
 
 /** Each agent adds its own activity lists to these fields. */
@@ -88,7 +85,7 @@ export interface RunRecord {
   runId: string;
   kind: RunKind;
   status: RunStatus;
-  /** The real path; absent for a run in the hub's empty directory. */
+  /** The real path. A record without one (a refused cwd, or the hub's empty directory) is found only by its id. */
   cwd?: string;
   /** The start of the prompt, or what was reviewed. */
   title: string;

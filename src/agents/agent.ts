@@ -1,0 +1,103 @@
+import type { JsonObject } from '../common/json.js';
+import type { TokenUsage } from '../common/usage.js';
+import type { Env } from '../config/setting.js';
+import type { CommandActivity, FileChange, Parser, ToolActivity } from '../parsers/events.js';
+import type { Access } from '../process/sandbox/access.js';
+
+/** An agent's row in the table: all that is known without loading its driver. */
+export interface Agent {
+  /** Also the name of its program. */
+  name: string;
+  title: string;
+  /** The command that installs it, or upgrades it. */
+  install: string;
+  login: string;
+  /** Below the home folder, where its own installer puts it. */
+  homeFolders?: string[];
+  /** The binary behind its npm launcher, if it has one. */
+  nativeBinary?: (launcher: string) => string | undefined;
+  load: () => Promise<{ driver: Driver }>;
+}
+
+export interface Executable {
+  /** The file that was found, before any unwrapping. */
+  path: string;
+  command: string;
+  /** The script, where `command` is Node. */
+  args: string[];
+}
+
+/** An installed CLI, ready to be asked things. */
+export interface Cli {
+  agent: Agent;
+  executable: Executable;
+  /** Already filtered. */
+  env: Env;
+  stateDir: string;
+  signal?: AbortSignal;
+}
+
+export interface Task {
+  runId: string;
+  prompt: string;
+  /** A real path. */
+  cwd: string;
+  write: boolean;
+  model?: string;
+  effort?: string;
+  persona?: string;
+  session?: { id: string; memo?: JsonObject; usageTotal?: TokenUsage };
+  /** The real directories that the task may concern. */
+  roots: string[];
+  /** Reads must stay inside `roots`. */
+  confineReads: boolean;
+  allowNetwork: boolean;
+  passEnv: string[];
+  /** The hub's sandbox will be around the CLI. */
+  sandboxed: boolean;
+  /** For files that the CLI reads and must not change. */
+  tempDir: string;
+  /** The run's private temporary folder, which the agent may write in. */
+  scratchDir: string;
+  scriptedModelUrl?: string;
+}
+
+export interface Launch {
+  args: string[];
+  /** Laid over the CLI's environment; undefined removes a variable. */
+  env?: Env;
+  cwd: string;
+  input: string;
+  /** What the CLI itself needs inside the hub's sandbox. */
+  access?: Partial<Omit<Access, 'confineReads'>>;
+  /** Kept with the session, and handed back when it is continued. */
+  memo?: JsonObject;
+  /** For a CLI that reports running totals: the total before this run. */
+  usageBefore?: TokenUsage | 'unknown';
+}
+
+export interface Activity {
+  commands: CommandActivity[];
+  tools: ToolActivity[];
+  fileChanges: FileChange[];
+}
+
+export interface Driver {
+  /** It confines its commands with a kernel sandbox of its own. */
+  hasOwnSandbox: boolean;
+  sessionIdPattern: RegExp;
+  createParser(): Parser;
+  /** Throws if this version cannot be held to its mode. */
+  checkVersion(cli: Cli): Promise<void>;
+  /** Advisory: a stored login may have expired, and a custom provider may need none. */
+  hasLogin(cli: Cli): Promise<boolean>;
+  prepare(task: Task, cli: Cli): Promise<Launch>;
+  /** Whether it died in a race with another start of itself, so that starting again is right. */
+  lostStartupRace?(stderr: string): boolean;
+  /** Whether this line of stderr means that the mode is no longer enforced. */
+  lostEnforcement?(stderrLine: string): boolean;
+  /** The fields that this agent adds to a result. */
+  resultFields(run: Activity & { sessionId: string | null; write: boolean }): JsonObject;
+}
+
+export const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;

@@ -1,0 +1,89 @@
+import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { delimiter, dirname, join, parse } from 'node:path';
+import { HubError } from '../common/errors.js';
+import { readJson, writePrivateFile } from '../common/files.js';
+import { asObject, asString } from '../common/json.js';
+import type { AgentSettings } from '../config/agent-settings.js';
+import type { Env } from '../config/setting.js';
+import { agentEnvironment } from '../policy/environment.js';
+import { pathFolders, pathVariable } from '../process/find-program.js';
+import { probe, type ProbeOptions, type ProbeResult } from '../process/probe.js';
+import type { Agent, Cli } from './agent.js';
+import { resolveExecutable } from './resolve.js';
+
+const remembered = new Map<string, string>();
+
+/** Finds an agent's CLI, and works out the environment that it gets. */
+export function openCli(agent: Agent, hub: { env: Env; settings: AgentSettings }, signal?: AbortSignal): Cli {
+  const executable = resolveExecutable(agent, hub.env);
+  // With a bare PATH, a wrapper script would not find Node.
+  const folders = new Set([...pathFolders(hub.env), dirname(executable.path), dirname(process.execPath)]);
+  const env = {
+    ...agentEnvironment(hub.env, hub.settings.passEnv),
+    [pathVariable(hub.env)]: [...folders].join(delimiter),
+  };
+  return { agent, executable, env, stateDir: hub.settings.stateDir, signal };
+}
+
+/** Runs a subcommand that calls no model. Unless told otherwise it starts away from any project. */
+export async function askCli(cli: Cli, args: string[], options: Partial<ProbeOptions> = {}): Promise<ProbeResult> {
+  const { command, args: script } = cli.executable;
+  const cwd = options.cwd ?? parse(process.execPath).root;
+  const env = { ...cli.env, ...options.env, PWD: cwd };
+  const result = await probe(command, [...script, ...args], { signal: cli.signal, ...options, cwd, env });
+  if (result.exitCode === null) throw probeFailure(cli, args, result);
+  return result;
+}
+
+/** The output of a subcommand that depends on the binary alone, kept until that file changes. */
+export async function askCliOnce(cli: Cli, args: string[]): Promise<string> {
+  const program = cli.executable.args[0] ?? cli.executable.command;
+  const stats = statSync(program, { throwIfNoEntry: false });
+  const identity = JSON.stringify([program, stats?.ino, stats?.size, stats?.mtimeMs, stats?.ctimeMs]);
+  const file = join(
+    cli.stateDir,
+    'probes',
+    `${createHash('sha256')
+      .update([program, ...args].join('\0'))
+      .digest('hex')}.json`,
+  );
+
+  const readStored = (): string | undefined => {
+    const stored = asObject(readJson(file));
+    return stored.version === 1 && stored.identity === identity ? asString(stored.output) : undefined;
+  };
+  let output = remembered.get(file + identity) ?? readStored();
+  if (output === undefined) {
+    const result = await askCli(cli, args);
+    if (result.exitCode !== 0) throw probeFailure(cli, args, result);
+    output = result.stdout.trim();
+    try {
+      writePrivateFile(file, JSON.stringify({ version: 1, identity, output }));
+    } catch {
+      // The next hub asks again.
+    }
+  }
+  remembered.set(file + identity, output);
+  return output;
+}
+
+export function cliVersion(cli: Cli): Promise<string> {
+  return askCliOnce(cli, ['--version']);
+}
+
+/** Whether the version is `major.minor` or later. One that shows no number is taken for a development build. */
+export async function isAtLeast(cli: Cli, major: number, minor: number): Promise<boolean> {
+  const found = /(\d+)\.(\d+)\.\d/.exec(await cliVersion(cli));
+  return !found || Number(found[1]) > major || (Number(found[1]) === major && Number(found[2]) >= minor);
+}
+
+export async function tooOld(cli: Cli, reason: string, alternative = ''): Promise<HubError> {
+  const message = `${cli.agent.title} (${await cliVersion(cli)}) is too old: ${reason}.`;
+  return new HubError('sandbox_unavailable', message, `Upgrade with \`${cli.agent.install}\`${alternative}.`);
+}
+
+export function probeFailure(cli: Cli, args: string[], { exitCode, stderr }: ProbeResult): HubError {
+  const cause = stderr.trim() || `exit code ${String(exitCode)}`;
+  return new HubError('spawn_failed', `\`${[cli.executable.path, ...args].join(' ')}\` failed: ${cause}`);
+}

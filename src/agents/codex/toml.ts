@@ -1,0 +1,10 @@
+export type TomlValue = string | boolean | number | TomlValue[] | { [key: string]: TomlValue };
+
+/** One inline TOML value. Keys and strings are always quoted, so no name or path can break out. */
+export function toml(value: TomlValue): string {
+  // JSON's escapes are TOML's too, except that JSON leaves DEL raw.
+  if (typeof value !== 'object') return JSON.stringify(value).replaceAll('\x7f', '\\u007f');
+  if (Array.isArray(value)) return `[${value.map(toml).join(',')}]`;
+  const fields = Object.entries(value).map(([key, field]) => `${toml(key)}=${toml(field)}`);
+  return `{${fields.join(',')}}`;
+}

@@ -1,0 +1,129 @@
+import { copyFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { HubError } from '../../common/errors.js';
+import { makePrivateDirectory } from '../../common/files.js';
+import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
+import { realPath } from '../../common/paths.js';
+import { locateRepository } from '../../git/locate.js';
+import { entryPath, NAME } from '../../package.js';
+import { createOpenCodeParser } from '../../parsers/opencode.js';
+import type { Cli, Driver, Launch, Task } from '../agent.js';
+import { isAtLeast, tooOld } from '../cli.js';
+import { openCodeFolders } from './folders.js';
+import { POLICY_VARIABLE } from './guard-policy.js';
+import { writeInstructions } from './instructions.js';
+import { ownLaunchDirectory, sessionDirectory } from './launch-directory.js';
+import { choseHostedProvider, hasProvider, HOSTED_PROVIDER } from './login.js';
+import { guardPolicy, permissionRules } from './permissions.js';
+import { findPersona, type Persona } from './persona.js';
+import { readUserConfig, writeConfigCopy } from './user-config.js';
+
+const GUARD_FILE = 'local-agent-hub-guard.mjs';
+const SCRIPTED_PROVIDER = 'hub-scripted';
+
+export const driver: Driver = {
+  hasOwnSandbox: false,
+  sessionIdPattern: /^ses_\w+$/,
+  createParser: createOpenCodeParser,
+  prepare,
+
+  async checkVersion(cli) {
+    if (!(await isAtLeast(cli, 1, 19))) throw await tooOld(cli, 'the hub can hold only 1.19 and later to a mode');
+  },
+
+  hasLogin: (cli) => hasProvider(cli, readUserConfig(cli.env).values),
+
+  // First runs on a new home race to create the database.
+  lostStartupRace: (stderr) => /Failed query|database is locked|SQLITE_BUSY/i.test(stderr),
+
+  lostEnforcement: (line) => line.includes(GUARD_FILE) && /failed/i.test(line),
+
+  resultFields: ({ write, tools, fileChanges }) => ({
+    autoApprove: write,
+    tools,
+    fileChanges: [...new Set(fileChanges.map(({ path }) => path))],
+  }),
+};
+
+async function prepare(task: Task, cli: Cli): Promise<Launch> {
+  const user = readUserConfig(cli.env);
+  const { config: configFolder, ...ownFolders } = openCodeFolders(cli.env);
+  const own = ownLaunchDirectory(cli.stateDir, task.tempDir);
+  const directory = await sessionDirectory(task, cli, own);
+  const persona = task.persona ? await findPersona(task.persona, task, cli, user, own) : {};
+  const model = await chooseModel(task, cli, user.values, persona);
+
+  // A name that no other layer of config defines, so that nothing is merged into its rules.
+  const agent = `hub-${task.runId}`;
+  const guard = join(task.tempDir, GUARD_FILE);
+  copyFileSync(entryPath('opencode-guard'), guard);
+  const hosted = choseHostedProvider(cli, user.values, model) ? [] : [HOSTED_PROVIDER];
+  const config = {
+    snapshot: false,
+    formatter: false,
+    lsp: false,
+    share: 'disabled',
+    plugin: [pathToFileURL(guard).href],
+    instructions: [writeInstructions(task, configFolder)],
+    disabled_providers: [...asArray(user.values.disabled_providers), ...hosted],
+    default_agent: agent,
+    agent: { [agent]: { mode: 'primary', prompt: persona.prompt, permission: permissionRules(task, directory.path) } },
+    ...(task.scriptedModelUrl && scriptedProvider(task.scriptedModelUrl)),
+  };
+  Object.values(ownFolders).forEach(makePrivateDirectory);
+  const toolOutput = join(realPath(ownFolders.data) ?? ownFolders.data, 'tool-output');
+
+  return {
+    // No --pure, which would switch the guard off too: the config copy holds no other plugin.
+    args: [
+      ...['run', '--format', 'json', '--title', NAME, '--agent', agent, '--dir', directory.path],
+      ...['--print-logs', '--log-level', 'ERROR'],
+      ...(model ? ['-m', model] : []),
+      ...(task.effort ? ['--variant', task.effort] : []),
+      ...(task.session ? ['-s', task.session.id] : []),
+    ],
+    env: {
+      ...writeConfigCopy(user.values, join(task.tempDir, 'config')),
+      OPENCODE_CONFIG_CONTENT: literalJson(config),
+      [POLICY_VARIABLE]: JSON.stringify(guardPolicy(task, own, toolOutput)),
+    },
+    cwd: directory.path,
+    input: task.prompt,
+    access: {
+      // OpenCode tells by the git directory which project a session belongs to.
+      readable: [directory.path, locateRepository(directory.path)?.gitDir ?? own, ...user.referencedFiles],
+      writable: Object.values(ownFolders),
+      hidden: directory.projectConfig,
+    },
+    memo: { directory: directory.path },
+  };
+}
+
+/** Undefined leaves the choice to OpenCode, among the providers that the user has set up. */
+async function chooseModel(task: Task, cli: Cli, config: JsonObject, persona: Persona): Promise<string | undefined> {
+  if (task.scriptedModelUrl) return `${SCRIPTED_PROVIDER}/model`;
+  const usualAgent = asObject(asObject(config.agent)[asString(config.default_agent) ?? 'build']);
+  const model = task.model ?? persona.model ?? asString(usualAgent.model) ?? asString(config.model);
+  if (model !== undefined) return model.includes('{') ? undefined : model;
+  if (await hasProvider(cli, config)) return undefined;
+  throw new HubError(
+    'not_logged_in',
+    'OpenCode has no credentials and no model, and would send the code to a free hosted model.',
+    `Run \`${cli.agent.login}\`, or name a model.`,
+  );
+}
+
+/** OpenCode expands `{file:…}` and `{env:…}` anywhere in config text, so such a brace is written as an escape. */
+function literalJson(config: JsonObject): string {
+  return JSON.stringify(config).replace(/\{(?=file:|env:)/g, '\\u007b');
+}
+
+function scriptedProvider(url: string): JsonObject {
+  const provider = {
+    npm: '@ai-sdk/openai-compatible',
+    options: { baseURL: `${new URL(url).origin}/v1`, apiKey: 'scripted' },
+    models: { model: { tool_call: true, limit: { context: 1_000_000, output: 32_000 } } },
+  };
+  return { enabled_providers: [SCRIPTED_PROVIDER], provider: { [SCRIPTED_PROVIDER]: provider } };
+}

@@ -1,0 +1,24 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Env } from '../../config/setting.js';
+
+export interface Folders {
+  config: string;
+  data: string;
+  state: string;
+  cache: string;
+}
+
+/** OpenCode uses the XDG layout on every platform. */
+export function openCodeFolders(env: Env): Folders {
+  const folder = (variable: string, usual: string): string => {
+    const base = env[variable] ?? '';
+    return join(base === '' ? join(homedir(), usual) : base, 'opencode');
+  };
+  return {
+    config: folder('XDG_CONFIG_HOME', '.config'),
+    data: folder('XDG_DATA_HOME', '.local/share'),
+    state: folder('XDG_STATE_HOME', '.local/state'),
+    cache: folder('XDG_CACHE_HOME', '.cache'),
+  };
+}

@@ -1,0 +1,100 @@
+import { readlinkSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { asString, type JsonObject } from '../../common/json.js';
+import { isInside, realPath } from '../../common/paths.js';
+import { GUARD_REFUSAL } from '../../parsers/opencode.js';
+
+// OpenCode matches its rules against a path as it is spelt, then opens it as the system resolves it. So a symlink, or
+// `link/..`, leads anywhere. The guard swaps each path for the real one before the rules see it, and checks it too.
+
+export const POLICY_VARIABLE = 'LOCAL_AGENT_HUB_GUARD';
+
+export interface GuardPolicy {
+  cwd: string;
+  /** The directory that OpenCode takes for the project. Paths in it mean `cwd`. */
+  standIn: string;
+  /** Undefined allows every read. */
+  readable?: string[];
+  writable: string[];
+  shell: boolean;
+}
+
+const MAX_LINKS = 40;
+const PATCH_PATH = /^(\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):)([^]*)$/;
+/** Git and OpenCode would run what these hold. */
+const PROTECTED_NAME = /^(?:\.git|\.opencode|opencode\.jsonc?)$/i;
+
+/** Rewrites the paths in a tool call's `args` in place, and throws if the call is not allowed. */
+export function guardToolCall(policy: GuardPolicy, tool: string, args: JsonObject): void {
+  switch (tool) {
+    case 'read':
+      args.filePath = readablePath(policy, args.filePath);
+      return;
+    case 'grep':
+    case 'glob':
+      args.path = readablePath(policy, args.path);
+      return;
+    case 'edit':
+    case 'write':
+      args.filePath = writablePath(policy, args.filePath);
+      return;
+    case 'apply_patch':
+      args.patchText = (asString(args.patchText) ?? '')
+        .split('\n')
+        .map((line) => guardPatchLine(policy, line))
+        .join('\n');
+      return;
+    case 'bash':
+      if (!policy.shell) throw refusal('this run has no shell.');
+      args.workdir = locate(policy, args.workdir);
+      return;
+    case 'invalid': // OpenCode's own reply to a call of a tool that it does not offer
+      return;
+    default:
+      throw refusal(`the tool ${tool} is not available.`);
+  }
+}
+
+function guardPatchLine(policy: GuardPolicy, line: string): string {
+  const [, header, path] = line.startsWith(' ') ? [] : (PATCH_PATH.exec(line) ?? []);
+  return header === undefined ? line : `${header} ${writablePath(policy, path?.trim())}`;
+}
+
+function readablePath(policy: GuardPolicy, named: unknown): string {
+  const path = locate(policy, named);
+  if (policy.readable?.some((root) => isInside(root, path)) ?? true) return path;
+  throw refusal(`${String(named)} leads outside the allowed directories.`);
+}
+
+function writablePath(policy: GuardPolicy, named: unknown): string {
+  const path = locate(policy, named);
+  const root = policy.writable.find((folder) => isInside(folder, path));
+  const isProtected = (name: string): boolean =>
+    PROTECTED_NAME.test(name) || name !== name.trim() || name.includes('\n');
+  if (root !== undefined && !relative(root, path).split(sep).some(isProtected)) return path;
+  throw refusal(`${String(named)} may not be written.`);
+}
+
+function locate({ cwd, standIn }: GuardPolicy, named: unknown): string {
+  const path = resolve(cwd, asString(named) ?? '');
+  return followLinks(isInside(standIn, path) ? join(cwd, relative(standIn, path)) : path, MAX_LINKS);
+}
+
+/** The real path, also of a file that does not exist yet or that a dangling link names. */
+function followLinks(path: string, linksLeft: number): string {
+  const real = realPath(path);
+  if (real !== undefined || dirname(path) === path) return real ?? path;
+  const entry = join(followLinks(dirname(path), linksLeft), basename(path));
+  let target: string;
+  try {
+    target = readlinkSync(entry);
+  } catch {
+    return entry;
+  }
+  if (linksLeft === 0) throw refusal(`${path} is a loop of links.`);
+  return followLinks(resolve(dirname(entry), target), linksLeft - 1);
+}
+
+function refusal(reason: string): Error {
+  return new Error(`${GUARD_REFUSAL} ${reason}`);
+}

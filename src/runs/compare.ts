@@ -1,0 +1,70 @@
+import { head } from '../common/text.js';
+import { authorizeDirectory } from '../policy/allowlist.js';
+import type { CallContext, Hub } from './hub.js';
+import { parseMembers, type Member } from './members.js';
+import { runAgent } from './run-agent.js';
+import { runGroup } from './run-group.js';
+import type { CompareEntry, CompareResult, RunStatus } from './types.js';
+
+const PREVIEW_CHARS = 120;
+const NOTE = 'The answers are independent and are not ranked. Check each against the code before relying on it.';
+
+export interface CompareRequest {
+  prompt: string;
+  cwd: string;
+  /** `NAME` or `NAME:MODEL`. Without it, the default agents answer, each under its own name. */
+  agents?: string[];
+  /** By agent, for members that name no model. */
+  models?: Record<string, string | undefined>;
+  parallel?: boolean;
+  timeoutSeconds?: number;
+}
+
+/** Puts one prompt to several agents, read-only and blind to each other. */
+export async function compare(hub: Hub, request: CompareRequest, context: CallContext): Promise<CompareResult> {
+  const { prompt, cwd, parallel = true } = request;
+  const members = parseMembers(request.agents);
+  return runGroup(
+    hub,
+    { kind: 'compare', cwd: allowedPath(hub, cwd), title: prompt, request },
+    context,
+    async (inner, runId) => {
+      const ask = (member: Member): Promise<CompareEntry> => askMember(hub, request, member, inner);
+      const entries: CompareEntry[] = parallel ? await Promise.all(members.map(ask)) : [];
+      for (const member of members.slice(entries.length)) entries.push(await ask(member));
+
+      const answered: RunStatus = entries.some(({ ok }) => ok) ? 'succeeded' : 'failed';
+      return {
+        runId,
+        status: inner.signal.aborted ? 'cancelled' : answered,
+        prompt_preview: head(hub.redact(prompt), PREVIEW_CHARS),
+        cwd,
+        parallel,
+        note: NOTE,
+        ...(request.agents ? { results: entries } : Object.fromEntries(entries.map((entry) => [entry.member, entry]))),
+      };
+    },
+  );
+}
+
+async function askMember(
+  hub: Hub,
+  request: CompareRequest,
+  member: Member,
+  context: CallContext,
+): Promise<CompareEntry> {
+  const { prompt, cwd, timeoutSeconds } = request;
+  const model = member.model ?? request.models?.[member.agent];
+  const result = await runAgent(hub, { ...member, model, prompt, cwd, timeoutSeconds, mode: 'read_only' }, context);
+  const { ok, durationMs, exitCode, signal, timedOut, error } = result;
+  return { member: member.label, ok, durationMs, exitStatus: { exitCode, signal, timedOut }, result, error };
+}
+
+/** A refusal is reported by each member. */
+function allowedPath({ settings }: Hub, cwd: string): string | undefined {
+  try {
+    return authorizeDirectory(settings.allowedRoots, cwd);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,61 @@
+import { spawn } from 'node:child_process';
+import { parse } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { HubError } from '../common/errors.js';
+import { isObject, parseJson, type JsonObject } from '../common/json.js';
+import type { AgentSettings } from '../config/agent-settings.js';
+import { entryPath } from '../package.js';
+import { assertNotNested } from '../policy/recursion.js';
+import type { Hub } from './hub.js';
+import type { RunKind } from './types.js';
+
+/** What a worker reads from its stdin. The prompt never touches the disk unredacted. */
+export interface Job {
+  kind: RunKind;
+  request: object;
+  settings: AgentSettings;
+}
+
+/** The shell exits at once, so the worker is nobody's child: a host that ends its servers' descendants misses it. */
+const START_ORPHANED = 'exec 3<&0; "$0" "$1" <&3 3<&- &';
+
+/**
+ * Hands a call to a worker process that outlives this one. Resolves as soon as the job has passed its checks,
+ * to its `runId` and `status`, or to the whole result if it was refused.
+ */
+export async function startJob(hub: Hub, kind: RunKind, request: object): Promise<JsonObject> {
+  // The worker has no ancestors to check.
+  assertNotNested(hub.env);
+  const script = entryPath('worker');
+  const [command, args] =
+    process.platform === 'win32'
+      ? [process.execPath, [script]]
+      : ['/bin/sh', ['-c', START_ORPHANED, process.execPath, script]];
+  const worker = spawn(command, args, {
+    cwd: parse(script).root,
+    env: hub.env,
+    detached: true,
+    stdio: ['pipe', 'pipe', 'ignore'],
+    windowsHide: true,
+  });
+  worker.on('error', () => undefined).unref();
+  // Node destroys a child's stdin when the child exits, which here is before the worker has read it.
+  const { stdin, stdout } = worker;
+  Object.assign(worker, { stdin: null });
+  stdin.on('error', () => undefined).end(JSON.stringify({ kind, request, settings: hub.settings } satisfies Job));
+
+  const reply = parseJson(await firstLine(stdout));
+  if (!isObject(reply))
+    throw new HubError('spawn_failed', 'The worker ended before it took the job.', 'Run it in the foreground.');
+  return reply;
+}
+
+async function firstLine(stream: AsyncIterable<Buffer>): Promise<string> {
+  async function* untilNewline(): AsyncGenerator<Buffer> {
+    for await (const chunk of stream) {
+      yield chunk;
+      if (chunk.includes('\n')) return;
+    }
+  }
+  return text(untilNewline());
+}

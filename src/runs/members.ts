@@ -1,0 +1,30 @@
+import { DEFAULT_MEMBERS, findAgent, requireAgent } from '../agents/table.js';
+import { HubError } from '../common/errors.js';
+
+export const MAX_MEMBERS = 8;
+
+export interface Member {
+  agent: string;
+  model?: string;
+  /** `NAME` or `NAME:MODEL`. */
+  label: string;
+}
+
+/** A model id may hold colons of its own. */
+export function parseMember(text: string): Member {
+  const [name = '', ...rest] = text.split(':');
+  const agent = requireAgent(name).name;
+  const model = rest.join(':').trim();
+  return model ? { agent, model, label: `${agent}:${model}` } : { agent, label: agent };
+}
+
+export function isAgentMember(text: string): boolean {
+  return findAgent(text.split(':', 1)[0] ?? '') !== undefined;
+}
+
+export function parseMembers(list: readonly string[] = []): Member[] {
+  const named = list.filter((text) => text.trim());
+  if (named.length > MAX_MEMBERS)
+    throw new HubError('invalid_argument', `At most ${MAX_MEMBERS} agents can take part.`);
+  return (named.length > 0 ? named : DEFAULT_MEMBERS).map(parseMember);
+}

@@ -1,0 +1,98 @@
+import { findAgent, requireAgent } from '../agents/table.js';
+import { HubError } from '../common/errors.js';
+import { authorizeDirectory } from '../policy/allowlist.js';
+import { withTempDirectory } from '../process/temp-directory.js';
+import { admit, tidyRequest } from './admit.js';
+import type { CallContext, Hub } from './hub.js';
+import { pruneSoon } from './prune.js';
+import { Recorder } from './recorder.js';
+import { buildResult } from './result.js';
+import type { Run } from './run.js';
+import { Transcript } from './transcript.js';
+import { takeTurn } from './turn.js';
+import type { RunRequest, RunResult } from './types.js';
+
+/**
+ * The one way to start an agent: allowlist → write gate → slot → directory lock → CLI → parser → redactor.
+ * It never throws; a refusal or a failure is a result.
+ */
+export async function runAgent(hub: Hub, untidy: RunRequest, context: CallContext): Promise<RunResult> {
+  const request = tidyRequest(untidy);
+  const { model, mode } = request;
+  const agent = findAgent(request.agent)?.name ?? request.agent;
+  const label = request.label ?? agent;
+  const recorder = new Recorder(
+    hub,
+    { kind: 'run', title: request.prompt, agent, label, model, mode },
+    request,
+    context,
+  );
+  const run: Run = {
+    hub,
+    request,
+    context,
+    recorder,
+    transcript: new Transcript(hub.redact, hub.settings.maxOutputBytes),
+    facts: { agent, runId: recorder.record.runId, cwd: request.cwd ?? '', mode, warnings: [] },
+    report(activity) {
+      recorder.noteActivity(activity);
+      context.onProgress?.(activity, label);
+    },
+  };
+  if (hub.settings.debug) hub.log(`${run.facts.runId} ${label} prompt: ${request.prompt}`);
+
+  const failure = await checkAndRun(run).catch((error: unknown) => error ?? new Error('The run failed.'));
+  const result = buildResult({ ...run, failure, redact: hub.redact });
+  recorder.finish(result, { usage: result.usage });
+  if (recorder.warning) result.warnings.push(recorder.warning);
+  context.onProgress?.(result.status, label);
+  pruneSoon(hub);
+  return result;
+}
+
+/** Resolves to the reason why the agent failed, if it did, and throws the reason why it could not run. */
+async function checkAndRun(run: Run): Promise<unknown> {
+  const { hub, request, context, recorder } = run;
+  const { runId } = recorder.record;
+  const agent = requireAgent(request.agent);
+  const { driver } = await agent.load();
+  run.driver = driver;
+
+  const cwd = request.cwd === undefined ? undefined : authorizeDirectory(hub.settings.allowedRoots, request.cwd);
+  run.facts.cwd = cwd ?? '';
+  recorder.record.cwd = cwd;
+  const { timeoutSeconds, session } = admit(hub, agent, driver, request, context);
+
+  const timeoutMs = timeoutSeconds * 1000;
+  const onWait = (): void => {
+    recorder.update({});
+    run.report('waiting for a free slot');
+    context.onAccepted?.(runId);
+  };
+  const limit = new AbortController();
+  recorder.signal.addEventListener('abort', () => limit.abort(recorder.signal.reason));
+  let timer: NodeJS.Timeout | undefined;
+  let freeSlot: (() => void) | undefined;
+  try {
+    freeSlot = await hub.slots.acquire({ runId, signal: recorder.signal, timeoutMs, onWait });
+    recorder.signal.throwIfAborted();
+    // Queue time is not run time.
+    const now = Date.now();
+    timer = setTimeout(
+      () => limit.abort(new HubError('timeout', `The run did not finish within ${timeoutSeconds} s.`)),
+      timeoutMs,
+    );
+    recorder.update({
+      status: 'running',
+      startedAt: new Date(now).toISOString(),
+      deadline: new Date(now + timeoutMs).toISOString(),
+    });
+    const { signal } = limit;
+    return await withTempDirectory((tempDir) => takeTurn(run, { agent, driver, cwd, session, tempDir, signal }), runId);
+  } catch (error) {
+    throw recorder.signal.aborted || limit.signal.aborted ? (limit.signal.reason ?? recorder.signal.reason) : error;
+  } finally {
+    clearTimeout(timer);
+    freeSlot?.();
+  }
+}

@@ -1,0 +1,44 @@
+import { join } from 'node:path';
+import { readJson, writePrivateFile } from '../../common/files.js';
+import { asObject } from '../../common/json.js';
+import { realPath } from '../../common/paths.js';
+
+/** A worktree whose patch has been neither applied nor discarded. */
+export interface Worktree {
+  version: 1;
+  /** The id of the run that made it. */
+  id: string;
+  /** The user's repository, and the directory in it that the agent was given. */
+  root: string;
+  cwd: string;
+  /** Tree ids in the scratch git directory: the state it began with, and the one after the last run. */
+  base: string;
+  tip?: string;
+  lastRunId: string;
+}
+
+export interface WorktreePaths {
+  folder: string;
+  /** The checkout. The agent can write nowhere else in `folder`. */
+  tree: string;
+  gitDir: string;
+}
+
+export function worktreesFolder(stateDir: string): string {
+  return join(realPath(stateDir) ?? stateDir, 'worktrees');
+}
+
+export function worktreePaths(stateDir: string, id: string): WorktreePaths {
+  const folder = join(worktreesFolder(stateDir), id);
+  // Git names a worktree's registration after its last path segment.
+  return { folder, tree: join(folder, `hub-${id}`), gitDir: join(folder, 'git') };
+}
+
+export function readWorktree(stateDir: string, id: string): Worktree | undefined {
+  const worktree = asObject(readJson(join(worktreePaths(stateDir, id).folder, 'worktree.json')));
+  return worktree.version === 1 ? (worktree as unknown as Worktree) : undefined;
+}
+
+export function saveWorktree(stateDir: string, worktree: Worktree): void {
+  writePrivateFile(join(worktreePaths(stateDir, worktree.id).folder, 'worktree.json'), JSON.stringify(worktree));
+}

@@ -1,0 +1,23 @@
+import * as z from 'zod';
+import type { Hub } from '../runs/hub.js';
+import { runId } from './arguments.js';
+import { defineTool, jsonReply, type Tool } from './tool.js';
+
+export function agentApply({ settings }: Hub): Tool {
+  return defineTool({
+    name: 'agent_apply',
+    description:
+      "Apply (default) a worktree run's patch to the user's files, wholly or not at all, or discard it. Read its diff with agent_result first.",
+    input: z.object({ run_id: runId, action: z.enum(['apply', 'discard']).optional() }),
+    readOnly: !settings.allowWrite,
+    destructive: true,
+    openWorld: false,
+    async run({ run_id: id, action = 'apply' }, { hub }) {
+      const [{ applyRun }, { fitResult }] = await Promise.all([
+        import('../runs/apply.js'),
+        import('../runs/fit-result.js'),
+      ]);
+      return jsonReply(fitResult(await applyRun(hub, id, action), settings.maxResultChars));
+    },
+  });
+}

@@ -1,0 +1,17 @@
+import * as z from 'zod';
+import { AGENT_NAMES } from '../agents/table.js';
+import type { Hub } from '../runs/hub.js';
+import { cwd, mode, prompt } from './arguments.js';
+import { runOneAgent, runOptions, runToolHints } from './run-tool.js';
+import { defineTool, type Tool } from './tool.js';
+
+export function agentRun(hub: Hub): Tool {
+  return defineTool({
+    name: 'agent_run',
+    description:
+      'Give any agent a task; read-only by default. With workspace_write and isolation worktree it edits a private copy, for agent_apply.',
+    input: z.object({ agent: z.enum(AGENT_NAMES), prompt, cwd, mode, ...runOptions(hub) }),
+    ...runToolHints(hub),
+    run: (args, call) => runOneAgent(args, { agent: args.agent, mode: args.mode ?? 'read_only' }, call),
+  });
+}

@@ -1,0 +1,24 @@
+import type { CallToolResult } from '@modelcontextprotocol/server';
+import type { CallContext, Hub } from '../runs/hub.js';
+import type { RunKind } from '../runs/types.js';
+import { jsonReply, type ToolCall } from './tool.js';
+
+export type Work<Request> = (hub: Hub, request: Request, context: CallContext) => Promise<object>;
+
+/** Does the work that `load` gives, here or in a job's worker, and fits the result into one reply. */
+export async function callOrStartJob<Request extends object>(
+  kind: RunKind,
+  load: () => Promise<Work<Request>>,
+  request: Request,
+  background: boolean | undefined,
+  call: ToolCall,
+): Promise<CallToolResult> {
+  const { hub } = call;
+  const result = background
+    ? await (await import('../runs/jobs.js')).startJob(hub, kind, request)
+    : await (
+        await load()
+      )(hub, request, call);
+  const { fitResult } = await import('../runs/fit-result.js');
+  return jsonReply(fitResult(result, hub.settings.maxResultChars));
+}
