@@ -16,12 +16,19 @@ const options: BuildOptions = {
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
+  define: { __filename: 'import.meta.url' },
   plugins: [licenses],
   logLevel: 'warning',
 };
 
 /** OpenCode loads a copy of its plugin, which therefore shares no chunk with the rest. */
-const guard: BuildOptions = { ...options, entryPoints: ['src/opencode-guard.ts'], splitting: false, banner: {} };
+const guard: BuildOptions = {
+  ...options,
+  entryPoints: ['src/opencode-guard.ts'],
+  splitting: false,
+  banner: {},
+  plugins: [],
+};
 
 rmSync('dist', { recursive: true, force: true });
 for (const target of [options, guard]) {
