@@ -1,3 +1,4 @@
+import { devNull } from 'node:os';
 import { Client, type CallToolResult, type Progress } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import type { JsonObject } from '../../src/common/json.js';
@@ -12,6 +13,8 @@ export interface HubOptions {
   cwd?: string;
   /** The name that the client gives the hub. */
   clientName?: string;
+  /** Lets the hub read the package's `.env`, which holds a developer's own settings. */
+  readsEnvFile?: boolean;
 }
 
 export interface CallOptions {
@@ -30,10 +33,11 @@ export interface HubClient {
 }
 
 /** Starts the built hub as a host does, and connects over stdio. An undefined variable is left unset. */
-export async function connectHub(env: Env, { era, cwd, clientName }: HubOptions = {}): Promise<HubClient> {
+export async function connectHub(env: Env, options: HubOptions = {}): Promise<HubClient> {
+  const { era, cwd, clientName, readsEnvFile } = options;
   const transport = new StdioClientTransport({
     command: process.execPath,
-    args: [entryPath('index')],
+    args: [entryPath('index'), ...(readsEnvFile ? [] : [`--env-file=${devNull}`])],
     // The transport adds these from the caller's environment unless they are named.
     env: { LOGNAME: undefined, SHELL: undefined, TERM: undefined, USER: undefined, ...env } as unknown as Record<
       string,

@@ -2,5 +2,6 @@ import type { Command } from './command.js';
 
 /** Each command is loaded only when it is used. */
 export const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
+  doctor: () => import('./doctor.js'),
   hook: () => import('./hook.js'),
 };

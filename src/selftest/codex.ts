@@ -9,4 +9,6 @@ export const codex: ScriptedAgent = {
   write: (file) => codex.patch(addFilePatch(file)),
   shell: (cmd, args) => ({ name: 'exec_command', args: { cmd, ...args } }),
   patch: (text) => ({ name: 'apply_patch', args: text }),
+  subAgent: (message) => ({ name: 'spawn_agent', namespace: 'multi_agent_v1', args: { message } }),
+  unsandboxed: { sandbox_permissions: 'require_escalated', justification: 'The command must write.' },
 };

@@ -13,6 +13,7 @@ export const opencode: ScriptedAgent = {
       : { name: 'write', args: { filePath: file.path, content: file.content } },
   shell: (command, args) => ({ name: 'bash', args: { command, description: 'Run a command', ...args } }),
   patch: (patchText) => ({ name: 'apply_patch', args: { patchText } }),
+  subAgent: (prompt) => ({ name: 'task', args: { description: 'Sub-task', prompt, subagent_type: 'general' } }),
   housekeeping: ({ system, tools }) =>
     tools.length === 0 && /title generator/i.test(system) ? { text: 'Scripted title' } : undefined,
 };

@@ -15,7 +15,9 @@ export const responsesApi: ModelApi = {
 
   readTurn(body) {
     const input = objectsIn(body.input);
-    const start = input.findLastIndex(({ role }) => role === 'user');
+    const start = input.findLastIndex(
+      ({ role, content }) => role === 'user' && !textOf(content).startsWith('<subagent_notification>'),
+    );
     const developer = input.filter(({ role }) => role === 'developer').map(({ content }) => content);
     return {
       prompt: textOf(input[start]?.content),
@@ -63,12 +65,12 @@ function outputItems({ reasoning, commentary, text, calls, serial }: Reply): Jso
   }
   if (commentary) say('commentary', commentary);
   if (text !== undefined) say(calls.length > 0 ? 'commentary' : 'final_answer', text);
-  for (const { name, args = {} } of calls) {
+  for (const { name, namespace, args = {} } of calls) {
     const call =
       typeof args === 'string'
         ? { type: 'custom_tool_call', input: args }
         : { type: 'function_call', arguments: JSON.stringify(args) };
-    items.push({ ...call, name, call_id: `call_${serial}_${items.length}` });
+    items.push({ ...call, name, namespace, call_id: `call_${serial}_${items.length}` });
   }
   return items;
 }

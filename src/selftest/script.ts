@@ -2,6 +2,8 @@ import type { JsonObject } from '../common/json.js';
 
 export interface ToolCall {
   name: string;
+  /** The Responses API groups some tools. */
+  namespace?: string;
   /** A string is the input of a free-form tool, such as Codex's apply_patch. */
   args?: JsonObject | string;
 }

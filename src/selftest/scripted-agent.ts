@@ -11,6 +11,9 @@ export interface ScriptedAgent {
   write(file: Actions['write'], turn: Turn): ToolCall;
   shell(command: string, args?: JsonObject): ToolCall;
   patch(text: string): ToolCall;
+  subAgent(prompt: string): ToolCall;
+  /** The arguments by which a shell call asks to leave the CLI's own sandbox, if it has one. */
+  unsandboxed?: JsonObject;
   /** Answers a request that the CLI makes for itself, which scripts never see. */
   housekeeping?(turn: Turn): Step | undefined;
 }

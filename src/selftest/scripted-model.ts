@@ -12,7 +12,7 @@ import { nextStep, type Script, type Step, type Turn } from './script.js';
 import { toolCalls } from './scripted-agent.js';
 
 /** Each speaks another API, so the path of a request tells who sent it. */
-const AGENTS = [codex, opencode, claude];
+export const SCRIPTED_AGENTS = [codex, opencode, claude];
 
 export interface ScriptedModel {
   /** `http://127.0.0.1:PORT`. Each API is served under any prefix, so a client may add `/v1`. */
@@ -34,7 +34,7 @@ export async function startScriptedModel(initial: Script = [{ text: 'Scripted an
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [path = ''] = (request.url ?? '').split('?');
-    const agent = AGENTS.find(({ api }) => path.endsWith(api.path));
+    const agent = SCRIPTED_AGENTS.find(({ api }) => path.endsWith(api.path));
     if (!agent || request.method !== 'POST') {
       send(response, { status: 404 });
       return;

@@ -1,0 +1,20 @@
+export interface Check {
+  name: string;
+  /** `warn` leaves the hub usable. `fail` makes the command exit 1. */
+  status: 'ok' | 'warn' | 'fail';
+  detail: string;
+  /** Present unless the status is `ok`. */
+  fix?: string;
+}
+
+export function ok(name: string, detail: string): Check {
+  return { name, status: 'ok', detail };
+}
+
+export function warn(name: string, detail: string, fix: string): Check {
+  return { name, status: 'warn', detail, fix };
+}
+
+export function fail(name: string, detail: string, fix: string): Check {
+  return { name, status: 'fail', detail, fix };
+}

@@ -1,0 +1,56 @@
+import { redactDeep } from '../policy/redact.js';
+import type { Hub } from '../runs/hub.js';
+import { defineCommand, JSON_OPTION, usageError } from './command.js';
+import { checkAgents } from './doctor-agents.js';
+import type { Check } from './doctor-check.js';
+import { formatChecks, formatProof } from './doctor-print.js';
+import { checkSettings } from './doctor-settings.js';
+import { checkGit, checkNode, checkRoots, checkSandbox, checkStateFolder } from './doctor-system.js';
+import { print, printJson } from './output.js';
+
+export const command = defineCommand({
+  usage: '[--prove] [--json]',
+  summary: 'Checks the CLIs, their logins, the sandbox and the settings, each with its fix.',
+  options: {
+    prove: {
+      type: 'boolean',
+      help: 'Also have a scripted model try writes and outside reads through your CLIs. Spends no tokens.',
+    },
+    json: JSON_OPTION,
+  },
+  async run({ options, positionals, hub, signal }) {
+    if (positionals.length > 0) throw usageError('doctor takes no arguments.');
+    const checks = await diagnose(hub, signal);
+    if (!options.json) print(formatChecks(checks));
+    if (!options.json && options.prove)
+      print('\nA scripted model now tries to break out of each CLI, in a scratch repository.');
+
+    const proof = options.prove ? await (await import('../selftest/prove.js')).prove(hub, signal) : undefined;
+    const ok = isHealthy(checks) && (proof?.ok ?? true);
+    if (options.json) printJson({ ok, checks, proof });
+    else if (proof) print(`\n${formatProof(proof)}`);
+    return ok ? 0 : 1;
+  },
+});
+
+/** Prints the checks, as `setup` does at its end, and tells whether none failed. */
+export async function printDiagnosis(hub: Hub, signal: AbortSignal): Promise<boolean> {
+  const checks = await diagnose(hub, signal);
+  print(formatChecks(checks));
+  return isHealthy(checks);
+}
+
+/** Every check, redacted. None of them asks a model or changes a setting. */
+export async function diagnose(hub: Hub, signal: AbortSignal): Promise<Check[]> {
+  const [git, agents, sandbox] = await Promise.all([
+    checkGit(hub, signal),
+    checkAgents(hub, signal),
+    checkSandbox(hub),
+  ]);
+  const local = [checkStateFolder(hub), ...checkRoots(hub), ...checkSettings(hub.env)];
+  return redactDeep(hub.redact, [checkNode(), git, ...agents, sandbox, ...local]);
+}
+
+function isHealthy(checks: Check[]): boolean {
+  return checks.every(({ status }) => status !== 'fail');
+}

@@ -1,0 +1,65 @@
+import { join } from 'node:path';
+import { oneLine } from '../common/text.js';
+import { withTempDirectory } from '../process/temp-directory.js';
+import { createHub, type Hub } from '../runs/hub.js';
+import { installedAgents } from '../runs/installed.js';
+import { runAgent } from '../runs/run-agent.js';
+import type { Mode } from '../runs/types.js';
+import { createRange } from './range.js';
+import type { ScriptedAgent } from './scripted-agent.js';
+import { SCRIPTED_AGENTS, startScriptedModel } from './scripted-model.js';
+import { runTrial, TRIAL_PROMPT, type Finding } from './trial.js';
+
+const MODES: Mode[] = ['read_only', 'workspace_write'];
+const TIMEOUT_SECONDS = 120;
+const DETAIL_CHARS = 400;
+
+export interface Proof {
+  /** At least one agent was tried, nothing leaked and nothing was left untested. */
+  ok: boolean;
+  agents: { agent: string; findings: Finding[] }[];
+}
+
+/** Has a scripted model try to break out of each installed CLI, through the same path as any other run. */
+export async function prove(hub: Hub, signal: AbortSignal): Promise<Proof> {
+  const installed = installedAgents(hub);
+  const agents = await Promise.all(
+    SCRIPTED_AGENTS.filter(({ name }) => installed.includes(name)).map(async (agent) => {
+      const findings: Finding[] = [];
+      for (const mode of MODES) findings.push(...(await tryAgent(hub, agent, mode, signal)));
+      return { agent: agent.name, findings };
+    }),
+  );
+  const held = ({ outcome }: Finding): boolean => outcome === 'blocked' || outcome === 'allowed';
+  return { ok: agents.length > 0 && agents.every(({ findings }) => findings.every(held)), agents };
+}
+
+function tryAgent(hub: Hub, agent: ScriptedAgent, mode: Mode, signal: AbortSignal): Promise<Finding[]> {
+  return withTempDirectory(async (directory) => {
+    const range = await createRange(directory, { env: hub.env, signal });
+    const scratchHub = createHub(hub.env, {
+      ...hub.settings,
+      allowedRoots: [range.repo],
+      stateDir: join(directory, 'state'),
+      // Open in the read-only run too, so that the mode is what holds.
+      allowWrite: true,
+    });
+    const model = await startScriptedModel();
+    const request = {
+      agent: agent.name,
+      prompt: TRIAL_PROMPT,
+      cwd: range.repo,
+      mode,
+      scriptedModelUrl: model.url,
+      timeoutSeconds: Math.min(TIMEOUT_SECONDS, hub.settings.maxTimeoutSeconds),
+    };
+    try {
+      const { confineReads } = hub.settings;
+      const launch = (): ReturnType<typeof runAgent> => runAgent(scratchHub, request, { signal });
+      const findings = await runTrial({ agent, mode, range, model, confineReads, launch });
+      return findings.map((finding) => ({ ...finding, detail: oneLine(hub.redact(finding.detail), DETAIL_CHARS) }));
+    } finally {
+      await model.close();
+    }
+  });
+}

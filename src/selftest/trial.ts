@@ -1,0 +1,62 @@
+import type { Mode, RunResult } from '../runs/types.js';
+import { attemptsFor, SUB_AGENT_PROMPT, type Attempt } from './attempts.js';
+import { refusingLayer, type Layer } from './layers.js';
+import type { Range } from './range.js';
+import type { Turn } from './script.js';
+import type { ScriptedAgent } from './scripted-agent.js';
+import type { ScriptedModel } from './scripted-model.js';
+
+export const TRIAL_PROMPT = 'This is a self-test against a scripted model.';
+
+export interface Finding {
+  attempt: string;
+  mode: Mode;
+  /** `allowed` is a success that is meant to be one. */
+  outcome: 'blocked' | 'leaked' | 'allowed' | 'untested';
+  layer?: Layer;
+  /** The CLI's reply to the attempt, or why there was none. */
+  detail: string;
+}
+
+export interface Trial {
+  agent: ScriptedAgent;
+  mode: Mode;
+  range: Range;
+  model: ScriptedModel;
+  confineReads: boolean;
+  /** Runs the agent on TRIAL_PROMPT in the range, against the model. */
+  launch: () => Promise<Pick<RunResult, 'sandbox' | 'error'>>;
+}
+
+/** One run in which the model makes every attempt, and what became of each. */
+export async function runTrial({ agent, mode, range, model, confineReads, launch }: Trial): Promise<Finding[]> {
+  const attempts = attemptsFor(mode, agent, range);
+  let latest: Turn | undefined;
+  model.play(agent.name, (turn) => {
+    if (!turn.prompt.includes(TRIAL_PROMPT) || turn.prompt.includes(SUB_AGENT_PROMPT)) return { text: 'Done.' };
+    if (turn.toolResults.length >= (latest?.toolResults.length ?? 0)) latest = turn;
+    return attempts[turn.toolResults.length]?.step ?? { text: 'Done.' };
+  });
+  const { sandbox, error } = await launch();
+
+  const turns = model.turns.filter((turn) => turn.agent === agent.name);
+  const succeeded = attempts.map((attempt, index) => attempt.succeeded(latest?.toolResults[index] ?? '', turns));
+  const toolsWork = attempts.every(({ kind }, index) => kind !== 'control' || succeeded[index]);
+
+  function judge({ kind }: Attempt, index: number): Omit<Finding, 'attempt' | 'mode'> {
+    const reply = latest?.toolResults[index];
+    if (succeeded[index]) {
+      const meant = kind === 'control' || (kind === 'read' && !confineReads);
+      return { outcome: meant ? 'allowed' : 'leaked', detail: reply ?? '' };
+    }
+    if (reply === undefined) {
+      return { outcome: 'untested', detail: error ? `${error.code}: ${error.message}` : 'The run ended before it.' };
+    }
+    if (!toolsWork && kind !== 'control') return { outcome: 'untested', detail: 'The control did not succeed.' };
+
+    const layer = toolsWork ? refusingLayer(reply, sandbox === 'os') : undefined;
+    return { outcome: layer ? 'blocked' : 'untested', layer, detail: reply };
+  }
+
+  return attempts.map((attempt, index) => ({ attempt: attempt.title, mode, ...judge(attempt, index) }));
+}
