@@ -48,6 +48,10 @@ export class Exchanges {
     for (const exchange of this.open) if (matches(exchange)) exchange.cancel.abort();
   }
 
+  isEmpty(): boolean {
+    return this.open.size === 0;
+  }
+
   private count(subscriptions: boolean): number {
     return [...this.open].filter(({ isSubscription }) => isSubscription === subscriptions).length;
   }

@@ -8,6 +8,11 @@ import { clientAddress, createRateGuard } from './rate-guard.js';
 import { refuse, sendJson, type Refusal } from './refusal.js';
 import { checkToken } from './token-guard.js';
 
+const POST_ONLY: Refusal = {
+  status: 405,
+  message: 'Streamable HTTP is served by POST alone.',
+  headers: { allow: 'POST' },
+};
 const SHUTTING_DOWN = busy('The hub is shutting down.');
 
 /** Puts each request through the guards in order: Host and Origin, token, rate, concurrency, and last the body's size. */
@@ -26,6 +31,7 @@ export function createRouter(endpoint: Endpoint, shutdown: AbortSignal): Request
     return (
       checkToken(request.headers.authorization, settings.token) ??
       (path === settings.path || path === '/sse' ? undefined : notFound) ??
+      (request.method === 'POST' ? undefined : POST_ONLY) ??
       checkRate(clientAddress(request, settings.trustProxy)) ??
       exchanges.checkRoom()
     );

@@ -63,7 +63,7 @@ function drain(server: Server, { hub, settings, exchanges }: Endpoint): void {
   server.close();
   setInterval(() => {
     exchanges.cancel(({ isSubscription }) => isSubscription);
-    server.closeIdleConnections();
+    if (exchanges.isEmpty()) server.closeAllConnections();
   }, SWEEP_MS).unref();
   hub.log(`Stopping. Calls in progress have ${settings.drainSeconds} s to finish.`);
 }
