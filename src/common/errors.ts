@@ -34,6 +34,7 @@ export const ERROR_HINTS = {
   limit_exceeded: 'Wait, reset the advisor session, or raise the limit that the message names.',
   invalid_response: "The model's text is included. Ask again, or use another model.",
   provider_error: "Read the provider's message, and check the model name.",
+  setup_failed: 'Correct what the message names and run setup again. `setup --print` shows the entry to add by hand.',
   internal_error: 'This is a bug in the hub. Please report it with this message.',
 } as const;
 

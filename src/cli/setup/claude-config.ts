@@ -1,0 +1,22 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { asObject, isObject, type JsonObject } from '../../common/json.js';
+import { NAME } from '../../package.js';
+import type { Hub } from '../../runs/hub.js';
+import { readConfig } from './config-file.js';
+
+// These files are only read here, because `claude mcp get` starts the server. Claude Code's own commands change them.
+
+export function registeredServer({ env }: Hub): JsonObject | undefined {
+  const entry = asObject(readObject(join(env.CLAUDE_CONFIG_DIR || homedir(), '.claude.json')).mcpServers)[NAME];
+  return isObject(entry) ? entry : undefined;
+}
+
+export function isPluginAdded({ env }: Hub): boolean {
+  const folder = env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
+  return NAME in readObject(join(folder, 'plugins', 'known_marketplaces.json'));
+}
+
+function readObject(file: string): JsonObject {
+  return readConfig(file, (text) => asObject(JSON.parse(text.trim() || '{}')));
+}

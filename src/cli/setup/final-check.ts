@@ -1,0 +1,28 @@
+import { homedir } from 'node:os';
+import { execa } from 'execa';
+import { parseJson, type JsonObject } from '../../common/json.js';
+import { paint, print } from '../output.js';
+import { withoutProjectPrograms } from './host-program.js';
+import type { SetupContext } from './host.js';
+import { asSettings, type Registration } from './registration.js';
+
+/** Runs `doctor` from the registered program, with the registered settings. Gives its result if `json` is set. */
+export async function runDoctor(
+  { node, entry }: Registration,
+  settings: JsonObject = {},
+  json: boolean | undefined,
+  { hub, signal }: SetupContext,
+): Promise<unknown> {
+  if (!json) print('');
+  const { failed, stdout } = await execa(node, [entry, 'doctor', ...(json ? ['--json'] : [])], {
+    cwd: homedir(),
+    env: withoutProjectPrograms({ ...hub.env, ...asSettings(settings) }),
+    extendEnv: false,
+    stdio: ['ignore', json ? 'pipe' : 'inherit', 'inherit'],
+    cancelSignal: signal,
+    reject: false,
+  });
+  signal.throwIfAborted();
+  if (failed && !json) print(paint('yellow', '\nThe hub is registered, but doctor found something to fix.'));
+  return parseJson(stdout ?? '');
+}

@@ -1,0 +1,53 @@
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { resolveExecutable } from '../../agents/resolve.js';
+import { requireAgent } from '../../agents/table.js';
+import { HubError } from '../../common/errors.js';
+import { ancestors } from '../../common/paths.js';
+import { oneLine } from '../../common/text.js';
+import type { Env } from '../../config/setting.js';
+import { pathFolders, pathVariable } from '../../process/find-program.js';
+import { probe } from '../../process/probe.js';
+import type { Hub } from '../../runs/hub.js';
+import { installedAgents } from '../../runs/installed.js';
+import type { SetupContext, Step } from './host.js';
+
+const TIMEOUT_MS = 120_000;
+const MAX_MESSAGE_CHARS = 600;
+
+/** npx and npm scripts put the current project's programs first on PATH, and that project is untrusted. */
+export function withoutProjectPrograms(env: Env): Env {
+  const projects = ancestors(process.cwd()).map((folder) => join(folder, 'node_modules', '.bin'));
+  const folders = pathFolders(env).filter((folder) => !projects.includes(folder));
+  return { ...env, [pathVariable(env)]: folders.join(delimiter) };
+}
+
+export function installedHosts(hub: Hub): string[] {
+  return installedAgents({ ...hub, env: withoutProjectPrograms(hub.env) });
+}
+
+/** Runs a host's own command in the home folder, away from any project's config, and gives its output. */
+export async function runHost(name: string, args: string[], context: SetupContext, input?: string): Promise<string> {
+  const { hub, signal } = context;
+  const env = withoutProjectPrograms(hub.env);
+  const program = resolveExecutable(requireAgent(name), env);
+  const { exitCode, stdout, stderr } = await probe(program.command, [...program.args, ...args], {
+    cwd: homedir(),
+    env,
+    signal,
+    input,
+    timeoutMs: TIMEOUT_MS,
+  });
+  if (exitCode === 0) return stdout;
+  const said = oneLine(hub.redact(`${stderr} ${stdout}`), MAX_MESSAGE_CHARS);
+  throw new HubError('setup_failed', `\`${commandLine(name, args)}\` failed: ${said}`);
+}
+
+export function hostCommand(name: string, args: string[], context: SetupContext): Step {
+  return { description: `Run ${commandLine(name, args)}`, run: () => runHost(name, args, context) };
+}
+
+export function commandLine(name: string, args: string[]): string {
+  const quote = (word: string): string => (/^[\w@=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+  return [name, ...args].map(quote).join(' ');
+}

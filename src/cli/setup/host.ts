@@ -1,0 +1,37 @@
+import type { JsonObject } from '../../common/json.js';
+import type { Hub } from '../../runs/hub.js';
+import type { Registration } from './registration.js';
+
+export interface SetupContext {
+  hub: Hub;
+  signal: AbortSignal;
+}
+
+export interface Step {
+  description: string;
+  run(): Promise<unknown>;
+}
+
+/** What it takes to bring a host's config to the state asked for. No steps if it is there already. */
+export interface Plan {
+  steps: Step[];
+  /** What to tell the user once the steps are done. */
+  notes: string[];
+  /** The settings that the host will start the hub with, those kept from its earlier entry included. */
+  env?: JsonObject;
+}
+
+/** Planning changes nothing, so `--print` shows exactly what would run. */
+export interface Host {
+  add(registration: Registration, context: SetupContext): Plan;
+  remove(context: SetupContext): Plan;
+}
+
+export function addition(title: string, steps: Step[], env: JsonObject, ...notes: string[]): Plan {
+  const outcome = steps.length > 0 ? `registered. Restart ${title} to load it` : 'already registered';
+  return { steps, env, notes: [`${title}: the hub is ${outcome}.`, ...notes] };
+}
+
+export function removal(title: string, steps: Step[]): Plan {
+  return { steps, notes: [`${title}: the hub ${steps.length > 0 ? 'is removed' : 'was not registered'}.`] };
+}

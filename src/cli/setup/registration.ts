@@ -1,0 +1,104 @@
+import { statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { asArray, asObject, type JsonObject } from '../../common/json.js';
+import { expandHome, realPath } from '../../common/paths.js';
+import { AGENT_SETTINGS } from '../../config/agent-settings.js';
+import { takeEnvFile } from '../../config/env-file.js';
+import { readSettings, unquote } from '../../config/setting.js';
+import { findSystemProgram } from '../../process/find-program.js';
+import type { Hub } from '../../runs/hub.js';
+import { usageError } from '../command.js';
+
+const SLACK_SECONDS = 60;
+/** Hosts expand these in their configs, and offer no way to escape them. */
+const HOST_VARIABLE = /\$\{|\{(?:env|file):/;
+
+/** How a host is to start the hub. Every path is absolute, so the project it is started in has no say in what runs. */
+export interface Registration {
+  node: string;
+  packageRoot: string;
+  entry: string;
+  envFile?: string;
+  roots: string[];
+  allowWrite: boolean;
+  extraEnv: Record<string, string>;
+  /** The hub's own environment, which its `.env` file is part of. */
+  inherited: Hub['env'];
+}
+
+interface Choices {
+  root?: string[];
+  env?: string[];
+  'allow-write'?: boolean;
+  plugin?: boolean;
+}
+
+export function describeRegistration(hub: Hub, packageRoot: string, choices: Choices): Registration {
+  const roots = [...new Set(choices.root?.map(checkRoot))];
+  if (roots.length === 0 && !choices.plugin)
+    throw usageError('Name the directory that agents may work in: --root DIR.');
+  const typedFile = takeEnvFile(process.argv.slice(2));
+  const paths = {
+    node: stableNode(),
+    entry: join(packageRoot, 'dist', 'index.js'),
+    envFile: typedFile && resolve(typedFile),
+  };
+  const expanded = [...roots, ...Object.values(paths)].find((path) => HOST_VARIABLE.test(path ?? ''));
+  if (expanded) throw usageError(`A host would read part of ${expanded} as a variable. Use a link with a plain name.`);
+
+  const extraEnv = Object.fromEntries((choices.env ?? []).map(parseAssignment));
+  return { ...paths, packageRoot, roots, allowWrite: choices['allow-write'] === true, extraEnv, inherited: hub.env };
+}
+
+/** The registration over a host's earlier entry, whose other settings and `--env-file` stay. */
+export function serverEntry(
+  registration: Registration,
+  earlier: JsonObject = {},
+): { command: string; args: string[]; env: JsonObject } {
+  const { node, entry, roots, allowWrite, extraEnv } = registration;
+  const envFile = registration.envFile ?? takeEnvFile(asArray(earlier.args).map(String));
+  return {
+    command: node,
+    args: envFile ? [entry, '--env-file', envFile] : [entry],
+    env: {
+      ...asObject(earlier.env),
+      ...extraEnv,
+      AGENT_ALLOWED_ROOTS: roots.join(','),
+      // Named even when false, so that an inherited variable cannot open the gate.
+      AGENT_ALLOW_WRITE: String(allowWrite),
+    },
+  };
+}
+
+/** A call may wait for a slot as long as it may then run. */
+export function toolTimeoutSeconds({ inherited }: Registration, env: JsonObject): number {
+  const { maxTimeoutSeconds } = readSettings(AGENT_SETTINGS, { ...inherited, ...asSettings(env) }).values;
+  return 2 * maxTimeoutSeconds + SLACK_SECONDS;
+}
+
+export function asSettings(env: JsonObject): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, String(value)]));
+}
+
+function checkRoot(typed: string): string {
+  if (unquote(typed) === '') throw usageError('--root is empty.');
+  const root = resolve(expandHome(unquote(typed)));
+  if (/[,\n]/.test(root))
+    throw usageError(`A root cannot hold a comma or a line break: ${root}. Repeat --root for several.`);
+  if (!realPath(root) || !statSync(root).isDirectory()) throw usageError(`--root ${root} is not a directory.`);
+  return root;
+}
+
+function parseAssignment(typed: string): [string, string] {
+  const [, name, value = ''] = /^\s*([A-Za-z_]\w*)\s*=(.*)$/s.exec(typed) ?? [];
+  if (!name) throw usageError('--env takes NAME=VALUE.');
+  if (['AGENT_ALLOWED_ROOTS', 'AGENT_ALLOW_WRITE'].includes(name))
+    throw usageError(`${name} is set by --root and --allow-write.`);
+  return [name, unquote(value)];
+}
+
+/** A package manager's link outlives an upgrade of Node, and the versioned folder behind it does not. */
+function stableNode(): string {
+  const link = findSystemProgram('node', {});
+  return link && realPath(link) === realPath(process.execPath) ? link : process.execPath;
+}
