@@ -8,17 +8,23 @@ import { rebuildResult } from './recover.js';
 import type { RunRecord } from './types.js';
 import { readWorktree } from './worktrees/store.js';
 
-export type Part = 'summary' | 'answer' | 'diff' | 'events';
+export const PARTS = ['summary', 'answer', 'diff', 'events'] as const;
+export type Part = (typeof PARTS)[number];
+
+export interface Overview extends Omit<RunRecord, 'version' | 'background' | 'owner'> {
+  elapsedMs: number;
+  patchPending?: true;
+}
 
 /** A run as one row of a list, and all that there is to say of one that has not ended. */
-export function overviewOf({ settings }: Hub, record: RunRecord): JsonObject {
+export function overviewOf({ settings }: Hub, record: RunRecord): Overview {
   const { runId, kind, status, label, model, mode, cwd, title, createdAt, sessionId, activity, memberIds } = record;
   const elapsedMs =
     (record.endedAt ? Date.parse(record.endedAt) : Date.now()) - Date.parse(record.startedAt ?? createdAt);
   const worktree = record.worktreeId === undefined ? undefined : readWorktree(settings.stateDir, record.worktreeId);
-  const patchPending = worktree?.lastRunId === runId && !isActive(status) ? true : undefined;
+  const isPending = worktree?.lastRunId === runId && worktree.tip !== worktree.base && !isActive(status);
   const row = { runId, kind, status, agent: record.agent ?? label, model, mode, cwd, title, createdAt, elapsedMs };
-  return { ...row, activity, sessionId, memberIds, patchPending };
+  return { ...row, activity, sessionId, memberIds, patchPending: isPending || undefined };
 }
 
 /** The run's own result, whole. */

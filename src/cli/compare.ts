@@ -1,0 +1,39 @@
+import { compare, type CompareRequest } from '../runs/compare.js';
+import { startJob } from '../runs/jobs.js';
+import { defineCommand, JSON_OPTION, ownHub, type Command } from './command.js';
+import { withLiveStatus } from './live-status.js';
+import { printResult } from './print-result.js';
+import {
+  AGENTS_OPTION,
+  agentsOption,
+  BACKGROUND_OPTION,
+  promptFrom,
+  TIMEOUT_OPTION,
+  timeoutOption,
+} from './run-options.js';
+
+export const command: Command = defineCommand({
+  usage: '[PROMPT]',
+  summary: 'Ask several agents one question about the current directory, read-only. The prompt may come on stdin.',
+  options: {
+    agents: AGENTS_OPTION,
+    sequential: { type: 'boolean', help: 'Ask one after the other.' },
+    timeout: TIMEOUT_OPTION,
+    background: BACKGROUND_OPTION,
+    json: JSON_OPTION,
+  },
+  async run({ options, positionals, hub: shared, signal }) {
+    const hub = ownHub(shared);
+    const request: CompareRequest = {
+      timeoutSeconds: timeoutOption(options.timeout, hub),
+      prompt: await promptFrom(positionals),
+      cwd: process.cwd(),
+      agents: agentsOption(options.agents),
+      parallel: !options.sequential,
+    };
+    const result = options.background
+      ? await startJob(hub, 'compare', request)
+      : await withLiveStatus(hub, signal, (context) => compare(hub, request, context));
+    return printResult(result, options.json);
+  },
+});

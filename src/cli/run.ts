@@ -1,0 +1,45 @@
+import { AGENT_NAMES } from '../agents/table.js';
+import { startJob } from '../runs/jobs.js';
+import { parseMember } from '../runs/members.js';
+import { runAgent } from '../runs/run-agent.js';
+import type { RunRequest } from '../runs/types.js';
+import { defineCommand, JSON_OPTION, ownHub, usageError, type Command } from './command.js';
+import { withLiveStatus } from './live-status.js';
+import { printResult } from './print-result.js';
+import { BACKGROUND_OPTION, promptFrom, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
+
+export const command: Command = defineCommand({
+  usage: 'AGENT [PROMPT]',
+  summary: `Give one agent (${AGENT_NAMES.join(', ')}) a task in the current directory. The prompt may come on stdin.`,
+  options: {
+    write: { type: 'boolean', help: 'Let the agent change files. Without this it is read-only.' },
+    worktree: { type: 'boolean', help: 'With --write: work in a private copy, and leave a patch for `apply`.' },
+    model: { type: 'string', short: 'm', value: 'MODEL', help: "The CLI's own default if left out." },
+    effort: { type: 'string', value: 'LEVEL', help: 'Reasoning effort, such as low or high.' },
+    session: { type: 'string', value: 'ID', help: 'Continue this session.' },
+    timeout: TIMEOUT_OPTION,
+    background: BACKGROUND_OPTION,
+    json: JSON_OPTION,
+  },
+  async run({ options, positionals: [name, ...words], hub: shared, signal }) {
+    if (name === undefined) throw usageError(`Name an agent: ${AGENT_NAMES.join(', ')}.`);
+    if (options.worktree && !options.write) throw usageError('--worktree is for changing files, so it needs --write.');
+    const hub = ownHub(shared, { write: options.write });
+    const { agent, model } = parseMember(name);
+    const request: RunRequest = {
+      agent,
+      timeoutSeconds: timeoutOption(options.timeout, hub),
+      prompt: await promptFrom(words),
+      cwd: process.cwd(),
+      mode: options.write ? 'workspace_write' : 'read_only',
+      isolation: options.worktree ? 'worktree' : undefined,
+      model: options.model ?? model,
+      effort: options.effort,
+      sessionId: options.session,
+    };
+    const result = options.background
+      ? await startJob(hub, 'run', request)
+      : await withLiveStatus(hub, signal, (context) => runAgent(hub, request, context));
+    return printResult(result, options.json);
+  },
+});

@@ -1,0 +1,29 @@
+import { oneLine } from '../common/text.js';
+import { recentRuns } from '../runs/lookup.js';
+import { overviewOf, type Overview } from '../runs/show.js';
+import { table } from './columns.js';
+import { defineCommand, JSON_OPTION, ownHub, type Command } from './command.js';
+import { paint, plain, print, printError, printJson } from './output.js';
+import { formatDuration, paintStatus } from './print-result.js';
+
+const LISTED_RUNS = 20;
+const TITLE_CHARS = 50;
+
+export const command: Command = defineCommand({
+  usage: '',
+  summary: 'List recent runs in the current directory and the allowed roots, newest first.',
+  options: { all: { type: 'boolean', help: `List all of them, not the latest ${LISTED_RUNS}.` }, json: JSON_OPTION },
+  async run({ options, hub: shared }) {
+    const hub = ownHub(shared);
+    const runs = (await recentRuns(hub, options.all ? Infinity : LISTED_RUNS)).map((record) => overviewOf(hub, record));
+    if (options.json) printJson({ ok: true, runs });
+    else if (runs.length === 0) printError('No runs here yet.');
+    else print(table([['RUN', 'STATUS', 'AGENT', 'TIME', 'TASK'].map((name) => paint('dim', name)), ...runs.map(row)]));
+    return 0;
+  },
+});
+
+function row({ runId, status, patchPending, agent, kind, elapsedMs, title }: Overview): string[] {
+  const state = paintStatus(status) + (patchPending ? ', patch waiting' : '');
+  return [runId, state, plain(agent ?? kind), formatDuration(elapsedMs), plain(oneLine(title, TITLE_CHARS))];
+}

@@ -1,0 +1,50 @@
+import { messageOf } from '../common/errors.js';
+import { choice } from '../config/setting.js';
+import { waitForRun } from '../runs/lookup.js';
+import { PARTS, summaryOf, textOf, type Part } from '../runs/show.js';
+import type { RunRecord } from '../runs/types.js';
+import { defineCommand, JSON_OPTION, ownHub, usageError, type Command } from './command.js';
+import { withLiveStatus } from './live-status.js';
+import { plain, printJson } from './output.js';
+import { printResult } from './print-result.js';
+import { runIdFrom } from './run-options.js';
+
+export const command: Command = defineCommand({
+  usage: 'RUN',
+  summary: "Print a run's result, or one part of it.",
+  options: {
+    follow: {
+      type: 'boolean',
+      short: 'f',
+      help: 'Wait for the run to end, showing what it does. Ctrl-C leaves it running.',
+    },
+    part: { type: 'string', value: 'PART', help: `One of ${PARTS.join(', ')}.` },
+    json: JSON_OPTION,
+  },
+  async run({ options, positionals, hub: shared, signal }) {
+    const hub = ownHub(shared);
+    const runId = runIdFrom(positionals);
+    const part = partOption(options.part);
+    const record = await withLiveStatus(hub, signal, ({ onProgress }) => {
+      const onPoll = ({ activity, status, label, kind }: RunRecord): void =>
+        onProgress?.(activity ?? status, label ?? kind);
+      return waitForRun(hub, runId, { waitMs: options.follow ? Infinity : 0, signal, onPoll });
+    });
+    if (part === 'summary') {
+      const exitCode = printResult(await summaryOf(hub, record), options.json);
+      return signal.aborted ? 1 : exitCode;
+    }
+    const text = await textOf(hub, record, part);
+    if (options.json) printJson({ ok: true, runId: record.runId, status: record.status, part, text });
+    else process.stdout.write(plain(text === '' || text.endsWith('\n') ? text : `${text}\n`));
+    return 0;
+  },
+});
+
+function partOption(typed = 'summary'): Part {
+  try {
+    return choice(...PARTS)(typed);
+  } catch (error) {
+    throw usageError(`--part is not valid: ${messageOf(error)}.`);
+  }
+}
