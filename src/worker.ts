@@ -4,6 +4,7 @@ import { HubError, toErrorInfo } from './common/errors.js';
 import { JobSlots } from './policy/job-slots.js';
 import { redactDeep } from './policy/redact.js';
 import { watchForShutdown } from './process/shutdown.js';
+import { review } from './review/review.js';
 import { compare } from './runs/compare.js';
 import { createHub, type CallContext, type Hub } from './runs/hub.js';
 import type { Job } from './runs/jobs.js';
@@ -13,7 +14,7 @@ import type { RunKind } from './runs/types.js';
 
 type Work = (hub: Hub, request: never, context: CallContext) => Promise<object>;
 
-const WORK: Partial<Record<RunKind, Work>> = { run: runAgent, compare };
+const WORK: Record<RunKind, Work> = { run: runAgent, compare, review };
 
 const { kind, request, settings } = (await json(process.stdin)) as Job;
 const hub = { ...createHub(process.env, settings), slots: new JobSlots(settings.stateDir, settings.maxJobs) };
@@ -38,4 +39,4 @@ function onAccepted(runId: string): void {
   shutdown.abort();
 }
 
-await WORK[kind]?.(hub, request as never, { signal: shutdown.signal, background: true, onAccepted }).then(reply, fail);
+await WORK[kind](hub, request as never, { signal: shutdown.signal, background: true, onAccepted }).then(reply, fail);

@@ -1,3 +1,4 @@
+import { citationWords } from '../review/markdown.js';
 import { distance } from '../review/source-text.js';
 import type { FindingWithCode, Remark } from '../review/types.js';
 import { codeRow } from './diff.js';
@@ -6,6 +7,8 @@ import { markup, type Content, type Markup } from './markup.js';
 import type { Column } from './page.js';
 import type { FileDiff } from './parse-diff.js';
 import { agentName, badge } from './parts.js';
+
+const CITATION_TONES = { verified: 'good', moved: 'warn', not_found: 'bad' } as const;
 
 export function renderFindings(findings: FindingWithCode[], columns: Column[], files: FileDiff[]): Content {
   if (findings.length === 0) return markup`<p class="card empty quiet">No findings were reported.</p>`;
@@ -26,15 +29,8 @@ ${renderMarkdown(remark.detail)}</div>`;
 <header><span class="severity ${severity}">${severity}</span><h3>${renderInlineMarkdown(title)}</h3>
 <span class="quiet">found by ${foundBy.length} of ${columns.length}</span></header>
 <div class="remarks">${remarks.map(renderRemark)}</div>
-<figure><figcaption><code>${file}${line !== null && `:${line}`}</code>${citationBadge(finding)}</figcaption>
+<figure><figcaption><code>${file}${line !== null && `:${line}`}</code>${badge(CITATION_TONES[citation], citationWords(finding))}</figcaption>
 ${renderCode(finding, diff)}</figure></article>\n`;
-}
-
-function citationBadge({ citation, citedLine, deleted }: FindingWithCode): Markup {
-  const where = deleted ? ', in deleted code' : '';
-  if (citation === 'not_found') return badge('bad', 'citation not found');
-  if (citation === 'verified') return badge('good', `citation verified${where}`);
-  return badge('warn', `line corrected${citedLine === undefined ? '' : ` from ${citedLine}`}${where}`);
 }
 
 function renderCode({ code, quote, deleted, citation }: FindingWithCode, diff?: FileDiff): Content {

@@ -1,5 +1,5 @@
 import { NAME } from '../package.js';
-import { SEVERITIES, type FindingWithCode } from '../review/types.js';
+import { CITATION_NOTE, SEVERITIES, type FindingWithCode } from '../review/types.js';
 import { renderColumns } from './columns.js';
 import { renderDiff } from './diff.js';
 import { renderFindings } from './findings.js';
@@ -17,7 +17,6 @@ const WORDS = {
   compare: { kind: 'Comparison', columns: 'Answers' },
   review: { kind: 'Review', columns: 'Reviewers' },
 } as const;
-const CITATION_NOTE = 'A checked citation shows that the quoted code is there, not that the claim about it is true.';
 /** A longer prompt starts folded. */
 const OPEN_PROMPT_CHARS = 1200;
 

@@ -7,8 +7,8 @@ import { budgetTier, GENERATED_TIER } from './file-kinds.js';
 import { redactLines } from './redact-lines.js';
 import type { LeftOut } from './types.js';
 
-/** The most diff that reviewers are given: about 20,000 tokens. */
-export const DIFF_BUDGET_CHARS = 80_000;
+/** The most diff that reviewers are given: about 30,000 tokens. */
+export const DIFF_BUDGET_CHARS = 120_000;
 /** More files than this never fit the budget, so the rest are not even diffed. */
 const MAX_DIFFED_FILES = 1500;
 /** A smaller part of a file's diff is not worth giving. */

@@ -48,7 +48,9 @@ export async function withChange<Result>(
     const before = ends.before ?? (await git(['mktree'], { input: '' })).stdout.trim();
     const files = await listChangedFiles(git, [before, tree], prefix, within);
     if (files.length === 0) throw new HubError('nothing_to_review', `In ${cwd} there are no ${description}.`);
-    return use({ scope, description, cwd, prefix, files, tree, git });
+    // From here on git outlives a cancellation, so that answers which were paid for still get checked.
+    const lasting = createGit(repository.root, { env: call.env }, { gitDir });
+    return use({ scope, description, cwd, prefix, files, tree, git: lasting });
   });
 }
 

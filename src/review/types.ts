@@ -13,6 +13,9 @@ export const LEFT_OUT_REASONS = {
   cut_short: 'cut short at the size budget',
   over_budget: 'over the size budget',
 } as const;
+export const CITATION_NOTE =
+  'A checked citation shows that the quoted code is there, not that the claim about it is true.';
+export const REVIEW_TIMEOUT_SECONDS = 900;
 
 export type Scope = (typeof SCOPES)[number];
 export type Severity = (typeof SEVERITIES)[number];
@@ -110,12 +113,18 @@ export interface ReviewResult {
   runId: string;
   status: RunStatus;
   cwd: string;
-  change?: ChangeSummary;
+  change: ChangeSummary;
+  /** Of all findings, also where a result that was cut to fit lists fewer. */
+  counts: Record<Severity, number>;
   findings: Finding[];
   reviewers: Reviewer[];
   warnings: string[];
   error?: ErrorInfo;
-  /** How many of the least severe findings were dropped to fit one tool result. */
-  omittedFindings?: number;
-  nextOffset?: number;
+}
+
+/** A review that ended before any reviewer was asked. */
+export interface ReviewRefusal {
+  ok: false;
+  status: RunStatus;
+  error: ErrorInfo;
 }

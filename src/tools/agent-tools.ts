@@ -3,12 +3,23 @@ import { agentCancel } from './agent-cancel.js';
 import { agentCompare } from './agent-compare.js';
 import { agentHealth } from './agent-health.js';
 import { agentResult } from './agent-result.js';
+import { agentReview } from './agent-review.js';
 import { agentRun } from './agent-run.js';
 import { codexRun } from './codex-run.js';
 import { opencodeRun } from './opencode-run.js';
 import type { ToolGroup } from './tool.js';
 
-const TOOLS = [agentHealth, codexRun, opencodeRun, agentRun, agentCompare, agentResult, agentCancel, agentApply];
+const TOOLS = [
+  agentHealth,
+  codexRun,
+  opencodeRun,
+  agentRun,
+  agentCompare,
+  agentReview,
+  agentResult,
+  agentCancel,
+  agentApply,
+];
 
 export const agentTools: ToolGroup = {
   // Codex shows only the first 240 characters.

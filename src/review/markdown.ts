@@ -1,0 +1,79 @@
+import { plural } from '../common/text.js';
+import { quoteName } from './file-diffs.js';
+import { leftOutList } from './prompt.js';
+import { CITATION_NOTE, type Finding, type Remark, type Reviewer, type ReviewResult } from './types.js';
+
+/** A review for a terminal, or for a comment on a pull request. */
+export function reviewMarkdown({ change, reviewers, findings, warnings, error, runId }: ReviewResult): string {
+  const reviewed = reviewers.some(({ verdict }) => verdict !== null);
+  return [
+    `# Review of ${inline(change.description)} (${plural(change.files, 'file')})`,
+    error && `**${inline(error.message)}**`,
+    ...warnings.map((warning) => `**Warning:** ${inline(warning)}`),
+    ...(reviewed ? [`## ${plural(findings.length, 'finding')}`, ...findings.flatMap(findingBlocks)] : []),
+    '## Reviewers',
+    ...reviewers.flatMap(reviewerBlocks),
+    ...(change.leftOutCount > 0
+      ? ['## Left out of the diff', leftOutList(change, (name) => code(quoteName(name)))]
+      : []),
+    `Run ${runId}. ${CITATION_NOTE}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function findingBlocks(finding: Finding, index: number): string[] {
+  const { severity, title, file, line, quote, detail, foundBy, alsoSaid = [] } = finding;
+  const place = code(quoteName(file) + (line === null ? '' : `:${line}`));
+  const fence = backticks(quote, 3);
+  const ownWords = (remark: Remark): string =>
+    quoted(`**${remark.member}** (${remark.severity}): ${remark.title}\n\n${remark.detail}`);
+  return [
+    `### ${index + 1}. ${severity}: ${inline(title)}`,
+    `${place} · ${citationWords(finding)} · found by ${inline(foundBy.join(', '))}`,
+    quote && `${fence}\n${quote}\n${fence}`,
+    quoted(`**${foundBy[0] ?? ''}**: ${detail}`),
+    ...alsoSaid.map(ownWords),
+  ];
+}
+
+export function citationWords({ citation, citedLine, deleted }: Finding): string {
+  const where = deleted ? ', in deleted code' : '';
+  if (citation === 'not_found') return 'citation not found';
+  if (citation === 'verified') return `citation verified${where}`;
+  return `line corrected${citedLine === undefined ? '' : ` from ${citedLine}`}${where}`;
+}
+
+function reviewerBlocks({ member, status, verdict, summary, prose, error, warnings = [] }: Reviewer): string[] {
+  return [
+    `### ${inline(member)}: ${(verdict ?? status).replace('_', ' ')}`,
+    error ? inline(`${error.code}: ${error.message} ${error.hint}`) : '',
+    ...warnings.map(inline),
+    quoted(summary ?? prose ?? ''),
+  ];
+}
+
+/** Outside code spans, tags and images are escaped: whoever renders this would run or fetch them. */
+function inert(text: string): string {
+  return text.replace(/(`{1,3})[^`]+\1|\\.|(<(?=[a-z/!?])|!(?=\[))/gi, (match, _, active) =>
+    active ? `\\${match}` : match,
+  );
+}
+
+function inline(text: string): string {
+  return inert(text.replace(/\s+/g, ' '));
+}
+
+function quoted(text: string): string {
+  return inert(text.trim()).replace(/^(?=[^])/gm, '> ');
+}
+
+function code(text: string): string {
+  const ticks = backticks(text, 1);
+  return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `${ticks}${text}${ticks}`;
+}
+
+/** A run of backticks that nothing in `text` can close. */
+function backticks(text: string, atLeast: number): string {
+  return '`'.repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), atLeast));
+}

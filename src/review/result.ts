@@ -1,0 +1,56 @@
+import { HubError, toErrorInfo, type ErrorInfo } from '../common/errors.js';
+import { plural } from '../common/text.js';
+import type { Change } from './change.js';
+import { SEVERITIES, type ChangeSummary, type LeftOut, type Reviewer, type ReviewResult } from './types.js';
+
+const MAX_LISTED_FILES = 100;
+
+export function summarize({ scope, description, files }: Change, leftOut: LeftOut[]): ChangeSummary {
+  return {
+    scope,
+    description,
+    files: files.length,
+    leftOut: leftOut.slice(0, MAX_LISTED_FILES),
+    leftOutCount: leftOut.length,
+  };
+}
+
+/** Says how far the review can be relied on. */
+export function buildResult(
+  parts: Omit<ReviewResult, 'ok' | 'status' | 'counts' | 'error'>,
+  cancelled: boolean,
+): ReviewResult {
+  const { runId, cwd, change, findings, reviewers } = parts;
+  const silent = reviewers.filter(({ verdict }) => verdict === null);
+  const ok = !cancelled && silent.length < reviewers.length;
+  const warnings = [...parts.warnings];
+  if (ok)
+    warnings.push(...silent.map(({ member }) => `${member} gave no valid review, so these findings are the others'.`));
+  if (change.leftOutCount > 0) {
+    warnings.push(`The reviewers did not get the whole diff of ${plural(change.leftOutCount, 'changed file')}.`);
+  }
+  const counts = SEVERITIES.map((level) => [level, findings.filter(({ severity }) => severity === level).length]);
+  return {
+    ok,
+    runId,
+    status: cancelled ? 'cancelled' : ok ? 'succeeded' : 'failed',
+    error: ok ? undefined : failure(reviewers, cancelled),
+    cwd,
+    change,
+    counts: Object.fromEntries(counts) as ReviewResult['counts'],
+    findings,
+    reviewers,
+    warnings,
+  };
+}
+
+function failure(reviewers: Reviewer[], cancelled: boolean): ErrorInfo {
+  if (cancelled) return toErrorInfo(cancelledReview());
+  const causes = reviewers.map(({ member, status, error }) => `${member}: ${error?.code ?? status}`);
+  const { code, hint } = reviewers.find(({ error }) => error)?.error ?? toErrorInfo(undefined);
+  return { code, message: `No reviewer gave a valid review (${causes.join(', ')}).`, hint };
+}
+
+export function cancelledReview(): HubError {
+  return new HubError('cancelled', 'The review was cancelled.', 'Start it again if it is still wanted.');
+}

@@ -1,0 +1,31 @@
+import * as z from 'zod';
+import { REVIEW_TIMEOUT_SECONDS, SCOPES, type ReviewRequest } from '../review/types.js';
+import type { Hub } from '../runs/hub.js';
+import { agents, background, cwd, shortText, timeoutSeconds } from './arguments.js';
+import { callOrStartJob, type Work } from './call-or-job.js';
+import { defineTool, type Tool } from './tool.js';
+
+export function agentReview(hub: Hub): Tool {
+  return defineTool({
+    name: 'agent_review',
+    description:
+      'Have other agents review the git change under cwd (default: uncommitted). Gives merged findings; each citation is checked, the claim is not. Read-only.',
+    input: z.object({
+      cwd,
+      scope: z.enum(SCOPES).optional(),
+      ref: shortText.describe('Base branch, or the commit'),
+      paths: z.array(z.string()).max(100).optional(),
+      focus: z.string().max(10_000).optional(),
+      agents,
+      timeout_seconds: timeoutSeconds(hub, REVIEW_TIMEOUT_SECONDS),
+      background,
+    }),
+    readOnly: true,
+    openWorld: true,
+    alwaysLoad: true,
+    run({ timeout_seconds, background, ...rest }, call) {
+      const load = async (): Promise<Work<ReviewRequest>> => (await import('../review/review.js')).review;
+      return callOrStartJob('review', load, { ...rest, timeoutSeconds: timeout_seconds }, background, call);
+    },
+  });
+}
