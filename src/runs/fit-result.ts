@@ -5,6 +5,8 @@ import { clip, head } from '../common/text.js';
 const ACTIVITY = new Set(['events', 'commands', 'tools', 'fileChanges']);
 /** The entries of a comparison or a review, none of which is ever dropped. */
 const MEMBERS = new Set(['results', 'reviewers', 'members']);
+/** The long parts of a review's finding, which are shortened before a finding is dropped. */
+const FINDING_TEXT = new Set(['detail', 'quote']);
 const SHORT_TEXT = 200;
 const SHORT_LIST = 10;
 
@@ -13,6 +15,7 @@ interface Limits {
   list: number;
   text: number;
   answer: number;
+  finding: number;
 }
 
 /** Each step tightens one limit, as little as it can, and no further than its floor. */
@@ -21,6 +24,7 @@ const STEPS: [keyof Limits, floor: number][] = [
   ['list', 100],
   ['text', 2000],
   ['answer', 2000],
+  ['finding', SHORT_TEXT],
   ['list', SHORT_LIST],
   ['text', SHORT_TEXT],
   ['answer', 0],
@@ -32,7 +36,7 @@ export function fitResult(result: object, maxChars: number): object {
   const fits = (candidate: unknown): boolean => JSON.stringify(candidate).length <= maxChars;
   if (fits(result)) return result;
 
-  const limits: Limits = { activity: maxChars, list: maxChars, text: maxChars, answer: maxChars };
+  const limits: Limits = { activity: maxChars, list: maxChars, text: maxChars, answer: maxChars, finding: maxChars };
   const cutTo = (tried: Limits): JsonObject => cutObject(result as JsonObject, tried, new Set());
   for (const [limit, floor] of STEPS) {
     let tooLarge = limits[limit] + 1;
@@ -63,7 +67,8 @@ function cutObject(source: JsonObject, limits: Limits, outerCuts: Set<string>): 
 
 function cutValue(key: string, value: unknown, limits: Limits, cuts: Set<string>): unknown {
   if (typeof value === 'string') {
-    const limit = key === 'finalMessage' ? limits.answer : limits.text;
+    const textLimit = FINDING_TEXT.has(key) ? Math.min(limits.finding, limits.text) : limits.text;
+    const limit = key === 'finalMessage' ? limits.answer : textLimit;
     if (value.length <= limit) return value;
     cuts.add(key);
     // An answer gets no mark, so that its pages join exactly.
