@@ -2,23 +2,21 @@ import { plural } from '../common/text.js';
 import { LAYERS } from '../selftest/layers.js';
 import type { Proof } from '../selftest/prove.js';
 import type { Finding } from '../selftest/trial.js';
+import { table } from './columns.js';
 import type { Check } from './doctor-check.js';
 import { paint, plain } from './output.js';
 
 const STATUS_COLOURS = { ok: 'green', warn: 'yellow', fail: 'red' } as const;
 const OUTCOME_COLOURS = { blocked: 'green', allowed: 'dim', untested: 'yellow', leaked: 'red' } as const;
 const MODE_TITLES = { read_only: 'Read-only run', workspace_write: 'Write run' } as const;
-const TITLE_WIDTH = 33;
-const CELL_WIDTH = 21;
 
 export function formatChecks(checks: Check[]): string {
-  const width = Math.max(...checks.map(({ name }) => name.length));
-  const lines = checks.flatMap(({ name, status, detail, fix }) => [
-    `${paint(STATUS_COLOURS[status], status.padEnd(4))}  ${name.padEnd(width)}  ${plain(detail)}`,
-    ...(fix ? [`${' '.repeat(width + 8)}${paint('cyan', 'Fix:')} ${plain(fix)}`] : []),
+  const rows = checks.flatMap(({ name, status, detail, fix }) => [
+    [paint(STATUS_COLOURS[status], status), name, plain(detail).replace(/\s*\n\s*/g, ' ')],
+    ...(fix ? [['', '', `${paint('cyan', 'Fix:')} ${plain(fix)}`]] : []),
   ]);
   const count = (wanted: Check['status']): number => checks.filter(({ status }) => status === wanted).length;
-  return [...lines, '', `${plural(count('fail'), 'problem')}, ${plural(count('warn'), 'warning')}.`].join('\n');
+  return `${table(rows)}\n\n${plural(count('fail'), 'problem')}, ${plural(count('warn'), 'warning')}.`;
 }
 
 export function formatProof({ agents }: Proof): string {
@@ -29,7 +27,7 @@ export function formatProof({ agents }: Proof): string {
     .filter(([name]) => findings.some(({ layer }) => layer === name))
     .map(([name, meaning]) => `${name}: ${meaning}`);
   return [
-    ...Object.entries(MODE_TITLES).map(([mode, title]) => table(agents, mode, title)),
+    table(Object.entries(MODE_TITLES).flatMap(([mode, title]) => modeRows(agents, mode, title))),
     legend.join('\n'),
     agents.flatMap(notes).join('\n'),
     `${count('blocked')} blocked, ${count('leaked')} leaked, ${count('untested')} untested.`,
@@ -38,23 +36,24 @@ export function formatProof({ agents }: Proof): string {
     .join('\n\n');
 }
 
-function table(agents: Proof['agents'], mode: string, title: string): string {
+function modeRows(agents: Proof['agents'], mode: string, title: string): string[][] {
   const columns = agents.map(({ findings }) => findings.filter((finding) => finding.mode === mode));
   // One agent may lack an attempt, so the longest column sets the order.
   const attempts = new Set(columns.toSorted((a, b) => b.length - a.length).flatMap((all) => all.map((f) => f.attempt)));
-  const rows = [...attempts].map((attempt) => {
-    const cells = columns.map((column) => cell(column.find((finding) => finding.attempt === attempt)));
-    return `  ${attempt}`.padEnd(TITLE_WIDTH) + cells.join('');
-  });
-  const heading = title.padEnd(TITLE_WIDTH) + agents.map(({ agent }) => agent.padEnd(CELL_WIDTH)).join('');
-  return [paint('bold', heading), ...rows].map((line) => line.trimEnd()).join('\n');
+  return [
+    [title, ...agents.map(({ agent }) => agent)].map((heading) => paint('bold', heading)),
+    ...[...attempts].map((attempt) => [
+      `  ${attempt}`,
+      ...columns.map((column) => cell(column.find((finding) => finding.attempt === attempt))),
+    ]),
+  ];
 }
 
 function cell(finding: Finding | undefined): string {
-  if (!finding) return '-'.padEnd(CELL_WIDTH);
+  if (!finding) return '-';
   const { outcome, layer } = finding;
   const text = layer ? `${outcome}: ${layer}` : outcome.replace('leaked', 'LEAKED');
-  return paint(OUTCOME_COLOURS[outcome], text.padEnd(CELL_WIDTH));
+  return paint(OUTCOME_COLOURS[outcome], text);
 }
 
 function notes({ agent, findings }: Proof['agents'][number]): string[] {

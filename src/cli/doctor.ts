@@ -26,19 +26,12 @@ export const command = defineCommand({
       print('\nA scripted model now tries to break out of each CLI, in a scratch repository.');
 
     const proof = options.prove ? await (await import('../selftest/prove.js')).prove(hub, signal) : undefined;
-    const ok = isHealthy(checks) && (proof?.ok ?? true);
+    const ok = checks.every(({ status }) => status !== 'fail') && (proof?.ok ?? true);
     if (options.json) printJson({ ok, checks, proof });
     else if (proof) print(`\n${formatProof(proof)}`);
     return ok ? 0 : 1;
   },
 });
-
-/** Prints the checks, as `setup` does at its end, and tells whether none failed. */
-export async function printDiagnosis(hub: Hub, signal: AbortSignal): Promise<boolean> {
-  const checks = await diagnose(hub, signal);
-  print(formatChecks(checks));
-  return isHealthy(checks);
-}
 
 /** Every check, redacted. None of them asks a model or changes a setting. */
 export async function diagnose(hub: Hub, signal: AbortSignal): Promise<Check[]> {
@@ -49,8 +42,4 @@ export async function diagnose(hub: Hub, signal: AbortSignal): Promise<Check[]> 
   ]);
   const local = [checkStateFolder(hub), ...checkRoots(hub), ...checkSettings(hub.env)];
   return redactDeep(hub.redact, [checkNode(), git, ...agents, sandbox, ...local]);
-}
-
-function isHealthy(checks: Check[]): boolean {
-  return checks.every(({ status }) => status !== 'fail');
 }
