@@ -1,0 +1,75 @@
+import { createHash } from 'node:crypto';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lock } from 'proper-lockfile';
+import { HubError, messageOf } from '../../common/errors.js';
+import { makePrivateDirectory, readJson, writePrivateFile } from '../../common/files.js';
+import { asObject } from '../../common/json.js';
+import { cancelled } from '../../providers/cancelled.js';
+import type { CallContext } from '../../runs/hub.js';
+import { Session, type SessionStore } from './session.js';
+
+/** A holder refreshes its lock, so one that is this old was left by a hub that died. */
+const STALE_MS = 10_000;
+const POLL_MS = 50;
+
+/** Sessions as private files, shared by every hub that has this folder. */
+export function fileStore(folder: string): SessionStore {
+  const fileOf = (id: string): string => join(folder, `${createHash('sha256').update(id).digest('hex')}.session.json`);
+  return {
+    read: (id) => readSession(fileOf(id)),
+    write: (id, session) => onDisk(() => writePrivateFile(fileOf(id), JSON.stringify(session))),
+    remove(id) {
+      const existed = existsSync(fileOf(id));
+      onDisk(() => rmSync(fileOf(id), { force: true }));
+      return existed;
+    },
+    async exclusive(id, context, section) {
+      onDisk(() => makePrivateDirectory(folder));
+      const release = await waitForLock(fileOf(id), context);
+      try {
+        return await section();
+      } finally {
+        await release().catch(() => undefined);
+      }
+    },
+  };
+}
+
+/** A file that cannot be understood is left alone: starting afresh would drop its notes and its budget. */
+function readSession(file: string): Session | undefined {
+  if (!existsSync(file)) return undefined;
+  const stored = readJson(file);
+  const { data } = Session.safeParse(stored);
+  if (data) return data;
+  const why = Number(asObject(stored).version) > 1 ? 'was written by a newer version of the hub' : 'is damaged or unreadable';
+  throw new HubError('storage_failed', `The session file ${file} ${why}.`, 'Use another session_id, or call reset_advisor_session.');
+}
+
+async function waitForLock(file: string, { signal, onProgress }: CallContext): Promise<() => Promise<void>> {
+  while (!signal.aborted) {
+    try {
+      // The default onCompromised throws from a timer, which would end the hub.
+      return await lock(file, { realpath: false, stale: STALE_MS, onCompromised: () => undefined });
+    } catch (error) {
+      if (asObject(error).code !== 'ELOCKED') throw storageFailed(error);
+      onProgress?.('waiting for a call of another hub in this session');
+      await sleep(POLL_MS);
+    }
+  }
+  throw cancelled();
+}
+
+function onDisk(change: () => void): void {
+  try {
+    change();
+  } catch (error) {
+    throw storageFailed(error);
+  }
+}
+
+function storageFailed(error: unknown): HubError {
+  const hint = 'Free some disk space, or point ADVISOR_DATA_DIR at a folder that you can write to.';
+  return new HubError('storage_failed', `The session cannot be saved: ${messageOf(error)}`, hint);
+}

@@ -1,0 +1,60 @@
+import { Semaphore } from 'async-mutex';
+import { PANEL_SETTINGS } from '../../config/panel-settings.js';
+import { ask, defaultTargets, type AskContext } from '../../providers/ask.js';
+import type { Question } from '../../providers/types.js';
+import { readableDirectory } from '../directory.js';
+import { keepAnswer } from '../keep-answer.js';
+import { panelSetup, panelTargets, requireValid } from '../setup.js';
+import { measureDisagreement } from './disagreement.js';
+import { memberPrompt, toOpinion } from './opinion.js';
+import { renderPanel, renderWithin, type PanelResult } from './render.js';
+import { synthesize } from './synthesis.js';
+
+export interface PanelRequest {
+  prompt: string;
+  models?: string[];
+  synthesize?: boolean;
+  system?: string;
+  max_tokens?: number;
+  temperature?: number;
+  cwd?: string;
+}
+
+/** Asks every member once, blind to the others. It has failed only if nobody answered. */
+export async function secondOpinion(request: PanelRequest, context: AskContext): Promise<{ text: string; failed: boolean }> {
+  const { hub } = context;
+  const setup = requireValid(panelSetup(hub.env));
+  const { settings } = setup;
+  const members = request.models?.length
+    ? panelTargets(hub.env, request.models)
+    : (setup.members ?? defaultTargets(context, PANEL_SETTINGS.members.name));
+  const { cwd, warnings } = readableDirectory(hub, members, request.cwd);
+
+  const prompt = hub.redact(request.prompt);
+  const question: Question = {
+    system: memberPrompt(request.system),
+    messages: [{ role: 'user', content: prompt }],
+    maxTokens: request.max_tokens ?? settings.maxTokens,
+    temperature: request.temperature ?? settings.temperature,
+    timeoutMs: settings.timeoutMs,
+    cwd,
+    limitNames: { maxTokens: `max_tokens or ${PANEL_SETTINGS.maxTokens.name}`, timeoutMs: PANEL_SETTINGS.timeoutMs.name },
+  };
+  const seats = new Semaphore(settings.concurrency);
+  const opinions = await Promise.all(
+    members.map((member) => seats.runExclusive(async () => toOpinion(member, await ask(member, question, context)))),
+  );
+
+  const answered = opinions.filter(({ error }) => !error);
+  const result: PanelResult = { prompt, opinions, warnings, ...(await measureDisagreement(answered, setup, context)) };
+  const synthesizer = setup.synthesizer ?? answered[0]?.member;
+  if (request.synthesize && synthesizer && answered.length >= 2) {
+    const split = result.disagreement?.flagged === true;
+    result.synthesis = await synthesize(synthesizer, { question, prompt, opinions: answered, split }, context);
+  } else if (request.synthesize) warnings.push('There is no synthesis: it takes two answers.');
+
+  // Nobody reads the result of a cancelled call, but its answers are paid for.
+  const file = context.signal.aborted && answered.length > 0 && keepAnswer(hub, hub.redact(renderPanel(result)));
+  if (file) hub.log(`The panel was cancelled. The answers that had arrived are in ${file}`);
+  return { text: renderWithin(hub, result), failed: answered.length === 0 };
+}

@@ -1,0 +1,12 @@
+import type { TokenUsage } from './usage.js';
+
+export function totalTokens({ inputTokens, outputTokens }: TokenUsage): number {
+  return inputTokens + outputTokens;
+}
+
+/** One call often costs a fraction of a cent, which must not read as free. */
+export function formatCost(costUsd: number | undefined): string {
+  if (costUsd === undefined) return 'unknown';
+  const digits = costUsd < 1 ? { maximumSignificantDigits: 3 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
+  return `$${costUsd.toLocaleString('en-US', digits)}`;
+}

@@ -1,0 +1,43 @@
+import { sumUsage } from '../common/usage.js';
+import { MIN_TIMEOUT_SECONDS } from '../config/agent-settings.js';
+import type { CallContext, Hub } from '../runs/hub.js';
+import { runAgent } from '../runs/run-agent.js';
+import { splitThinking } from './thinking.js';
+import type { AgentTarget, Answer, Question } from './types.js';
+
+const DEFAULT_TIMEOUT_MS = 900_000;
+
+/** Asks a CLI, always read-only. It has no place for a system prompt, a token cap or a temperature. */
+export async function askAgent(
+  hub: Hub,
+  { provider: agent, model, label }: AgentTarget,
+  question: Question,
+  context: CallContext,
+): Promise<Omit<Answer, 'durationMs'>> {
+  const { cwd, limitNames, timeoutMs = DEFAULT_TIMEOUT_MS } = question;
+  const seconds = Math.max(Math.ceil(timeoutMs / 1000), MIN_TIMEOUT_SECONDS);
+  const timeoutSeconds = Math.min(seconds, hub.settings.maxTimeoutSeconds);
+  const prompt = flatten(question);
+  const run = await runAgent(hub, { agent, model, label, prompt, cwd, mode: 'read_only', timeoutSeconds }, context);
+
+  // A run's own hints name arguments that the advice tools do not have.
+  const hint = run.error?.code === 'timeout' ? `Raise ${limitNames.timeoutMs}.` : `Ask again, or use another model.`;
+  const unfit = run.error && /session_id|timeout_seconds|Read errors/.test(run.error.hint);
+  return {
+    ...splitThinking(run.finalMessage ?? ''),
+    error: run.error && unfit ? { ...run.error, hint } : run.error,
+    warnings: run.warnings,
+    usage: run.usage && sumUsage([run.usage]),
+    runId: run.runId,
+  };
+}
+
+function flatten({ system, messages, cwd }: Question): string {
+  const place = cwd
+    ? 'You may read the files in your working directory to check the facts. Change nothing.'
+    : 'Your working directory is empty. Answer from what follows.';
+  const turns = messages.map(({ role, content }) =>
+    role === 'assistant' ? `<your_earlier_reply>\n${content}\n</your_earlier_reply>` : content,
+  );
+  return [system, place, ...turns].join('\n\n');
+}

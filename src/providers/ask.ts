@@ -1,0 +1,50 @@
+import { HubError, toErrorInfo } from '../common/errors.js';
+import type { CallContext, Hub } from '../runs/hub.js';
+import { installedAgents } from '../runs/installed.js';
+import { agentTarget } from './targets.js';
+import type { Answer, Question, Target } from './types.js';
+
+export interface AskContext extends CallContext {
+  hub: Hub;
+  /** If false, no CLI may be started. */
+  agentsAllowed: boolean;
+}
+
+/** The one way to put a question to a model, API or CLI. It redacts both ways, and reports a failure in `error`. */
+export async function ask(target: Target, question: Question, context: AskContext): Promise<Answer> {
+  const { hub, signal, onProgress } = context;
+  const startedAt = performance.now();
+  const timed = (answer: Omit<Answer, 'durationMs'>): Answer => ({
+    ...answer,
+    durationMs: Math.round(performance.now() - startedAt),
+  });
+  const redacted = {
+    ...question,
+    system: hub.redact(question.system),
+    messages: question.messages.map(({ role, content }) => ({ role, content: hub.redact(content) })),
+  };
+
+  if (target.kind === 'agent') {
+    if (!context.agentsAllowed) return timed({ text: '', thinking: '', warnings: [], error: toErrorInfo(noAgents()) });
+    return timed(await (await import('./agent.js')).askAgent(hub, target, redacted, { signal, onProgress }));
+  }
+  if (hub.settings.debug) hub.log(`to ${target.label}: ${JSON.stringify(redacted.messages)}`);
+  onProgress?.('answering', target.label);
+  const answer = await (await import('./api.js')).askApi(hub, target, redacted, context);
+  onProgress?.(answer.error ? 'failed' : 'done', target.label);
+  return timed(answer);
+}
+
+/** Who answers when no setting names a model: at least one agent. `settingName` is the way to name one. */
+export function defaultTargets({ hub, agentsAllowed }: AskContext, settingName: string): [Target, ...Target[]] {
+  if (!agentsAllowed) throw noAgents();
+  const [first, ...others] = installedAgents(hub).map(agentTarget);
+  if (first) return [first, ...others];
+  const hint = `Install a coding CLI and log in to it, or set ${settingName}.`;
+  throw new HubError('invalid_setting', 'No model is set, and no agent is installed.', hint);
+}
+
+export function noAgents(): HubError {
+  const hint = 'Name an API model in the settings, or set AGENT_HTTP_AGENTS=true.';
+  return new HubError('invalid_setting', 'An agent would have to answer, and over HTTP no CLI may be started.', hint);
+}
