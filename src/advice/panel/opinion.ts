@@ -2,8 +2,8 @@ import { oneLine } from '../../common/text.js';
 import type { Answer, Target } from '../../providers/types.js';
 
 const MAX_POSITION_CHARS = 300;
-/** Models dress the line up as a heading, a quote, a list item or in bold. */
-const POSITION_LINE = /^[\s>#*_`-]{0,12}position[*_`]{0,3} ?[:：][\s*_]*(.*)/i;
+/** Models dress the line up as a heading or in bold, or run it on. In lower case it is more likely to be CSS. */
+const POSITION_MARK = /(?:\bPOSITION|^[ \t>#*_`-]{0,12}Position)[*_`]{0,3} ?[:：][\s*_]{0,20}(.*)/gm;
 
 const USUAL_SYSTEM = 'Give your own, independent answer. Keep what you know apart from what you assume.';
 const POSITION_RULE = 'End with one line that starts with "POSITION:" and states your conclusion in one sentence.';
@@ -23,10 +23,6 @@ export function toOpinion(member: Target, answer: Answer): Opinion {
 }
 
 export function findPosition(text: string): string | undefined {
-  // Only the end is searched: further up, "position: absolute" is more likely to be CSS.
-  const lines = text.split('\n').filter((line) => line.trim()).slice(-3);
-  const index = lines.findLastIndex((line) => POSITION_LINE.test(line) && /P|[^;\s]\s*$/.test(line));
-  if (index < 0) return undefined;
-  const stated = POSITION_LINE.exec(lines[index] ?? '')?.[1] ?? '';
-  return oneLine(stated || (lines[index + 1] ?? ''), MAX_POSITION_CHARS).replace(/\*+$/, '') || undefined;
+  const stated = [...text.matchAll(POSITION_MARK)].at(-1)?.[1] ?? '';
+  return oneLine(stated, MAX_POSITION_CHARS).replace(/\*+$/, '') || undefined;
 }

@@ -1,0 +1,59 @@
+import stringWidth from 'string-width';
+import { formatCost } from '../common/format-usage.js';
+import { oneLine, plural } from '../common/text.js';
+import { allRecords } from '../runs/records.js';
+import { readModelCalls } from '../runs/usage-log.js';
+import { localDay, reportUsage, type UsageReport, type UsageTotal } from '../runs/usage-report.js';
+import { defineCommand, JSON_OPTION, usageError } from './command.js';
+import { paint, plain, print, printJson } from './output.js';
+
+export const command = defineCommand({
+  usage: '[--days N] [--json]',
+  summary: 'Show tokens and cost by agent, model and day.',
+  options: {
+    days: { type: 'string', value: 'N', help: 'Only the last N days, today included. By default, all that AGENT_KEEP_DAYS keeps.' },
+    json: JSON_OPTION,
+  },
+  run({ hub, options, positionals }) {
+    if (positionals.length > 0) throw usageError('The usage command takes only options.');
+    const { stateDir } = hub.settings;
+    const since = options.days === undefined ? undefined : firstDay(options.days);
+    const report = reportUsage([...allRecords(stateDir)], readModelCalls(stateDir), since);
+    if (options.json) printJson(report);
+    else print(report.total.calls === 0 ? 'No usage is recorded.' : render(report));
+    return 0;
+  },
+});
+
+function firstDay(days: string): string {
+  if (!/^[1-9]\d{0,4}$/.test(days.trim())) throw usageError(`--days takes a whole number from 1 to 99999, not "${days}".`);
+  const date = new Date();
+  date.setDate(date.getDate() - Number(days) + 1);
+  return localDay(date);
+}
+
+function render({ total, byAgent, byModel, byDay }: UsageReport): string {
+  const heading = (title: string): string[] => [title, 'Calls', 'Input', 'Cached', 'Output', 'Cost'];
+  const tables = [
+    [heading('Agent'), ...byAgent.map((each) => row(each.agent, each))],
+    [heading('Model'), ...byModel.map((each) => row(`${each.model} (${each.agent})`, each))],
+    [heading('Day'), ...byDay.map((each) => row(each.day, each))],
+    [row('Total', total)],
+  ];
+  const widths = heading('').map((_, column) => Math.max(...tables.flat().map((cells) => stringWidth(cells[column] ?? ''))));
+  const line = (cells: string[], index: number): string => {
+    const padded = cells.map((cell, column) => {
+      const padding = ' '.repeat((widths[column] ?? 0) - stringWidth(cell));
+      return column === 0 ? cell + padding : padding + cell;
+    });
+    return index === 0 ? paint('bold', padded.join('  ')) : padded.join('  ');
+  };
+  const unpriced = `${plural(total.callsWithoutCost, 'call')} reported no cost. A cost with + leaves such calls out.`;
+  return [...tables.map((table) => table.map(line).join('\n')), ...(total.callsWithoutCost > 0 ? [unpriced] : [])].join('\n\n');
+}
+
+function row(name: string, total: UsageTotal): string[] {
+  const counts = [total.calls, total.inputTokens, total.cachedInputTokens, total.outputTokens];
+  const partial = total.costUsd !== undefined && total.callsWithoutCost > 0 ? '+' : '';
+  return [oneLine(plain(name), 60), ...counts.map((count) => count.toLocaleString('en-US')), formatCost(total.costUsd) + partial];
+}
