@@ -14,7 +14,10 @@ export function cutMiddle(text: string, length: number): string {
 /** The largest length to which the longer texts can be cut so that all fit in `room`. Short ones stay whole. */
 export function fairShare(texts: string[], room: number): number {
   let left = Math.max(room, 0);
-  for (const [index, length] of texts.map((text) => text.length).sort((a, b) => a - b).entries()) {
+  for (const [index, length] of texts
+    .map((text) => text.length)
+    .sort((a, b) => a - b)
+    .entries()) {
     const share = Math.floor(left / (texts.length - index));
     if (length > share) return share;
     left -= length;

@@ -21,7 +21,8 @@ const SYSTEM_PROMPTS = {
     'Make the strongest honest case against the idea: its weakest assumptions, how it fails, and a better alternative. End with what would change your mind.',
   tests:
     'You design tests. Give a checklist, each item with its input and expected result: the main paths, then edge cases, then failures.',
-  explain: 'You explain to an experienced programmer. Give the short answer first, then how it works, then the pitfalls.',
+  explain:
+    'You explain to an experienced programmer. Give the short answer first, then how it works, then the pitfalls.',
 };
 
 export interface DelegateRequest {
@@ -34,15 +35,21 @@ export interface DelegateRequest {
 }
 
 /** Answers in blocks: the thinking if there is any, the answer, and a line of metadata. */
-export async function delegate(request: DelegateRequest, context: AskContext): Promise<{ content: TextContent[]; isError?: true }> {
+export async function delegate(
+  request: DelegateRequest,
+  context: AskContext,
+): Promise<{ content: TextContent[]; isError?: true }> {
   const { hub } = context;
   const { mode, maxChars = DEFAULT_MAX_CHARS } = request;
-  const { settings, target = defaultTargets(context, DELEGATE_SETTINGS.provider.name)[0] } = requireValid(delegateSetup(hub.env));
+  const { settings, target = defaultTargets(context, DELEGATE_SETTINGS.provider.name)[0] } = requireValid(
+    delegateSetup(hub.env),
+  );
   const { cwd, warnings } = readableDirectory(hub, [target], request.cwd);
 
   const section = (title: string, name: 'context' | 'input'): string => {
     const text = hub.redact(request[name] ?? '');
-    if (text.length > maxChars) warnings.push(`${name} was cut from ${text.length} to ${maxChars} characters. Raise maxChars to send it all.`);
+    if (text.length > maxChars)
+      warnings.push(`${name} was cut from ${text.length} to ${maxChars} characters. Raise maxChars to send it all.`);
     return text.trim() && `${title}:\n${cutMiddle(text, maxChars)}`;
   };
   const content = [section('Context', 'context'), section('Task', 'input')].filter(Boolean).join('\n\n');
@@ -55,13 +62,18 @@ export async function delegate(request: DelegateRequest, context: AskContext): P
       temperature: settings.temperature,
       timeoutMs: settings.timeoutMs,
       cwd,
-      limitNames: { maxTokens: `maxTokens or ${DELEGATE_SETTINGS.maxTokens.name}`, timeoutMs: DELEGATE_SETTINGS.timeoutMs.name },
+      limitNames: {
+        maxTokens: `maxTokens or ${DELEGATE_SETTINGS.maxTokens.name}`,
+        timeoutMs: DELEGATE_SETTINGS.timeoutMs.name,
+      },
     },
     context,
   );
 
   const { error, incomplete } = answer;
-  const notes = [incomplete, ...warnings, ...answer.warnings].filter(Boolean).map((warning) => `Warning: ${warning ?? ''}`);
+  const notes = [incomplete, ...warnings, ...answer.warnings]
+    .filter(Boolean)
+    .map((warning) => `Warning: ${warning ?? ''}`);
   const metadata = hub.redact([describe(target, mode, answer), ...notes].join('\n'));
   const failure = error ? `Error: ${error.message} (${error.code})\n${error.hint}` : '';
   const room = hub.settings.maxResultChars - metadata.length - failure.length;

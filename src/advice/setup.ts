@@ -49,13 +49,16 @@ export function advisorSetup(env: Env): SingleSetup<AdvisorSettings> {
   const target = check(problems, ADVISOR_SETTINGS.provider.name, () =>
     chosenTarget(env, 'ADVISOR', settings, 'openai-compatible'),
   );
-  if (target?.kind === 'api' && target.provider === 'openai-compatible') target.usualTokenParam = 'max_completion_tokens';
+  if (target?.kind === 'api' && target.provider === 'openai-compatible')
+    target.usualTokenParam = 'max_completion_tokens';
   return { settings, problems, target };
 }
 
 export function delegateSetup(env: Env): SingleSetup<DelegateSettings> {
   const { values: settings, problems } = readSettings(DELEGATE_SETTINGS, env);
-  const target = check(problems, DELEGATE_SETTINGS.provider.name, () => chosenTarget(env, 'DELEGATE', settings, 'ollama'));
+  const target = check(problems, DELEGATE_SETTINGS.provider.name, () =>
+    chosenTarget(env, 'DELEGATE', settings, 'ollama'),
+  );
   const { name } = DELEGATE_SETTINGS.baseUrl;
   // This provider usually stands for a local server, so a forgotten URL must not mean OpenAI.
   if (target?.provider === 'openai-compatible' && !settings.baseUrl && !problems.some((known) => known.name === name)) {
@@ -74,8 +77,12 @@ export function panelSetup(env: Env): PanelSetup {
       if (settings.members.length > 0) return panelTargets(env, settings.members);
       return providerSetting(env, 'openRouterKey') ? panelTargets(env, DEFAULT_OPENROUTER_PANEL) : undefined;
     }),
-    synthesizer: synthesizer ? check(problems, PANEL_SETTINGS.synthesizer.name, () => memberTarget(env, synthesizer)) : undefined,
-    embedder: embedModel ? check(problems, PANEL_SETTINGS.embedModel.name, () => embeddingTarget(env, embedModel)) : undefined,
+    synthesizer: synthesizer
+      ? check(problems, PANEL_SETTINGS.synthesizer.name, () => memberTarget(env, synthesizer))
+      : undefined,
+    embedder: embedModel
+      ? check(problems, PANEL_SETTINGS.embedModel.name, () => embeddingTarget(env, embedModel))
+      : undefined,
   };
 }
 

@@ -13,4 +13,5 @@ export const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   setup: () => import('./setup.js'),
   doctor: () => import('./doctor.js'),
   hook: () => import('./hook.js'),
+  usage: () => import('./usage.js'),
 };

@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
 import { formatCost } from '../common/format-usage.js';
 import { oneLine, plural } from '../common/text.js';
-import { allRecords } from '../runs/records.js';
+import { allRecords } from '../runs/lookup.js';
 import { readModelCalls } from '../runs/usage-log.js';
 import { localDay, reportUsage, type UsageReport, type UsageTotal } from '../runs/usage-report.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
@@ -11,7 +11,11 @@ export const command = defineCommand({
   usage: '[--days N] [--json]',
   summary: 'Show tokens and cost by agent, model and day.',
   options: {
-    days: { type: 'string', value: 'N', help: 'Only the last N days, today included. By default, all that AGENT_KEEP_DAYS keeps.' },
+    days: {
+      type: 'string',
+      value: 'N',
+      help: 'Only the last N days, today included. By default, all that AGENT_KEEP_DAYS keeps.',
+    },
     json: JSON_OPTION,
   },
   run({ hub, options, positionals }) {
@@ -26,7 +30,8 @@ export const command = defineCommand({
 });
 
 function firstDay(days: string): string {
-  if (!/^[1-9]\d{0,4}$/.test(days.trim())) throw usageError(`--days takes a whole number from 1 to 99999, not "${days}".`);
+  if (!/^[1-9]\d{0,4}$/.test(days.trim()))
+    throw usageError(`--days takes a whole number from 1 to 99999, not "${days}".`);
   const date = new Date();
   date.setDate(date.getDate() - Number(days) + 1);
   return localDay(date);
@@ -40,7 +45,9 @@ function render({ total, byAgent, byModel, byDay }: UsageReport): string {
     [heading('Day'), ...byDay.map((each) => row(each.day, each))],
     [row('Total', total)],
   ];
-  const widths = heading('').map((_, column) => Math.max(...tables.flat().map((cells) => stringWidth(cells[column] ?? ''))));
+  const widths = heading('').map((_, column) =>
+    Math.max(...tables.flat().map((cells) => stringWidth(cells[column] ?? ''))),
+  );
   const line = (cells: string[], index: number): string => {
     const padded = cells.map((cell, column) => {
       const padding = ' '.repeat((widths[column] ?? 0) - stringWidth(cell));
@@ -49,11 +56,17 @@ function render({ total, byAgent, byModel, byDay }: UsageReport): string {
     return index === 0 ? paint('bold', padded.join('  ')) : padded.join('  ');
   };
   const unpriced = `${plural(total.callsWithoutCost, 'call')} reported no cost. A cost with + leaves such calls out.`;
-  return [...tables.map((table) => table.map(line).join('\n')), ...(total.callsWithoutCost > 0 ? [unpriced] : [])].join('\n\n');
+  return [...tables.map((table) => table.map(line).join('\n')), ...(total.callsWithoutCost > 0 ? [unpriced] : [])].join(
+    '\n\n',
+  );
 }
 
 function row(name: string, total: UsageTotal): string[] {
   const counts = [total.calls, total.inputTokens, total.cachedInputTokens, total.outputTokens];
   const partial = total.costUsd !== undefined && total.callsWithoutCost > 0 ? '+' : '';
-  return [oneLine(plain(name), 60), ...counts.map((count) => count.toLocaleString('en-US')), formatCost(total.costUsd) + partial];
+  return [
+    oneLine(plain(name), 60),
+    ...counts.map((count) => count.toLocaleString('en-US')),
+    formatCost(total.costUsd) + partial,
+  ];
 }

@@ -48,7 +48,7 @@ export const ADVISOR_SETTINGS = {
     default: 30,
     help: 'Consults in one session within any minute.',
   }),
-  style: setting({
+  style: setting<'brief' | 'detailed'>({
     name: 'ADVISOR_STYLE',
     parse: choice('brief', 'detailed'),
     default: 'brief',

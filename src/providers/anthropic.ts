@@ -28,13 +28,21 @@ export async function chat(attempt: Attempt, question: Question, reply: Reply): 
   // An aborted stream ends without throwing, as does one that was dropped.
   if (stop === undefined) throw new HubError('model_unreachable', `The reply of ${target.label} broke off.`);
   if (stop === 'refusal' || stop === 'schema_enforcement_failed') {
-    throw new HubError('provider_error', `${target.label} ended with stop_reason "${stop}".`, 'Reword the question, or use another model.');
+    throw new HubError(
+      'provider_error',
+      `${target.label} ended with stop_reason "${stop}".`,
+      'Reword the question, or use another model.',
+    );
   }
   if (stop !== 'end_turn' && stop !== 'stop_sequence') reply.stoppedBy = stop === 'max_tokens' ? 'cap' : stop;
 }
 
 /** Resolves to the stop reason. */
-async function readStream(target: ApiTarget, events: AsyncIterable<unknown>, reply: Reply): Promise<string | undefined> {
+async function readStream(
+  target: ApiTarget,
+  events: AsyncIterable<unknown>,
+  reply: Reply,
+): Promise<string | undefined> {
   const counts: JsonObject = {};
   let stop: string | undefined;
   try {

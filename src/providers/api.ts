@@ -76,7 +76,12 @@ export async function embedTexts(
 }
 
 /** The models that the target's endpoint offers. No model is called. */
-export async function offeredModels(hub: Hub, target: ApiTarget, patience: Patience, context: CallContext): Promise<string[]> {
+export async function offeredModels(
+  hub: Hub,
+  target: ApiTarget,
+  patience: Patience,
+  context: CallContext,
+): Promise<string[]> {
   return request(hub, target, patience, context, (await loadApi(target)).listModels);
 }
 

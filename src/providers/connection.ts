@@ -34,7 +34,8 @@ export async function withConnection<Result>(
         dispatcher,
         signal,
       });
-      if (response.ok) return response;
+      // The SDKs are handed the platform's own class, which undici's is not.
+      if (response.ok) return new Response(response.body, { status: response.status, headers: [...response.headers] });
       throw new ProviderFailure(target, await response.text(), response);
     } catch (error) {
       refusal = error;
@@ -87,5 +88,9 @@ function transportFailure(target: ApiTarget, error: unknown): HubError {
   const hint = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code ?? '')
     ? "Put your company's certificate authority in NODE_EXTRA_CA_CERTS."
     : undefined;
-  return new HubError('model_unreachable', `The connection to ${host} failed: ${messageOf(cause) || (code ?? '')}`, hint);
+  return new HubError(
+    'model_unreachable',
+    `The connection to ${host} failed: ${messageOf(cause) || (code ?? '')}`,
+    hint,
+  );
 }

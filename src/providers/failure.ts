@@ -28,7 +28,10 @@ export class ProviderFailure extends HubError {
     const tooLong = status === 413 || (status !== 429 && TOO_LONG.test(`${tags} ${said}`));
     const what = response ? `HTTP ${response.status}` : `an error${status ? ` (${status})` : ''} inside HTTP 200`;
     const [code, hint] = emptyWallet
-      ? (['provider_error', 'The account is out of credit or past a spending limit. Top it up, or use another model.'] as const)
+      ? ([
+          'provider_error',
+          'The account is out of credit or past a spending limit. Top it up, or use another model.',
+        ] as const)
       : classify(target, tooLong ? 413 : status);
     super(code, `${new URL(target.baseUrl).host} answered with ${what}: ${said || 'no message'}`, hint);
 
@@ -66,14 +69,24 @@ export function notAReply(target: ApiTarget, body: unknown): HubError {
 
 function classify(target: ApiTarget, status = 0): [ErrorCode, string] {
   if (status >= 300 && status < 400) {
-    return ['provider_error', 'Set the base URL to the final address. A redirect is never followed with your key and text.'];
+    return [
+      'provider_error',
+      'Set the base URL to the final address. A redirect is never followed with your key and text.',
+    ];
   }
   if (status === 401) return ['not_logged_in', target.keyHint];
-  if (status === 403) return ['provider_error', "The key lacks access, or moderation stopped the request. Read the provider's message."];
-  if (status === 404 && target.provider === 'ollama') return ['provider_error', `Run \`ollama pull ${target.model}\`, or check the base URL.`];
-  if (status === 404) return ['provider_error', 'Check the base URL and the model name: model ids retire, and privacy filters hide some.'];
+  if (status === 403)
+    return ['provider_error', "The key lacks access, or moderation stopped the request. Read the provider's message."];
+  if (status === 404 && target.provider === 'ollama')
+    return ['provider_error', `Run \`ollama pull ${target.model}\`, or check the base URL.`];
+  if (status === 404)
+    return [
+      'provider_error',
+      'Check the base URL and the model name: model ids retire, and privacy filters hide some.',
+    ];
   if (status === 413) return ['input_too_long', 'Send less, or use a model with a larger context window.'];
-  if (status === 408 || status >= 500) return ['provider_error', 'The provider is in trouble. Try later, or use another model.'];
+  if (status === 408 || status >= 500)
+    return ['provider_error', 'The provider is in trouble. Try later, or use another model.'];
   const code = status === 429 ? 'rate_limited' : 'provider_error';
   return [code, ERROR_HINTS[code]];
 }

@@ -66,11 +66,15 @@ export function tokenParamFor({ baseUrl, tokenParam, usualTokenParam = 'max_toke
   if (tokenParam) return tokenParam;
   const { hostname, port } = new URL(baseUrl);
   if (/(?:^|\.)openai(?:\.azure)?\.com$/.test(hostname)) return 'max_completion_tokens';
-  const readsOlder = port === '11434' || /(?:^|\.)(?:mistral\.ai|openrouter\.ai|deepseek\.com|ollama\.com)$/.test(hostname);
+  const readsOlder =
+    port === '11434' || /(?:^|\.)(?:mistral\.ai|openrouter\.ai|deepseek\.com|ollama\.com)$/.test(hostname);
   return readsOlder ? 'max_tokens' : usualTokenParam;
 }
 
-async function withTokenParam<Result>(target: ApiTarget, send: (param: TokenParam) => Promise<Result>): Promise<Result> {
+async function withTokenParam<Result>(
+  target: ApiTarget,
+  send: (param: TokenParam) => Promise<Result>,
+): Promise<Result> {
   const first = tokenParamFor(target);
   try {
     return await send(first);

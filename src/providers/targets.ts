@@ -64,7 +64,12 @@ export function providerSetting<Key extends keyof ProviderSettings>(env: Env, ke
   return values[key];
 }
 
-function apiTarget(env: Env, provider: ApiProvider, choice: ProviderChoice & { model: string }, keyName?: string): ApiTarget {
+function apiTarget(
+  env: Env,
+  provider: ApiProvider,
+  choice: ProviderChoice & { model: string },
+  keyName?: string,
+): ApiTarget {
   const { model, chatPath, tokenParam } = choice;
   const baseUrl = choice.baseUrl ?? defaultUrl(env, provider);
   const target = { kind: 'api', provider, model, label: model, baseUrl, chatPath, tokenParam } as const;
@@ -77,7 +82,10 @@ function apiTarget(env: Env, provider: ApiProvider, choice: ProviderChoice & { m
   if (URL.canParse(standard.url) && new URL(standard.url).origin === new URL(baseUrl).origin) {
     return { ...target, apiKey: standard.key, keyHint: `Check ${standard.name}.` };
   }
-  return { ...target, keyHint: `Set ${keyName ?? 'a key'}. ${standard.name} is for another endpoint, so it is not sent.` };
+  return {
+    ...target,
+    keyHint: `Set ${keyName ?? 'a key'}. ${standard.name} is for another endpoint, so it is not sent.`,
+  };
 }
 
 function defaultUrl(env: Env, provider: ApiProvider): string {

@@ -26,7 +26,8 @@ function lacksOpeningTag(reply: string): boolean {
 
   const isOdd = (text: string, mark: string): boolean => text.split(mark).length % 2 === 0;
   const line = before.slice(before.lastIndexOf('\n') + 1);
-  const quoted = (isOdd(before, '```') && isOdd(after, '```')) || isOdd(line, '`') || isOdd(line.replaceAll('\\"', ''), '"');
+  const quoted =
+    (isOdd(before, '```') && isOdd(after, '```')) || isOdd(line, '`') || isOdd(line.replaceAll('\\"', ''), '"');
   const midSentence = /\S $/.test(line.slice(-2)) && /^(?: [a-z]|[.,;:)]|$)/.test(after);
   return !quoted && !midSentence && !(line.endsWith("'") && after.startsWith("'"));
 }

@@ -87,4 +87,3 @@ export interface Attempt {
   /** For an SDK call's `catch`: throws what `fetch` threw, in place of the SDK's wrapper. */
   unwrap: (error: unknown) => never;
 }
-

@@ -28,7 +28,8 @@ export async function sendToRoute<Result>(
   try {
     return await send(lacksVersion ? versioned : asTyped);
   } catch (error) {
-    const unknownPath = error instanceof ProviderFailure && error.status === 404 && !/model|no endpoints/i.test(error.said);
+    const unknownPath =
+      error instanceof ProviderFailure && error.status === 404 && !/model|no endpoints/i.test(error.said);
     if (!unknownPath) throw error;
     return send(lacksVersion ? asTyped : versioned);
   }

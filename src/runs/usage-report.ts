@@ -46,7 +46,9 @@ export function reportUsage(records: RunRecord[], calls: ModelCall[], sinceDay =
 
 export function localDay(time: string | Date): string {
   const date = new Date(time);
-  return [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((part) => String(part).padStart(2, '0')).join('-');
+  return [date.getFullYear(), date.getMonth() + 1, date.getDate()]
+    .map((part) => String(part).padStart(2, '0'))
+    .join('-');
 }
 
 function splitByModel(spending: Spending): Spending[] {
@@ -62,7 +64,9 @@ function totalsBy<Key extends object>(all: Spending[], keyOf: (spending: Spendin
     group.members.push(spending);
     groups.set(JSON.stringify(key), group);
   }
-  return [...groups].sort(([a], [b]) => a.localeCompare(b)).map(([, { key, members }]) => ({ ...key, ...totalOf(members) }));
+  return [...groups]
+    .sort(([a], [b]) => a.localeCompare(b))
+    .map(([, { key, members }]) => ({ ...key, ...totalOf(members) }));
 }
 
 function totalOf(all: Spending[]): UsageTotal {

@@ -10,7 +10,7 @@ const text = boundedText().optional();
 const note = boundedText(MAX_NOTE_CHARS);
 
 /** One string counts as a list of one. */
-function listOf(item: z.ZodString): z.ZodOptional<z.ZodUnion<[z.ZodString, z.ZodArray<z.ZodString>]>> {
+function listOf(item: z.ZodString): z.ZodOptional<z.ZodType<string | string[]>> {
   const items = z.array(item).refine((given) => given.length <= MAX_ITEMS, `Too many: at most ${MAX_ITEMS} items`);
   return z.union([item, items]).optional();
 }
@@ -43,7 +43,8 @@ const consultAdvisor = defineTool({
   run: async (args, call) => jsonReply(await (await import('../advice/advisor/consult.js')).consult(args, call)),
 });
 
-const companions = (): Promise<typeof import('../advice/advisor/companions.js')> => import('../advice/advisor/companions.js');
+const companions = (): Promise<typeof import('../advice/advisor/companions.js')> =>
+  import('../advice/advisor/companions.js');
 
 const getAdvisorSession = defineTool({
   name: 'get_advisor_session',
@@ -89,7 +90,7 @@ const advisorHealth = defineTool({
   run: async (_args, call) => jsonReply((await companions()).advisorHealth(call)),
 });
 
-export const ADVISOR_TOOLS: ToolGroup = {
+export const advisorTools: ToolGroup = {
   instructions:
     'Call consult_advisor before a choice that is hard to undo, after two failed fixes, and before calling a risky change done. Advice can be wrong: verify it.',
   tools: () => [consultAdvisor, getAdvisorSession, updateAdvisorSession, resetAdvisorSession, advisorHealth],

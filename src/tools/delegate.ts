@@ -13,7 +13,7 @@ const input = z.object({
   cwd: readableCwd,
 });
 
-export const DELEGATE_TOOLS: ToolGroup = {
+export const delegateTools: ToolGroup = {
   instructions: 'The delegate tool hands one self-contained question to another model. Verify its answer.',
   tools: (hub) => [
     defineTool({

@@ -42,7 +42,7 @@ const listPanelModels = defineTool({
     }),
 });
 
-export const PANEL_TOOLS: ToolGroup = {
+export const panelTools: ToolGroup = {
   instructions: 'second_opinion asks several models a contested question. Agreement is not proof: verify.',
   tools: () => [secondOpinion, listPanelModels],
 };

@@ -33,21 +33,38 @@ test("advisor-mcp's settings and arguments work unchanged, and a session carries
     ADVISOR_STORE: 'memory',
   });
   const hub = await start();
-  const facts = { goal: 'GOAL', state: 'STATE', attempt: 'ATTEMPT', expected_outcome: 'OUTCOME', constraints: 'LIMIT', evidence: ['SEEN'], options: ['LEFT'], files_touched: ['FILE'] };
-  expect(await hub.consult({ ...facts, context: `advisor-key-1234 ${MADE_UP_KEY}`, cwd: bench.outside })).toMatchObject({
-    ok: true,
-    advice: ADVICE,
-    callsLeft: 7,
-    usage: { inputTokens: 10, outputTokens: 5 },
-    transcript: { used: false },
-    warnings: [expect.stringContaining('cwd was not used')],
-  });
+  const facts = {
+    goal: 'GOAL',
+    state: 'STATE',
+    attempt: 'ATTEMPT',
+    expected_outcome: 'OUTCOME',
+    constraints: 'LIMIT',
+    evidence: ['SEEN'],
+    options: ['LEFT'],
+    files_touched: ['FILE'],
+  };
+  expect(await hub.consult({ ...facts, context: `advisor-key-1234 ${MADE_UP_KEY}`, cwd: bench.outside })).toMatchObject(
+    {
+      ok: true,
+      advice: ADVICE,
+      callsLeft: 7,
+      usage: { inputTokens: 10, outputTokens: 5 },
+      transcript: { used: false },
+      warnings: [expect.stringContaining('cwd was not used')],
+    },
+  );
   const [first] = stub.requests;
-  expect(first).toMatchObject({ path: '/v1/chat/completions', headers: { authorization: 'Bearer advisor-key-1234' }, body: { model: 'wise', max_tokens: 1200 } });
-  for (const fact of [...Object.values(facts).flat(), 'Be thorough', '[REDACTED] [REDACTED]']) expect(first.said).toContain(fact);
+  expect(first).toMatchObject({
+    path: '/v1/chat/completions',
+    headers: { authorization: 'Bearer advisor-key-1234' },
+    body: { model: 'wise', max_tokens: 1200 },
+  });
+  for (const fact of [...Object.values(facts).flat(), 'Be thorough', '[REDACTED] [REDACTED]'])
+    expect(first.said).toContain(fact);
 
   await hub.call('update_advisor_session', { session_id: 'repo:task', decisions: ['DECIDED'], open_questions: 'OPEN' });
-  for (const kind of ['stuck', 'review', 'risk', 'decision']) await hub.consult({ kind, question: `About ${kind}`, max_history_messages: 1 });
+  for (const kind of ['stuck', 'review', 'risk', 'decision'])
+    await hub.consult({ kind, question: `About ${kind}`, max_history_messages: 1 });
   await hub.consult({ kind: 'handoff', style: 'brief', include_history: false });
   const systems = stub.requests.map(({ body }) => body.messages[0].content);
   expect(new Set(systems).size).toBe(6);
@@ -59,7 +76,13 @@ test("advisor-mcp's settings and arguments work unchanged, and a session carries
   const id = { session_id: 'repo:task' };
   await hub.call('update_advisor_session', { ...id, open_questions: [], replace: true });
   const session = await hub.call('get_advisor_session', id);
-  expect(session).toMatchObject({ goal: 'GOAL', constraints: ['LIMIT'], decisions: ['DECIDED'], openQuestions: [], callCount: 6 });
+  expect(session).toMatchObject({
+    goal: 'GOAL',
+    constraints: ['LIMIT'],
+    decisions: ['DECIDED'],
+    openQuestions: [],
+    callCount: 6,
+  });
   expect(session.recentConsults.at(-1)).toMatchObject({ kind: 'handoff', advice: ADVICE });
   const health = await hub.call('advisor_health');
   expect(health).toMatchObject({ ok: true, provider: 'openai-compatible', model: 'wise', hasApiKey: true });
@@ -74,7 +97,10 @@ test('the anthropic provider advises through structured output', async () => {
   bench.model.play([{ reasoning: 'Hmm.', text: JSON.stringify({ ...ADVICE, verdict: 'Revise' }) }]);
   const hub = await start({ ADVISOR_PROVIDER: 'anthropic', ADVISOR_BASE_URL: bench.model.url, ANTHROPIC_LOG: 'debug' });
   expect((await hub.consult()).advice).toEqual(ADVICE);
-  expect(bench.model.turns[0].body).toMatchObject({ max_tokens: 8000, output_config: { format: { type: 'json_schema', schema: { additionalProperties: false } } } });
+  expect(bench.model.turns[0].body).toMatchObject({
+    max_tokens: 8000,
+    output_config: { format: { type: 'json_schema', schema: { additionalProperties: false } } },
+  });
 });
 
 test('a bad reply gets exactly one repair, and its text is never lost', async () => {
@@ -88,14 +114,20 @@ test('a bad reply gets exactly one repair, and its text is never lost', async ()
   expect(stub.requests[1].said).toMatch(/maybe[^]*could not be used: verdict/);
 
   stub.play(completion('Use a queue.'), completion('I said: a queue.'), adviceReply());
-  expect(await hub.consult()).toMatchObject({ ok: false, error: { code: 'invalid_response', text: 'Use a queue.', repairText: 'I said: a queue.' } });
+  expect(await hub.consult()).toMatchObject({
+    ok: false,
+    error: { code: 'invalid_response', text: 'Use a queue.', repairText: 'I said: a queue.' },
+  });
   expect(stub.requests).toHaveLength(2);
 
   stub.play(completion('Use a queue.'), failure(401, 'expired'));
   expect((await hub.consult()).error).toMatchObject({ code: 'not_logged_in', text: 'Use a queue.' });
 
   stub.play(completion('{"verdict":"pro', { finish: 'length' }));
-  expect((await hub.consult()).error).toMatchObject({ message: expect.stringContaining('ADVISOR_MAX_OUTPUT_TOKENS'), text: '{"verdict":"pro' });
+  expect((await hub.consult()).error).toMatchObject({
+    message: expect.stringContaining('ADVISOR_MAX_OUTPUT_TOKENS'),
+    text: '{"verdict":"pro',
+  });
   expect(stub.requests).toHaveLength(1);
 
   const summary = 'long '.repeat(2000).trim();
@@ -111,7 +143,10 @@ test('budgets count before the request, and context is cut by priority', async (
   stub.play(failure(400, 'no'), adviceReply());
   expect(await hub.consult()).toMatchObject({ ok: false, callsLeft: 1 });
   const question = 'why? '.repeat(200);
-  expect(await hub.consult({ question, evidence: 'SEEN', context: `START${'x'.repeat(9000)}END` })).toMatchObject({ callsLeft: 0, contextCut: ['context'] });
+  expect(await hub.consult({ question, evidence: 'SEEN', context: `START${'x'.repeat(9000)}END` })).toMatchObject({
+    callsLeft: 0,
+    contextCut: ['context'],
+  });
   const sent = stub.requests[1].body.messages[1].content;
   expect(sent.length).toBeLessThanOrEqual(2000);
   for (const kept of [question, 'SEEN', 'START', 'characters cut', 'END']) expect(sent).toContain(kept);
@@ -119,20 +154,26 @@ test('budgets count before the request, and context is cut by priority', async (
   expect(stub.requests).toHaveLength(2);
   expect((await hub.consult({ session_id: 'other' })).ok).toBe(true);
   for (const bad of [{ question: ' ' }, { question: 'x'.repeat(50_001) }, { kind: 'chat' }]) {
-    expect((await hub.callRaw('consult_advisor', { session_id: 's', kind: 'plan', question: 'q', ...bad })).isError).toBe(true);
+    expect(
+      (await hub.callRaw('consult_advisor', { session_id: 's', kind: 'plan', question: 'q', ...bad })).isError,
+    ).toBe(true);
   }
 });
 
 test('the budget per minute is a sliding window', () => {
   const settings: any = { maxCallsPerSession: 12, maxCallsPerMinute: 2 };
   const session = countCall(countCall(newSession(), settings, 0), settings, 30_000);
-  expect(() => countCall(session, settings, 59_000)).toThrow(expect.objectContaining({ code: 'limit_exceeded', hint: 'Try again in 1 s.' }));
+  expect(() => countCall(session, settings, 59_000)).toThrow(
+    expect.objectContaining({ code: 'limit_exceeded', hint: 'Try again in 1 s.' }),
+  );
   expect(countCall(session, settings, 60_000).callCount).toBe(3);
 });
 
 test('a briefing keeps the question whole and the rest within the budget', () => {
   const text = fc.nat(900).map((length) => '😀x'.repeat(length));
-  const turn = fc.record({ speaker: fc.constantFrom('user', 'assistant'), text }).map(({ speaker, text }) => ({ speaker, show: () => text }));
+  const turn = fc
+    .record({ speaker: fc.constantFrom('user', 'assistant'), text })
+    .map(({ speaker, text }) => ({ speaker, show: () => text }));
   const facts = fc.record({ question: text, state: text, context: text });
   fc.assert(
     fc.property(facts, fc.array(turn, { minLength: 1 }), fc.nat(20_000), (facts, turns, budget) => {
@@ -169,7 +210,10 @@ test('one session takes calls in turn, others run beside it, and a cancelled cal
 test('the file store is private and versioned, and its rules hold between hubs', async () => {
   const { bench, stub, start } = await setUp({ ADVISOR_STORE: 'file', ADVISOR_MAX_CALLS_PER_SESSION: '4' });
   const folder = join(bench.home, 'sessions');
-  const hubs = await Promise.all([start({ ADVISOR_DATA_DIR: '~/sessions' }), start({ ADVISOR_DATA_DIR: `${folder}/` })]);
+  const hubs = await Promise.all([
+    start({ ADVISOR_DATA_DIR: '~/sessions' }),
+    start({ ADVISOR_DATA_DIR: `${folder}/` }),
+  ]);
   let [active, peak] = [0, 0];
   stub.play(async () => {
     peak = Math.max(peak, ++active);
@@ -178,16 +222,29 @@ test('the file store is private and versioned, and its rules hold between hubs',
     return adviceReply();
   });
   const session_id = '../../repo:task';
-  const results = await Promise.all([...hubs, ...hubs, ...hubs].map((hub) => hub.consult({ session_id, goal: `Use ${MADE_UP_KEY}` })));
-  expect(results.map((result) => result.callsLeft ?? result.error.code).sort()).toEqual([0, 1, 2, 3, 'limit_exceeded', 'limit_exceeded']);
+  const results = await Promise.all(
+    [...hubs, ...hubs, ...hubs].map((hub) => hub.consult({ session_id, goal: `Use ${MADE_UP_KEY}` })),
+  );
+  expect(results.map((result) => result.callsLeft ?? result.error.code).sort()).toEqual([
+    0,
+    1,
+    2,
+    3,
+    'limit_exceeded',
+    'limit_exceeded',
+  ]);
   expect([peak, stub.requests.length]).toEqual([1, 4]);
 
   expect(readdirSync(folder)).toEqual([expect.stringMatching(/^[\da-f]{64}\.session\.json$/)]);
   const file = join(folder, readdirSync(folder)[0]);
   expect(JSON.parse(readFileSync(file, 'utf8'))).toMatchObject({ version: 1, goal: 'Use [REDACTED]', callCount: 4 });
-  if (process.platform !== 'win32') expect([folder, file].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
+  if (process.platform !== 'win32')
+    expect([folder, file].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
 
-  for (const [content, why] of [['{"version":2}', /newer version/], ['{"vers', /damaged/]] as const) {
+  for (const [content, why] of [
+    ['{"version":2}', /newer version/],
+    ['{"vers', /damaged/],
+  ] as const) {
     writeFileSync(file, content);
     expect((await hubs[0].consult({ session_id })).error.message).toMatch(why);
     expect(readFileSync(file, 'utf8')).toBe(content);

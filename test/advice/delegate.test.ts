@@ -25,19 +25,43 @@ test("mcp-external-expert's Ollama settings work unchanged", async () => {
   for (const mode of MODES) {
     expect(await hub.callRaw('delegate', { mode, input: 'Do it.', context: `key ${MADE_UP_KEY}` })).toEqual({
       content: [
-        { type: 'text', text: '[Thinking]\nHmm.\n[End of thinking]', annotations: { audience: ['assistant'], priority: 0 } },
+        {
+          type: 'text',
+          text: '[Thinking]\nHmm.\n[End of thinking]',
+          annotations: { audience: ['assistant'], priority: 0 },
+        },
         { type: 'text', text: 'The answer.', annotations: { audience: ['assistant', 'user'], priority: 1 } },
-        { type: 'text', text: expect.stringMatching(`^.Metadata. Provider: ollama, Model: qwen:14b, Mode: ${mode}, Duration: \\d+ms, Tokens: 10, Cost: unknown$`), annotations: { audience: ['assistant'], priority: 0 } },
+        {
+          type: 'text',
+          text: expect.stringMatching(
+            `^.Metadata. Provider: ollama, Model: qwen:14b, Mode: ${mode}, Duration: \\d+ms, Tokens: 10, Cost: unknown$`,
+          ),
+          annotations: { audience: ['assistant'], priority: 0 },
+        },
       ],
     });
   }
-  expect(stub.requests.map(({ body }) => body.messages[0].content)).toEqual(['PLAN', 'CRITIC', 'CHALLENGE', 'TESTS', 'EXPLAIN']);
-  expect(stub.requests[0]).toMatchObject({ path: '/api/chat', body: { options: { num_predict: 800, temperature: 0.2 } } });
+  expect(stub.requests.map(({ body }) => body.messages[0].content)).toEqual([
+    'PLAN',
+    'CRITIC',
+    'CHALLENGE',
+    'TESTS',
+    'EXPLAIN',
+  ]);
+  expect(stub.requests[0]).toMatchObject({
+    path: '/api/chat',
+    body: { options: { num_predict: 800, temperature: 0.2 } },
+  });
   expect(stub.requests[0].said).toBe('PLAN\nContext:\nkey [REDACTED]\n\nTask:\nDo it.');
 
-  const texts = async (args = {}) => (await hub.callRaw('delegate', { mode: 'plan', input: 'Do it.', ...args })).content.map((block: any) => block.text);
+  const texts = async (args = {}) =>
+    (await hub.callRaw('delegate', { mode: 'plan', input: 'Do it.', ...args })).content.map((block: any) => block.text);
   stub.play(ollamaReply('Half', { done_reason: 'length' }));
-  const [, metadata] = await texts({ context: `${'x '.repeat(40)}${MADE_UP_KEY} ${'x'.repeat(900)}`, maxChars: 200, maxTokens: 50 });
+  const [, metadata] = await texts({
+    context: `${'x '.repeat(40)}${MADE_UP_KEY} ${'x'.repeat(900)}`,
+    maxChars: 200,
+    maxTokens: 50,
+  });
   expect(metadata).toMatch(/cap of 50 tokens[^]*context was cut from 991 to 200/);
   expect(stub.requests[0].said).not.toContain('sk-');
 
@@ -62,10 +86,16 @@ test("mcp-external-expert's openai_compat settings work unchanged", async () => 
     OPENAI_LOG: 'debug',
   });
   for (const mode of MODES) {
-    expect((await hub.callRaw('expert', { mode, input: 'Do it.' })).content).toMatchObject([{ text: 'The answer.' }, {}]);
+    expect((await hub.callRaw('expert', { mode, input: 'Do it.' })).content).toMatchObject([
+      { text: 'The answer.' },
+      {},
+    ]);
   }
   expect(new Set(stub.requests.map(({ said }) => said)).size).toBe(5);
-  expect(stub.requests[0]).toMatchObject({ path: '/api/v0/chat/completions', headers: { authorization: 'Bearer delegate-key' } });
+  expect(stub.requests[0]).toMatchObject({
+    path: '/api/v0/chat/completions',
+    headers: { authorization: 'Bearer delegate-key' },
+  });
   expect(Object.keys(stub.requests[0].body)).toEqual(['model', 'messages', 'max_tokens']);
   stub.play(failure(401, 'expired'));
   expect(await hub.callRaw('expert', { mode: 'plan', input: 'Do it.' })).toMatchObject({

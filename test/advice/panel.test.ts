@@ -8,7 +8,10 @@ import { createWorkbench } from '../support/workbench.js';
 
 function respond({ path, body, said }: StubRequest) {
   if (path.endsWith('/embeddings')) {
-    const data = body.input.map((text: string, index: number) => ({ index, embedding: text.includes('not safe') ? [0, 1] : [1, 0] }));
+    const data = body.input.map((text: string, index: number) => ({
+      index,
+      embedding: text.includes('not safe') ? [0, 1] : [1, 0],
+    }));
     return { body: { data: data.reverse(), usage: { prompt_tokens: 4, total_tokens: 4, cost: 0.0001 } } };
   }
   if (path.endsWith('/models')) return { body: { data: [{ id: 'a/yes' }, { id: 'b/no' }] } };
@@ -16,12 +19,20 @@ function respond({ path, body, said }: StubRequest) {
   if (path === '/api/chat') return ollamaReply('Fine by me.');
   if (said.includes('<answer')) return completion('B dissents.', { cost: 0.01 });
   if (body.model === 'c/retired') return failure(404, { message: 'No endpoints found' });
-  return completion(`I am ${body.model}.\n**POSITION:** It is ${body.model === 'b/no' ? 'not safe | at all' : 'safe'}`, { cost: 0.002 });
+  return completion(
+    `I am ${body.model}.\n**POSITION:** It is ${body.model === 'b/no' ? 'not safe | at all' : 'safe'}`,
+    { cost: 0.002 },
+  );
 }
 
 async function setUp(env: Record<string, string | undefined> = {}) {
   const [bench, stub] = [await createWorkbench(), await startStub(respond)];
-  const hub = await bench.startHub({ OPENROUTER_BASE_URL: `${stub.url}/api/v1`, OPENROUTER_API_KEY: 'router-key', OLLAMA_HOST: stub.url, ...env });
+  const hub = await bench.startHub({
+    OPENROUTER_BASE_URL: `${stub.url}/api/v1`,
+    OPENROUTER_API_KEY: 'router-key',
+    OLLAMA_HOST: stub.url,
+    ...env,
+  });
   const call = async (args: object, tool = 'second_opinion', options = {}) => {
     const result = await hub.callRaw(tool, { prompt: 'Is it sound?', ...args }, options);
     expect([result.content.length, result.structuredContent]).toEqual([1, undefined]);
@@ -49,13 +60,65 @@ test("mcp-second-opinion's settings work unchanged, and a mixed panel shows posi
     active--;
     return respond(request);
   });
-  const { text, isError } = await call({ prompt: `Is it sound? ${MADE_UP_KEY}`, system: 'Be terse.', synthesize: true });
+  const { text, isError } = await call({
+    prompt: `Is it sound? ${MADE_UP_KEY}`,
+    system: 'Be terse.',
+    synthesize: true,
+  });
   expect([isError, peak]).toEqual([undefined, 2]);
-  expect(text.replace(/\d+ms/g, 'Nms').replace(/127[\d.:]+/, 'HOST')).toMatchInlineSnapshot();
+  expect(text.replace(/\d+ms/g, 'Nms').replace(/127[\d.:]+/, 'HOST')).toMatchInlineSnapshot(`
+    "# Second opinion — 4 models
+
+    **Question:** Is it sound? [REDACTED]
+
+    | Member | Position | Tokens | Cost |
+    |---|---|---|---|
+    | a/yes | It is safe | 15 | $0.002 |
+    | b/no | It is not safe \\| at all | 15 | $0.002 |
+    | c/retired | _failed: provider_error_ | unknown | unknown |
+    | ollama:local | _none stated_ | 10 | unknown |
+
+    ## a/yes (Nms, 15 tok)
+
+    I am a/yes.
+    **POSITION:** It is safe
+
+    ## b/no (Nms, 15 tok)
+
+    I am b/no.
+    **POSITION:** It is not safe | at all
+
+    ## c/retired — FAILED
+
+    > error: HOST answered with HTTP 404: No endpoints found (provider_error)
+    > Check the base URL and the model name: model ids retire, and privacy filters hide some.
+
+    ## ollama:local (Nms, 10 tok)
+
+    Fine by me.
+
+    ## ⚖ Disagreement: strong disagreement — flagged
+
+    Max cosine distance 1.000 (a/yes vs b/no), mean 0.667.
+
+    This compares wording. A claim and its opposite can score as alike, so go by the positions.
+
+    ## 🔎 Synthesis
+
+    _By d/judge, which saw no names: A = a/yes, B = b/no, C = ollama:local._
+
+    B dissents.
+
+    ---
+    Total: 59 tokens (with synthesis 15, embeddings 4). Cost: $0.0141, plus 1 call of unknown cost. 1 of 4 failed."
+  `);
 
   const members = stub.requests.slice(0, 4);
   for (const { said } of members) expect(said).toMatch(/^Be terse\.\n\n.*POSITION.*\nIs it sound\? \[REDACTED\]$/);
-  expect(members.find(({ body }) => body.model === 'a/yes')).toMatchObject({ headers: { authorization: 'Bearer router-key' }, body: { max_tokens: 1024, temperature: 0.7 } });
+  expect(members.find(({ body }) => body.model === 'a/yes')).toMatchObject({
+    headers: { authorization: 'Bearer router-key' },
+    body: { max_tokens: 1024, temperature: 0.7 },
+  });
   expect(members.find(({ path }) => path === '/api/chat')?.headers.authorization).toBeUndefined();
   const [embedding, synthesis] = stub.requests.slice(4);
   expect(embedding.body).toMatchObject({ model: 'e/embed', encoding_format: 'float' });
@@ -65,20 +128,32 @@ test("mcp-second-opinion's settings work unchanged, and a mixed panel shows posi
 
   stub.play(respond);
   const listed = (await call({}, 'list_panel_models')).text;
-  expect(listed).toMatch(/a\/yes \(offered[^]*c\/retired \(NOT offered[^]*ollama:local \(offered[^]*d\/judge \(NOT offered/);
+  expect(listed).toMatch(
+    /a\/yes \(offered[^]*c\/retired \(NOT offered[^]*ollama:local \(offered[^]*d\/judge \(NOT offered/,
+  );
   expect(stub.requests.map(({ path }) => path).sort()).toEqual(['/api/tags', '/api/v1/models']);
 });
 
 test('only the failure of every member is an error, and long or cancelled panels lose nothing', async () => {
   const { bench, stub, call } = await setUp({ AGENT_MAX_RESULT_CHARS: '4000', SECOND_OPINION_CONCURRENCY: '1' });
-  expect(await call({ models: ['c/retired'] })).toEqual({ isError: true, text: expect.stringContaining('No endpoints found') });
-  expect(await call({ models: ['gpt-4o'] })).toEqual({ isError: true, text: expect.stringContaining('invalid_argument') });
+  expect(await call({ models: ['c/retired'] })).toEqual({
+    isError: true,
+    text: expect.stringContaining('No endpoints found'),
+  });
+  expect(await call({ models: ['gpt-4o'] })).toEqual({
+    isError: true,
+    text: expect.stringContaining('invalid_argument'),
+  });
 
   stub.play(respond);
   expect((await call({ models: ['ollama:one', 'ollama:two'] })).text).toContain('Cost: unknown');
   expect(stub.requests.map(({ path }) => path)).toEqual(['/api/chat', '/api/chat']);
 
-  stub.play((request) => (request.path.endsWith('/embeddings') || request.said.includes('<answer') ? failure(400, 'refused') : respond(request)));
+  stub.play((request) =>
+    request.path.endsWith('/embeddings') || request.said.includes('<answer')
+      ? failure(400, 'refused')
+      : respond(request),
+  );
   const partial = await call({ synthesize: true });
   expect(partial.isError).toBeUndefined();
   expect(partial.text).toMatch(/3 models[^]*By openai\/gpt-4o-mini[^]*> error:.*refused[^]*no embedding score/);
@@ -94,7 +169,9 @@ test('only the failure of every member is an error, and long or cancelled panels
 
   const cancel = new AbortController();
   stub.play(completion('Paid for.'), { raw: () => cancel.abort() });
-  await expect(call({ models: ['a/yes', 'b/no', 'c/never'] }, 'second_opinion', { signal: cancel.signal })).rejects.toThrow();
+  await expect(
+    call({ models: ['a/yes', 'b/no', 'c/never'] }, 'second_opinion', { signal: cancel.signal }),
+  ).rejects.toThrow();
   const folder = join(bench.stateDir, 'answers');
   const saved = () => readdirSync(folder).map((name) => readFileSync(join(folder, name), 'utf8'));
   await vi.waitFor(() => expect(saved().join()).toContain('Paid for.'), 20_000);
@@ -103,7 +180,10 @@ test('only the failure of every member is an error, and long or cancelled panels
 
 test('without a key only the OpenRouter members fail', async () => {
   const { stub, call } = await setUp({ OPENROUTER_API_KEY: undefined });
-  expect(await call({ models: ['a/yes', 'ollama:local'] })).toEqual({ isError: undefined, text: expect.stringMatching(/Set OPENROUTER_API_KEY[^]*Fine by me/) });
+  expect(await call({ models: ['a/yes', 'ollama:local'] })).toEqual({
+    isError: undefined,
+    text: expect.stringMatching(/Set OPENROUTER_API_KEY[^]*Fine by me/),
+  });
   expect(stub.requests).toHaveLength(1);
 });
 

@@ -11,11 +11,17 @@ const LOCAL = 'http://127.0.0.1:9000/v1';
 
 test('a standard key goes only to the endpoint that it was set for', () => {
   const keys = { OPENAI_API_KEY: 'o', ANTHROPIC_API_KEY: 'a', OPENROUTER_API_KEY: 'r' };
-  for (const [ADVISOR_PROVIDER, key] of [['openai-compatible', 'o'], ['anthropic', 'a'], ['openrouter', 'r']]) {
+  for (const [ADVISOR_PROVIDER, key] of [
+    ['openai-compatible', 'o'],
+    ['anthropic', 'a'],
+    ['openrouter', 'r'],
+  ]) {
     expect(advisor({ ...keys, ADVISOR_PROVIDER }).apiKey).toBe(key);
     const elsewhere = advisor({ ...keys, ADVISOR_PROVIDER, ADVISOR_BASE_URL: LOCAL });
     expect([elsewhere.apiKey, elsewhere.keyHint]).toEqual([undefined, expect.stringContaining('another endpoint')]);
-    expect(advisor({ ...keys, ADVISOR_PROVIDER, ADVISOR_BASE_URL: LOCAL, ADVISOR_API_KEY: ' "own" ' }).apiKey).toBe('own');
+    expect(advisor({ ...keys, ADVISOR_PROVIDER, ADVISOR_BASE_URL: LOCAL, ADVISOR_API_KEY: ' "own" ' }).apiKey).toBe(
+      'own',
+    );
   }
   expect(advisor({ ...keys, OPENAI_BASE_URL: LOCAL, ADVISOR_BASE_URL: `${LOCAL}/` }).apiKey).toBe('o');
   expect(advisor({ ...keys, OPENAI_BASE_URL: LOCAL })).toMatchObject({ baseUrl: 'https://api.openai.com/v1' });
@@ -24,8 +30,21 @@ test('a standard key goes only to the endpoint that it was set for', () => {
 });
 
 test('the defaults are those of the replaced servers, but for caps and temperature', () => {
-  expect(advisorSetup({})).toMatchObject({ target: undefined, problems: [], settings: { maxTokens: 8000, maxContextChars: 120_000, maxCallsPerSession: 12, maxCallsPerMinute: 30, store: 'memory' } });
-  expect(delegateSetup({ DELEGATE_MODEL: 'm' })).toMatchObject({ target: { provider: 'ollama', baseUrl: 'http://127.0.0.1:11434' }, settings: { temperature: undefined } });
+  expect(advisorSetup({})).toMatchObject({
+    target: undefined,
+    problems: [],
+    settings: {
+      maxTokens: 8000,
+      maxContextChars: 120_000,
+      maxCallsPerSession: 12,
+      maxCallsPerMinute: 30,
+      store: 'memory',
+    },
+  });
+  expect(delegateSetup({ DELEGATE_MODEL: 'm' })).toMatchObject({
+    target: { provider: 'ollama', baseUrl: 'http://127.0.0.1:11434' },
+    settings: { temperature: undefined },
+  });
   expect(panelSetup({}).members).toBeUndefined();
   expect(panelSetup({ OPENROUTER_API_KEY: 'k' }).members).toHaveLength(3);
 });
@@ -34,9 +53,21 @@ test('settings are read as people type them', () => {
   expect(advisor({ ADVISOR_PROVIDER: ' Codex ' })).toMatchObject({ kind: 'agent', provider: 'codex', model: 'm' });
   expect(advisor({ ADVISOR_PROVIDER: 'OpenAI_Compat' }).provider).toBe('openai-compatible');
   const { members } = panelSetup({ SECOND_OPINION_MODELS: 'codex, opencode:a/b,Ollama:q:7b, a/b:free,a/b:free,' });
-  expect(members?.map(({ provider, model }) => [provider, model])).toEqual([['codex', undefined], ['opencode', 'a/b'], ['ollama', 'q:7b'], ['openrouter', 'a/b:free']]);
-  const hosts = { '0.0.0.0': 'http://127.0.0.1:11434', ':9': 'http://127.0.0.1:9', 'localhost:9/': 'http://localhost:9', '[::1]': 'http://[::1]:11434', 'https://localhost/': 'https://localhost' };
-  for (const [OLLAMA_HOST, baseUrl] of Object.entries(hosts)) expect(memberTarget({ OLLAMA_HOST }, 'ollama:m')).toMatchObject({ baseUrl });
+  expect(members?.map(({ provider, model }) => [provider, model])).toEqual([
+    ['codex', undefined],
+    ['opencode', 'a/b'],
+    ['ollama', 'q:7b'],
+    ['openrouter', 'a/b:free'],
+  ]);
+  const hosts = {
+    '0.0.0.0': 'http://127.0.0.1:11434',
+    ':9': 'http://127.0.0.1:9',
+    'localhost:9/': 'http://localhost:9',
+    '[::1]': 'http://[::1]:11434',
+    'https://localhost/': 'https://localhost',
+  };
+  for (const [OLLAMA_HOST, baseUrl] of Object.entries(hosts))
+    expect(memberTarget({ OLLAMA_HOST }, 'ollama:m')).toMatchObject({ baseUrl });
 });
 
 test.each([

@@ -18,7 +18,16 @@ function client(provider: string, baseUrl: string, { env = {}, ...fields }: any 
   const stateDir = mkdtempSync(join(tmpdir(), 'hub-'));
   onTestFinished(() => rmSync(stateDir, { recursive: true }));
   const hub = createHub({ AGENT_STATE_DIR: stateDir, ...env });
-  const target = { kind: 'api', provider, baseUrl, model: 'm', label: 'm', apiKey: 'own-key', keyHint: 'Check KEY.', ...fields };
+  const target = {
+    kind: 'api',
+    provider,
+    baseUrl,
+    model: 'm',
+    label: 'm',
+    apiKey: 'own-key',
+    keyHint: 'Check KEY.',
+    ...fields,
+  };
   const send = ({ content = 'hello', signal = new AbortController().signal, ...rest }: any = {}) => {
     const limitNames = { maxTokens: 'THE_CAP', timeoutMs: 'THE_TIMEOUT' };
     const question = { system: 'sys', messages: [{ role: 'user', content }], maxTokens: 8000, limitNames, ...rest };
@@ -27,10 +36,16 @@ function client(provider: string, baseUrl: string, { env = {}, ...fields }: any 
   return Object.assign(send, { hub, target });
 }
 
-const sse = (...events: any[]) => events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
+const sse = (...events: any[]) =>
+  events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
 const SSE = { 'content-type': 'text/event-stream' };
 const OPENING = sse(
-  { type: 'message_start', message: { usage: { input_tokens: 4, cache_read_input_tokens: 20, cache_creation_input_tokens: 100, output_tokens: 1 } } },
+  {
+    type: 'message_start',
+    message: {
+      usage: { input_tokens: 4, cache_read_input_tokens: 20, cache_creation_input_tokens: 100, output_tokens: 1 },
+    },
+  },
   { type: 'content_block_delta', delta: { type: 'thinking_delta', thinking: 'hmm' } },
   { type: 'content_block_delta', delta: { type: 'text_delta', text: 'Hi' } },
   { type: 'content_block_start', content_block: { type: 'text', text: ' there' } },
@@ -57,13 +72,24 @@ describe.each(PROVIDERS)('%s', (provider) => {
 
     if (provider === 'anthropic') return;
     const context = { signal: new AbortController().signal };
-    const { vectors } = await embedTexts(send.hub, { ...send.target, baseUrl: mock.url }, ['a', 'b'], { timeoutName: 'T' }, context);
+    const { vectors } = await embedTexts(
+      send.hub,
+      { ...send.target, baseUrl: mock.url },
+      ['a', 'b'],
+      { timeoutName: 'T' },
+      context,
+    );
     expect(vectors).toHaveLength(2);
     expect(vectors[0]).not.toEqual(vectors[1]);
   });
 
   test('sends its own key and no ambient header, redacts both ways, and logs the call', async () => {
-    const ambient = { OPENAI_API_KEY: 'ambient', OPENAI_ORG_ID: 'ambient', ANTHROPIC_API_KEY: 'ambient', ANTHROPIC_AUTH_TOKEN: 'ambient' };
+    const ambient = {
+      OPENAI_API_KEY: 'ambient',
+      OPENAI_ORG_ID: 'ambient',
+      ANTHROPIC_API_KEY: 'ambient',
+      ANTHROPIC_AUTH_TOKEN: 'ambient',
+    };
     const custom = { OPENAI_CUSTOM_HEADERS: 'Authorization: ambient', ANTHROPIC_CUSTOM_HEADERS: 'X-Team: ambient' };
     const [stub, other] = [await startStub(hello(provider)), await startStub(hello(provider))];
     const urls = { OPENAI_BASE_URL: other.url, ANTHROPIC_BASE_URL: other.url };
@@ -79,7 +105,10 @@ describe.each(PROVIDERS)('%s', (provider) => {
     expect(readModelCalls(send.hub.settings.stateDir)).toMatchObject([{ version: 1, provider, model: 'm' }]);
 
     stub.play(failure(401, { message: `Wrong key ${MADE_UP_KEY}` }));
-    expect((await send()).error).toMatchObject({ message: expect.stringContaining('Wrong key [REDACTED]'), hint: 'Check KEY.' });
+    expect((await send()).error).toMatchObject({
+      message: expect.stringContaining('Wrong key [REDACTED]'),
+      hint: 'Check KEY.',
+    });
     stub.play({ status: 307, headers: { location: other.url } });
     expect((await send()).error?.hint).toMatch(/redirect/);
     expect(other.requests).toEqual([]);
@@ -123,7 +152,10 @@ describe.each(PROVIDERS)('%s', (provider) => {
     expect(stub.requests.map(({ body }) => JSON.stringify(body).includes('need_more'))).toEqual([true, false]);
     for (const body of ['<html>Sign in</html>', '', '{"choices": [', {}]) {
       stub.play({ body });
-      expect((await send()).error).toMatchObject({ code: 'provider_error', message: expect.stringContaining("other than a model's reply") });
+      expect((await send()).error).toMatchObject({
+        code: 'provider_error',
+        message: expect.stringContaining("other than a model's reply"),
+      });
     }
   });
 });
@@ -131,7 +163,10 @@ describe.each(PROVIDERS)('%s', (provider) => {
 describe('retries', () => {
   const dropped: StubReply = { raw: (response) => response.destroy() };
   test.each<[string, StubReply]>([
-    ...[408, 409, 429, 500, 529].map((status): [string, StubReply] => [`HTTP ${status}`, failure(status, 'busy', AT_ONCE)]),
+    ...[408, 409, 429, 500, 529].map((status): [string, StubReply] => [
+      `HTTP ${status}`,
+      failure(status, 'busy', AT_ONCE),
+    ]),
     ['402 with Retry-After', failure(402, 'busy', { 'retry-after': '0' })],
     ['a date in Retry-After', failure(503, 'busy', { 'retry-after': new Date(0).toUTCString() })],
     ['retry-after-ms before Retry-After', failure(429, 'busy', { ...AT_ONCE, 'retry-after': '9999' })],
@@ -148,14 +183,24 @@ describe('retries', () => {
     [failure(429, 'slow', { 'retry-after': '3600' }), 'rate_limited', 1, /wait 3600 s/],
     [failure(429, { type: 'insufficient_quota', message: 'x' }), 'provider_error', 1, /out of credit/],
     [failure(429, { code: 'credit_balance_exhausted', message: 'x' }), 'provider_error', 1, /out of credit/],
-    [failure(429, { message: 'x', details: { error_code: 'enforced_spend_limit_reached' } }), 'provider_error', 1, /out of credit/],
+    [
+      failure(429, { message: 'x', details: { error_code: 'enforced_spend_limit_reached' } }),
+      'provider_error',
+      1,
+      /out of credit/,
+    ],
     [failure(400, { message: 'Your credit balance is too low' }), 'provider_error', 1, /out of credit/],
     [failure(402, 'x'), 'provider_error', 1, /out of credit/],
     [failure(403, 'flagged'), 'provider_error', 1, /moderation/],
     [failure(404, { message: 'No endpoints found for m' }), 'provider_error', 1, /No endpoints found.*retire/],
     [failure(400, { message: 'm is not a valid model ID' }), 'provider_error', 1, /not a valid model ID/],
     [failure(413, 'big'), 'input_too_long', 1, /Send less/],
-    [failure(200, { code: 403, message: 'Provider returned error', metadata: { raw: 'policy' } }), 'provider_error', 1, /inside HTTP 200.*policy/],
+    [
+      failure(200, { code: 403, message: 'Provider returned error', metadata: { raw: 'policy' } }),
+      'provider_error',
+      1,
+      /inside HTTP 200.*policy/,
+    ],
     [completion('', { finish: 'length' }), 'empty_answer', 1, /cap of 8000.*THE_CAP/],
     [completion('<think>not done', { finish: 'length' }), 'empty_answer', 1, /THE_CAP/],
     [completion(null, { message: { refusal: 'No.' } }), 'provider_error', 1, /refused: No/],
@@ -179,11 +224,17 @@ test('Chat Completions: cap field, thinking, cost and unusual paths', async () =
     usage: { inputTokens: 10, outputTokens: 5, costUsd: 0.002 },
   });
   const caps = stub.requests.map(({ body }) => [body.max_completion_tokens, body.max_tokens, body.temperature]);
-  expect(caps).toEqual([[8000, undefined, 0], [undefined, 8000, 0]]);
+  expect(caps).toEqual([
+    [8000, undefined, 0],
+    [undefined, 8000, 0],
+  ]);
   stub.play(refused, completion('ok'));
   expect((await client('openai-compatible', stub.url, { tokenParam: 'max_completion_tokens' })()).error).toBeDefined();
 
-  const blocks = [{ type: 'thinking', thinking: [{ type: 'text', text: 'why' }] }, { type: 'text', text: 'ok' }];
+  const blocks = [
+    { type: 'thinking', thinking: [{ type: 'text', text: 'why' }] },
+    { type: 'text', text: 'ok' },
+  ];
   for (const reply of [
     completion('ok', { message: { reasoning_content: 'why' } }),
     completion('ok', { message: { reasoning: 'why' } }),
@@ -197,11 +248,17 @@ test('Chat Completions: cap field, thinking, cost and unusual paths', async () =
 
   stub.play(({ path }) => (path.includes('/v1/') ? completion('ok') : { status: 404, body: 'Not Found' }));
   expect((await client('openai-compatible', `${stub.url}/openai?api-version=1`)()).text).toBe('ok');
-  expect(stub.requests.map(({ path }) => path)).toEqual(['/openai/chat/completions?api-version=1', '/openai/v1/chat/completions?api-version=1']);
+  expect(stub.requests.map(({ path }) => path)).toEqual([
+    '/openai/chat/completions?api-version=1',
+    '/openai/v1/chat/completions?api-version=1',
+  ]);
 });
 
 test('Anthropic: blocks, usage, stop reasons and errors in the stream', async () => {
-  const overloaded = { headers: SSE, body: OPENING + sse({ type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } }) };
+  const overloaded = {
+    headers: SSE,
+    body: OPENING + sse({ type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } }),
+  };
   const stub = await startStub(messageStream());
   const send = client('anthropic', stub.url);
   expect(await send({ temperature: 0.2, maxTokens: 32_000 })).toMatchObject({
@@ -210,9 +267,24 @@ test('Anthropic: blocks, usage, stop reasons and errors in the stream', async ()
     usage: { inputTokens: 124, cachedInputTokens: 20, outputTokens: 9 },
     warnings: [expect.stringContaining('temperature')],
   });
-  expect(stub.requests[0].body).toEqual({ model: 'm', system: 'sys', messages: [{ role: 'user', content: 'hello' }], max_tokens: 32_000, stream: true });
+  expect(stub.requests[0].body).toEqual({
+    model: 'm',
+    system: 'sys',
+    messages: [{ role: 'user', content: 'hello' }],
+    max_tokens: 32_000,
+    stream: true,
+  });
 
-  const ends = { stop_sequence: 'whole', max_tokens: 'cut', model_context_window_exceeded: 'cut', pause_turn: 'cut', tool_use: 'cut', novel: 'cut', refusal: 'failed', schema_enforcement_failed: 'failed' };
+  const ends = {
+    stop_sequence: 'whole',
+    max_tokens: 'cut',
+    model_context_window_exceeded: 'cut',
+    pause_turn: 'cut',
+    tool_use: 'cut',
+    novel: 'cut',
+    refusal: 'failed',
+    schema_enforcement_failed: 'failed',
+  };
   for (const [reason, expected] of Object.entries(ends)) {
     stub.play(messageStream(reason));
     const { error, incomplete, text } = await send();
@@ -228,10 +300,16 @@ test('Anthropic: blocks, usage, stop reasons and errors in the stream', async ()
 
 test('Ollama: the window, cut prompts, thinking and errors after a 200', async () => {
   const long = 'some word '.repeat(4000);
-  const stub = await startStub(ollamaReply('', { message: { content: 'ok', thinking: 'why' }, prompt_eval_count: 8100 }));
+  const stub = await startStub(
+    ollamaReply('', { message: { content: 'ok', thinking: 'why' }, prompt_eval_count: 8100 }),
+  );
   const send = client('ollama', stub.url);
   expect(await send({ content: long })).toMatchObject({ text: 'ok', thinking: 'why', error: undefined });
-  expect(stub.requests[0].body).toMatchObject({ truncate: false, shift: false, options: { num_ctx: 32_768, num_predict: 8000 } });
+  expect(stub.requests[0].body).toMatchObject({
+    truncate: false,
+    shift: false,
+    options: { num_ctx: 32_768, num_predict: 8000 },
+  });
   expect(stub.requests[0].body).not.toHaveProperty('think');
 
   stub.play(ollamaReply('guess', { prompt_eval_count: 2050 }));

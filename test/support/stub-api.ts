@@ -70,7 +70,9 @@ export function completion(content: unknown, { finish = 'stop', cost, message }:
 }
 
 export function ollamaReply(content: string, fields: object = {}): StubReply {
-  return { body: { message: { content }, done: true, done_reason: 'stop', prompt_eval_count: 7, eval_count: 3, ...fields } };
+  return {
+    body: { message: { content }, done: true, done_reason: 'stop', prompt_eval_count: 7, eval_count: 3, ...fields },
+  };
 }
 
 export function failure(status: number, error: unknown, headers?: Record<string, string>): StubReply {

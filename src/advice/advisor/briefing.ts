@@ -32,7 +32,11 @@ export interface Briefing {
 }
 
 /** Everything that the advisor is told, within `budget` characters. The question alone may exceed it. */
-export function writeBriefing({ facts, session, history, transcript }: BriefingSources, budget: number, redact: Redact): Briefing {
+export function writeBriefing(
+  { facts, session, history, transcript }: BriefingSources,
+  budget: number,
+  redact: Redact,
+): Briefing {
   const question = tagged('question', facts.question).trimEnd();
   const briefing: Briefing = { text: '', cut: [], transcriptTurns: 0 };
   const add = (name: string, whole: boolean, text: string): void => {
@@ -61,11 +65,14 @@ export function writeBriefing({ facts, session, history, transcript }: BriefingS
   addText('context', facts.context);
   if (transcript) {
     const room = roomFor('transcript');
-    const shown = room < MIN_SECTION_CHARS ? { text: '', turns: 0, cut: true } : renderTranscript(transcript, redact, room);
+    const shown =
+      room < MIN_SECTION_CHARS ? { text: '', turns: 0, cut: true } : renderTranscript(transcript, redact, room);
     add('transcript', !shown.cut, shown.text);
     briefing.transcriptTurns = shown.turns;
   }
-  const earlier = history.map(({ kind, question, advice }) => `${kind}: ${question}\nYou advised: ${JSON.stringify(advice)}`);
+  const earlier = history.map(
+    ({ kind, question, advice }) => `${kind}: ${question}\nYou advised: ${JSON.stringify(advice)}`,
+  );
   while (earlier.length > 0 && earlier.join('\n\n').length > roomFor('earlier_advice')) earlier.shift();
   add('earlier_advice', earlier.length === history.length, earlier.join('\n\n'));
 

@@ -30,7 +30,10 @@ export function getSession(id: string, { hub }: AskContext): object {
   return fitAdvisorResult(hub, { ok: true, exists: session !== undefined, ...notes, recentConsults });
 }
 
-export function updateSession({ session_id: id, replace, ...update }: SessionUpdate, context: AskContext): Promise<object> {
+export function updateSession(
+  { session_id: id, replace, ...update }: SessionUpdate,
+  context: AskContext,
+): Promise<object> {
   const { hub } = context;
   const { settings } = requireValid(advisorSetup(hub.env));
   const { goal, constraints, decisions, open_questions } = redactDeep(hub.redact, update);
@@ -85,7 +88,13 @@ function describe(target: Target): object {
   if (target.kind === 'agent') return { provider, model };
   // A gateway's query string can hold a key.
   const baseUrl = target.baseUrl.replace(/\?.*/, '');
-  return { provider, model, baseUrl, hasApiKey: Boolean(target.apiKey), ...(!target.apiKey && { ifKeyNeeded: target.keyHint }) };
+  return {
+    provider,
+    model,
+    baseUrl,
+    hasApiKey: Boolean(target.apiKey),
+    ...(!target.apiKey && { ifKeyNeeded: target.keyHint }),
+  };
 }
 
 function notesOf(session: Session, settings: AdvisorSettings): object {

@@ -46,7 +46,9 @@ export async function consult(
   context: AskContext & Pick<TranscriptRequest, 'transport'>,
 ): Promise<ConsultResult> {
   const { hub, transport } = context;
-  const { settings, target = defaultTargets(context, ADVISOR_SETTINGS.provider.name)[0] } = requireValid(advisorSetup(hub.env));
+  const { settings, target = defaultTargets(context, ADVISOR_SETTINGS.provider.name)[0] } = requireValid(
+    advisorSetup(hub.env),
+  );
   if (target.kind === 'agent' && !context.agentsAllowed) throw noAgents();
   const { cwd, warnings } = readableDirectory(hub, [target], request.cwd);
   const { session_id: id, kind, style = settings.style, [TICKET_ARGUMENT]: ticket } = request;
@@ -76,7 +78,12 @@ export async function consult(
     try {
       // Read again: a hub that was suspended for long has lost its lock, and must not undo another's count.
       const current = store.read(id) ?? session;
-      const entry = advice && { at: new Date().toISOString(), kind, question: clip(facts.question, KEPT_QUESTION_CHARS), advice };
+      const entry = advice && {
+        at: new Date().toISOString(),
+        kind,
+        question: clip(facts.question, KEPT_QUESTION_CHARS),
+        advice,
+      };
       if (entry) store.write(id, { ...current, consults: [...current.consults, entry].slice(-MAX_KEPT_CONSULTS) });
     } catch (error) {
       warnings.push(hub.redact(`This advice is missing from the session's history. ${messageOf(error)}`));

@@ -43,8 +43,13 @@ function readSession(file: string): Session | undefined {
   const stored = readJson(file);
   const { data } = Session.safeParse(stored);
   if (data) return data;
-  const why = Number(asObject(stored).version) > 1 ? 'was written by a newer version of the hub' : 'is damaged or unreadable';
-  throw new HubError('storage_failed', `The session file ${file} ${why}.`, 'Use another session_id, or call reset_advisor_session.');
+  const why =
+    Number(asObject(stored).version) > 1 ? 'was written by a newer version of the hub' : 'is damaged or unreadable';
+  throw new HubError(
+    'storage_failed',
+    `The session file ${file} ${why}.`,
+    'Use another session_id, or call reset_advisor_session.',
+  );
 }
 
 async function waitForLock(file: string, { signal, onProgress }: CallContext): Promise<() => Promise<void>> {

@@ -11,7 +11,8 @@ const MAX_MEMORY_SESSIONS = 1000;
 const stores = new WeakMap<Hub, SessionStore>();
 
 export function storeOf(hub: Hub, settings: AdvisorSettings): SessionStore {
-  const store = stores.get(hub) ?? inArrivalOrder(settings.store === 'file' ? fileStore(settings.dataDir) : memoryStore());
+  const store =
+    stores.get(hub) ?? inArrivalOrder(settings.store === 'file' ? fileStore(settings.dataDir) : memoryStore());
   stores.set(hub, store);
   return store;
 }
@@ -34,7 +35,7 @@ function inArrivalOrder(store: SessionStore): SessionStore {
     exclusive(id, context, section) {
       const ahead = lastInLine.get(id);
       const result = waitFor(ahead, context).then(() => store.exclusive(id, context, section));
-      const done = Promise.allSettled([ahead, result]).then(() => lastInLine.get(id) === done && lastInLine.delete(id));
+      const done: Promise<unknown> = Promise.allSettled([ahead, result]).then(() => lastInLine.get(id) === done && lastInLine.delete(id));
       lastInLine.set(id, done);
       return result;
     },

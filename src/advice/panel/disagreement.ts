@@ -27,7 +27,11 @@ export async function measureDisagreement(
 ): Promise<{ disagreement?: Disagreement; embeddingFailure?: string }> {
   const { hub } = context;
   const { timeoutMs, disagreeThreshold } = setup.settings;
-  const embedder = embedderFor(hub, setup, opinions.map(({ member }) => member));
+  const embedder = embedderFor(
+    hub,
+    setup,
+    opinions.map(({ member }) => member),
+  );
   if (!embedder || opinions.length < 2) return {};
 
   const { embedTexts, describeFailure } = await import('../../providers/api.js');

@@ -24,7 +24,9 @@ export interface PanelResult {
 export function renderPanel(result: PanelResult, share = Infinity): string {
   const { prompt, opinions, disagreement, embeddingFailure, synthesis, warnings } = result;
   const body = (answer: Answer): string[] => [
-    answer.error ? `> error: ${oneLine(answer.error.message, 1000)} (${answer.error.code})\n> ${answer.error.hint}` : '',
+    answer.error
+      ? `> error: ${oneLine(answer.error.message, 1000)} (${answer.error.code})\n> ${answer.error.hint}`
+      : '',
     cutMiddle(answer.text, share),
     ...[answer.incomplete ?? [], answer.warnings].flat().map(warning),
   ];
@@ -34,7 +36,9 @@ export function renderPanel(result: PanelResult, share = Infinity): string {
     positions(opinions),
     ...opinions.flatMap((opinion) => [heading(opinion), ...body(opinion)]),
     disagreement ? score(disagreement) : '',
-    ...(synthesis ? ['## 🔎 Synthesis', `_By ${synthesis.writer}, which saw no names: ${synthesis.legend}._`, ...body(synthesis)] : []),
+    ...(synthesis
+      ? ['## 🔎 Synthesis', `_By ${synthesis.writer}, which saw no names: ${synthesis.legend}._`, ...body(synthesis)]
+      : []),
     ...[embeddingFailure ? `There is no embedding score: ${embeddingFailure}` : [], warnings].flat().map(warning),
     `---\n${footer(result)}`,
   ];
@@ -69,7 +73,11 @@ function heading({ member, error, durationMs, usage }: Opinion): string {
 }
 
 function score({ max, mean, farthest, flagged }: Disagreement): string {
-  const labels = [[0.15, 'strong consensus'], [0.35, 'broad agreement'], [0.5, 'notable disagreement']] as const;
+  const labels = [
+    [0.15, 'strong consensus'],
+    [0.35, 'broad agreement'],
+    [0.5, 'notable disagreement'],
+  ] as const;
   const label = labels.find(([limit]) => max < limit)?.[1] ?? 'strong disagreement';
   return [
     `## ⚖ Disagreement: ${label}${flagged ? ' — flagged' : ''}`,
@@ -83,7 +91,8 @@ function footer({ opinions, synthesis, disagreement }: PanelResult): string {
   const usages = [...calls, ...(disagreement ? [disagreement] : [])].map(({ usage }) => usage);
   const total = sumUsage(usages.flatMap((usage) => usage ?? []));
   const unpriced = usages.filter((usage) => usage?.costUsd === undefined).length;
-  const partial = total.costUsd !== undefined && unpriced > 0 ? `, plus ${plural(unpriced, 'call')} of unknown cost` : '';
+  const partial =
+    total.costUsd !== undefined && unpriced > 0 ? `, plus ${plural(unpriced, 'call')} of unknown cost` : '';
   const extras = Object.entries({ synthesis, embeddings: disagreement }).flatMap(([name, part]) =>
     part?.usage ? [`${name} ${totalTokens(part.usage)}`] : [],
   );

@@ -21,7 +21,10 @@ export interface PanelRequest {
 }
 
 /** Asks every member once, blind to the others. It has failed only if nobody answered. */
-export async function secondOpinion(request: PanelRequest, context: AskContext): Promise<{ text: string; failed: boolean }> {
+export async function secondOpinion(
+  request: PanelRequest,
+  context: AskContext,
+): Promise<{ text: string; failed: boolean }> {
   const { hub } = context;
   const setup = requireValid(panelSetup(hub.env));
   const { settings } = setup;
@@ -38,7 +41,10 @@ export async function secondOpinion(request: PanelRequest, context: AskContext):
     temperature: request.temperature ?? settings.temperature,
     timeoutMs: settings.timeoutMs,
     cwd,
-    limitNames: { maxTokens: `max_tokens or ${PANEL_SETTINGS.maxTokens.name}`, timeoutMs: PANEL_SETTINGS.timeoutMs.name },
+    limitNames: {
+      maxTokens: `max_tokens or ${PANEL_SETTINGS.maxTokens.name}`,
+      timeoutMs: PANEL_SETTINGS.timeoutMs.name,
+    },
   };
   const seats = new Semaphore(settings.concurrency);
   const opinions = await Promise.all(

@@ -39,12 +39,19 @@ export async function readTranscript(file: string): Promise<Transcript> {
 }
 
 /** The task, then as many of the newest turns as fit in `room`. */
-export function renderTranscript({ turns, whole }: Transcript, redact: Redact, room: number): { text: string; turns: number; cut: boolean } {
+export function renderTranscript(
+  { turns, whole }: Transcript,
+  redact: Redact,
+  room: number,
+): { text: string; turns: number; cut: boolean } {
   const [task = '', ...newestFirst] = showWithin(turns, redact, room);
   const all = [task, ...newestFirst.toReversed()].join(SEPARATOR);
   if (whole && all.length <= room) return { text: all, turns: newestFirst.length + 1, cut: false };
 
-  const start = [cutMiddle(task, newestFirst.length > 0 ? Math.floor(room / 3) : room - GAP.length - SEPARATOR.length), GAP];
+  const start = [
+    cutMiddle(task, newestFirst.length > 0 ? Math.floor(room / 3) : room - GAP.length - SEPARATOR.length),
+    GAP,
+  ];
   let left = room - start.join(SEPARATOR).length;
   const kept: string[] = [];
   for (const turn of newestFirst) {
@@ -58,7 +65,10 @@ export function renderTranscript({ turns, whole }: Transcript, redact: Redact, r
 
 /** The task, then the turns after it from the newest back, until they alone overflow `room`. */
 function showWithin(turns: Turn[], redact: Redact, room: number): string[] {
-  const taskIndex = Math.max(turns.findIndex(({ speaker }) => speaker === 'user'), 0);
+  const taskIndex = Math.max(
+    turns.findIndex(({ speaker }) => speaker === 'user'),
+    0,
+  );
   const shown: string[] = [];
   let length = 0;
   for (const turn of [...turns.slice(taskIndex, taskIndex + 1), ...turns.slice(taskIndex + 1).reverse()]) {
@@ -74,7 +84,10 @@ function turnsOf({ type, message, isMeta, isSidechain }: JsonObject): Turn[] {
   return blocksOf(asObject(message).content).flatMap((block): Turn[] => {
     if (block.type === 'tool_use') {
       const show: Turn['show'] = (redact) =>
-        cutMiddle(`${asString(block.name) ?? ''} ${JSON.stringify(redactDeep(redact, block.input ?? {}))}`, MAX_TOOL_CHARS);
+        cutMiddle(
+          `${asString(block.name) ?? ''} ${JSON.stringify(redactDeep(redact, block.input ?? {}))}`,
+          MAX_TOOL_CHARS,
+        );
       return [{ speaker: 'tool call', show }];
     }
     if (block.type === 'tool_result') {
