@@ -10,6 +10,7 @@ import { urlFromRoot } from './urls.js';
 export async function chat(attempt: Attempt, question: Question, reply: Reply): Promise<void> {
   const { target, fetch, signal, unwrap } = attempt;
   const client = new Anthropic({ baseURL: target.baseUrl, authToken: null, fetch, ...SDK_OPTIONS });
+  if (question.temperature !== undefined) reply.warning = 'The temperature was not sent: Anthropic models refuse it.';
   const { data: events, response } = await withOptionalSchema(question.schema, (schema) => {
     const fields: Anthropic.MessageCreateParamsStreaming = {
       model: target.model,

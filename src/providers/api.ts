@@ -45,13 +45,12 @@ export async function askApi(
     const hint = capped ? 'A reasoning model may need 25000 tokens.' : 'Ask again, or use another model.';
     error = toErrorInfo(new HubError('empty_answer', `${target.label} gave no answer. ${stopped ?? ''}`.trim(), hint));
   }
-  const ignoresTemperature = target.provider === 'anthropic' && question.temperature !== undefined;
   return {
     text: hub.redact(text),
     thinking: hub.redact([reply?.thinking.trim(), thinking].filter(Boolean).join('\n\n')),
     error,
     incomplete: error ? undefined : stopped,
-    warnings: ignoresTemperature ? ['The temperature was not sent: Anthropic models refuse it.'] : [],
+    warnings: reply?.warning ? [reply.warning] : [],
     usage,
   };
 }

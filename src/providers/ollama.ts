@@ -10,8 +10,8 @@ import { urlFromRoot } from './urls.js';
 const SMALLEST_WINDOW = 4096;
 /** Code runs at three to four bytes a token. */
 const BYTES_PER_TOKEN = 3;
-/** A prompt of fewer words fits any window. */
-const FEWEST_WORDS_CUT = 1024;
+/** A cut keeps about half of the window, and no usual window is below 2,048 tokens. */
+const FEWEST_TOKENS_KEPT = 1000;
 
 /** Ollama's native route, the only one that can set the context window. */
 export async function chat(attempt: Attempt, question: Question, reply: Reply): Promise<void> {
@@ -46,7 +46,7 @@ export async function chat(attempt: Attempt, question: Question, reply: Reply): 
   reply.usage = readUsage(last);
   const reason = asString(last.done_reason) ?? 'stop';
   if (reason !== 'stop') reply.stoppedBy = reason === 'length' ? 'cap' : reason;
-  checkPromptWasRead(prompt, reply.usage?.inputTokens ?? 0, window);
+  checkPromptWasRead(prompt, window, reply);
 }
 
 export async function embed(attempt: Attempt, input: string[]): Promise<{ vectors: unknown[]; usage?: TokenUsage }> {
@@ -60,14 +60,20 @@ export async function listModels(attempt: Attempt): Promise<string[]> {
   return names.flatMap((name) => [name, name.replace(/:latest$/, '')]);
 }
 
-/** Older servers ignore `truncate`. A word is at least one token, so fewer tokens than words shows a cut. */
-function checkPromptWasRead(prompt: string, tokensRead: number, window: number): void {
+/** Older servers ignore `truncate`. A word is at least one token, so fewer tokens than words points to a cut. */
+function checkPromptWasRead(prompt: string, window: number, reply: Reply): void {
+  const tokensRead = reply.usage?.inputTokens ?? 0;
   // In text without spaces, such as minified code, eight characters count as a word.
   const words = Math.max(prompt.match(/\S+/g)?.length ?? 0, prompt.match(/\S{8}/g)?.length ?? 0);
-  if (tokensRead === 0 || words < FEWEST_WORDS_CUT || tokensRead >= words * 0.9) return;
+  if (tokensRead === 0 || words < FEWEST_TOKENS_KEPT || tokensRead >= words * 0.9) return;
+  const finding = `Ollama read only ${tokensRead} tokens of a prompt of about ${words} words`;
+  if (tokensRead < FEWEST_TOKENS_KEPT) {
+    reply.warning = `${finding}. It had the rest in its cache, or else it cut the prompt.`;
+    return;
+  }
   throw new HubError(
     'input_too_long',
-    `Ollama read only ${tokensRead} tokens of a prompt of about ${words} words, so it seems to have cut the prompt. The hub asked for a window of ${window} tokens.`,
+    `${finding}, so it seems to have cut the prompt. The hub asked for a window of ${window} tokens.`,
     'Send less, raise AGENT_OLLAMA_MAX_WINDOW, update Ollama, or use a model with a larger window.',
   );
 }

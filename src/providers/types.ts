@@ -75,6 +75,7 @@ export interface Reply {
   usage?: TokenUsage;
   /** `cap` for the token cap, or the API's own word for another early stop. */
   stoppedBy?: string;
+  warning?: string;
 }
 
 /** One try at an endpoint. */

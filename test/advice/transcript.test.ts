@@ -23,16 +23,14 @@ test('with the real Claude Code as host, an early fact reaches the advisor and a
     return JSON.parse((await bench.runCli('claude', args, { input, env: { AGENT_SHARE_TRANSCRIPT: share } })).stdout);
   };
 
-  bench.model.play([{ text: 'Noted.' }]);
+  const consult = { tool: { name: 'mcp__hub__consult_advisor', args: CONSULT } };
+  bench.model.play([consult, { text: 'Noted.' }]);
   const { session_id } = await host(`The release train is called Marmalade. The deploy key is ${MADE_UP_KEY}.`, 'true');
-  bench.model.play([
-    { read: join(bench.repo, 'a.txt') },
-    { tool: { name: 'mcp__hub__consult_advisor', args: CONSULT } },
-    ({ toolResults }) => ({ text: toolResults[1] }),
-  ]);
+  bench.model.play([{ read: join(bench.repo, 'a.txt') }, consult, ({ toolResults }) => ({ text: toolResults[1] })]);
   const shared = await host('Read a.txt, then ask the advisor.', 'true', '--resume', session_id);
   expect(shared.result).toMatch(/"ok":true.*"transcript":\{"used":true/);
-  expect(stub.requests[0].said).toMatch(
+  expect(stub.requests[0].said).toContain('Marmalade');
+  expect(stub.requests[1].said).toMatch(
     /\[user\] The release train is called Marmalade. The deploy key is \[REDACTED\][^]*Noted[^]*\[tool call\] Read[^]*\[tool result\].*alpha/,
   );
   expect(JSON.stringify(stub.requests)).not.toContain(MADE_UP_KEY);
@@ -40,7 +38,7 @@ test('with the real Claude Code as host, an early fact reaches the advisor and a
   expect(JSON.stringify(bench.model.turns.at(-1)?.body)).toContain(MADE_UP_KEY);
   const unshared = await host('Once more.', 'false', '--resume', session_id);
   expect(unshared.result).toContain('"transcript":{"used":false');
-  expect(stub.requests[1].said).not.toContain('Marmalade');
+  expect(stub.requests[2].said).not.toContain('Marmalade');
 });
 
 test('only a ticket from the hook opens a transcript, and only once', async () => {

@@ -70,7 +70,8 @@ describe.each(PROVIDERS)('%s', (provider) => {
     mock.nextRequestError(401, { message: 'Bad key' });
     expect((await send()).error).toMatchObject({ code: 'not_logged_in', message: expect.stringContaining('Bad key') });
 
-    if (provider === 'anthropic') return;
+    // Anthropic has no embeddings, and aimock answers Ollama's /api/embed in the shape of an older route.
+    if (provider === 'anthropic' || provider === 'ollama') return;
     const context = { signal: new AbortController().signal };
     const { vectors } = await embedTexts(
       send.hub,
@@ -132,7 +133,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
     const stall = (response: any) => response.writeHead(200, SSE).write(OPENING);
     for (const raw of [() => undefined, stall]) {
       stub.play({ raw });
-      const answer = await send({ timeoutMs: 400 });
+      const answer = await send({ timeoutMs: provider === 'anthropic' && raw === stall ? 3000 : 300 });
       expect(answer.error).toMatchObject({ code: 'timeout', hint: expect.stringContaining('THE_TIMEOUT') });
       expect(stub.requests.length).toBeLessThanOrEqual(1);
       if (provider === 'anthropic' && raw === stall) expect(answer.text).toBe('Hi there');
@@ -316,6 +317,18 @@ test('Ollama: the window, cut prompts, thinking and errors after a 200', async (
   const small = client('ollama', stub.url, { env: { AGENT_OLLAMA_MAX_WINDOW: '8192', AGENT_OLLAMA_THINK: 'Low' } });
   expect(await small({ content: long })).toMatchObject({ text: 'guess', error: { code: 'input_too_long' } });
   expect(stub.requests[0].body).toMatchObject({ think: 'low', options: { num_ctx: 8192 } });
+
+  stub.play(ollamaReply('ok', { prompt_eval_count: 12 }));
+  expect(await send({ content: long })).toMatchObject({
+    error: undefined,
+    warnings: [expect.stringContaining('cache')],
+  });
+
+  const embed = () =>
+    embedTexts(send.hub, send.target, ['a', 'b'], { timeoutName: 'T' }, { signal: new AbortController().signal });
+  stub.play({ body: { embeddings: [[1], [2]] } }, { body: { embeddings: [[1], [0]] } });
+  expect([(await embed()).vectors.flat(), stub.requests[0].path]).toEqual([[1, 2], '/api/embed']);
+  await expect(embed()).rejects.toThrow('usable vector');
 
   stub.play(failure(400, 'the input length exceeds the context length'));
   expect((await send()).error?.code).toBe('input_too_long');

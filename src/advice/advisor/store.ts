@@ -35,7 +35,9 @@ function inArrivalOrder(store: SessionStore): SessionStore {
     exclusive(id, context, section) {
       const ahead = lastInLine.get(id);
       const result = waitFor(ahead, context).then(() => store.exclusive(id, context, section));
-      const done: Promise<unknown> = Promise.allSettled([ahead, result]).then(() => lastInLine.get(id) === done && lastInLine.delete(id));
+      const done: Promise<unknown> = Promise.allSettled([ahead, result]).then(
+        () => lastInLine.get(id) === done && lastInLine.delete(id),
+      );
       lastInLine.set(id, done);
       return result;
     },
