@@ -1,9 +1,9 @@
-import stringWidth from 'string-width';
 import { formatCost } from '../common/format-usage.js';
 import { oneLine, plural } from '../common/text.js';
 import { allRecords } from '../runs/lookup.js';
 import { readModelCalls } from '../runs/usage-log.js';
 import { localDay, reportUsage, type UsageReport, type UsageTotal } from '../runs/usage-report.js';
+import { table } from './columns.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
 import { paint, plain, print, printJson } from './output.js';
 
@@ -38,27 +38,28 @@ function firstDay(days: string): string {
 }
 
 function render({ total, byAgent, byModel, byDay }: UsageReport): string {
-  const heading = (title: string): string[] => [title, 'Calls', 'Input', 'Cached', 'Output', 'Cost'];
-  const tables = [
-    [heading('Agent'), ...byAgent.map((each) => row(each.agent, each))],
-    [heading('Model'), ...byModel.map((each) => row(`${each.model} (${each.agent})`, each))],
-    [heading('Day'), ...byDay.map((each) => row(each.day, each))],
-    [row('Total', total)],
+  const section = (title: string, rows: string[][]): string[][] => [
+    [title, 'Calls', 'Input', 'Cached', 'Output', 'Cost'].map((cell) => paint('bold', cell)),
+    ...rows,
+    [],
   ];
-  const widths = heading('').map((_, column) =>
-    Math.max(...tables.flat().map((cells) => stringWidth(cells[column] ?? ''))),
-  );
-  const line = (cells: string[], index: number): string => {
-    const padded = cells.map((cell, column) => {
-      const padding = ' '.repeat((widths[column] ?? 0) - stringWidth(cell));
-      return column === 0 ? cell + padding : padding + cell;
-    });
-    return index === 0 ? paint('bold', padded.join('  ')) : padded.join('  ');
-  };
-  const unpriced = `${plural(total.callsWithoutCost, 'call')} reported no cost. A cost with + leaves such calls out.`;
-  return [...tables.map((table) => table.map(line).join('\n')), ...(total.callsWithoutCost > 0 ? [unpriced] : [])].join(
-    '\n\n',
-  );
+  const tables = table([
+    ...section(
+      'Agent',
+      byAgent.map((each) => row(each.agent, each)),
+    ),
+    ...section(
+      'Model',
+      byModel.map((each) => row(`${each.model} (${each.agent})`, each)),
+    ),
+    ...section(
+      'Day',
+      byDay.map((each) => row(each.day, each)),
+    ),
+    row('Total', total),
+  ]);
+  if (total.callsWithoutCost === 0) return tables;
+  return `${tables}\n\n${plural(total.callsWithoutCost, 'call')} reported no cost. A cost with + leaves such calls out.`;
 }
 
 function row(name: string, total: UsageTotal): string[] {

@@ -63,6 +63,12 @@ export function writeBriefing(
   addText('open_questions', bullets(session.openQuestions));
   addText('files_touched', bullets(session.filesTouched));
   addText('context', facts.context);
+  const earlier = history.map(
+    ({ kind, question, advice }) => `${kind}: ${question}\nYou advised: ${JSON.stringify(advice)}`,
+  );
+  while (earlier.length > 0 && earlier.join('\n\n').length > roomFor('earlier_advice')) earlier.shift();
+  add('earlier_advice', earlier.length === history.length, earlier.join('\n\n'));
+  // Last, because a long conversation fills whatever room it gets.
   if (transcript) {
     const room = roomFor('transcript');
     const shown =
@@ -70,11 +76,6 @@ export function writeBriefing(
     add('transcript', !shown.cut, shown.text);
     briefing.transcriptTurns = shown.turns;
   }
-  const earlier = history.map(
-    ({ kind, question, advice }) => `${kind}: ${question}\nYou advised: ${JSON.stringify(advice)}`,
-  );
-  while (earlier.length > 0 && earlier.join('\n\n').length > roomFor('earlier_advice')) earlier.shift();
-  add('earlier_advice', earlier.length === history.length, earlier.join('\n\n'));
 
   return { ...briefing, text: briefing.text + question };
 }
