@@ -1,0 +1,49 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { toml } from '../../src/agents/codex/toml.js';
+import { resolveExecutable } from '../../src/agents/resolve.js';
+import { requireAgent } from '../../src/agents/table.js';
+import { FAKE_CODEX, fakePrompt, onPosix } from '../support/fake.js';
+import { createWorkbench, REAL_CLIS_BIN } from '../support/workbench.js';
+
+const codex = requireAgent('codex');
+
+test("unwraps Codex's npm launcher to the native binary", () => {
+  expect(resolveExecutable(codex, { PATH: REAL_CLIS_BIN })).toMatchObject({
+    command: expect.stringMatching(/vendor.[\w-]+.bin.codex(\.exe)?$/),
+    args: [],
+  });
+});
+
+test('unwraps a .cmd shim in a folder with spaces, and refuses any other batch file', async () => {
+  const bench = await createWorkbench();
+  const script = bench.write('Program Files/node_modules/tool/cli.js', '');
+  const lines = ['@ECHO off', 'IF EXIST "%dp0%\\node.exe" (SET "_prog=%dp0%\\node.exe")', '"%_prog%"  "%dp0%\\node_modules\\tool\\cli.js" %*'];
+  const shim = bench.write('Program Files/codex.cmd', lines.join('\r\n'), 0o755);
+  expect(resolveExecutable(codex, { AGENT_CODEX_BIN: `"${shim}"` })).toEqual({ path: shim, command: process.execPath, args: [script] });
+
+  const batch = bench.write('other.cmd', '@echo hi', 0o755);
+  expect(() => resolveExecutable(codex, { AGENT_CODEX_BIN: batch })).toThrow('starts no shell');
+});
+
+test.skipIf(!onPosix)('finds a CLI under nvm with a bare PATH, and never one in the project', async () => {
+  const bench = await createWorkbench();
+  const shim = `#!/usr/bin/env node\nimport(${JSON.stringify(FAKE_CODEX)});`;
+  bench.write(join(bench.home, '.nvm/versions/node/v9.0.0/bin/codex'), '#!/bin/sh\nexit 1', 0o755);
+  bench.write(join(bench.home, '.nvm/versions/node/v20.1.0/bin/codex'), shim, 0o755);
+  bench.write('codex', '#!/bin/sh\nexit 1', 0o755);
+  const hub = await bench.startHub({ PATH: '.::/nonexistent' });
+  const result = await hub.call('codex_run', { cwd: bench.repo, prompt: fakePrompt({ answer: 'Found.' }) });
+  expect(result.finalMessage).toBe('Found.');
+});
+
+test('says where it looked', () => {
+  const folder = join(REAL_CLIS_BIN, 'first');
+  const missing = () => resolveExecutable({ ...codex, name: 'no-such-agent' }, { PATH: folder });
+  expect(missing).toThrow(folder);
+  expect(missing).toThrow(join('.local', 'bin'));
+});
+
+test('no text breaks out of a TOML value', () => {
+  expect(toml({ 'a.b"}': ['x\n"\\\x7f', true] })).toBe(String.raw`{"a.b\"}"=["x\n\"\\\u007f",true]}`);
+});

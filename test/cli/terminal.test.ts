@@ -1,0 +1,78 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { sideBySide } from '../../src/cli/columns.js';
+import { COMMANDS } from '../../src/cli/commands.js';
+import { entryPath } from '../../src/package.js';
+import { createFakeBench, fakePrompt, onLinux, onPosix } from '../support/fake.js';
+
+const UNSET = { env: { AGENT_ALLOWED_ROOTS: undefined } };
+const hostile = 'safe\u001b[2J\u001b]0;title\u0007\u009b31m\r\u202etext';
+
+test('run allows the current directory, takes stdin, and prints the answer alone, with no control characters', async () => {
+  const { cli } = await createFakeBench();
+  const input = fakePrompt({ answer: hostile });
+  expect(await cli(['run', 'codex'], { ...UNSET, input })).toMatchObject({ exitCode: 0, stdout: 'safetext' });
+  const { stdout } = await cli(['run', 'codex', '-', '--json'], { input });
+  expect(JSON.parse(stdout).finalMessage).toBe(hostile);
+  expect(stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+});
+
+test('writing takes --write, whatever the settings say', async () => {
+  const { cli } = await createFakeBench();
+  const mode = async (...flags) => JSON.parse((await cli(['run', 'codex', fakePrompt({ answer: 'A' }), '--json', ...flags])).stdout).mode;
+  expect([await mode(), await mode('--write')]).toEqual(['read_only', 'workspace_write']);
+});
+
+test('a failure exits 1 with its code and hint, and a usage error exits 2', async () => {
+  const { cli } = await createFakeBench();
+  const failing = fakePrompt({ exit: 7 });
+  expect(await cli(['run', 'codex', failing])).toMatchObject({ exitCode: 1, stdout: '', stderr: expect.stringContaining('nonzero_exit') });
+  expect((await cli(['compare', failing, '--agents', 'codex'])).exitCode).toBe(1);
+  expect((await cli(['show', 'nope'])).stderr).toContain('run_not_found');
+  for (const args of [['nope'], ['run'], ['run', 'gpt', 'hi'], ['run', 'codex', 'hi', '--timeout', '1m'], ['runs', '--nope']]) {
+    expect((await cli(args)).exitCode, args.join(' ')).toBe(2);
+  }
+});
+
+test('every command has --help', async () => {
+  const { cli } = await createFakeBench();
+  const overview = (await cli(['--help'])).stdout;
+  for (const name of Object.keys(COMMANDS)) {
+    expect(overview).toContain(`  ${name} `);
+    expect(await cli([name, '--help'])).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(`Usage: local-agent-hub ${name}`) });
+  }
+});
+
+test.skipIf(!onPosix)('a job is started, listed, followed, shown and applied; another is cancelled', async () => {
+  const bench = await createFakeBench();
+  const out = async (...args) => (await bench.cli(args, UNSET)).stdout;
+  const writing = fakePrompt({ shell: 'echo x > b.txt' }, { answer: 'Wrote it.' });
+  const runId = await out('run', 'codex', writing, '--write', '--worktree', '--background');
+  expect(await out('show', runId, '--follow')).toBe('Wrote it.');
+  expect(await out('runs')).toMatch(new RegExp(`${runId} +succeeded, patch waiting +codex`));
+  expect(await out('show', runId, '--part', 'diff')).toContain('+x');
+  expect(await out('apply', runId)).toContain('Changed 1 file');
+  expect(existsSync(join(bench.repo, 'b.txt'))).toBe(true);
+
+  const stuck = await out('compare', fakePrompt(...bench.gate().steps), '--agents', 'codex:a,codex:b', '--background');
+  expect(await out('cancel', stuck)).toContain('cancelled');
+});
+
+test.skipIf(!onLinux)('on a terminal there are live status lines, colour and columns', async () => {
+  const bench = await createFakeBench();
+  const prompt = fakePrompt({ narrate: `Looking${hostile}` }, { sleep: 1500 }, { answer: 'Both agree.' });
+  const command = `stty cols 100; node '${entryPath('index')}' compare "$PROMPT" --agents codex:a,codex:b`;
+  const env = { ...bench.env, TERM: 'xterm-256color', PROMPT: prompt };
+  const { stdout } = await execa('script', ['-qec', command, '/dev/null'], { cwd: bench.repo, env, extendEnv: false });
+  expect(stdout).toContain('\u001b[32msucceeded');
+  expect(stdout).toMatch(/codex:b.* says: Lookingsafe/);
+  expect(stdout).toMatch(/Both agree\. +│ Both agree\./);
+  expect(stdout).not.toContain('\u001b[2J');
+});
+
+test('columns line up by display width, and stack where they do not fit', () => {
+  expect(sideBySide(['漢字\nb', 'c'], 83)).toBe(`漢字${' '.repeat(36)} │ c\nb${' '.repeat(39)} │`);
+  expect(sideBySide(['a', 'b'], 60)).toBe('a\n\nb');
+});

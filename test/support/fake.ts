@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { FAKE_CODEX, fakePrompt } from '../../scripts/support/fake-cli.js';
+import { processesMentioning } from '../../scripts/support/processes.js';
+import { createWorkbench } from './workbench.js';
+
+export { FAKE_CODEX, fakePrompt };
+export const onLinux = process.platform === 'linux';
+export const onPosix = process.platform !== 'win32';
+export const WRITE = { mode: 'workspace_write' };
+
+/** A workbench whose Codex is the fake, with a hub that may write. */
+export async function createFakeBench(env = {}, context?) {
+  const bench = await createWorkbench(context);
+  Object.assign(bench.env, { AGENT_CODEX_BIN: FAKE_CODEX, AGENT_ALLOW_WRITE: 'true' });
+  const startHub = async (more = {}) => {
+    const hub = await bench.startHub({ ...env, ...more });
+    const run = (steps, args = {}, options?) =>
+      hub.call('codex_run', { cwd: bench.repo, prompt: fakePrompt(...steps), ...args }, options);
+    return { ...hub, run };
+  };
+  const hub = await startHub();
+  return {
+    ...bench,
+    hub,
+    startHub,
+    run: hub.run,
+    /** Steps that stop the fake until `open` is called. `reached` resolves once it has got there. */
+    gate(name = 'gate') {
+      const [arrived, opened] = [join(bench.outside, `${name}-arrived`), join(bench.outside, `${name}-open`)];
+      return {
+        steps: [{ shell: `echo > "${arrived}"` }, { waitFor: opened }],
+        isReached: () => existsSync(arrived),
+        reached: () => eventually(() => existsSync(arrived)).toBe(true),
+        open: () => bench.write(opened, ''),
+      };
+    },
+    leftovers: (...except) => processesMentioning(bench.root, except),
+  };
+}
+
+export function eventually(read, timeout = 60_000) {
+  return expect.poll(read, { timeout, interval: 50 });
+}
