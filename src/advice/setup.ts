@@ -8,9 +8,13 @@ import {
   PANEL_SETTINGS,
   type PanelSettings,
 } from '../config/panel-settings.js';
+import { PROVIDER_SETTINGS } from '../config/provider-settings.js';
 import { readSettings, type Env, type SettingProblem } from '../config/setting.js';
 import { chosenTarget, memberTarget, providerSetting } from '../providers/targets.js';
 import type { ApiTarget, Target } from '../providers/types.js';
+
+/** The settings that give the panel members other than the installed agents. */
+export const PANEL_CHOICE = `${PANEL_SETTINGS.members.name} or ${PROVIDER_SETTINGS.openRouterKey.name}`;
 
 interface Setup<Settings> {
   settings: Settings;

@@ -37,14 +37,14 @@ export async function ask(target: Target, question: Question, context: AskContex
 
 /** Who answers when no setting names a model: at least one agent. `settingName` is the way to name one. */
 export function defaultTargets({ hub, agentsAllowed }: AskContext, settingName: string): [Target, ...Target[]] {
-  if (!agentsAllowed) throw noAgents();
+  if (!agentsAllowed) throw noAgents(`Set ${settingName}`);
   const [first, ...others] = installedAgents(hub).map(agentTarget);
   if (first) return [first, ...others];
   const hint = `Install a coding CLI and log in to it, or set ${settingName}.`;
   throw new HubError('invalid_setting', 'No model is set, and no agent is installed.', hint);
 }
 
-export function noAgents(): HubError {
-  const hint = 'Name an API model in the settings, or set AGENT_HTTP_AGENTS=true.';
+export function noAgents(remedy = 'Choose an API model'): HubError {
+  const hint = `${remedy}, or set AGENT_HTTP_AGENTS=true.`;
   return new HubError('invalid_setting', 'An agent would have to answer, and over HTTP no CLI may be started.', hint);
 }

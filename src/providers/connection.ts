@@ -1,7 +1,7 @@
 import { Agent, EnvHttpProxyAgent, fetch as undiciFetch, type Dispatcher } from 'undici';
 import { HubError, messageOf } from '../common/errors.js';
 import { asObject, asString } from '../common/json.js';
-import type { Env } from '../config/setting.js';
+import { unquote, type Env } from '../config/setting.js';
 import { NAME, VERSION } from '../package.js';
 import { notAReply, ProviderFailure } from './failure.js';
 import type { ApiTarget, Attempt } from './types.js';
@@ -61,10 +61,18 @@ export function dispatcherFor(env: Env, baseUrl: string): Dispatcher {
   if (LOOPBACK.test(new URL(baseUrl).hostname)) return new Agent(options);
   return new EnvHttpProxyAgent({
     ...options,
-    httpProxy: env.http_proxy ?? env.HTTP_PROXY,
-    httpsProxy: env.https_proxy ?? env.HTTPS_PROXY,
+    httpProxy: proxyUrl(env, 'HTTP_PROXY'),
+    httpsProxy: proxyUrl(env, 'HTTPS_PROXY'),
     noProxy: env.no_proxy ?? env.NO_PROXY,
   });
+}
+
+/** Like curl, it takes the name in lower case first, and a bare host:port. */
+function proxyUrl(env: Env, name: string): string {
+  const typed = unquote(env[name.toLowerCase()] ?? env[name]);
+  const url = typed === '' || typed.includes('://') ? typed : `http://${typed}`;
+  if (url === '' || (URL.canParse(url) && /^(?:https?|socks5?):/i.test(url))) return url;
+  throw new HubError('invalid_setting', `${name} is not the URL of an HTTP or SOCKS5 proxy.`);
 }
 
 function headersFor({ provider, apiKey }: ApiTarget): Record<string, string> {

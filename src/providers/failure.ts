@@ -63,7 +63,7 @@ export async function withOptionalSchema<Schema, Result>(
 
 export function notAReply(target: ApiTarget, body: unknown): HubError {
   const shown = (asString(body) ?? JSON.stringify(body ?? '')) || 'an empty body';
-  const message = `${new URL(target.baseUrl).host} sent something other than a model's reply: ${shown}`;
+  const message = `${new URL(target.baseUrl).host} sent something other than the API's reply: ${shown}`;
   return new HubError('provider_error', message, 'Check that the base URL and the provider belong together.');
 }
 

@@ -56,7 +56,8 @@ export async function embed(attempt: Attempt, input: string[]): Promise<{ vector
 
 export async function listModels(attempt: Attempt): Promise<string[]> {
   const [body = {}] = await call(attempt, '/api/tags');
-  const names = asArray(body.models).flatMap((model) => asString(asObject(model).name) ?? []);
+  if (!Array.isArray(body.models)) throw notAReply(attempt.target, body);
+  const names = body.models.flatMap((model) => asString(asObject(model).name) ?? []);
   return names.flatMap((name) => [name, name.replace(/:latest$/, '')]);
 }
 

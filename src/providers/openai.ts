@@ -18,6 +18,7 @@ export async function chat(attempt: Attempt, question: Question, reply: Reply): 
       const fields = {
         model: target.model,
         messages: [{ role: 'system', content: question.system }, ...question.messages],
+        stream: false,
         [tokenParam]: question.maxTokens,
         temperature: question.temperature,
         response_format: schema && { type: 'json_schema', json_schema: { name: 'reply', strict: true, schema } },
@@ -58,7 +59,9 @@ export async function embed(attempt: Attempt, input: string[]): Promise<{ vector
 
 export async function listModels(attempt: Attempt): Promise<string[]> {
   const body = await sendToRoute(attempt.target.baseUrl, '/models', (url) => call(attempt, url));
-  return asArray(asObject(body).data).flatMap((model) => asString(asObject(model).id) ?? []);
+  const { data } = asObject(body);
+  if (!Array.isArray(data)) throw notAReply(attempt.target, body);
+  return data.flatMap((model) => asString(asObject(model).id) ?? []);
 }
 
 /** The field that this endpoint reads the cap from. Ollama's /v1 would ignore the newer one without a word. */

@@ -96,7 +96,7 @@ test("mcp-external-expert's openai_compat settings work unchanged", async () => 
     path: '/api/v0/chat/completions',
     headers: { authorization: 'Bearer delegate-key' },
   });
-  expect(Object.keys(stub.requests[0].body)).toEqual(['model', 'messages', 'max_tokens']);
+  expect(Object.keys(stub.requests[0].body)).toEqual(['model', 'messages', 'stream', 'max_tokens']);
   stub.play(failure(401, 'expired'));
   expect(await hub.callRaw('expert', { mode: 'plan', input: 'Do it.' })).toMatchObject({
     isError: true,

@@ -132,6 +132,8 @@ test("mcp-second-opinion's settings work unchanged, and a mixed panel shows posi
     /a\/yes \(offered[^]*c\/retired \(NOT offered[^]*ollama:local \(offered[^]*d\/judge \(NOT offered/,
   );
   expect(stub.requests.map(({ path }) => path).sort()).toEqual(['/api/tags', '/api/v1/models']);
+  stub.play({ body: {} });
+  expect((await call({}, 'list_panel_models')).text).toMatch(/a\/yes \(not checked[^]*ollama:local \(not checked/);
 });
 
 test('only the failure of every member is an error, and long or cancelled panels lose nothing', async () => {
@@ -180,7 +182,7 @@ test('only the failure of every member is an error, and long or cancelled panels
 
 test('without a key only the OpenRouter members fail', async () => {
   const { stub, call } = await setUp({ OPENROUTER_API_KEY: undefined });
-  expect(await call({ models: ['a/yes', 'ollama:local'] })).toEqual({
+  expect(await call({ models: ['a/yes', ' ', 'ollama:local'] })).toEqual({
     isError: undefined,
     text: expect.stringMatching(/Set OPENROUTER_API_KEY[^]*Fine by me/),
   });

@@ -1,8 +1,6 @@
 // Settings are only read here. No request is made, so the default endpoints can be named.
-import { Agent, EnvHttpProxyAgent } from 'undici';
 import { expect, test } from 'vitest';
 import { adviceProblems, advisorSetup, delegateSetup, panelSetup } from '../../src/advice/setup.js';
-import { dispatcherFor } from '../../src/providers/connection.js';
 import { tokenParamFor } from '../../src/providers/openai.js';
 import { memberTarget } from '../../src/providers/targets.js';
 
@@ -86,11 +84,8 @@ test.each([
   expect(adviceProblems(env)).toEqual({ advisor: [], panel: [], delegate: [], [group]: problems });
 });
 
-test('the cap field and the proxy are chosen by endpoint', () => {
+test('the cap field is chosen by endpoint', () => {
   const field = (ADVISOR_BASE_URL: string) => tokenParamFor(advisor({ ADVISOR_BASE_URL }));
   expect(['https://api.openai.com', LOCAL].map(field)).toEqual(Array(2).fill('max_completion_tokens'));
   expect(['https://api.mistral.ai/v1', 'http://localhost:11434/v1'].map(field)).toEqual(Array(2).fill('max_tokens'));
-  const env = { HTTPS_PROXY: 'http://127.0.0.1:9000' };
-  expect(dispatcherFor(env, 'https://api.openai.com')).toBeInstanceOf(EnvHttpProxyAgent);
-  for (const url of [LOCAL, 'http://localhost', 'http://[::1]']) expect(dispatcherFor(env, url)).toBeInstanceOf(Agent);
 });

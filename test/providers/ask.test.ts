@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { LLMock } from '@copilotkit/aimock';
+import OpenAI from 'openai';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ADVICE_SCHEMA } from '../../src/advice/advisor/advice.js';
 import { embedTexts } from '../../src/providers/api.js';
@@ -114,6 +115,10 @@ describe.each(PROVIDERS)('%s', (provider) => {
     expect((await send()).error?.hint).toMatch(/redirect/);
     expect(other.requests).toEqual([]);
 
+    // Control: left to itself, an SDK does send what the environment holds.
+    await new OpenAI({ apiKey: 'own-key', baseURL: other.url }).post('/');
+    expect(other.requests[0].headers).toMatchObject({ authorization: 'ambient', 'openai-organization': 'ambient' });
+
     stub.play(hello(provider));
     const keyless = await client(provider, stub.url, { apiKey: undefined })();
     if (provider === 'openrouter') expect([keyless.error?.code, stub.requests]).toEqual(['not_logged_in', []]);
@@ -155,7 +160,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
       stub.play({ body });
       expect((await send()).error).toMatchObject({
         code: 'provider_error',
-        message: expect.stringContaining("other than a model's reply"),
+        message: expect.stringContaining("other than the API's reply"),
       });
     }
   });

@@ -6,6 +6,7 @@ import { fileStore } from './file-store.js';
 import type { Session, SessionStore } from './session.js';
 
 const MAX_MEMORY_SESSIONS = 1000;
+const MAX_MEMORY_CHARS = 100_000_000;
 
 /** Over HTTP each request has a server of its own, so sessions belong to the hub. */
 const stores = new WeakMap<Hub, SessionStore>();
@@ -18,7 +19,11 @@ export function storeOf(hub: Hub, settings: AdvisorSettings): SessionStore {
 }
 
 function memoryStore(): SessionStore {
-  const sessions = new LRUCache<string, Session>({ max: MAX_MEMORY_SESSIONS });
+  const sessions = new LRUCache<string, Session>({
+    max: MAX_MEMORY_SESSIONS,
+    maxSize: MAX_MEMORY_CHARS,
+    sizeCalculation: (session) => JSON.stringify(session).length,
+  });
   return {
     read: (id) => sessions.get(id),
     write: (id, session) => void sessions.set(id, session),

@@ -1,9 +1,10 @@
 import { PANEL_SETTINGS } from '../../config/panel-settings.js';
 import { describeFailure, offeredModels } from '../../providers/api.js';
-import { defaultTargets, type AskContext } from '../../providers/ask.js';
+import type { AskContext } from '../../providers/ask.js';
+import { agentTarget } from '../../providers/targets.js';
 import type { ApiTarget, Target } from '../../providers/types.js';
 import { installedAgents } from '../../runs/installed.js';
-import { panelSetup, requireValid } from '../setup.js';
+import { PANEL_CHOICE, panelSetup, requireValid } from '../setup.js';
 import { embedderFor } from './disagreement.js';
 
 const CATALOG_PATIENCE = { timeoutMs: 5000, timeoutName: PANEL_SETTINGS.timeoutMs.name };
@@ -14,8 +15,8 @@ const ROUTING_SUFFIX = /:(?:nitro|floor|online)$/;
 export async function listMembers(context: AskContext): Promise<string> {
   const { hub, agentsAllowed } = context;
   const setup = requireValid(panelSetup(hub.env));
-  const { members = defaultTargets(context, PANEL_SETTINGS.members.name), synthesizer } = setup;
   const agents = agentsAllowed ? installedAgents(hub) : [];
+  const { members = agents.map(agentTarget), synthesizer } = setup;
 
   const catalogs = new Map<string, Promise<string[]>>();
   const availability = async (target: ApiTarget): Promise<string> => {
@@ -35,7 +36,7 @@ export async function listMembers(context: AskContext): Promise<string> {
   };
 
   const lines = [
-    'Default panel:',
+    members.length > 0 ? 'Default panel:' : `There is no default panel. Set ${PANEL_CHOICE}.`,
     ...(await Promise.all(members.map(async (member) => `- ${await describe(member)}`))),
     `Synthesizer: ${synthesizer ? await describe(synthesizer) : 'the first member that answers'}`,
     `Embedding score: ${embedderFor(hub, setup, members)?.label ?? 'off'}`,

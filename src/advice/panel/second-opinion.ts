@@ -4,7 +4,7 @@ import { ask, defaultTargets, type AskContext } from '../../providers/ask.js';
 import type { Question } from '../../providers/types.js';
 import { readableDirectory } from '../directory.js';
 import { keepAnswer } from '../keep-answer.js';
-import { panelSetup, panelTargets, requireValid } from '../setup.js';
+import { PANEL_CHOICE, panelSetup, panelTargets, requireValid } from '../setup.js';
 import { measureDisagreement } from './disagreement.js';
 import { memberPrompt, toOpinion } from './opinion.js';
 import { renderPanel, renderWithin, type PanelResult } from './render.js';
@@ -28,9 +28,9 @@ export async function secondOpinion(
   const { hub } = context;
   const setup = requireValid(panelSetup(hub.env));
   const { settings } = setup;
-  const members = request.models?.length
-    ? panelTargets(hub.env, request.models)
-    : (setup.members ?? defaultTargets(context, PANEL_SETTINGS.members.name));
+  const named = request.models?.filter((name) => name.trim()) ?? [];
+  const members =
+    named.length > 0 ? panelTargets(hub.env, named) : (setup.members ?? defaultTargets(context, PANEL_CHOICE));
   const { cwd, warnings } = readableDirectory(hub, members, request.cwd);
 
   const prompt = hub.redact(request.prompt);
