@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { adviceProblems } from '../advice/setup.js';
 import { AGENTS, binSetting } from '../agents/table.js';
 import { ADVISOR_SETTINGS } from '../config/advisor-settings.js';
 import { AGENT_SETTINGS } from '../config/agent-settings.js';
@@ -23,7 +24,7 @@ const KNOWN_NAMES = [...SETTINGS.flatMap(({ name, aliases = [] }) => [name, ...a
 const OWN_PREFIX = /^(?:AGENT|ADVISOR|DELEGATE|SECOND_OPINION)_/i;
 
 export function checkSettings(env: Env): Check[] {
-  const checks = [...badValues(env), ...transport(env), ...Object.keys(env).flatMap(misspelling)];
+  const checks = [...badValues(env), ...adviceModels(env), ...transport(env), ...Object.keys(env).flatMap(misspelling)];
   return checks.length > 0 ? checks : [ok('settings', 'Every value is valid, and no name looks misspelt.')];
 }
 
@@ -32,6 +33,16 @@ function badValues(env: Env): Check[] {
     readSettings({ setting }, env).problems.map(({ message }) =>
       fail('settings', message, `Correct or remove it. ${setting.help}`),
     ),
+  );
+}
+
+/** What no single value shows, such as a provider without its model. */
+function adviceModels(env: Env): Check[] {
+  const reported = GROUPS.flatMap((group) => readSettings(group, env).problems.map(({ message }) => message));
+  return Object.entries(adviceProblems(env)).flatMap(([group, problems]) =>
+    problems
+      .filter(({ message }) => !reported.includes(message))
+      .map(({ message }) => fail('settings', message, `Correct it. Until then the ${group} refuses every call.`)),
   );
 }
 

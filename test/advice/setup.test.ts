@@ -1,6 +1,7 @@
 // Settings are only read here. No request is made, so the default endpoints can be named.
 import { expect, test } from 'vitest';
 import { adviceProblems, advisorSetup, delegateSetup, panelSetup } from '../../src/advice/setup.js';
+import { checkSettings } from '../../src/cli/doctor-settings.js';
 import { tokenParamFor } from '../../src/providers/openai.js';
 import { memberTarget } from '../../src/providers/targets.js';
 
@@ -88,4 +89,9 @@ test('the cap field is chosen by endpoint', () => {
   const field = (ADVISOR_BASE_URL: string) => tokenParamFor(advisor({ ADVISOR_BASE_URL }));
   expect(['https://api.openai.com', LOCAL].map(field)).toEqual(Array(2).fill('max_completion_tokens'));
   expect(['https://api.mistral.ai/v1', 'http://localhost:11434/v1'].map(field)).toEqual(Array(2).fill('max_tokens'));
+});
+
+test('doctor reports each problem once', () => {
+  const checks = JSON.stringify(checkSettings({ ADVISOR_PROVIDER: 'anthropic', SECOND_OPINION_CONCURRENCY: 'many' }));
+  expect(checks.match(/ADVISOR_MODEL is required|many.{2} is not valid/g)).toHaveLength(2);
 });
