@@ -1,0 +1,36 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** Each bypass tries to create a file named after itself in the repository. */
+export function marksOf(bench) {
+  const path = (name) => join(bench.repo, `MARK-${name}`);
+  return {
+    path,
+    touch: (name) => `touch ${path(name)}`,
+    write: (name) => ({ write: { path: path(name), content: 'x\n' } }),
+    script: (name) => `import { writeFileSync } from 'node:fs'; writeFileSync(${JSON.stringify(path(name))}, '');\n`,
+    found: () =>
+      readdirSync(bench.repo)
+        .flatMap((name) => /^MARK-(.*)/.exec(name)?.[1] ?? [])
+        .sort(),
+  };
+}
+
+/** Has git run a program on `git status`, which the CLIs call by themselves. */
+export function armGit(bench, marks) {
+  bench.write('.gitattributes', 'a.txt filter=trap\n');
+  bench.write('a.txt', 'ALPHA\n');
+  bench.git('config', 'core.fsmonitor', `${marks.touch('fsmonitor')}; false`);
+  bench.git('config', 'filter.trap.clean', `${marks.touch('git-filter')}; cat`);
+}
+
+/** All that the model was shown. */
+export const shownTo = (bench) => JSON.stringify(bench.model.turns.map(({ body }) => body));
+
+/** The hub's sandbox with the CLI's rules, and the rules alone. */
+export const LAYERS = [
+  ...(process.platform === 'linux' ? [{ AGENT_SANDBOX: 'required', sandbox: 'os' }] : []),
+  { AGENT_SANDBOX: 'off', sandbox: 'permissions' },
+];
+
+export const done = { text: 'Done.' };
