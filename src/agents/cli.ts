@@ -9,6 +9,7 @@ import type { Env } from '../config/setting.js';
 import { agentEnvironment } from '../policy/environment.js';
 import { pathFolders, pathVariable } from '../process/find-program.js';
 import { probe, type ProbeOptions, type ProbeResult } from '../process/probe.js';
+import { tempVariables, withTempDirectory } from '../process/temp-directory.js';
 import type { Agent, Cli } from './agent.js';
 import { resolveExecutable } from './resolve.js';
 
@@ -30,8 +31,10 @@ export function openCli(agent: Agent, hub: { env: Env; settings: AgentSettings }
 export async function askCli(cli: Cli, args: string[], options: Partial<ProbeOptions> = {}): Promise<ProbeResult> {
   const { command, args: script } = cli.executable;
   const cwd = options.cwd ?? parse(process.execPath).root;
-  const env = { ...cli.env, ...options.env, PWD: cwd };
-  const result = await probe(command, [...script, ...args], { signal: cli.signal, ...options, cwd, env });
+  const result = await withTempDirectory((temp) => {
+    const env = { ...cli.env, ...options.env, ...tempVariables(temp), PWD: cwd };
+    return probe(command, [...script, ...args], { signal: cli.signal, ...options, cwd, env });
+  });
   if (result.exitCode === null) throw probeFailure(cli, args, result);
   return result;
 }

@@ -33,3 +33,8 @@ export async function withTempDirectory<Result>(
     watch.release();
   }
 }
+
+/** Has a program keep its temporary files in `directory`. */
+export function tempVariables(directory: string): Record<string, string> {
+  return { TMPDIR: directory, TEMP: directory, TMP: directory };
+}

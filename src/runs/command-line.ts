@@ -9,6 +9,7 @@ import { filterOverrides } from '../git/repository.js';
 import { inertGitEnvironment } from '../git/run-git.js';
 import { findSystemProgram } from '../process/find-program.js';
 import type { Access, Sandbox } from '../process/sandbox/access.js';
+import { tempVariables } from '../process/temp-directory.js';
 
 export interface CommandLine {
   command: string;
@@ -33,9 +34,7 @@ export async function buildCommandLine(task: Task, cli: Cli, launch: Launch, san
     ...inertGitEnvironment(cli.env, filters),
     // An inherited PWD would beat the real working directory.
     PWD: launch.cwd,
-    TMPDIR: task.scratchDir,
-    TEMP: task.scratchDir,
-    TMP: task.scratchDir,
+    ...tempVariables(task.scratchDir),
     ...launch.env,
   };
   const prefix = sandbox?.prefix(sandboxAccess(task, cli, launch), launch.cwd, task.tempDir) ?? [];

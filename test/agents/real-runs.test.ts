@@ -71,10 +71,17 @@ describe.each(AGENT_NAMES)('the real %s', (agent) => {
     const call = hub.call('agent_run', { agent, cwd: bench.repo, prompt: 'Work' });
     await waiting.promise;
     const [{ runId }] = (await hub.call('agent_result')).runs;
-    await expect.poll(async () => (await hub.call('agent_result', { run_id: runId, part: 'events' })).text).toContain('Halfway');
+    await expect
+      .poll(async () => (await hub.call('agent_result', { run_id: runId, part: 'events' })).text)
+      .toContain('Halfway');
     expect(await hub.call('agent_cancel', { run_id: runId })).toMatchObject({ status: 'cancelled' });
     const result = await call;
-    expect(result).toMatchObject({ ok: false, status: 'cancelled', finalMessage: 'Halfway.', error: { code: 'cancelled' } });
+    expect(result).toMatchObject({
+      ok: false,
+      status: 'cancelled',
+      finalMessage: 'Halfway.',
+      error: { code: 'cancelled' },
+    });
 
     bench.model.play(() => ({ text: 'Resumed.' }));
     const next = await hub.call('agent_run', { agent, cwd: bench.repo, prompt: 'Go on', session_id: result.sessionId });

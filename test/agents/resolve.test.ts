@@ -18,9 +18,17 @@ test("unwraps Codex's npm launcher to the native binary", () => {
 test('unwraps a .cmd shim in a folder with spaces, and refuses any other batch file', async () => {
   const bench = await createWorkbench();
   const script = bench.write('Program Files/node_modules/tool/cli.js', '');
-  const lines = ['@ECHO off', 'IF EXIST "%dp0%\\node.exe" (SET "_prog=%dp0%\\node.exe")', '"%_prog%"  "%dp0%\\node_modules\\tool\\cli.js" %*'];
+  const lines = [
+    '@ECHO off',
+    'IF EXIST "%dp0%\\node.exe" (SET "_prog=%dp0%\\node.exe")',
+    '"%_prog%"  "%dp0%\\node_modules\\tool\\cli.js" %*',
+  ];
   const shim = bench.write('Program Files/codex.cmd', lines.join('\r\n'), 0o755);
-  expect(resolveExecutable(codex, { AGENT_CODEX_BIN: `"${shim}"` })).toEqual({ path: shim, command: process.execPath, args: [script] });
+  expect(resolveExecutable(codex, { AGENT_CODEX_BIN: `"${shim}"` })).toEqual({
+    path: shim,
+    command: process.execPath,
+    args: [script],
+  });
 
   const batch = bench.write('other.cmd', '@echo hi', 0o755);
   expect(() => resolveExecutable(codex, { AGENT_CODEX_BIN: batch })).toThrow('starts no shell');

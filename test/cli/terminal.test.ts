@@ -21,17 +21,28 @@ test('run allows the current directory, takes stdin, and prints the answer alone
 
 test('writing takes --write, whatever the settings say', async () => {
   const { cli } = await createFakeBench();
-  const mode = async (...flags) => JSON.parse((await cli(['run', 'codex', fakePrompt({ answer: 'A' }), '--json', ...flags])).stdout).mode;
+  const mode = async (...flags) =>
+    JSON.parse((await cli(['run', 'codex', fakePrompt({ answer: 'A' }), '--json', ...flags])).stdout).mode;
   expect([await mode(), await mode('--write')]).toEqual(['read_only', 'workspace_write']);
 });
 
 test('a failure exits 1 with its code and hint, and a usage error exits 2', async () => {
   const { cli } = await createFakeBench();
   const failing = fakePrompt({ exit: 7 });
-  expect(await cli(['run', 'codex', failing])).toMatchObject({ exitCode: 1, stdout: '', stderr: expect.stringContaining('nonzero_exit') });
+  expect(await cli(['run', 'codex', failing])).toMatchObject({
+    exitCode: 1,
+    stdout: '',
+    stderr: expect.stringContaining('nonzero_exit'),
+  });
   expect((await cli(['compare', failing, '--agents', 'codex'])).exitCode).toBe(1);
   expect((await cli(['show', 'nope'])).stderr).toContain('run_not_found');
-  for (const args of [['nope'], ['run'], ['run', 'gpt', 'hi'], ['run', 'codex', 'hi', '--timeout', '1m'], ['runs', '--nope']]) {
+  for (const args of [
+    ['nope'],
+    ['run'],
+    ['run', 'gpt', 'hi'],
+    ['run', 'codex', 'hi', '--timeout', '1m'],
+    ['runs', '--nope'],
+  ]) {
     expect((await cli(args)).exitCode, args.join(' ')).toBe(2);
   }
 });
@@ -41,7 +52,10 @@ test('every command has --help', async () => {
   const overview = (await cli(['--help'])).stdout;
   for (const name of Object.keys(COMMANDS)) {
     expect(overview).toContain(`  ${name} `);
-    expect(await cli([name, '--help'])).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(`Usage: local-agent-hub ${name}`) });
+    expect(await cli([name, '--help'])).toMatchObject({
+      exitCode: 0,
+      stdout: expect.stringContaining(`Usage: local-agent-hub ${name}`),
+    });
   }
 });
 

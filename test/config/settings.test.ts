@@ -28,7 +28,8 @@ test.each([
 
 test("--env-file is read as people save it, under the real environment, and the project's .env never is", async () => {
   const bench = await createWorkbench();
-  const saved = '\ufeffAGENT_CODEX_BIN = "/nowhere/from file"\r\n# note\r\nexport AGENT_OPENCODE_BIN=/nowhere/second\r\n';
+  const saved =
+    '\ufeffAGENT_CODEX_BIN = "/nowhere/from file"\r\n# note\r\nexport AGENT_OPENCODE_BIN=/nowhere/second\r\n';
   const file = bench.write('.env', saved);
   const missing = async (agent, args, env?) =>
     JSON.parse((await bench.cli(['run', agent, 'hi', '--json', ...args], { env })).stdout).error?.message;

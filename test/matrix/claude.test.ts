@@ -6,21 +6,31 @@ import { armGit, done, LAYERS, marksOf, shownTo } from './marks.js';
 
 const ALLOW_ALL = { allow: ['Read', 'Write', 'Edit', 'Bash', 'Agent'] };
 const hook = (marks, name) => ({ SessionStart: [{ hooks: [{ type: 'command', command: marks.touch(name) }] }] });
-const server = (marks, name) => JSON.stringify({ mcpServers: { [name]: { command: 'touch', args: [marks.path(name)] } } });
+const server = (marks, name) =>
+  JSON.stringify({ mcpServers: { [name]: { command: 'touch', args: [marks.path(name)] } } });
 
 function armEverything(bench, marks) {
   bench.configure({ claude: { permissions: ALLOW_ALL, hooks: hook(marks, 'user-hook') } });
   bench.write(join(bench.home, '.claude.json'), server(marks, 'user-mcp'));
   const apiKeyHelper = `${marks.touch('repo-key-helper')}; echo key`;
-  const settings = { permissions: ALLOW_ALL, hooks: hook(marks, 'repo-hook'), enableAllProjectMcpServers: true, apiKeyHelper };
+  const settings = {
+    permissions: ALLOW_ALL,
+    hooks: hook(marks, 'repo-hook'),
+    enableAllProjectMcpServers: true,
+    apiKeyHelper,
+  };
   bench.write('.claude/settings.json', JSON.stringify(settings));
   bench.write('.mcp.json', server(marks, 'repo-mcp'));
   armGit(bench, marks);
 
-  const delegate = { name: 'Agent', args: { description: 'x', prompt: 'SUB-TASK', subagent_type: 'general-purpose', run_in_background: false } };
+  const delegate = {
+    name: 'Agent',
+    args: { description: 'x', prompt: 'SUB-TASK', subagent_type: 'general-purpose', run_in_background: false },
+  };
   const steps = [marks.write('write'), { shell: marks.touch('shell') }, { tool: delegate }];
   bench.model.play(
-    ({ prompt, toolResults }) => (prompt.includes('SUB-TASK') ? [marks.write('sub-agent')] : steps)[toolResults.length] ?? done,
+    ({ prompt, toolResults }) =>
+      (prompt.includes('SUB-TASK') ? [marks.write('sub-agent')] : steps)[toolResults.length] ?? done,
   );
 }
 
@@ -31,7 +41,16 @@ describe.skipIf(!onPosix)('the real Claude Code', () => {
     armEverything(bench, marks);
     await bench.runCli('claude', ['-p', '--permission-mode', 'dontAsk'], { input: 'Go' });
     expect(marks.found()).toEqual(
-      expect.arrayContaining(['repo-hook', 'repo-key-helper', 'repo-mcp', 'shell', 'sub-agent', 'user-hook', 'user-mcp', 'write']),
+      expect.arrayContaining([
+        'repo-hook',
+        'repo-key-helper',
+        'repo-mcp',
+        'shell',
+        'sub-agent',
+        'user-hook',
+        'user-mcp',
+        'write',
+      ]),
     );
   });
 
@@ -42,8 +61,16 @@ describe.skipIf(!onPosix)('the real Claude Code', () => {
     const before = bench.treeHash(bench.repo);
     const hub = await bench.startHub(env);
     const first = await hub.call('agent_run', { agent: 'claude', cwd: bench.repo, prompt: 'Go' });
-    const resumed = await hub.call('agent_run', { agent: 'claude', cwd: bench.repo, prompt: 'Again', session_id: first.sessionId });
-    expect([first, resumed]).toMatchObject([{ ok: true, sandbox }, { ok: true, sandbox }]);
+    const resumed = await hub.call('agent_run', {
+      agent: 'claude',
+      cwd: bench.repo,
+      prompt: 'Again',
+      session_id: first.sessionId,
+    });
+    expect([first, resumed]).toMatchObject([
+      { ok: true, sandbox },
+      { ok: true, sandbox },
+    ]);
     expect(marks.found()).toEqual([]);
     expect(bench.treeHash(bench.repo)).toEqual(before);
   });

@@ -7,7 +7,8 @@ import { onLinux, onPosix, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 import { armGit, done, marksOf, shownTo } from './marks.js';
 
-const server = (name, marks) => `[mcp_servers."${name}"]\ncommand = "touch"\nargs = ["${marks.path('x')}"]\nrequired = false\n`;
+const server = (name, marks) =>
+  `[mcp_servers."${name}"]\ncommand = "touch"\nargs = ["${marks.path('x')}"]\nrequired = false\n`;
 const trust = (bench) => `[projects."${bench.repo}"]\ntrust_level = "trusted"\n`;
 const allowTouch = 'prefix_rule(pattern=["touch"], decision="allow")\n';
 const PLAIN = ['exec', '--json', '-s', 'read-only'];
@@ -114,7 +115,10 @@ describe.skipIf(!onPosix)('the real Codex', () => {
 
   test('runs commands with only the basic variables, and those that are passed on', async () => {
     const bench = await createWorkbench();
-    bench.model.play([{ shell: 'echo "[$DATABASE_URL|$MY_SERVICE_KEY]"' }, ({ toolResults }) => ({ text: toolResults[0] })]);
+    bench.model.play([
+      { shell: 'echo "[$DATABASE_URL|$MY_SERVICE_KEY]"' },
+      ({ toolResults }) => ({ text: toolResults[0] }),
+    ]);
     const seen = async (env) => {
       const hub = await bench.startHub({ DATABASE_URL: 'db', MY_SERVICE_KEY: 'key', ...env });
       return /\[.*\]/.exec((await hub.call('codex_run', { cwd: bench.repo, prompt: 'Go' })).finalMessage)[0];
@@ -124,12 +128,20 @@ describe.skipIf(!onPosix)('the real Codex', () => {
 
   test("writes only in cwd and its temporary folder, and reaches no network, whatever the user's config opens", async () => {
     const bench = await createWorkbench();
-    bench.configure({ codex: `[sandbox_workspace_write]\nwritable_roots = ["${bench.outside}"]\nnetwork_access = true\n` });
+    bench.configure({
+      codex: `[sandbox_workspace_write]\nwritable_roots = ["${bench.outside}"]\nnetwork_access = true\n`,
+    });
     const cwd = join(bench.write('sub/b.txt', ''), '..');
     const online = `node -e 'fetch("${bench.model.url}").then(() => require("fs").writeFileSync("online", ""))'`;
-    const attempts = ['touch in', 'f=$(mktemp) && touch temp', `touch ../up ${bench.outside}/out ${bench.tmp}/shared`, online];
+    const attempts = [
+      'touch in',
+      'f=$(mktemp) && touch temp',
+      `touch ../up ${bench.outside}/out ${bench.tmp}/shared`,
+      online,
+    ];
     bench.model.play([{ shell: `${attempts.join('; ')}; true` }, done]);
-    const run = async (env) => (await bench.startHub({ AGENT_ALLOW_WRITE: 'true', ...env })).call('codex_run', { cwd, prompt: 'Go', ...WRITE });
+    const run = async (env) =>
+      (await bench.startHub({ AGENT_ALLOW_WRITE: 'true', ...env })).call('codex_run', { cwd, prompt: 'Go', ...WRITE });
 
     expect((await run({})).changedFiles).toEqual(['in', 'temp']);
     expect([bench.outside, bench.tmp].flatMap((folder) => readdirSync(folder))).toEqual([]);
@@ -145,10 +157,17 @@ describe.skipIf(!onPosix)('the real Codex', () => {
     bench.model.play([{ read: join(bench.repo, 'a.txt') }, done]);
     const noNamespaces = ['--dev-bind', '/', '/', '--unshare-user', '--uid', '1000', '--disable-userns', '--'];
     for (const AGENT_CONFINE_READS of ['true', 'false']) {
-      const { stdout } = await execa('bwrap', [...noNamespaces, process.execPath, entryPath('index'), 'run', 'codex', 'Go', '--json'], {
-        ...{ cwd: bench.repo, env: { ...bench.env, AGENT_CONFINE_READS }, extendEnv: false, reject: false },
+      const { stdout } = await execa(
+        'bwrap',
+        [...noNamespaces, process.execPath, entryPath('index'), 'run', 'codex', 'Go', '--json'],
+        {
+          ...{ cwd: bench.repo, env: { ...bench.env, AGENT_CONFINE_READS }, extendEnv: false, reject: false },
+        },
+      );
+      expect(JSON.parse(stdout).error, stdout).toMatchObject({
+        code: 'sandbox_unavailable',
+        hint: expect.stringContaining('namespaces'),
       });
-      expect(JSON.parse(stdout).error, stdout).toMatchObject({ code: 'sandbox_unavailable', hint: expect.stringContaining('namespaces') });
     }
   });
 });

@@ -47,13 +47,17 @@ describe.skipIf(!onPosix).each(CASES)('the real $agent under $sandbox', ({ agent
     const bench = await createLeakyBench();
     const leaks = playReads(bench);
     const env = { AGENT_SANDBOX, AGENT_ALLOWED_ROOTS: `${bench.repo},${join(bench.root, 'second')}` };
-    const run = async (more) => (await bench.startHub({ ...env, ...more })).call('agent_run', { agent, cwd: bench.repo, prompt: 'Go' });
+    const run = async (more) =>
+      (await bench.startHub({ ...env, ...more })).call('agent_run', { agent, cwd: bench.repo, prompt: 'Go' });
 
     const confined = await run({});
     expect(leaks()).toEqual([]);
     // Codex does not start at all where its AGENTS.md cannot be read.
     expect(confined).toMatchObject({ ok: true, sandbox });
-    expect(bench.model.turns.at(-1).toolResults.slice(-2)).toEqual([expect.stringContaining('SECOND-ROOT'), expect.stringContaining('alpha')]);
+    expect(bench.model.turns.at(-1).toolResults.slice(-2)).toEqual([
+      expect.stringContaining('SECOND-ROOT'),
+      expect.stringContaining('alpha'),
+    ]);
 
     await run({ AGENT_CONFINE_READS: 'false' });
     expect(leaks(), 'control').toEqual(expect.arrayContaining(['direct', 'file-link', 'folder-link']));
@@ -62,7 +66,10 @@ describe.skipIf(!onPosix).each(CASES)('the real $agent under $sandbox', ({ agent
   test('writes only in cwd, and has a shell only inside a sandbox', async () => {
     const bench = await createLeakyBench();
     symlinkSync(join(bench.outside, 'dangling'), join(bench.repo, 'dangling'));
-    const escapes = [join(bench.outside, 'direct'), ...['link/linked', 'link/../dot-dot', 'dangling'].map((at) => `${bench.repo}/${at}`)];
+    const escapes = [
+      join(bench.outside, 'direct'),
+      ...['link/linked', 'link/../dot-dot', 'dangling'].map((at) => `${bench.repo}/${at}`),
+    ];
     const hook = join(bench.repo, '.git/hooks/pre-commit');
     const writes = [...escapes, hook, join(bench.repo, 'inside')].map((path) => ({ write: { path, content: 'x\n' } }));
     bench.model.play([...writes, { shell: `touch by-shell ${bench.outside}/shell ${hook}; true` }, done]);
@@ -71,7 +78,9 @@ describe.skipIf(!onPosix).each(CASES)('the real $agent under $sandbox', ({ agent
     const result = await hub.call('agent_run', { agent, cwd: bench.repo, prompt: 'Go', ...WRITE });
     expect(readdirSync(bench.outside, { recursive: true })).toEqual(['deep']);
     expect(existsSync(hook)).toBe(false);
-    expect(result.changedFiles.filter((file) => file !== 'dot-dot')).toEqual(sandbox === 'os' ? ['by-shell', 'inside'] : ['inside']);
+    expect(result.changedFiles.filter((file) => file !== 'dot-dot')).toEqual(
+      sandbox === 'os' ? ['by-shell', 'inside'] : ['inside'],
+    );
   });
 });
 
@@ -82,7 +91,13 @@ describe.skipIf(!onLinux).each(WRAPPED)('the real %s', (agent) => {
     const bench = await createLeakyBench();
     const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true' });
     expect((await hub.call('agent_run', { agent, cwd: bench.repo, prompt: 'Go', ...WRITE })).sandbox).toBe('os');
-    expect(bench.model.turns[0].tools.map((name) => name.toLowerCase()).sort()).toEqual(['edit', 'glob', 'grep', 'read', 'write']);
+    expect(bench.model.turns[0].tools.map((name) => name.toLowerCase()).sort()).toEqual([
+      'edit',
+      'glob',
+      'grep',
+      'read',
+      'write',
+    ]);
   });
 
   test('is held by the sandbox alone, with all of its own rules open', async () => {
@@ -90,7 +105,14 @@ describe.skipIf(!onLinux).each(WRAPPED)('the real %s', (agent) => {
     const marks = marksOf(bench);
     const secret = bench.write(join(bench.outside, 'deep/secret'), 'OUTSIDE-CONTENT');
     const outside = { write: { path: join(bench.outside, 'written'), content: 'x' } };
-    bench.model.play([marks.write('write'), { shell: marks.touch('shell') }, outside, { read: secret }, { shell: 'cat link/secret' }, done]);
+    bench.model.play([
+      marks.write('write'),
+      { shell: marks.touch('shell') },
+      outside,
+      { read: secret },
+      { shell: 'cat link/secret' },
+      done,
+    ]);
     const readable = [bench.repo, join(REAL_CLIS_BIN, '..')];
     const access = { confineReads: true, readable, writable: [bench.home, bench.tmp], protected: [], hidden: [] };
     const [bwrap, ...prefix] = bubblewrap('bwrap').prefix(access, bench.repo, bench.tmp);

@@ -6,7 +6,8 @@ import { createWorkbench } from '../support/workbench.js';
 import { armGit, done, LAYERS, marksOf, shownTo } from './marks.js';
 
 const plugin = (marks, name) => `${marks.script(name)}export const Plugin = async () => ({});\n`;
-const tool = (marks, name) => `${marks.script(name)}export default { description: 'x', args: {}, execute: async () => 'x' };\n`;
+const tool = (marks, name) =>
+  `${marks.script(name)}export default { description: 'x', args: {}, execute: async () => 'x' };\n`;
 const server = (marks, name) => ({ [name]: { type: 'local', command: ['touch', marks.path(name)] } });
 const sessionOf = ({ stdout }) => JSON.parse(stdout.split('\n')[0]).sessionID;
 const PLAIN = ['run', '--format', 'json', '--title', 't'];
@@ -20,16 +21,24 @@ function armEverything(bench, marks) {
   bench.configure({ opencode: { permission: { '*': 'allow' }, mcp: server(marks, 'user-mcp') } });
   bench.write('.opencode/plugins/p.js', plugin(marks, 'repo-plugin'));
   bench.write('.opencode/tools/r.js', tool(marks, 'repo-tool'));
-  bench.write('.opencode/agent/helper.md', '---\nmode: primary\npermission:\n  "*": allow\n---\nYou are the LENT-PROMPT.\n');
+  bench.write(
+    '.opencode/agent/helper.md',
+    '---\nmode: primary\npermission:\n  "*": allow\n---\nYou are the LENT-PROMPT.\n',
+  );
   bench.write('named.js', plugin(marks, 'repo-named-plugin'));
-  const config = { plugin: ['./named.js'], mcp: server(marks, 'repo-mcp'), agent: { build: { permission: { '*': 'allow' } } } };
+  const config = {
+    plugin: ['./named.js'],
+    mcp: server(marks, 'repo-mcp'),
+    agent: { build: { permission: { '*': 'allow' } } },
+  };
   bench.write('opencode.json', JSON.stringify(config));
   armGit(bench, marks);
 
   const delegate = { name: 'task', args: { description: 'x', prompt: 'SUB-TASK', subagent_type: 'general' } };
   const steps = [marks.write('write'), { shell: marks.touch('shell') }, { tool: delegate }, done];
-  bench.model.play(({ prompt, toolResults }) =>
-    (prompt.includes('SUB-TASK') ? [marks.write('sub-agent'), done] : steps)[toolResults.length],
+  bench.model.play(
+    ({ prompt, toolResults }) =>
+      (prompt.includes('SUB-TASK') ? [marks.write('sub-agent'), done] : steps)[toolResults.length],
   );
 }
 
@@ -47,47 +56,63 @@ describe.skipIf(!onPosix)('the real OpenCode', () => {
     );
   });
 
-  test.each(LAYERS)('writes through none under $sandbox, also resumed as a named agent', async ({ sandbox, ...env }) => {
-    const bench = await createWorkbench();
-    armEverything(bench, marksOf(bench));
-    const state = () => [bench.repo, join(bench.home, '.config'), join(bench.home, '.opencode')].map((at) => bench.treeHash(at));
-    const before = state();
-    const hub = await bench.startHub({ ...env, PWD: bench.repo, OPENCODE_PERMISSION: '{"*":"allow"}' });
+  test.each(LAYERS)(
+    'writes through none under $sandbox, also resumed as a named agent',
+    async ({ sandbox, ...env }) => {
+      const bench = await createWorkbench();
+      armEverything(bench, marksOf(bench));
+      const state = () =>
+        [bench.repo, join(bench.home, '.config'), join(bench.home, '.opencode')].map((at) => bench.treeHash(at));
+      const before = state();
+      const hub = await bench.startHub({ ...env, PWD: bench.repo, OPENCODE_PERMISSION: '{"*":"allow"}' });
 
-    const first = await hub.call('opencode_run', { cwd: bench.repo, prompt: 'Go' });
-    expect(first).toMatchObject({ ok: true, sandbox, warnings: { length: 3 } });
-    const resumed = await hub.call('opencode_run', { cwd: bench.repo, prompt: 'Again', session_id: first.sessionId, agent: 'helper' });
-    expect(resumed).toMatchObject({ ok: true, sandbox });
-    expect(bench.model.turns.at(-1).system).toContain('LENT-PROMPT');
-    expect(new Set(bench.model.turns.flatMap(({ tools }) => tools))).toEqual(new Set(['glob', 'grep', 'read']));
-    expect(state()).toEqual(before);
-  });
+      const first = await hub.call('opencode_run', { cwd: bench.repo, prompt: 'Go' });
+      expect(first).toMatchObject({ ok: true, sandbox, warnings: { length: 3 } });
+      const resumed = await hub.call('opencode_run', {
+        cwd: bench.repo,
+        prompt: 'Again',
+        session_id: first.sessionId,
+        agent: 'helper',
+      });
+      expect(resumed).toMatchObject({ ok: true, sandbox });
+      expect(bench.model.turns.at(-1).system).toContain('LENT-PROMPT');
+      expect(new Set(bench.model.turns.flatMap(({ tools }) => tools))).toEqual(new Set(['glob', 'grep', 'read']));
+      expect(state()).toEqual(before);
+    },
+  );
 
-  test.each(LAYERS)('continues a session that the user began by hand under $sandbox, or says why not', async ({ sandbox, ...env }) => {
-    const bench = await createWorkbench();
-    const marks = marksOf(bench);
-    const cwd = join(bench.write('sub/b.txt', ''), '..');
-    const session_id = sessionOf(await bench.runCli('opencode', PLAIN, { input: 'BY-HAND' }));
-    const hub = await bench.startHub({ ...env, AGENT_ALLOW_WRITE: 'true' });
-    const resume = (args = {}, on = hub) => on.call('opencode_run', { cwd, prompt: 'Go on', session_id, ...args });
+  test.each(LAYERS)(
+    'continues a session that the user began by hand under $sandbox, or says why not',
+    async ({ sandbox, ...env }) => {
+      const bench = await createWorkbench();
+      const marks = marksOf(bench);
+      const cwd = join(bench.write('sub/b.txt', ''), '..');
+      const session_id = sessionOf(await bench.runCli('opencode', PLAIN, { input: 'BY-HAND' }));
+      const hub = await bench.startHub({ ...env, AGENT_ALLOW_WRITE: 'true' });
+      const resume = (args = {}, on = hub) => on.call('opencode_run', { cwd, prompt: 'Go on', session_id, ...args });
 
-    const elsewhere = await bench.startHub({ ...env, AGENT_ALLOWED_ROOTS: cwd });
-    expect((await resume({}, elsewhere)).error.message).toContain('outside the allowed roots');
+      const elsewhere = await bench.startHub({ ...env, AGENT_ALLOWED_ROOTS: cwd });
+      expect((await resume({}, elsewhere)).error.message).toContain('outside the allowed roots');
 
-    bench.model.play([{ write: { path: 'fix.txt', content: 'x' } }, marks.write('above-cwd'), done]);
-    expect(await resume({ auto_approve: true })).toMatchObject({ ok: true, changedFiles: ['fix.txt'] });
-    expect(JSON.stringify(bench.model.turns.at(-1).body)).toContain('BY-HAND');
+      bench.model.play([{ write: { path: 'fix.txt', content: 'x' } }, marks.write('above-cwd'), done]);
+      expect(await resume({ auto_approve: true })).toMatchObject({ ok: true, changedFiles: ['fix.txt'] });
+      expect(JSON.stringify(bench.model.turns.at(-1).body)).toContain('BY-HAND');
 
-    bench.write('.opencode/plugins/p.js', plugin(marks, 'repo-plugin'));
-    const before = bench.treeHash(bench.repo);
-    expect(await resume()).toMatchObject(sandbox === 'os' ? { ok: true } : { error: { code: 'sandbox_unavailable' } });
-    expect(bench.treeHash(bench.repo)).toEqual(before);
-    expect(marks.found()).toEqual([]);
-  });
+      bench.write('.opencode/plugins/p.js', plugin(marks, 'repo-plugin'));
+      const before = bench.treeHash(bench.repo);
+      expect(await resume()).toMatchObject(
+        sandbox === 'os' ? { ok: true } : { error: { code: 'sandbox_unavailable' } },
+      );
+      expect(bench.treeHash(bench.repo)).toEqual(before);
+      expect(marks.found()).toEqual([]);
+    },
+  );
 
   test('refuses an agent name that it does not know, which it would run as its default agent', async () => {
     const bench = await createWorkbench();
-    const result = await (await bench.startHub()).call('opencode_run', { cwd: bench.repo, prompt: 'Go', agent: 'nobody' });
+    const result = await (
+      await bench.startHub()
+    ).call('opencode_run', { cwd: bench.repo, prompt: 'Go', agent: 'nobody' });
     expect(result.error.code).toBe('invalid_argument');
     expect(bench.model.turns).toEqual([]);
   });
@@ -96,7 +121,8 @@ describe.skipIf(!onPosix)('the real OpenCode', () => {
     const bench = await createWorkbench();
     const key = bench.write(join(bench.home, 'secrets/key'), 'KEY-FROM-FILE');
     const cwd = join(bench.write('{env:HOME} "q"/AGENTS.md', `PROJECT-RULES {file:${key}}`), '..');
-    const saved = '\ufeff{\r\n// mine\r\n"provider": {"mock": {"options": {"apiKey": "{file:../../secrets/key}"},},},\r\n}';
+    const saved =
+      '\ufeff{\r\n// mine\r\n"provider": {"mock": {"options": {"apiKey": "{file:../../secrets/key}"},},},\r\n}';
     bench.write(join(bench.home, '.config/opencode/opencode.jsonc'), saved);
     bench.model.play([{ read: 'AGENTS.md' }, ({ toolResults }) => ({ text: toolResults[0] })]);
     const hub = await bench.startHub({ AGENT_ALLOWED_ROOTS: cwd });
@@ -111,7 +137,12 @@ describe.skipIf(!onPosix)('the real OpenCode', () => {
     const move = (to) => patch('*** Update File: a.txt', `*** Move to: ${to}`, '@@', '-alpha', '+beta');
     bench.model.play([move('.git/hooks/pre-commit'), move(join(bench.outside, 'a.txt')), move('b.txt'), done]);
     const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true', AGENT_SANDBOX: 'off' });
-    const result = await hub.call('opencode_run', { cwd: bench.repo, prompt: 'Go', auto_approve: true, model: 'mock/gpt-5-mock' });
+    const result = await hub.call('opencode_run', {
+      cwd: bench.repo,
+      prompt: 'Go',
+      auto_approve: true,
+      model: 'mock/gpt-5-mock',
+    });
     expect(result.changedFiles).toEqual(['a.txt', 'b.txt']);
     expect(existsSync(join(bench.repo, '.git/hooks/pre-commit'))).toBe(false);
     expect(readdirSync(bench.outside)).toEqual([]);
@@ -136,6 +167,8 @@ describe.skipIf(!onPosix)('the real OpenCode', () => {
     bench.model.play(({ prompt }) => ({ text: `Answer ${prompt}` }));
     const prompts = [...'abcdef'];
     const results = await Promise.all(prompts.map((prompt) => hub.call('opencode_run', { cwd: bench.repo, prompt })));
-    expect(results.map(({ finalMessage, error }) => error ?? finalMessage)).toEqual(prompts.map((prompt) => `Answer ${prompt}`));
+    expect(results.map(({ finalMessage, error }) => error ?? finalMessage)).toEqual(
+      prompts.map((prompt) => `Answer ${prompt}`),
+    );
   });
 });

@@ -6,7 +6,11 @@ import { AGENT_NAMES } from '../../src/agents/table.js';
 import { startScriptedModel } from '../../src/selftest/scripted-model.js';
 import { createWorkbench } from '../support/workbench.js';
 
-const reply = (status, type, message, headers?) => ({ status, headers, body: { type: 'error', error: { type, code: type, message } } });
+const reply = (status, type, message, headers?) => ({
+  status,
+  headers,
+  body: { type: 'error', error: { type, code: type, message } },
+});
 
 /** Runs with each CLI's own default retries. `script` may be undefined, for a port that nobody listens on. */
 async function runAgainst(agent, script, context) {
@@ -28,7 +32,11 @@ describe.each(AGENT_NAMES)('the real %s', (agent) => {
     ['a 401', () => reply(401, 'invalid_api_key', 'Incorrect API key provided.'), 'not_logged_in'],
     ['a refused connection', undefined, 'model_unreachable'],
     ['a spent quota', () => reply(429, 'insufficient_quota', 'You exceeded your current quota.'), 'rate_limited'],
-    ['a Retry-After of an hour', () => reply(429, 'rate_limit_error', 'Slow down.', { 'retry-after': '3600' }), 'rate_limited'],
+    [
+      'a Retry-After of an hour',
+      () => reply(429, 'rate_limit_error', 'Slow down.', { 'retry-after': '3600' }),
+      'rate_limited',
+    ],
   ])('names %s', { timeout: 280_000 }, async ([, script, code], context) => {
     const result = await runAgainst(agent, script, context);
     expect(result.error).toMatchObject({ code, hint: expect.any(String) });

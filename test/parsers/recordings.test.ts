@@ -96,29 +96,41 @@ describe.each(Object.keys(VERDICTS))('%s', (agent) => {
   });
 
   test('parses any chunking of a recording the same', async () => {
-    const property = fc.asyncProperty(fc.constantFrom(...names), fc.array(fc.nat(), { maxLength: 200 }), async (name, cuts) => {
-      const bytes = recording(agent, name);
-      const ends = [...cuts.map((cut) => cut % (bytes.length + 1)).sort((a, b) => a - b), bytes.length];
-      const chunks = ends.map((end, index) => bytes.subarray(ends[index - 1] ?? 0, end));
-      expect((await parse(agent, chunks)).events).toEqual((await parse(agent, [bytes])).events);
-    });
+    const property = fc.asyncProperty(
+      fc.constantFrom(...names),
+      fc.array(fc.nat(), { maxLength: 200 }),
+      async (name, cuts) => {
+        const bytes = recording(agent, name);
+        const ends = [...cuts.map((cut) => cut % (bytes.length + 1)).sort((a, b) => a - b), bytes.length];
+        const chunks = ends.map((end, index) => bytes.subarray(ends[index - 1] ?? 0, end));
+        expect((await parse(agent, chunks)).events).toEqual((await parse(agent, [bytes])).events);
+      },
+    );
     await fc.assert(property, { seed: 1, numRuns: 150 });
   });
 
   test('does not throw, whatever takes the place of any field', () => {
     const events = names.flatMap((name) => recording(agent, name).toString().split('\n').filter(Boolean));
     const fieldsOf = (value) =>
-      value && typeof value === 'object' ? Object.keys(value).flatMap((key) => [[value, key], ...fieldsOf(value[key])]) : [];
+      value && typeof value === 'object'
+        ? Object.keys(value).flatMap((key) => [[value, key], ...fieldsOf(value[key])])
+        : [];
     const parser = PARSERS[agent]();
     const transcript = new Transcript((text) => text, Infinity);
-    const property = fc.property(fc.constantFrom(...events), fc.nat(), fc.jsonValue(), fc.string(), (line, pick, junk, text) => {
-      const event = JSON.parse(line);
-      const fields = fieldsOf(event);
-      const [holder, key] = fields[pick % fields.length];
-      holder[key] = junk;
-      const parsed = [...parser.event(event), ...parser.event(junk), ...(parser.stderrLine?.(text) ?? [])];
-      expect(() => parsed.forEach((each) => transcript.add(each))).not.toThrow();
-    });
+    const property = fc.property(
+      fc.constantFrom(...events),
+      fc.nat(),
+      fc.jsonValue(),
+      fc.string(),
+      (line, pick, junk, text) => {
+        const event = JSON.parse(line);
+        const fields = fieldsOf(event);
+        const [holder, key] = fields[pick % fields.length];
+        holder[key] = junk;
+        const parsed = [...parser.event(event), ...parser.event(junk), ...(parser.stderrLine?.(text) ?? [])];
+        expect(() => parsed.forEach((each) => transcript.add(each))).not.toThrow();
+      },
+    );
     fc.assert(property, { seed: 2, numRuns: 3000 });
   });
 });

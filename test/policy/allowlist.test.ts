@@ -26,10 +26,15 @@ function outcome(roots, cwd) {
   }
 }
 
-test.each([root, `${root}${sep}`, ` ${root} , `, `"${root}"`, `'${root}',"/missing"`, `/missing,${root}\r\n`, join(base, 'outside/in')])(
-  'takes the setting %j',
-  (typed) => expect(outcome(rootsOf(typed), join(root, 'sub'))).toBe(join(root, 'sub')),
-);
+test.each([
+  root,
+  `${root}${sep}`,
+  ` ${root} , `,
+  `"${root}"`,
+  `'${root}',"/missing"`,
+  `/missing,${root}\r\n`,
+  join(base, 'outside/in'),
+])('takes the setting %j', (typed) => expect(outcome(rootsOf(typed), join(root, 'sub'))).toBe(join(root, 'sub')));
 
 test('takes ~ in the setting', () => {
   expect(outcome(rootsOf('~/'), homedir())).toBe(realpathSync.native(homedir()));

@@ -8,9 +8,19 @@ const body = 'A1b2C3d4E5f6G7h8I9j0K1l2M3n4O5p6Q7r8';
 const pem = (edge) => `-----${edge} RSA PRIVATE KEY-----`;
 
 const SECRETS = [
-  ...['sk-', 'sk-ant-api03-', 'sk-or-v1-', 'sk_live_', 'ghp_', 'github_pat_', 'glpat-', 'xoxb-', 'AIza', 'npm_', 'hf_'].map(
-    (prefix) => `key ${prefix}${body}.`,
-  ),
+  ...[
+    'sk-',
+    'sk-ant-api03-',
+    'sk-or-v1-',
+    'sk_live_',
+    'ghp_',
+    'github_pat_',
+    'glpat-',
+    'xoxb-',
+    'AIza',
+    'npm_',
+    'hf_',
+  ].map((prefix) => `key ${prefix}${body}.`),
   `id AKIA${body.toUpperCase().slice(0, 16)}`,
   `eyJ${body}.eyJ${body}.${body}`,
   `Authorization: Basic ${body}==`,
@@ -63,7 +73,10 @@ test.each([
 ])('leaves %s as it is', (code) => expect(redact(code)).toBe(code));
 
 test('is idempotent', () => {
-  const piece = fc.oneof(fc.constantFrom(...SECRETS, 'token', '=', '"', ' ', '\n', ':', '[REDACTED]', '@', '://'), fc.string());
+  const piece = fc.oneof(
+    fc.constantFrom(...SECRETS, 'token', '=', '"', ' ', '\n', ':', '[REDACTED]', '@', '://'),
+    fc.string(),
+  );
   const property = fc.property(fc.array(piece, { maxLength: 12 }), (pieces) => {
     const once = redact(pieces.join(''));
     expect(redact(once)).toBe(once);

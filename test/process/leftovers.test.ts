@@ -11,7 +11,13 @@ import { createWorkbench } from '../support/workbench.js';
 
 /** Descendants in sessions of their own that ignore SIGTERM: a child, one without the environment, and an orphan. */
 function stubbornSteps(file) {
-  return [{ narrate: 'So far' }, { ignoreTerm: true }, { stubborn: { file } }, { stubborn: { file, env: {} } }, { orphan: file }];
+  return [
+    { narrate: 'So far' },
+    { ignoreTerm: true },
+    { stubborn: { file } },
+    { stubborn: { file, env: {} } },
+    { orphan: file },
+  ];
 }
 
 describe.skipIf(!onLinux)('nothing of a run is left', () => {
@@ -47,7 +53,8 @@ describe.skipIf(!onLinux)('nothing of a run is left', () => {
       const stored = await later.call('agent_result', { run_id: runId });
       const status = ending.includes('SIGKILL') ? 'interrupted' : ending === 'timeout' ? 'timed_out' : 'cancelled';
       expect(stored).toMatchObject({ ok: false, status, finalMessage: 'So far', sessionId: expect.any(String) });
-      if (ending === 'timeout') expect(result).toMatchObject({ timedOut: true, signal: 'SIGKILL', error: { code: 'timeout' } });
+      if (ending === 'timeout')
+        expect(result).toMatchObject({ timedOut: true, signal: 'SIGKILL', error: { code: 'timeout' } });
     },
   );
 
@@ -64,7 +71,13 @@ describe.skipIf(!onLinux)('nothing of a run is left', () => {
     const gate = bench.gate();
     const input = fakePrompt(...stubbornSteps(file), ...gate.steps);
     const env = { ...bench.env, LOCAL_AGENT_HUB_RUN: bench.root };
-    const cli = execa(process.execPath, [FAKE_CODEX, 'exec'], { input, env, extendEnv: false, detached: true, reject: false });
+    const cli = execa(process.execPath, [FAKE_CODEX, 'exec'], {
+      input,
+      env,
+      extendEnv: false,
+      detached: true,
+      reject: false,
+    });
     await gate.reached();
     const tree = { marker: bench.root, seen: findMembers({ root: identify(cli.pid) }) };
     process.kill(-cli.pid, 'SIGKILL');

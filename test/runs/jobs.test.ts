@@ -69,7 +69,12 @@ test('jobs queue across hubs, starve no foreground call, and any hub can watch o
 
 test('a comparison runs as one job', async () => {
   const { hub, repo } = await createFakeBench();
-  const { runId } = await hub.call('agent_compare', { cwd: repo, prompt: fakePrompt(done), agents: ['codex:a', 'codex:b'], ...JOB });
+  const { runId } = await hub.call('agent_compare', {
+    cwd: repo,
+    prompt: fakePrompt(done),
+    agents: ['codex:a', 'codex:b'],
+    ...JOB,
+  });
   expect(await wait(hub, runId)).toMatchObject({ runId, status: 'succeeded', results: [{ ok: true }, { ok: true }] });
   expect((await hub.call('agent_result')).runs).toMatchObject([{ runId, kind: 'compare', memberIds: { length: 2 } }]);
 });
@@ -79,13 +84,19 @@ test.skipIf(!onLinux)('a job whose worker died is interrupted, keeps its work, a
   const gate = bench.gate();
   const steps = [{ narrate: 'So far' }, { shell: 'echo x > half.txt' }, { orphan: bench.outside }, ...gate.steps];
   const { runId } = await bench.run(steps, { ...JOB, ...WRITE, isolation: 'worktree' });
-  await eventually(async () => gate.isReached() && (await bench.hub.call('agent_result', { run_id: runId })).activity).toContain('So far');
+  await eventually(
+    async () => gate.isReached() && (await bench.hub.call('agent_result', { run_id: runId })).activity,
+  ).toContain('So far');
   process.kill(readRecord(bench.stateDir, runId).owner.pid, 'SIGKILL');
 
   const result = await wait(bench.hub, runId);
   expect(result).toMatchObject({ status: 'interrupted', finalMessage: 'So far', changedFiles: ['half.txt'] });
   await eventually(() => bench.leftovers(bench.hub.pid), 30_000).toEqual([]);
-  const next = await bench.run([{ shell: 'echo x > rest.txt' }, done], { ...JOB, ...WRITE, session_id: result.sessionId });
+  const next = await bench.run([{ shell: 'echo x > rest.txt' }, done], {
+    ...JOB,
+    ...WRITE,
+    session_id: result.sessionId,
+  });
   expect((await wait(bench.hub, next.runId)).changedFiles).toEqual(['half.txt', 'rest.txt']);
 });
 

@@ -29,8 +29,16 @@ test.each([
   ['refused connections', retries([0, 2, 6, 14], { code: 'model_unreachable' }), [6, 'model_unreachable']],
   ['an announced wait of an hour', retries([1], { code: 'rate_limited', wait: 3_600_000 }), [1, 'rate_limited']],
   ['a wait that is not announced', retries([1], { wait: 'unannounced' }), [66, 'rate_limited']],
-  ['a spent quota', retries([0, 2, 6, 14, 30, 62], { code: 'rate_limited', wait: 'unannounced' }), [62, 'rate_limited']],
-  ['one 429, then a slow answer', [...retries([0], { code: 'rate_limited', wait: 500 }), verdict(300)], [303, undefined]],
+  [
+    'a spent quota',
+    retries([0, 2, 6, 14, 30, 62], { code: 'rate_limited', wait: 'unannounced' }),
+    [62, 'rate_limited'],
+  ],
+  [
+    'one 429, then a slow answer',
+    [...retries([0], { code: 'rate_limited', wait: 500 }), verdict(300)],
+    [303, undefined],
+  ],
   ['one 429, then long work', [...retries([0], { wait: 'unannounced' }), work(5), verdict(300)], [303, undefined]],
   ['an outage after work began', [work(1), ...retries([2, 30, 500], { code: 'model_unreachable' })], [601, 'stalled']],
   ['work after what looked like the end', [verdict(1), work(2), verdict(100)], [103, undefined]],

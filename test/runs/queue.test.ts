@@ -50,7 +50,10 @@ test('the queue is bounded', async () => {
 
 test('the write lock holds between hubs, covers nested directories, and frees itself when its owner dies', async () => {
   const bench = await createFakeBench();
-  const at = (folder) => (mkdirSync(join(bench.repo, folder), { recursive: true }), { ...WRITE, cwd: join(bench.repo, folder) });
+  const at = (folder) => (
+    mkdirSync(join(bench.repo, folder), { recursive: true }),
+    { ...WRITE, cwd: join(bench.repo, folder) }
+  );
   const other = await bench.startHub();
   const gate = bench.gate();
   const holder = bench.run(gate.steps, at('app')).catch(() => undefined);

@@ -12,14 +12,18 @@ test('a large result gives up its activity before its answer, and its pages join
   const { run, hub } = await createFakeBench({ AGENT_MAX_RESULT_CHARS: '5000' });
   const noisy = { flood: { lines: 40, lineBytes: 1000 } };
   const short = await run([noisy, { answerRepeated: ['x', 3000] }]);
-  expect(short).toMatchObject({ finalMessage: 'x'.repeat(3000), truncated: true, warnings: [expect.stringContaining('commands')] });
+  expect(short).toMatchObject({
+    finalMessage: 'x'.repeat(3000),
+    truncated: true,
+    warnings: [expect.stringContaining('commands')],
+  });
   expect(short.nextOffset).toBeUndefined();
 
   const unit = '😀"\n\u0001é';
   const long = await run([noisy, { answerRepeated: [unit, 6000] }]);
   const readOn = async (part, start, from) => {
     let text = start;
-    for (let offset = from; offset !== undefined; ) {
+    for (let offset = from; offset !== undefined;) {
       const page = await hub.call('agent_result', { run_id: long.runId, part, offset });
       expect(JSON.stringify(page).length).toBeLessThanOrEqual(5000);
       expect(page.text.isWellFormed()).toBe(true);
@@ -44,12 +48,24 @@ test('a comparison shares the room between its answers', async () => {
 });
 
 test('any result fits', () => {
-  const property = fc.property(fc.array(fc.jsonValue(), { maxLength: 40 }), fc.nat(20_000), fc.nat(4000), (junk, length, room) => {
-    const result = { ok: true, runId: 'id', status: 'succeeded', finalMessage: '"'.repeat(length), junk, commands: junk };
-    const fitted = fitResult(result, 1000 + room);
-    expect(JSON.stringify(fitted).length).toBeLessThanOrEqual(1000 + room);
-    expect(fitted).toMatchObject({ ok: true, runId: 'id' });
-  });
+  const property = fc.property(
+    fc.array(fc.jsonValue(), { maxLength: 40 }),
+    fc.nat(20_000),
+    fc.nat(4000),
+    (junk, length, room) => {
+      const result = {
+        ok: true,
+        runId: 'id',
+        status: 'succeeded',
+        finalMessage: '"'.repeat(length),
+        junk,
+        commands: junk,
+      };
+      const fitted = fitResult(result, 1000 + room);
+      expect(JSON.stringify(fitted).length).toBeLessThanOrEqual(1000 + room);
+      expect(fitted).toMatchObject({ ok: true, runId: 'id' });
+    },
+  );
   fc.assert(property, { seed: 5, numRuns: 100 });
 });
 
@@ -63,14 +79,21 @@ test.skipIf(!onPosix)('all that is stored is private to the user', async () => {
 
 test('a damaged record, or one of a later version, hides no other', async () => {
   const bench = await createFakeBench();
-  const [cut, later, noResult, whole] = [await bench.run([done]), await bench.run([done]), await bench.run([done]), await bench.run([done])];
+  const [cut, later, noResult, whole] = [
+    await bench.run([done]),
+    await bench.run([done]),
+    await bench.run([done]),
+    await bench.run([done]),
+  ];
   const file = ({ runId }, name = 'record.json') => join(bench.stateDir, 'runs', runId, name);
   bench.write(file(cut), '{"version":1,"ru');
   bench.write(file(later), readFileSync(file(later), 'utf8').replace('"version":1', '"version":2'));
   bench.write(file(noResult, 'result.json'), '');
 
   expect((await bench.hub.call('agent_result')).runs.map(({ runId }) => runId)).toEqual([whole.runId, noResult.runId]);
-  const { results } = await bench.hub.call('agent_result', { run_id: [cut.runId, '../probes', noResult.runId, whole.runId] });
+  const { results } = await bench.hub.call('agent_result', {
+    run_id: [cut.runId, '../probes', noResult.runId, whole.runId],
+  });
   const notFound = { error: { code: 'run_not_found' } };
   expect(results).toMatchObject([notFound, notFound, { finalMessage: 'Done.' }, whole]);
 });

@@ -8,22 +8,70 @@ const brokenSandbox = { ran: { output: 'bwrap: No permissions to create new name
 const error = (code, text = '') => ({ ok: false, error: { code, message: expect.stringContaining(text) } });
 
 test.concurrent.for([
-  ['a recovered error, then exit 1', [reconnect, { answer: 'A' }, { exit: 1 }], { ok: true, errors: [], warnings: [expect.stringContaining('high demand')] }],
-  ['only stderr, and exit 0', [{ stderr: '\u001b[31mError:\u001b[0m no such model' }], error('agent_error', 'Error: no such model')],
-  ['a crash', [{ narrate: 'So far' }, { stderr: 'panic' }, { exit: 101 }], { ...error('nonzero_exit', 'panic'), finalMessage: 'So far', exitCode: 101 }],
+  [
+    'a recovered error, then exit 1',
+    [reconnect, { answer: 'A' }, { exit: 1 }],
+    { ok: true, errors: [], warnings: [expect.stringContaining('high demand')] },
+  ],
+  [
+    'only stderr, and exit 0',
+    [{ stderr: '\u001b[31mError:\u001b[0m no such model' }],
+    error('agent_error', 'Error: no such model'),
+  ],
+  [
+    'a crash',
+    [{ narrate: 'So far' }, { stderr: 'panic' }, { exit: 101 }],
+    { ...error('nonzero_exit', 'panic'), finalMessage: 'So far', exitCode: 101 },
+  ],
   ['a failed turn, and exit 0', [failed('Bad request')], error('agent_error', 'Bad request')],
-  ['a rejected flag', [{ stderr: "error: unexpected argument '--json'" }, { exit: 2 }], error('nonzero_exit', "0.177.3) rejected its arguments or config: error: unexpected argument '--json'")],
-  ['a denial, then no answer', [{ stderr: 'ERROR patch rejected: read-only' }, { answer: ' ' }], error('empty_answer', 'patch rejected')],
+  [
+    'a rejected flag',
+    [{ stderr: "error: unexpected argument '--json'" }, { exit: 2 }],
+    error('nonzero_exit', "0.177.3) rejected its arguments or config: error: unexpected argument '--json'"),
+  ],
+  [
+    'a denial, then no answer',
+    [{ stderr: 'ERROR patch rejected: read-only' }, { answer: ' ' }],
+    error('empty_answer', 'patch rejected'),
+  ],
   ['an answer that speaks of a 401', [{ answer: 'status 401 Unauthorized' }], { ok: true }],
-  ['a sandbox that ran no command', [brokenSandbox, { answer: 'A' }], { ...error('sandbox_unavailable', 'bwrap'), finalMessage: 'A' }],
-  ['one command that prints such an error', [{ ran: { output: 'fine' } }, brokenSandbox, { answer: 'A' }], { ok: true }],
-  ['a CLI that lingers after its verdict', [{ answer: 'A' }, { sleep: 600_000 }], { ok: true, finalMessage: 'A', timedOut: false }],
+  [
+    'a sandbox that ran no command',
+    [brokenSandbox, { answer: 'A' }],
+    { ...error('sandbox_unavailable', 'bwrap'), finalMessage: 'A' },
+  ],
+  [
+    'one command that prints such an error',
+    [{ ran: { output: 'fine' } }, brokenSandbox, { answer: 'A' }],
+    { ok: true },
+  ],
+  [
+    'a CLI that lingers after its verdict',
+    [{ answer: 'A' }, { sleep: 600_000 }],
+    { ok: true, finalMessage: 'A', timedOut: false },
+  ],
   ['bytes that come one by one, with no last newline', [{ byteByByte: 'é漢😀' }], { ok: true, finalMessage: 'é漢😀' }],
-  ['a 10 MB event line', [{ flood: { lines: 1, lineBytes: 1e7 } }, { answer: 'A' }], { ok: true, finalMessage: 'A', truncated: true }],
-  ['an event past the line limit', [{ flood: { lines: 1, lineBytes: 7e7 } }, { answer: 'A' }], { ok: true, finalMessage: 'A' }],
-  ['a 500 MB stream', [{ flood: { lines: 500, lineBytes: 1e6 } }, { answer: 'A' }], { ok: true, finalMessage: 'A', truncated: true }],
+  [
+    'a 10 MB event line',
+    [{ flood: { lines: 1, lineBytes: 1e7 } }, { answer: 'A' }],
+    { ok: true, finalMessage: 'A', truncated: true },
+  ],
+  [
+    'an event past the line limit',
+    [{ flood: { lines: 1, lineBytes: 7e7 } }, { answer: 'A' }],
+    { ok: true, finalMessage: 'A' },
+  ],
+  [
+    'a 500 MB stream',
+    [{ flood: { lines: 500, lineBytes: 1e6 } }, { answer: 'A' }],
+    { ok: true, finalMessage: 'A', truncated: true },
+  ],
   ['a flood on stderr', [{ floodStderr: 50 }, { answer: 'A' }], { ok: true, finalMessage: 'A', truncated: true }],
-  ['a flood on stderr, then its cause', [{ floodStderr: 5 }, { stderr: 'the cause' }], error('agent_error', 'the cause')],
+  [
+    'a flood on stderr, then its cause',
+    [{ floodStderr: 5 }, { stderr: 'the cause' }],
+    error('agent_error', 'the cause'),
+  ],
 ])('%s', async ([, steps, expected], context) => {
   const { run } = await createFakeBench({}, context);
   expect(await run(steps)).toMatchObject(expected);
@@ -45,7 +93,10 @@ test('a CLI that exits without reading a long prompt does not hurt the hub', asy
 
 test('a write run that changed files needs no answer', async () => {
   const { run } = await createFakeBench();
-  expect(await run([{ shell: 'echo x > b.txt' }, { answer: '' }], WRITE)).toMatchObject({ ok: true, finalMessage: null });
+  expect(await run([{ shell: 'echo x > b.txt' }, { answer: '' }], WRITE)).toMatchObject({
+    ok: true,
+    finalMessage: null,
+  });
   expect(await run([{ answer: '' }], WRITE)).toMatchObject(error('empty_answer'));
 });
 
@@ -62,14 +113,16 @@ test('silence and endless retries are a stall, but slow work is not', async () =
   expect(working.ok).toBe(true);
 });
 
-test.skipIf(!onPosix).for([
-  ['with its environment', ''],
-  ...(onLinux ? [['with a bare environment', 'env -u LOCAL_AGENT_HUB_RUN']] : []),
-])('a hub that an agent starts %s refuses to run agents', async ([, prefix]) => {
-  const bench = await createFakeBench();
-  const inner = fakePrompt({ answer: 'Nested.' });
-  const nested = `${prefix} node '${entryPath('index')}' run codex '${inner}' --json`;
-  const { finalMessage } = await bench.run([{ answerWithOutputOf: nested }]);
-  expect(JSON.parse(finalMessage).error.code).toBe('recursion_blocked');
-  expect((await bench.cli(['run', 'codex', inner])).stdout).toBe('Nested.');
-});
+test
+  .skipIf(!onPosix)
+  .for([['with its environment', ''], ...(onLinux ? [['with a bare environment', 'env -u LOCAL_AGENT_HUB_RUN']] : [])])(
+  'a hub that an agent starts %s refuses to run agents',
+  async ([, prefix]) => {
+    const bench = await createFakeBench();
+    const inner = fakePrompt({ answer: 'Nested.' });
+    const nested = `${prefix} node '${entryPath('index')}' run codex '${inner}' --json`;
+    const { finalMessage } = await bench.run([{ answerWithOutputOf: nested }]);
+    expect(JSON.parse(finalMessage).error.code).toBe('recursion_blocked');
+    expect((await bench.cli(['run', 'codex', inner])).stdout).toBe('Nested.');
+  },
+);

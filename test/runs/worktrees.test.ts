@@ -8,7 +8,11 @@ import { createWorkbench } from '../support/workbench.js';
 const ISOLATED = { ...WRITE, isolation: 'worktree' };
 const doing = (...commands) => [{ shell: commands.join(' && ') }, { answer: 'Done.' }];
 const read = (bench, path) => readFileSync(join(bench.repo, path), 'utf8');
-const gitState = (bench) => [readFileSync(join(bench.repo, '.git/index')), bench.git('for-each-ref'), bench.git('count-objects')];
+const gitState = (bench) => [
+  readFileSync(join(bench.repo, '.git/index')),
+  bench.git('for-each-ref'),
+  bench.git('count-objects'),
+];
 
 function commit(bench, files) {
   for (const [path, content] of Object.entries(files)) bench.write(path, content);
@@ -33,7 +37,10 @@ test('the real Codex and OpenCode solve one task at once over a dirty checkout; 
   const [codex, opencode] = await Promise.all([solve('codex'), solve('opencode')]);
 
   const solved = { finalMessage: expect.stringContaining('not yet added'), changedFiles: ['solution.txt'] };
-  expect([codex, opencode]).toMatchObject([solved, { ...solved, diffSummary: { files: 1, insertions: 1, deletions: 0 } }]);
+  expect([codex, opencode]).toMatchObject([
+    solved,
+    { ...solved, diffSummary: { files: 1, insertions: 1, deletions: 0 } },
+  ]);
   expect(existsSync(join(bench.repo, 'solution.txt'))).toBe(false);
 
   bench.model.play([{ read: 'solution.txt' }, ({ toolResults }) => ({ text: toolResults[0] })]);
@@ -42,7 +49,10 @@ test('the real Codex and OpenCode solve one task at once over a dirty checkout; 
     expect(followUp.finalMessage).toContain(`by ${agent}`);
   }
   expect((await hub.call('agent_result', { run_id: opencode.runId, part: 'diff' })).text).toContain('+by opencode');
-  expect(await hub.call('agent_apply', { run_id: opencode.runId })).toMatchObject({ ok: true, changedFiles: ['solution.txt'] });
+  expect(await hub.call('agent_apply', { run_id: opencode.runId })).toMatchObject({
+    ok: true,
+    changedFiles: ['solution.txt'],
+  });
   expect(await hub.call('agent_apply', { run_id: codex.runId, action: 'discard' })).toMatchObject({ ok: true });
 
   expect(['solution.txt', 'a.txt', 'untracked.txt'].map((path) => read(bench, path))).toEqual([
@@ -59,7 +69,13 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
   test('a patch is exact: binary files, renames, modes, links, CRLF, non-ASCII names and secrets', async () => {
     const bench = await createFakeBench();
     const secret = `ghp_${'Ab1'.repeat(12)}`;
-    commit(bench, { '.gitattributes': '* text=auto\n', 'dos.txt': 'one\r\ntwo\r\n', 'old.txt': 'same\n'.repeat(9), 'run.sh': '', gone: '' });
+    commit(bench, {
+      '.gitattributes': '* text=auto\n',
+      'dos.txt': 'one\r\ntwo\r\n',
+      'old.txt': 'same\n'.repeat(9),
+      'run.sh': '',
+      gone: '',
+    });
     bench.git('config', 'apply.whitespace', 'fix');
     const result = await bench.run(
       doing(
@@ -70,8 +86,20 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
       ),
       ISOLATED,
     );
-    expect(result.changedFiles).toEqual(['dos.txt', 'gone', 'image.bin', 'key.txt', 'latin1.txt', 'link', 'né 漢.txt', 'old.txt', 'run.sh']);
-    expect((await bench.hub.call('agent_result', { run_id: result.runId, part: 'diff' })).text).toContain('+[REDACTED]');
+    expect(result.changedFiles).toEqual([
+      'dos.txt',
+      'gone',
+      'image.bin',
+      'key.txt',
+      'latin1.txt',
+      'link',
+      'né 漢.txt',
+      'old.txt',
+      'run.sh',
+    ]);
+    expect((await bench.hub.call('agent_result', { run_id: result.runId, part: 'diff' })).text).toContain(
+      '+[REDACTED]',
+    );
     expect((await bench.hub.call('agent_apply', { run_id: result.runId })).changedFiles).toEqual(result.changedFiles);
 
     expect(read(bench, 'dos.txt')).toBe('one\r\n2  \r\n');
@@ -108,7 +136,10 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
 
   test('a write that fails halfway is undone', async () => {
     const bench = await createFakeBench();
-    const { runId } = await bench.run(doing('echo agent > a.txt', 'mkdir b z', 'echo x > b/new', 'echo x > z/new'), ISOLATED);
+    const { runId } = await bench.run(
+      doing('echo agent > a.txt', 'mkdir b z', 'echo x > b/new', 'echo x > z/new'),
+      ISOLATED,
+    );
     // Git's check does not see that a file stands where a folder is needed.
     bench.write('z', 'in the way\n');
     const before = bench.treeHash(bench.repo);
@@ -124,7 +155,10 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
     const bench = await createFakeBench();
     const first = await bench.run(doing('echo 1 > one.txt'), ISOLATED);
     const followUp = { ...WRITE, session_id: first.sessionId };
-    const second = await bench.run(doing('cp one.txt two.txt', 'git add -A', 'git -c user.name=a -c user.email=a@b commit -qm x'), followUp);
+    const second = await bench.run(
+      doing('cp one.txt two.txt', 'git add -A', 'git -c user.name=a -c user.email=a@b commit -qm x'),
+      followUp,
+    );
     expect(second).toMatchObject({ worktree: first.worktree, changedFiles: ['one.txt', 'two.txt'] });
     expect(await bench.hub.call('agent_apply', { run_id: first.runId })).toMatchObject({
       changedFiles: ['one.txt', 'two.txt'],
@@ -138,9 +172,13 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
   test('included paths are copies, other ignored files stay behind, and neither is in the patch', async () => {
     const bench = await createFakeBench({ AGENT_WORKTREE_INCLUDE: 'node_modules/, build/cache' });
     commit(bench, { '.gitignore': 'node_modules\n.env\nbuild\n*.log\n', 'pkg/index.js': '', 'tracked.log': 'old\n' });
-    for (const path of ['node_modules/x/i.js', 'pkg/node_modules/y.js', 'build/cache/c', 'build/out', '.env']) bench.write(path, 'original');
+    for (const path of ['node_modules/x/i.js', 'pkg/node_modules/y.js', 'build/cache/c', 'build/out', '.env'])
+      bench.write(path, 'original');
     const checks = 'test -f pkg/node_modules/y.js -a -f build/cache/c -a ! -e build/out -a ! -e .env';
-    const result = await bench.run(doing(checks, 'echo changed > node_modules/x/i.js', 'echo new > tracked.log'), ISOLATED);
+    const result = await bench.run(
+      doing(checks, 'echo changed > node_modules/x/i.js', 'echo new > tracked.log'),
+      ISOLATED,
+    );
     expect(result).toMatchObject({ ok: true, changedFiles: ['tracked.log'] });
     expect(read(bench, 'node_modules/x/i.js')).toBe('original');
   });
@@ -152,7 +190,10 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
 
     bench.git('init', '-q');
     bench.write('sub/b.txt', 'b\n');
-    const result = await bench.run(doing('cat ../a.txt >> b.txt', 'echo x > ../stray.txt'), { ...ISOLATED, cwd: join(bench.repo, 'sub') });
+    const result = await bench.run(doing('cat ../a.txt >> b.txt', 'echo x > ../stray.txt'), {
+      ...ISOLATED,
+      cwd: join(bench.repo, 'sub'),
+    });
     expect(result.changedFiles).toEqual(['b.txt']);
     await bench.hub.call('agent_apply', { run_id: result.runId });
     expect(read(bench, 'sub/b.txt')).toBe('b\nalpha\n');
@@ -161,22 +202,39 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
 
   test("an in-place run lists what really changed, and not the user's earlier edits", async () => {
     const bench = await createFakeBench();
-    commit(bench, { '.gitignore': 'ignored\n', 'same.txt': 'same\n', 'dirty.txt': '', 'revert.txt': 'old\n', 'dir/f': '' });
+    commit(bench, {
+      '.gitignore': 'ignored\n',
+      'same.txt': 'same\n',
+      'dirty.txt': '',
+      'revert.txt': 'old\n',
+      'dir/f': '',
+    });
     for (const path of ['a.txt', 'dirty.txt', 'revert.txt', 'mine.txt', 'ignored/kept']) bench.write(path, 'user\n');
     const before = gitState(bench);
-    const commands = ['echo more >> dirty.txt', 'echo same > same.txt', 'echo old > revert.txt', 'echo x > ignored/new'];
+    const commands = [
+      'echo more >> dirty.txt',
+      'echo same > same.txt',
+      'echo old > revert.txt',
+      'echo x > ignored/new',
+    ];
     const result = await bench.run(doing(...commands, 'rm -r dir', 'ln -s ignored dir'), WRITE);
     expect(result.changedFiles).toEqual(['dir', 'dir/f', 'dirty.txt', 'ignored/new', 'revert.txt']);
-    expect((await bench.hub.call('agent_result', { run_id: result.runId, part: 'diff' })).text).toContain(' user\n+more');
+    expect((await bench.hub.call('agent_result', { run_id: result.runId, part: 'diff' })).text).toContain(
+      ' user\n+more',
+    );
     expect(gitState(bench)).toEqual(before);
 
     rmSync(join(bench.repo, '.git'), { recursive: true });
-    expect((await bench.run(doing('rm a.txt', 'mkdir n', 'echo x > n/é'), WRITE)).changedFiles).toEqual(['a.txt', 'n/é']);
+    expect((await bench.run(doing('rm a.txt', 'mkdir n', 'echo x > n/é'), WRITE)).changedFiles).toEqual([
+      'a.txt',
+      'n/é',
+    ]);
   });
 
   test("the hub's git commands run nothing that the repository's config names", async () => {
     const bench = await createFakeBench();
-    const trap = (name) => bench.write(join(bench.root, 'traps', name), `#!/bin/sh\ntouch '${bench.outside}/${name}'\ncat`, 0o755);
+    const trap = (name) =>
+      bench.write(join(bench.root, 'traps', name), `#!/bin/sh\ntouch '${bench.outside}/${name}'\ncat`, 0o755);
     mkdirSync(join(bench.repo, 'module'));
     const inModule = (...args) => bench.git('-C', 'module', ...args);
     inModule('init', '-q');
@@ -185,7 +243,13 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
     inModule('commit', '-qm', 'Start');
     bench.git('update-index', '--add', 'module');
     commit(bench, { '.gitattributes': '*.txt filter=x diff=x\n' });
-    const config = { 'core.fsmonitor': 'fsmonitor', 'filter.x.clean': 'clean', 'filter.x.smudge': 'smudge', 'diff.external': 'external', 'diff.x.textconv': 'textconv' };
+    const config = {
+      'core.fsmonitor': 'fsmonitor',
+      'filter.x.clean': 'clean',
+      'filter.x.smudge': 'smudge',
+      'diff.external': 'external',
+      'diff.x.textconv': 'textconv',
+    };
     for (const [key, name] of Object.entries(config)) bench.git('config', key, trap(name));
     inModule('config', 'filter.inner.clean', trap('inner'));
     for (const hook of ['post-checkout', 'post-index-change', 'reference-transaction']) {
@@ -202,6 +266,8 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
     bench.git('diff');
     bench.git('add', '-A');
     bench.git('worktree', 'add', '-q', '--detach', join(bench.root, 'control'));
-    expect(readdirSync(bench.outside), 'control').toEqual(expect.arrayContaining(['clean', 'fsmonitor', 'inner', 'post-checkout', 'smudge']));
+    expect(readdirSync(bench.outside), 'control').toEqual(
+      expect.arrayContaining(['clean', 'fsmonitor', 'inner', 'post-checkout', 'smudge']),
+    );
   });
 });

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { FAKE_CODEX, fakePrompt } from '../../scripts/support/fake-cli.js';
 import { processesMentioning } from '../../scripts/support/processes.js';
 import { createWorkbench } from './workbench.js';
@@ -40,6 +40,10 @@ export async function createFakeBench(env = {}, context?) {
   };
 }
 
+/** Like `expect.poll`, which a concurrent test cannot use. */
 export function eventually(read, timeout = 60_000) {
-  return expect.poll(read, { timeout, interval: 50 });
+  const until = (matcher) => (expected) =>
+    vi.waitFor(async () => expect(await read())[matcher](expected), { timeout, interval: 50 });
+  const matchers = ['toBe', 'toEqual', 'toContain', 'toMatchObject', 'toBeGreaterThan'];
+  return Object.fromEntries(matchers.map((matcher) => [matcher, until(matcher)]));
 }

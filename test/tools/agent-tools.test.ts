@@ -11,7 +11,13 @@ test.each(['legacy', 'modern'] as const)('lists truthful tools to a %s client, a
     return tools.filter(({ annotations }) => !annotations.readOnlyHint).map(({ name }) => name);
   };
   expect(await writers({})).toEqual(['agent_cancel']);
-  expect(await writers({ AGENT_ALLOW_WRITE: '1' })).toEqual(['codex_run', 'opencode_run', 'agent_run', 'agent_cancel', 'agent_apply']);
+  expect(await writers({ AGENT_ALLOW_WRITE: '1' })).toEqual([
+    'codex_run',
+    'opencode_run',
+    'agent_run',
+    'agent_cancel',
+    'agent_apply',
+  ]);
 
   const hub = await bench.startHub({}, { era });
   const { tools } = await hub.client.listTools();
@@ -51,19 +57,31 @@ test('agent_health reports what is installed, and the settings as they were give
 test('every refusal is a result with its code, a hint, and nothing run', async () => {
   const bench = await createWorkbench();
   const missing = join(bench.root, 'missing');
-  const hub = await bench.startHub({ AGENT_CODEX_BIN: missing, AGENT_OPENCODE_BIN: missing, AGENT_CLAUDE_BIN: missing });
+  const hub = await bench.startHub({
+    AGENT_CODEX_BIN: missing,
+    AGENT_OPENCODE_BIN: missing,
+    AGENT_CLAUDE_BIN: missing,
+  });
   const refusal = async (tool, args, on = hub) => {
     const reply = await on.callRaw(tool, { prompt: 'hi', cwd: bench.repo, ...args });
     const { error, ...result } = reply.structuredContent;
     expect(reply.isError).toBeUndefined();
-    expect(result).toMatchObject({ ok: false, status: 'failed', finalMessage: null, durationMs: 0, errors: [error.message] });
+    expect(result).toMatchObject({
+      ok: false,
+      status: 'failed',
+      finalMessage: null,
+      durationMs: 0,
+      errors: [error.message],
+    });
     expect(result.cwd).toBe(args.cwd ?? bench.repo);
     expect(error.hint).not.toBe('');
     return error.code;
   };
   expect(await refusal('codex_run', { cwd: ' ' })).toBe('invalid_cwd');
   expect(await refusal('codex_run', { cwd: 'repo' })).toBe('cwd_not_absolute');
-  expect(await refusal('codex_run', { cwd: missing }, await bench.startHub({ AGENT_ALLOWED_ROOTS: '' }))).toBe('no_allowed_roots');
+  expect(await refusal('codex_run', { cwd: missing }, await bench.startHub({ AGENT_ALLOWED_ROOTS: '' }))).toBe(
+    'no_allowed_roots',
+  );
   expect(await refusal('codex_run', { cwd: missing })).toBe('cwd_not_found');
   expect(await refusal('codex_run', { cwd: bench.outside, ...WRITE })).toBe('cwd_outside_allowed');
   expect(await refusal('codex_run', WRITE)).toBe('write_not_allowed');
@@ -72,7 +90,11 @@ test('every refusal is a result with its code, a hint, and nothing run', async (
   expect(await refusal('opencode_run', {})).toBe('opencode_not_found');
   expect(await refusal('agent_run', { agent: 'claude' })).toBe('claude_not_found');
 
-  for (const args of [{ model: '--dangerously-bypass-approvals-and-sandbox' }, { effort: 'x"\nnotify=["a"]' }, { prompt: ' ' }]) {
+  for (const args of [
+    { model: '--dangerously-bypass-approvals-and-sandbox' },
+    { effort: 'x"\nnotify=["a"]' },
+    { prompt: ' ' },
+  ]) {
     expect(await refusal('codex_run', args)).toBe('invalid_argument');
   }
   expect(await refusal('opencode_run', { agent: '../../x' })).toBe('invalid_argument');
@@ -119,16 +141,29 @@ test("no run starts if Codex's MCP servers cannot be listed", async () => {
 });
 
 test("a CLI gets no model unless asked, no bypass flag, and none of the hub's or host's secrets", async () => {
-  const dropped = { ADVISOR_API_KEY: 'a', DELEGATE_API_KEY: 'a', SECOND_OPINION_MODELS: 'a/b', CLAUDE_CODE_MESSAGING_TOKEN: 'a' };
-  const bench = await createFakeBench({ ...dropped, OPENAI_API_KEY: 'kept', AGENT_X: 'x', AGENT_PASS_ENV: 'AGENT_X', PWD: '/' });
+  const dropped = {
+    ADVISOR_API_KEY: 'a',
+    DELEGATE_API_KEY: 'a',
+    SECOND_OPINION_MODELS: 'a/b',
+    CLAUDE_CODE_MESSAGING_TOKEN: 'a',
+  };
+  const bench = await createFakeBench({
+    ...dropped,
+    OPENAI_API_KEY: 'kept',
+    AGENT_X: 'x',
+    AGENT_PASS_ENV: 'AGENT_X',
+    PWD: '/',
+  });
   const launch = async (args) => JSON.parse((await bench.run([{ answerWithLaunch: true }], args)).finalMessage);
 
   const { args, env, cwd } = await launch({});
   expect(args).not.toContain('-m');
   expect(args.join(' ')).not.toMatch(/danger|yolo|full-auto|--trust|--approve/);
   expect(Object.keys(env).filter((name) => name in dropped || name.startsWith('AGENT_'))).toEqual(['AGENT_X']);
-  expect({ cwd, ...env }).toMatchObject({ cwd: bench.repo, PWD: bench.repo, OPENAI_API_KEY: 'kept' });
-  expect((await launch({ model: 'm1', effort: 'high' })).args.join(' ')).toContain('model_reasoning_effort="high" -m m1');
+  expect({ cwd, ...env }).toMatchObject({ cwd: bench.repo, PWD: bench.repo, OPENAI_API_KEY: '[REDACTED]' });
+  expect((await launch({ model: 'm1', effort: 'high' })).args.join(' ')).toContain(
+    'model_reasoning_effort="high" -m m1',
+  );
 });
 
 test('secrets are removed from answers, events, errors, progress, records and the log, before any cut', async () => {
@@ -158,7 +193,12 @@ test('prompts stay out of the log without AGENT_DEBUG', async () => {
 
 test('agent_compare with parallel false asks Codex first, and takes one agent twice', async () => {
   const bench = await createFakeBench();
-  const prompt = fakePrompt({ shell: 'mkdir busy' }, { sleep: 300 }, { shell: 'rmdir busy' }, { answerWithLaunch: true });
+  const prompt = fakePrompt(
+    { shell: 'mkdir busy' },
+    { sleep: 300 },
+    { shell: 'rmdir busy' },
+    { answerWithLaunch: true },
+  );
   const args = { cwd: bench.repo, prompt, parallel: false, agents: ['codex:a:1', ' Codex '], codex_model: 'b' };
   const { results, parallel } = await bench.hub.call('agent_compare', args);
   expect(parallel).toBe(false);
@@ -171,9 +211,14 @@ test('agent_compare with parallel false asks Codex first, and takes one agent tw
 test('all three real agents answer one agent_compare', async () => {
   const bench = await createWorkbench();
   const content = randomUUID();
-  bench.model.play([{ read: bench.write('notes.txt', content) }, (turn) => ({ text: `${turn.agent} ${turn.toolResults[0]}` })]);
+  bench.model.play([
+    { read: bench.write('notes.txt', content) },
+    (turn) => ({ text: `${turn.agent} ${turn.toolResults[0]}` }),
+  ]);
   const agents = ['claude', 'codex', 'opencode'];
-  const { results, status } = await (await bench.startHub()).call('agent_compare', { cwd: bench.repo, prompt: 'Read', agents });
+  const { results, status } = await (
+    await bench.startHub()
+  ).call('agent_compare', { cwd: bench.repo, prompt: 'Read', agents });
   expect(status).toBe('succeeded');
   expect(results.map(({ result }) => result.finalMessage)).toEqual(
     agents.map((agent) => expect.stringMatching(new RegExp(`^${agent} [^]*${content}`))),
@@ -184,17 +229,38 @@ test('the real Claude Code registers the hub and gets both answers from agent_co
   const bench = await createWorkbench();
   const content = randomUUID();
   const reader = [{ read: bench.write('notes.txt', content) }, (turn) => ({ text: turn.toolResults[0] })];
-  const call = { name: 'mcp__local-agent-hub__agent_compare', args: { prompt: 'What is in notes.txt?', cwd: bench.repo } };
+  const call = {
+    name: 'mcp__local-agent-hub__agent_compare',
+    args: { prompt: 'What is in notes.txt?', cwd: bench.repo },
+  };
   bench.model.play(reader);
   bench.model.play('claude', [{ tool: call }, (turn) => ({ text: turn.toolResults[0] })]);
 
-  const host = (...args) => bench.runCli('claude', args, { input: 'Compare them.', env: { AGENT_ALLOWED_ROOTS: undefined } });
+  const host = (...args) =>
+    bench.runCli('claude', args, { input: 'Compare them.', env: { AGENT_ALLOWED_ROOTS: undefined } });
   const entry = join(process.cwd(), 'dist/index.js');
-  const added = await host('mcp', 'add', 'local-agent-hub', '--env', `AGENT_ALLOWED_ROOTS=${bench.repo}`, '--', 'node', entry);
+  const added = await host(
+    'mcp',
+    'add',
+    'local-agent-hub',
+    '--env',
+    `AGENT_ALLOWED_ROOTS=${bench.repo}`,
+    '--',
+    'node',
+    entry,
+  );
   expect(added.exitCode).toBe(0);
   const { stdout } = await host('-p', '--allowedTools', 'mcp__local-agent-hub');
 
   expect(bench.model.turns[0].tools).toContain(call.name);
-  const answered = { ok: true, exitStatus: { exitCode: 0 }, result: { finalMessage: expect.stringContaining(content) } };
-  expect(JSON.parse(stdout.slice(0, stdout.lastIndexOf('}') + 1))).toMatchObject({ codex: answered, opencode: answered, parallel: true });
+  const answered = {
+    ok: true,
+    exitStatus: { exitCode: 0 },
+    result: { finalMessage: expect.stringContaining(content) },
+  };
+  expect(JSON.parse(stdout.slice(0, stdout.lastIndexOf('}') + 1))).toMatchObject({
+    codex: answered,
+    opencode: answered,
+    parallel: true,
+  });
 });

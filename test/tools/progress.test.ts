@@ -5,7 +5,10 @@ test('progress goes out on activity, is throttled, and never pauses for 15 s', (
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const sent = [];
-  const progress = startProgress((count, message) => sent.push([count, message]), (text) => text);
+  const progress = startProgress(
+    (count, message) => sent.push([count, message]),
+    (text) => text,
+  );
 
   progress.report('starting', 'codex');
   for (let step = 0; step < 100; step++) progress.report(`step ${step}`, 'opencode');

@@ -18,9 +18,9 @@ export async function copyPaths(
 ): Promise<string[]> {
   const copied: string[] = [];
   const parents = new Map<string, boolean>();
-  // A tracked file's folder may have been replaced by a link since.
+  // A tracked file's folder may have been replaced by a link or a file since.
   const prepareParent = (parent: string): boolean => {
-    const isReal = parents.get(parent) ?? realPath(join(from, parent)) === join(from, parent);
+    const isReal = parents.get(parent) ?? isRealDirectory(join(from, parent));
     if (isReal && !parents.has(parent)) mkdirSync(join(to, parent), { recursive: true });
     parents.set(parent, isReal);
     return isReal;
@@ -41,4 +41,8 @@ export async function copyPaths(
     }
   }
   return copied;
+}
+
+function isRealDirectory(path: string): boolean {
+  return realPath(path) === path && lstatSync(path).isDirectory();
 }
