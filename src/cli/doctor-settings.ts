@@ -1,24 +1,13 @@
 import { distance } from 'fastest-levenshtein';
 import { adviceProblems } from '../advice/setup.js';
 import { AGENTS, binSetting } from '../agents/table.js';
-import { ADVISOR_SETTINGS } from '../config/advisor-settings.js';
-import { AGENT_SETTINGS } from '../config/agent-settings.js';
-import { DELEGATE_SETTINGS } from '../config/delegate-settings.js';
+import { SETTING_GROUPS } from '../config/all-settings.js';
 import { HTTP_SETTINGS, wantsListener } from '../config/http-settings.js';
-import { PANEL_SETTINGS } from '../config/panel-settings.js';
-import { PROVIDER_SETTINGS } from '../config/provider-settings.js';
 import { readSettings, type Env, type SettingGroup } from '../config/setting.js';
 import { exposureProblem } from '../http/exposure.js';
 import { fail, ok, warn, type Check } from './doctor-check.js';
 
-const GROUPS: SettingGroup[] = [
-  AGENT_SETTINGS,
-  ADVISOR_SETTINGS,
-  PANEL_SETTINGS,
-  DELEGATE_SETTINGS,
-  PROVIDER_SETTINGS,
-  HTTP_SETTINGS,
-];
+const GROUPS: SettingGroup[] = Object.values(SETTING_GROUPS);
 const SETTINGS = GROUPS.flatMap((group) => Object.values(group));
 const KNOWN_NAMES = [...SETTINGS.flatMap(({ name, aliases = [] }) => [name, ...aliases]), ...AGENTS.map(binSetting)];
 const OWN_PREFIX = /^(?:AGENT|ADVISOR|DELEGATE|SECOND_OPINION)_/i;

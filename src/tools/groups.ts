@@ -5,7 +5,7 @@ import { delegateTools } from './delegate.js';
 import { panelTools } from './panel.js';
 import type { ToolGroup } from './tool.js';
 
-export const TOOL_GROUPS: Partial<Record<Toolset, ToolGroup>> = {
+export const TOOL_GROUPS: Record<Toolset, ToolGroup> = {
   agents: agentTools,
   advisor: advisorTools,
   panel: panelTools,

@@ -1,0 +1,42 @@
+// `npm run bench` measures everything and rewrites the table in docs/performance.md. Name suites to print only those.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { cpus, type } from 'node:os';
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from '../src/package.js';
+import { cleanup, outages } from './bench/endings.js';
+import { concurrency, records, redactor, repository, stream } from './bench/growth.js';
+import type { Row, Suite } from './bench/measure.js';
+import { startup } from './bench/startup.js';
+import { codex, comparison, opencode, overhead } from './bench/turns.js';
+import { markdownTable, replaceSection } from './docs/markdown.js';
+import { prepare } from './support/prepare.js';
+import { createStage } from './support/stage.js';
+
+const SUITES: Record<string, Suite> = {
+  ...{ startup, codex, opencode, overhead, comparison },
+  ...{ stream, concurrency, records, repository, redactor },
+  ...{ outages, cleanup },
+};
+
+const named = process.argv.slice(2);
+if (process.platform !== 'linux') throw new Error('The benchmark reads /proc, so it needs Linux.');
+await prepare();
+
+const rows: Row[] = [];
+for (const name of named.length > 0 ? named : Object.keys(SUITES)) {
+  const suite = SUITES[name];
+  if (!suite) throw new Error(`There is no suite "${name}". Choose from: ${Object.keys(SUITES).join(', ')}.`);
+  const stage = await createStage();
+  for (const row of await suite(stage).finally(stage.close)) {
+    console.log(`${row.met ? 'met   ' : 'MISSED'} ${row.measure}: ${row.result}, target ${row.target}`);
+    rows.push(row);
+  }
+}
+
+if (named.length === 0) {
+  const machine = `${type()}, ${cpus().length} cores of ${cpus()[0]?.model ?? 'an unknown CPU'}, Node ${process.version}`;
+  const cells = rows.map(({ measure, result, target, met }) => [measure, result, target, met ? 'yes' : '**no**']);
+  const table = markdownTable(['Measure', 'Result', 'At most', 'Met'], cells);
+  const file = join(PACKAGE_ROOT, 'docs/performance.md');
+  writeFileSync(file, replaceSection(readFileSync(file, 'utf8'), 'bench', `Measured on ${machine}.\n\n${table}`));
+}

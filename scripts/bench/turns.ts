@@ -1,0 +1,67 @@
+import type { JsonObject } from '../../src/common/json.js';
+import type { HubClient } from '../support/hub-client.js';
+import type { Stage } from '../support/stage.js';
+import {
+  INSTANT_CODEX,
+  interleave,
+  limitRow,
+  ratioRow,
+  runByHand,
+  succeed,
+  timed,
+  withHub,
+  type Row,
+} from './measure.js';
+
+function call(stage: Stage, hub: HubClient, tool: string, args: JsonObject = {}): () => Promise<number> {
+  return () => timed(() => succeed(hub, tool, { cwd: stage.repo, prompt: 'hi', ...args }));
+}
+
+function byHand(stage: Stage, command: string, ...args: string[]): () => Promise<number> {
+  return () => timed(() => runByHand(stage, command, args));
+}
+
+export async function codex(stage: Stage): Promise<Row[]> {
+  const { hand, free, confined } = await withHub(stage, { AGENT_CONFINE_READS: 'false' }, (freeHub) =>
+    withHub(stage, {}, (confinedHub) =>
+      interleave(21, {
+        hand: byHand(stage, 'codex', 'exec', '--json', '-s', 'read-only', '-'),
+        free: call(stage, freeHub, 'codex_run'),
+        confined: call(stage, confinedHub, 'codex_run'),
+      }),
+    ),
+  );
+  return [
+    ratioRow('A trivial Codex turn with `AGENT_CONFINE_READS=false`, over `codex exec` by hand', free, hand, 0.8),
+    ratioRow('The same with reads confined', confined, hand, 1.4),
+  ];
+}
+
+export async function opencode(stage: Stage): Promise<Row[]> {
+  const { hand, through } = await withHub(stage, {}, (hub) =>
+    interleave(9, {
+      hand: byHand(stage, 'opencode', 'run', '--format', 'json'),
+      through: call(stage, hub, 'opencode_run'),
+    }),
+  );
+  return [ratioRow('A trivial OpenCode turn, over `opencode run` by hand', through, hand, 1.05)];
+}
+
+export async function overhead(stage: Stage): Promise<Row[]> {
+  const { turn, probe, through } = await withHub(stage, { AGENT_CODEX_BIN: INSTANT_CODEX }, (hub) =>
+    interleave(101, {
+      turn: byHand(stage, INSTANT_CODEX, 'exec'),
+      probe: byHand(stage, INSTANT_CODEX, 'mcp'),
+      through: call(stage, hub, 'codex_run'),
+    }),
+  );
+  return [limitRow("The hub's own time per call, with its record and clean-up", through - turn - probe, 15, 'ms')];
+}
+
+export async function comparison(stage: Stage): Promise<Row[]> {
+  stage.model.play([{ text: 'Scripted answer.', delayMs: 5000 }]);
+  const { both, alone } = await withHub(stage, {}, (hub) =>
+    interleave(3, { both: call(stage, hub, 'agent_compare'), alone: call(stage, hub, 'opencode_run') }),
+  );
+  return [ratioRow('`agent_compare` over its slower agent alone, on a model that takes 5 s', both, alone, 1.1)];
+}
