@@ -44,7 +44,7 @@ export async function judge({ cli, transcript, ending, changedFiles, redact }: F
 
   const stderr = redact(transcript.stderr).trim().slice(-STDERR_CHARS);
   const reported = verdict?.ok === false ? verdict : transcript.lastRetry;
-  if (!reported && /^(?:bwrap|sandbox-exec): /m.test(stderr) && !transcript.hasWork) {
+  if (!reported && /\b(?:bwrap|sandbox-exec): /.test(stderr) && !transcript.hasWork) {
     return new HubError('sandbox_unavailable', `The sandbox did not start: ${stderr}`, SANDBOX_FIX);
   }
   if (!reported && REJECTED_FLAG.test(stderr)) {
