@@ -2,6 +2,8 @@ import type { ErrorInfo } from '../common/errors.js';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json.js';
 import { plural } from '../common/text.js';
 import { NAME } from '../package.js';
+import { reviewMarkdown } from '../review/markdown.js';
+import type { ReviewResult } from '../review/types.js';
 import { isActive } from '../runs/records.js';
 import type { RunResult, RunStatus } from '../runs/types.js';
 import { sideBySide } from './columns.js';
@@ -20,13 +22,14 @@ export function formatDuration(milliseconds: number): string {
   return `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
 }
 
-/** Prints a run, a comparison or a job that has just started, and returns the exit code for it. */
+/** Prints a run, a comparison, a review or a job that has just started, and returns the exit code for it. */
 export function printResult(result: object, json = false): number {
   const fields = result as JsonObject;
   const runs = runsIn(fields);
   if (json) printJson(result);
   else if (isActive(fields.status as RunStatus)) printActive(fields);
   else if (typeof fields.agent === 'string') printRun(result as RunResult);
+  else if ('reviewers' in result) print(plain(reviewMarkdown(result as ReviewResult)));
   else printGroup(fields, runs);
   return fields.ok === false || fields.status === 'cancelled' || runs.some(({ run }) => !run.ok) ? 1 : 0;
 }

@@ -2,10 +2,11 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { HubError, messageOf } from '../common/errors.js';
 import { expandHome } from '../common/paths.js';
-import { defineCommand, JSON_OPTION, ownHub, usageError } from './command.js';
+import { defineCommand, JSON_OPTION, ownHub, usageError, type Command } from './command.js';
 import { plain, print, printJson } from './output.js';
+import { runIdFrom } from './run-options.js';
 
-export const command = defineCommand({
+export const command: Command = defineCommand({
   usage: 'RUN --out FILE',
   summary: 'Write a run, a comparison or a review as one HTML page.',
   options: {
@@ -13,8 +14,8 @@ export const command = defineCommand({
     notice: { type: 'string', value: 'TEXT', help: 'A banner at the top of the page.' },
     json: JSON_OPTION,
   },
-  async run({ options, positionals: [runId, ...extra], hub }) {
-    if (runId === undefined || extra.length > 0) throw usageError('Name one run. `local-agent-hub runs` lists them.');
+  async run({ options, positionals, hub }) {
+    const runId = runIdFrom(positionals);
     if (!options.out) throw usageError('Name the file to write with --out.');
     const [{ loadPage }, { renderPage }] = await Promise.all([
       import('../report/load-page.js'),

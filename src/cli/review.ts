@@ -1,54 +1,52 @@
-import { HubError } from '../common/errors.js';
-import { oneLine } from '../common/text.js';
-import { reviewMarkdown } from '../review/markdown.js';
-import { SCOPES, SEVERITIES, type ReviewResult, type Severity } from '../review/types.js';
-import { defineCommand, JSON_OPTION, ownHub, usageError } from './command.js';
-import { paint, plain, print, printError, printJson } from './output.js';
+import { messageOf } from '../common/errors.js';
+import { choice } from '../config/setting.js';
+import { review } from '../review/review.js';
+import { SCOPES, SEVERITIES, type ReviewRequest, type ReviewResult, type Severity } from '../review/types.js';
+import { startJob } from '../runs/jobs.js';
+import { defineCommand, JSON_OPTION, ownHub, usageError, type Command } from './command.js';
+import { withLiveStatus } from './live-status.js';
+import { printResult } from './print-result.js';
+import { AGENTS_OPTION, agentsOption, BACKGROUND_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
 
 /** Differs from the codes of a review that could not run, so that a script can tell the two apart. */
 const FINDINGS_EXIT_CODE = 3;
 
-export const command = defineCommand({
-  usage: '[OPTIONS] [PATH...]',
-  summary: 'Have several agents review the git change in this directory, and print their findings as Markdown.',
+export const command: Command = defineCommand({
+  usage: '[PATH...]',
+  summary: 'Have several agents review the git change in the current directory, and print the findings as Markdown.',
   options: {
-    scope: { type: 'string', value: 'SCOPE', help: `${SCOPES.join(', ')}. The first is the default.` },
-    ref: { type: 'string', value: 'REF', help: 'The base of a branch, or the commit.' },
+    scope: { type: 'string', value: 'SCOPE', help: `One of ${SCOPES.join(', ')}. The first is the default.` },
+    ref: { type: 'string', value: 'REF', help: 'The base of the branch, or the commit.' },
     focus: { type: 'string', value: 'TEXT', help: 'What the reviewers should look at especially.' },
-    agents: { type: 'string', multiple: true, value: 'LIST', help: 'NAME or NAME:MODEL, separated by commas.' },
-    timeout: { type: 'string', value: 'SECONDS', help: 'How long each reviewer may take.' },
     'fail-on': {
       type: 'string',
       value: 'SEVERITY',
       help: `Exit with ${FINDINGS_EXIT_CODE} on a finding this severe or worse: ${SEVERITIES.join(', ')}.`,
     },
+    agents: AGENTS_OPTION,
+    timeout: TIMEOUT_OPTION,
+    background: BACKGROUND_OPTION,
     json: JSON_OPTION,
   },
-  async run({ options, positionals, hub, signal }) {
-    const failOn = oneOf('fail-on', options['fail-on'], SEVERITIES);
-    const timeoutSeconds = options.timeout === undefined ? undefined : Number(options.timeout);
-    if (timeoutSeconds !== undefined && !(timeoutSeconds > 0)) throw usageError('--timeout takes a number of seconds.');
-    const request = {
+  async run({ options, positionals, hub: shared, signal }) {
+    const hub = ownHub(shared);
+    const failOn = choiceOption('fail-on', options['fail-on'], SEVERITIES);
+    if (failOn && options.background)
+      throw usageError('--fail-on needs the result, so it cannot go with --background.');
+    const request: ReviewRequest = {
       cwd: process.cwd(),
-      scope: oneOf('scope', options.scope, SCOPES),
+      scope: choiceOption('scope', options.scope, SCOPES),
       ref: options.ref,
       paths: positionals,
       focus: options.focus,
-      agents: options.agents?.flatMap((list) => list.split(',')),
-      timeoutSeconds,
+      agents: agentsOption(options.agents),
+      timeoutSeconds: timeoutOption(options.timeout, hub),
     };
-    const onProgress = (message: string, source = ''): void => {
-      if (process.stderr.isTTY)
-        printError(paint('dim', oneLine(hub.redact(`${source}: ${message}`), 100), process.stderr));
-    };
-    const { review } = await import('../review/review.js');
-    const result = await review(ownHub(hub), request, { signal, onProgress });
-    if (!('reviewers' in result)) throw new HubError(result.error.code, result.error.message, result.error.hint);
+    if (options.background) return printResult(await startJob(hub, 'review', request), options.json);
 
-    if (options.json) printJson(result);
-    else print(plain(reviewMarkdown(result)));
-    if (!result.ok) return 1;
-    return failOn && reaches(result, failOn) ? FINDINGS_EXIT_CODE : 0;
+    const result = await withLiveStatus(hub, signal, (context) => review(hub, request, context));
+    const exitCode = printResult(result, options.json);
+    return result.ok && failOn && reaches(result, failOn) ? FINDINGS_EXIT_CODE : exitCode;
   },
 });
 
@@ -56,12 +54,14 @@ function reaches({ counts }: ReviewResult, threshold: Severity): boolean {
   return SEVERITIES.slice(0, SEVERITIES.indexOf(threshold) + 1).some((level) => counts[level] > 0);
 }
 
-function oneOf<Word extends string>(
-  option: string,
-  given: string | undefined,
+function choiceOption<Word extends string>(
+  name: string,
+  typed: string | undefined,
   words: readonly Word[],
 ): Word | undefined {
-  const word = words.find((each) => each === given?.trim().toLowerCase());
-  if (given !== undefined && !word) throw usageError(`--${option} takes ${words.join(', ')}, but got "${given}".`);
-  return word;
+  try {
+    return typed === undefined ? undefined : choice(...words)(typed.trim());
+  } catch (error) {
+    throw usageError(`--${name} is not valid: ${messageOf(error)}.`);
+  }
 }

@@ -25,13 +25,14 @@ export async function loadPage(hub: Hub, runId: string): Promise<Page> {
     ['Started', `${createdAt.slice(0, 16).replace('T', ' ')} UTC`],
     ['Run', record.runId],
   ];
+  const parts = await (kind === 'run' ? runParts(hub, record) : groupParts(hub, record));
   return {
+    ...parts,
     kind,
     title: kind === 'review' ? title.replace(/^./, (letter) => letter.toUpperCase()) : title,
     notice: isActive(status) ? `This was still ${status} when the page was written.` : undefined,
-    facts: present(facts),
+    facts: [...(parts.facts ?? []), ...present(facts)],
     prompt: prompt === title ? undefined : prompt,
-    ...(await (kind === 'run' ? runParts(hub, record) : groupParts(hub, record))),
   };
 }
 
@@ -58,6 +59,10 @@ async function groupParts(hub: Hub, record: RunRecord): Promise<Parts> {
     findings: reviewed
       ? findings?.map((each, index) => ({ ...each, code: evidence?.excerpts[index] ?? undefined }))
       : undefined,
+    facts: present([
+      ['Files', change?.files.toString()],
+      ['Left out', change?.leftOutCount ? String(change.leftOutCount) : undefined],
+    ]),
     diff: evidence?.diff,
     leftOut: change?.leftOut,
     errors,

@@ -1,5 +1,6 @@
 import { plural } from '../common/text.js';
 import { quoteName } from './file-diffs.js';
+import { code, codeBlock, inline, quoted } from './markdown-text.js';
 import { leftOutList } from './prompt.js';
 import { CITATION_NOTE, type Finding, type Remark, type Reviewer, type ReviewResult } from './types.js';
 
@@ -25,13 +26,14 @@ export function reviewMarkdown({ change, reviewers, findings, warnings, error, r
 function findingBlocks(finding: Finding, index: number): string[] {
   const { severity, title, file, line, quote, detail, foundBy, alsoSaid = [] } = finding;
   const place = code(quoteName(file) + (line === null ? '' : `:${line}`));
-  const fence = backticks(quote, 3);
   const ownWords = (remark: Remark): string =>
-    quoted(`**${remark.member}** (${remark.severity}): ${remark.title}\n\n${remark.detail}`);
+    quoted(
+      `**${remark.member}** (${remark.severity}${remark.citation === 'not_found' ? ', citation not found' : ''}): ${remark.title}\n\n${remark.detail}`,
+    );
   return [
     `### ${index + 1}. ${severity}: ${inline(title)}`,
     `${place} · ${citationWords(finding)} · found by ${inline(foundBy.join(', '))}`,
-    quote && `${fence}\n${quote}\n${fence}`,
+    quote && codeBlock(quote),
     quoted(`**${foundBy[0] ?? ''}**: ${detail}`),
     ...alsoSaid.map(ownWords),
   ];
@@ -51,29 +53,4 @@ function reviewerBlocks({ member, status, verdict, summary, prose, error, warnin
     ...warnings.map(inline),
     quoted(summary ?? prose ?? ''),
   ];
-}
-
-/** Outside code spans, tags and images are escaped: whoever renders this would run or fetch them. */
-function inert(text: string): string {
-  return text.replace(/(`{1,3})[^`]+\1|\\.|(<(?=[a-z/!?])|!(?=\[))/gi, (match, _, active) =>
-    active ? `\\${match}` : match,
-  );
-}
-
-function inline(text: string): string {
-  return inert(text.replace(/\s+/g, ' '));
-}
-
-function quoted(text: string): string {
-  return inert(text.trim()).replace(/^(?=[^])/gm, '> ');
-}
-
-function code(text: string): string {
-  const ticks = backticks(text, 1);
-  return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `${ticks}${text}${ticks}`;
-}
-
-/** A run of backticks that nothing in `text` can close. */
-function backticks(text: string, atLeast: number): string {
-  return '`'.repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), atLeast));
 }

@@ -15,6 +15,13 @@ export function summarize({ scope, description, files }: Change, leftOut: LeftOu
   };
 }
 
+export function budgetWarnings(leftOut: LeftOut[]): string[] {
+  const { length } = leftOut.filter(({ reason }) => reason === 'over_budget' || reason === 'cut_short');
+  return length > 0
+    ? [`The diff of ${plural(length, 'file')} did not fit. Review the rest separately, with paths.`]
+    : [];
+}
+
 /** Says how far the review can be relied on. */
 export function buildResult(
   parts: Omit<ReviewResult, 'ok' | 'status' | 'counts' | 'error'>,
@@ -26,9 +33,6 @@ export function buildResult(
   const warnings = [...parts.warnings];
   if (ok)
     warnings.push(...silent.map(({ member }) => `${member} gave no valid review, so these findings are the others'.`));
-  if (change.leftOutCount > 0) {
-    warnings.push(`The reviewers did not get the whole diff of ${plural(change.leftOutCount, 'changed file')}.`);
-  }
   const counts = SEVERITIES.map((level) => [level, findings.filter(({ severity }) => severity === level).length]);
   return {
     ok,

@@ -10,7 +10,7 @@ import { checkCitations } from './citations.js';
 import { saveEvidence } from './evidence.js';
 import { mergeFindings } from './merge.js';
 import { reviewPrompt } from './prompt.js';
-import { buildResult, cancelledReview, summarize } from './result.js';
+import { budgetWarnings, buildResult, cancelledReview, summarize } from './result.js';
 import { reviewedCode } from './reviewed-code.js';
 import { askReviewer } from './reviewer.js';
 import { REVIEW_TIMEOUT_SECONDS, type ReviewRefusal, type ReviewRequest, type ReviewResult } from './types.js';
@@ -53,7 +53,7 @@ async function reviewChange(
   );
 
   // The answers are paid for, so what fails from here on is a warning.
-  const warnings: string[] = [];
+  const warnings = budgetWarnings(leftOut);
   const claims = redactDeep(
     hub.redact,
     answers.flatMap((answer) => answer.claims),

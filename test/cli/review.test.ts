@@ -1,3 +1,4 @@
+import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { entryPath } from '../../src/package.js';
 import { ANSWERS, dirtyShop } from '../review/shop.js';
@@ -19,13 +20,16 @@ describe('local-agent-hub review', () => {
     expect(stdout).toContain(
       '### 1. high: Off-by-one in the loop bound\n\n`src/cart.js:5` · citation verified · found by codex',
     );
-    expect(stdout).toContain('> **codex**: Keep `<b>` in code.\n> # Heading\n> \\<img src=x> \\![a](b)');
+    expect(stdout).toContain('> **codex**: Keep `<b>` in code.\n> # Heading\n> \\<img src=x> \\![a]\\(b)');
     expect(stdout).toContain('- `.env` (may hold secrets)');
     expect(stdout).not.toContain('\u001b');
 
     const lenient = await review('--fail-on', 'critical', '--json', 'src/cart.js');
     expect(lenient.exitCode).toBe(0);
-    expect(JSON.parse(lenient.stdout)).toMatchObject({ change: { files: 1 }, findings: [high] });
+    expect(JSON.parse(lenient.stdout)).toMatchObject({ change: { files: 1 }, findings: [{ detail }] });
+
+    const { stdout: runId } = await review('--background');
+    expect((await bench.cli(['show', runId, '--follow'])).stdout).toContain('### 1. high: Off-by-one');
   });
 
   it('never exits 0 when the review could not run', async () => {
@@ -41,6 +45,7 @@ describe('local-agent-hub review', () => {
       ['--fail-on', 'severe'],
       ['--fail-on', ''],
       ['--scope', 'all'],
+      ['--fail-on', 'low', '--background'],
       ['--timeout', 'soon'],
     ]) {
       expect(await outcome(args)).toEqual([2, 'invalid_argument']);
@@ -56,7 +61,13 @@ describe('local-agent-hub review', () => {
     const command = `"${process.execPath}" "${entryPath('index')}" review --scope staged --agents codex --fail-on high`;
     bench.write('.git/hooks/pre-commit', `#!/bin/sh\nexec ${command}\n`, 0o755);
     const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid'];
-    const commit = () => bench.run('git', [...identity, 'commit', '-am', 'Add coupons']);
+    const commit = () =>
+      execa('git', [...identity, 'commit', '-am', 'Add coupons'], {
+        cwd: bench.repo,
+        env: bench.env,
+        extendEnv: false,
+        reject: false,
+      });
 
     bench.model.play([{ text: JSON.stringify({ ...ANSWERS.codex, findings: [high] }) }]);
     expect(await commit()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('citation verified') });

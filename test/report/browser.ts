@@ -9,7 +9,10 @@ export const CHROMIUM = ['chromium', 'chromium-browser', 'google-chrome']
 const QUIET = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'].map((name) => `--disable-${name}`);
 
 export async function startBrowser() {
-  const browser = await chromium.launch({ executablePath: CHROMIUM, args: [...QUIET, '--no-first-run'] });
+  const browser = await chromium.launch({
+    executablePath: CHROMIUM,
+    args: [...QUIET, '--no-first-run', '--disable-lcd-text'],
+  });
   return {
     close: () => browser.close(),
     /** Opens a file. `requests` is everything else that the page asked for; none of it is let through. */

@@ -100,6 +100,7 @@ describe('agent_review with the real CLIs and a scripted model', () => {
     }));
     bench.model.play('codex', [{ text: JSON.stringify({ ...ANSWERS.codex, findings }) }]);
     bench.model.play('opencode', [{ status: 400 }]);
+    bench.write('src/big.js', 'const filler = 1;\n'.repeat(10_000));
     const hub = await bench.startHub();
     const { runId, status } = await hub.call('agent_review', { cwd: bench.repo, background: true });
     expect(status).toBe('running');
@@ -112,6 +113,9 @@ describe('agent_review with the real CLIs and a scripted model', () => {
       reviewers: [{ status: 'succeeded' }, { status: 'failed' }],
     });
     expect(result.findings.map(({ title }: any) => title)).toEqual(findings.map(({ title }) => title));
+    expect(result.change.leftOut).toContainEqual({ file: 'src/big.js', reason: 'cut_short' });
+    expect(result.warnings[0]).toContain('The diff of 1 file did not fit');
+    for (const { prompt } of bench.model.turns) expect(prompt).toContain('- src/big.js (cut short');
     let whole = '';
     for (let offset = 0; offset !== undefined;) {
       const page = await hub.call('agent_result', { run_id: runId, offset });
