@@ -32,6 +32,7 @@ export async function compare(hub: HubClient, workspace: string, options?: CallO
 function policyEnv(workspace: string): Env {
   return {
     AGENT_ALLOWED_ROOTS: workspace,
+    AGENT_PROJECT_ROOT: '',
     AGENT_ALLOW_WRITE: String(POLICY.writeAllowed),
     AGENT_MAX_CONCURRENCY: String(POLICY.maxConcurrency),
     AGENT_MAX_OUTPUT_BYTES: String(POLICY.maxOutputBytes),

@@ -83,6 +83,9 @@ test('an inherited key and an unusable state folder are reported', async () => {
 test.each([
   [{ AGENT_MAX_JOBS: 'many' }, 'AGENT_MAX_JOBS'],
   [{ ADVISOR_STYLE: 'terse' }, 'ADVISOR_STYLE'],
+  [{ ADVISOR_PROVIDER: 'antropic' }, 'expected one of'],
+  [{ DELEGATE_PROVIDER: 'ollama' }, 'DELEGATE_MODEL is required'],
+  [{ SECOND_OPINION_MODELS: 'codx' }, 'is not an agent'],
   [{ SECOND_OPINION_TEMPERATURE: '0,5' }, 'SECOND_OPINION_TEMPERATURE'],
   [{ DELEGATE_BASE_URL: 'localhost' }, 'DELEGATE_BASE_URL'],
   [{ OPENROUTER_BASE_URL: 'nowhere' }, 'OPENROUTER_BASE_URL'],
