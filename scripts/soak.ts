@@ -31,7 +31,7 @@ const fate = fc.oneof(
   ...Object.entries(FATES).map(([name, weight]) => ({ arbitrary: fc.constant(name as Plan['fate']), weight })),
 );
 const plans: Plan[] = fc
-  .sample(fc.record({ fate, write: fc.boolean(), delayMs: fc.nat(400) }), { numRuns: runs, seed, unbiased: true })
+  .sample(fc.record({ fate, write: fc.boolean(), delayMs: fc.nat(400) }), { numRuns: runs, seed })
   .map((plan, index) => ({ ...plan, token: `answer-${index}-end` }));
 
 await buildHub();

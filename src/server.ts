@@ -2,7 +2,6 @@ import { McpServer, type CallToolResult, type ServerContext } from '@modelcontex
 import { HubError, toErrorInfo } from './common/errors.js';
 import { NAME, VERSION } from './package.js';
 import { redactDeep } from './policy/redact.js';
-import type { Hub } from './runs/hub.js';
 import { TOOL_GROUPS } from './tools/groups.js';
 import { compactSchema } from './tools/input-schema.js';
 import { startProgress } from './tools/progress.js';

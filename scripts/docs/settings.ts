@@ -1,4 +1,5 @@
-import { AGENTS, binSetting } from '../../src/agents/table.js';
+import { binSetting } from '../../src/agents/agent.js';
+import { AGENTS } from '../../src/agents/table.js';
 import { SETTING_GROUPS } from '../../src/config/all-settings.js';
 import { text, type Setting, type SettingGroup } from '../../src/config/setting.js';
 import { code, markdownTable } from './markdown.js';

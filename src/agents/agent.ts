@@ -12,6 +12,10 @@ export interface Agent {
   /** The command that installs it, or upgrades it. */
   install: string;
   login: string;
+  /** Variables by which it can sign in, and be billed per token. */
+  apiKeys: string[];
+  /** Programs that it looks for on PATH, for `doctor` to check. */
+  programs?: { name: string; without: string; fix: string }[];
   /** Below the home folder, where its own installer puts it. */
   homeFolders?: string[];
   /** The binary behind its npm launcher, if it has one. */
@@ -101,3 +105,8 @@ export interface Driver {
 }
 
 export const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+/** The setting that names an agent's program. */
+export function binSetting({ name }: Agent): string {
+  return `AGENT_${name.toUpperCase()}_BIN`;
+}

@@ -6,8 +6,7 @@ import { listDirectory, readText } from '../common/files.js';
 import { expandHome, realPath } from '../common/paths.js';
 import { unquote, type Env } from '../config/setting.js';
 import { findProgram, isProgram, pathFolders } from '../process/find-program.js';
-import type { Agent, Executable } from './agent.js';
-import { binSetting } from './table.js';
+import { binSetting, type Agent, type Executable } from './agent.js';
 
 const SCRIPT = /\.[cm]?js$/i;
 

@@ -8,6 +8,7 @@ export const AGENTS: readonly Agent[] = [
     title: 'Codex',
     install: 'npm install -g @openai/codex@latest',
     login: 'codex login',
+    apiKeys: ['CODEX_API_KEY', 'OPENAI_API_KEY'],
     nativeBinary: nativeCodex,
     load: () => import('./codex/driver.js'),
   },
@@ -16,6 +17,14 @@ export const AGENTS: readonly Agent[] = [
     title: 'OpenCode',
     install: 'npm install -g opencode-ai@latest',
     login: 'opencode auth login',
+    apiKeys: ['OPENAI_API_KEY', 'ANTHROPIC_API_KEY'],
+    programs: [
+      {
+        name: 'rg',
+        without: 'it must download one before it can search, which fails offline',
+        fix: 'Install ripgrep (apt install ripgrep, or brew install ripgrep).',
+      },
+    ],
     homeFolders: ['.opencode/bin'],
     load: () => import('./opencode/driver.js'),
   },
@@ -24,6 +33,7 @@ export const AGENTS: readonly Agent[] = [
     title: 'Claude Code',
     install: 'npm install -g @anthropic-ai/claude-code@latest',
     login: 'claude auth login',
+    apiKeys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
     homeFolders: ['.claude/local'],
     load: () => import('./claude.js'),
   },
@@ -42,9 +52,4 @@ export function requireAgent(name: string): Agent {
   const agent = findAgent(name);
   if (agent) return agent;
   throw new HubError('invalid_argument', `There is no agent "${name}".`, `Use one of ${AGENT_NAMES.join(', ')}.`);
-}
-
-/** The setting that names an agent's program. */
-export function binSetting({ name }: Agent): string {
-  return `AGENT_${name.toUpperCase()}_BIN`;
 }

@@ -2,7 +2,7 @@ import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 
 const GUTTER = ' │ ';
-const MIN_COLUMN_WIDTH = 40;
+const MIN_COLUMN_WIDTH = 38;
 
 /** Blocks of text as columns if they fit into `width`, and otherwise one below the other. Colours are kept. */
 export function sideBySide(blocks: readonly string[], width: number): string {

@@ -38,7 +38,7 @@ export interface Command<Options extends Record<string, Option> = Record<string,
 export const JSON_OPTION = { type: 'boolean', help: 'Print the result as JSON.' } as const satisfies Option;
 
 export function defineCommand<const Options extends Record<string, Option>>(command: Command<Options>): Command {
-  return command as unknown as Command;
+  return command;
 }
 
 export function parseCommandLine(

@@ -1,7 +1,6 @@
-import type { Agent, Cli } from '../agents/agent.js';
+import { binSetting, type Agent, type Cli } from '../agents/agent.js';
 import { openCli } from '../agents/cli.js';
-import { NEEDS } from '../agents/needs.js';
-import { AGENTS, binSetting } from '../agents/table.js';
+import { AGENTS } from '../agents/table.js';
 import { messageOf } from '../common/errors.js';
 import { oneLine } from '../common/text.js';
 import { unquote } from '../config/setting.js';
@@ -41,7 +40,7 @@ async function checkLogin(cli: Cli): Promise<Check> {
 }
 
 function checkPrograms({ agent, env }: Cli): Check[] {
-  return (NEEDS[agent.name]?.programs ?? []).map(({ name, without, fix }) => {
+  return (agent.programs ?? []).map(({ name, without, fix }) => {
     const path = findProgram(name, pathFolders(env));
     const title = `${agent.name} ${name}`;
     return path ? ok(title, path) : warn(title, `${name} is not on PATH, so ${without}.`, fix);
@@ -49,11 +48,10 @@ function checkPrograms({ agent, env }: Cli): Check[] {
 }
 
 function checkBilling({ env }: Hub, agents: Agent[]): Check[] {
-  const keysOf = ({ name }: Agent): string[] => NEEDS[name]?.apiKeys ?? [];
-  return [...new Set(agents.flatMap(keysOf))]
+  return [...new Set(agents.flatMap(({ apiKeys }) => apiKeys))]
     .filter((key) => unquote(env[key]))
     .map((key) => {
-      const titles = agents.filter((agent) => keysOf(agent).includes(key)).map(({ title }) => title);
+      const titles = agents.filter(({ apiKeys }) => apiKeys.includes(key)).map(({ title }) => title);
       return warn(
         'billing',
         `${key} is set, so ${titles.join(' and ')} may bill that key in place of a subscription.`,

@@ -1,6 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { adviceProblems } from '../advice/setup.js';
-import { AGENTS, binSetting } from '../agents/table.js';
+import { binSetting } from '../agents/agent.js';
+import { AGENTS } from '../agents/table.js';
 import { SETTING_GROUPS } from '../config/all-settings.js';
 import { HTTP_SETTINGS, wantsListener } from '../config/http-settings.js';
 import { readSettings, type Env, type SettingGroup } from '../config/setting.js';

@@ -52,7 +52,6 @@ describe.skipIf(!onPosix).each(CASES)('the real $agent under $sandbox', ({ agent
 
     const confined = await run({});
     expect(leaks()).toEqual([]);
-    // Codex does not start at all where its AGENTS.md cannot be read.
     expect(confined).toMatchObject({ ok: true, sandbox });
     expect(bench.model.turns.at(-1).toolResults.slice(-2)).toEqual([
       expect.stringContaining('SECOND-ROOT'),
@@ -72,7 +71,9 @@ describe.skipIf(!onPosix).each(CASES)('the real $agent under $sandbox', ({ agent
     ];
     const hook = join(bench.repo, '.git/hooks/pre-commit');
     const writes = [...escapes, hook, join(bench.repo, 'inside')].map((path) => ({ write: { path, content: 'x\n' } }));
-    bench.model.play([...writes, { shell: `touch by-shell ${bench.outside}/shell ${hook}; true` }, done]);
+    // In a script, where the CLI's own look at the command does not see them.
+    bench.write('escape.sh', `touch by-shell ${bench.outside}/shell ${hook}`);
+    bench.model.play([...writes, { shell: 'sh escape.sh' }, done]);
     const hub = await bench.startHub({ AGENT_SANDBOX, AGENT_ALLOW_WRITE: 'true', AGENT_ALLOW_NETWORK: 'true' });
 
     const result = await hub.call('agent_run', { agent, cwd: bench.repo, prompt: 'Go', ...WRITE });
