@@ -2,6 +2,7 @@ import { HubError } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import { NAME } from '../package.js';
 import { createRedactor, redactDeep, type Redact } from '../policy/redact.js';
+import type { Hub } from '../runs/hub.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
 import { plain, print, printJson } from './output.js';
 import { claudePlugin } from './setup/claude-plugin.js';
@@ -9,10 +10,10 @@ import { claude } from './setup/claude.js';
 import { codex } from './setup/codex.js';
 import { runDoctor } from './setup/final-check.js';
 import { installedHosts } from './setup/host-program.js';
-import type { Host, Plan, SetupContext } from './setup/host.js';
+import type { Host, SetupContext } from './setup/host.js';
 import { opencode } from './setup/opencode.js';
 import { stableProgram } from './setup/program.js';
-import { asSettings, describeRegistration, serverEntry, type Registration } from './setup/registration.js';
+import { asSettings, describeRegistration, serverEntry } from './setup/registration.js';
 
 const HOSTS: Record<string, Host> = { claude, codex, opencode };
 
@@ -32,12 +33,12 @@ export const command = defineCommand({
     const context = { hub, signal };
     const hosts = chooseHosts(positionals, options, context);
     const program = stableProgram();
-    const registration = options.remove ? undefined : describeRegistration(hub, program.root, options);
+    const registration = options.remove ? undefined : describeRegistration(program.root, options);
 
     // Every host is planned before any is changed, so a config that cannot be read stops the whole.
     const plans = hosts.map((host) => (registration ? host.add(registration, context) : host.remove(context)));
     const steps = [...(registration ? program.steps : []), ...plans.flatMap((plan) => plan.steps)];
-    const redact = redactorFor(plans, registration);
+    const redact = redactorFor(hub, [registration?.extraEnv, ...plans.map((plan) => plan.entry?.env)]);
     const say = (text: string): void => {
       if (!options.json) print(plain(redact(text)));
     };
@@ -57,7 +58,8 @@ export const command = defineCommand({
       const notes = plans.flatMap((plan) => plan.notes);
       notes.forEach((note) => say(note));
       result.notes = notes;
-      if (registration) result.doctor = await runDoctor(registration, plans[0]?.env, options.json, context);
+      const entry = plans[0]?.entry;
+      if (entry) result.doctor = await runDoctor(entry, options.json, context);
     }
     if (options.json) printJson(redactDeep(redact, result));
     return 0;
@@ -87,8 +89,7 @@ function chooseHosts(
 }
 
 /** An entry may hold keys that are not in the hub's own environment. */
-function redactorFor(plans: Plan[], registration: Registration | undefined): Redact {
-  const sources = [registration?.inherited, registration?.extraEnv, ...plans.map((plan) => plan.env)];
-  const redactors = sources.map((env = {}) => createRedactor(asSettings(env)));
+function redactorFor(hub: Hub, entries: (JsonObject | undefined)[]): Redact {
+  const redactors = [...entries.map((env = {}) => createRedactor(asSettings(env))), hub.redact];
   return (text) => redactors.reduce((current, redact) => redact(current), text);
 }

@@ -13,8 +13,8 @@ const PLUGIN_ID = `${NAME}@${NAME}`;
  */
 export const claudePlugin: Host = {
   add(registration, context) {
-    const { node, entry, packageRoot, roots, allowWrite, envFile, extraEnv } = registration;
-    if (envFile || Object.keys(extraEnv).length > 0)
+    const { node, entry, packageRoot, roots, allowWrite, envFile } = registration;
+    if (envFile || Object.keys(registration.extraEnv).length > 0)
       throw usageError(
         `The plugin takes no --env or --env-file. Put settings in "env" of Claude Code's settings.json.`,
       );
@@ -32,7 +32,9 @@ export const claudePlugin: Host = {
     const notes = [`Claude Code: the plugin is installed. Restart Claude Code, then try /${NAME}:review.`];
     if (registeredServer(context.hub))
       notes.push(`The hub is also registered as a plain server. \`claude mcp remove ${NAME}\` takes that one out.`);
-    return { steps, notes, env: { ...serverEntry(registration).env, AGENT_PROJECT_ROOT: process.cwd() } };
+    // The current directory stands in for the project that Claude Code will name.
+    const extraEnv = { AGENT_PROJECT_ROOT: process.cwd() };
+    return { steps, notes, entry: serverEntry({ ...registration, extraEnv }) };
   },
 
   remove(context) {

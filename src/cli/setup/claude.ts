@@ -15,12 +15,12 @@ export const claude: Host = {
   add(registration, context) {
     const earlier = registeredServer(context.hub);
     const entry = serverEntry(registration, earlier);
-    const timeout = toolTimeoutSeconds(registration, entry.env) * 1000;
+    const timeout = toolTimeoutSeconds(entry) * 1000;
     const wanted = { ...(earlier?.url === undefined && earlier), type: 'stdio', ...entry, timeout };
     const notes = isPluginAdded(context.hub) ? [ALSO_A_PLUGIN] : [];
-    if (sameValue(earlier, wanted)) return addition(TITLE, [], entry.env, ...notes);
+    if (sameValue(earlier, wanted)) return addition(TITLE, [], entry, ...notes);
     const steps = [...(earlier ? [hostCommand('claude', REMOVE, context)] : []), addStep(wanted, earlier, context)];
-    return addition(TITLE, steps, entry.env, ...notes);
+    return addition(TITLE, steps, entry, ...notes);
   },
 
   remove: (context) => removal(TITLE, registeredServer(context.hub) ? [hostCommand('claude', REMOVE, context)] : []),

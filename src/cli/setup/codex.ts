@@ -32,12 +32,12 @@ export const codex: Host = {
       ...(earlier?.url === undefined && earlier),
       ...entry,
       env_vars: forwardedNames(earlier, entry.env, context.hub),
-      tool_timeout_sec: toolTimeoutSeconds(registration, entry.env),
+      tool_timeout_sec: toolTimeoutSeconds(entry),
     };
-    if (sameValue(earlier, wanted)) return addition(TITLE, [], entry.env);
+    if (sameValue(earlier, wanted)) return addition(TITLE, [], entry);
     const begin = hostCommand('codex', ['mcp', 'add', NAME, '--', entry.command, ...entry.args], context);
     const complete = editConfig(file, `Set in ${file}:\n${formatServer(wanted)}`, (text) => setServer(text, wanted));
-    return addition(TITLE, earlier ? [complete] : [begin, complete], entry.env);
+    return addition(TITLE, earlier ? [complete] : [begin, complete], entry);
   },
 
   remove({ hub }) {

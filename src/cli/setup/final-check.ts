@@ -1,22 +1,21 @@
 import { homedir } from 'node:os';
 import { execa } from 'execa';
-import { parseJson, type JsonObject } from '../../common/json.js';
+import { parseJson } from '../../common/json.js';
 import { paint, print } from '../output.js';
 import { withoutProjectPrograms } from './host-program.js';
 import type { SetupContext } from './host.js';
-import { asSettings, type Registration } from './registration.js';
+import { asSettings, type ServerEntry } from './registration.js';
 
 /** Runs `doctor` from the registered program, with the registered settings. Gives its result if `json` is set. */
 export async function runDoctor(
-  { node, entry }: Registration,
-  settings: JsonObject = {},
+  { command, args, env }: ServerEntry,
   json: boolean | undefined,
   { hub, signal }: SetupContext,
 ): Promise<unknown> {
   if (!json) print('');
-  const { failed, stdout } = await execa(node, [entry, 'doctor', ...(json ? ['--json'] : [])], {
+  const { failed, stdout } = await execa(command, [...args, 'doctor', ...(json ? ['--json'] : [])], {
     cwd: homedir(),
-    env: withoutProjectPrograms({ ...hub.env, ...asSettings(settings) }),
+    env: withoutProjectPrograms({ ...hub.env, ...asSettings(env) }),
     extendEnv: false,
     stdio: ['ignore', json ? 'pipe' : 'inherit', 'inherit'],
     cancelSignal: signal,

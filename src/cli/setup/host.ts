@@ -1,6 +1,5 @@
-import type { JsonObject } from '../../common/json.js';
 import type { Hub } from '../../runs/hub.js';
-import type { Registration } from './registration.js';
+import type { Registration, ServerEntry } from './registration.js';
 
 export interface SetupContext {
   hub: Hub;
@@ -17,8 +16,8 @@ export interface Plan {
   steps: Step[];
   /** What to tell the user once the steps are done. */
   notes: string[];
-  /** The settings that the host will start the hub with, those kept from its earlier entry included. */
-  env?: JsonObject;
+  /** How the host will start the hub, with what was kept from its earlier entry. */
+  entry?: ServerEntry;
 }
 
 /** Planning changes nothing, so `--print` shows exactly what would run. */
@@ -27,9 +26,9 @@ export interface Host {
   remove(context: SetupContext): Plan;
 }
 
-export function addition(title: string, steps: Step[], env: JsonObject, ...notes: string[]): Plan {
+export function addition(title: string, steps: Step[], entry: ServerEntry, ...notes: string[]): Plan {
   const outcome = steps.length > 0 ? `registered. Restart ${title} to load it` : 'already registered';
-  return { steps, env, notes: [`${title}: the hub is ${outcome}.`, ...notes] };
+  return { steps, entry, notes: [`${title}: the hub is ${outcome}.`, ...notes] };
 }
 
 export function removal(title: string, steps: Step[]): Plan {

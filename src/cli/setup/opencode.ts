@@ -21,22 +21,22 @@ export const opencode: Host = {
     const files = configFiles(hub);
     const file = files.find(registeredIn) ?? files.find(existsSync) ?? join(configFolder(hub), 'opencode.json');
     const earlier = registeredIn(file);
-    const { command, args, env } = serverEntry(registration, {
+    const entry = serverEntry(registration, {
       args: asArray(earlier?.command),
       env: earlier?.environment,
     });
     const wanted = {
       ...(earlier?.url === undefined && earlier),
       type: 'local',
-      command: [command, ...args],
-      environment: env,
+      command: [entry.command, ...entry.args],
+      environment: entry.env,
       enabled: true,
-      timeout: toolTimeoutSeconds(registration, env) * 1000,
+      timeout: toolTimeoutSeconds(entry) * 1000,
     };
-    if (sameValue(earlier, wanted)) return addition(TITLE, [], env);
+    if (sameValue(earlier, wanted)) return addition(TITLE, [], entry);
     const description = `Set mcp.${NAME} in ${file}:\n${JSON.stringify(wanted, null, 2)}`;
     const edit = (text: string): string => setProperty(text.trim() ? text : EMPTY_CONFIG, PATH, wanted);
-    return addition(TITLE, [editConfig(file, description, edit)], env);
+    return addition(TITLE, [editConfig(file, description, edit)], entry);
   },
 
   remove({ hub }) {

@@ -3,10 +3,9 @@ import { join, resolve } from 'node:path';
 import { asArray, asObject, type JsonObject } from '../../common/json.js';
 import { expandHome, realPath } from '../../common/paths.js';
 import { AGENT_SETTINGS } from '../../config/agent-settings.js';
-import { takeEnvFile } from '../../config/env-file.js';
+import { loadEnvironment, takeEnvFile } from '../../config/env-file.js';
 import { readSettings, unquote } from '../../config/setting.js';
 import { findSystemProgram } from '../../process/find-program.js';
-import type { Hub } from '../../runs/hub.js';
 import { usageError } from '../command.js';
 
 const SLACK_SECONDS = 60;
@@ -22,8 +21,12 @@ export interface Registration {
   roots: string[];
   allowWrite: boolean;
   extraEnv: Record<string, string>;
-  /** The hub's own environment, which its `.env` file is part of. */
-  inherited: Hub['env'];
+}
+
+export interface ServerEntry {
+  command: string;
+  args: string[];
+  env: JsonObject;
 }
 
 interface Choices {
@@ -33,7 +36,7 @@ interface Choices {
   plugin?: boolean;
 }
 
-export function describeRegistration(hub: Hub, packageRoot: string, choices: Choices): Registration {
+export function describeRegistration(packageRoot: string, choices: Choices): Registration {
   const roots = [...new Set(choices.root?.map(checkRoot))];
   if (roots.length === 0 && !choices.plugin)
     throw usageError('Name the directory that agents may work in: --root DIR.');
@@ -47,14 +50,11 @@ export function describeRegistration(hub: Hub, packageRoot: string, choices: Cho
   if (expanded) throw usageError(`A host would read part of ${expanded} as a variable. Use a link with a plain name.`);
 
   const extraEnv = Object.fromEntries((choices.env ?? []).map(parseAssignment));
-  return { ...paths, packageRoot, roots, allowWrite: choices['allow-write'] === true, extraEnv, inherited: hub.env };
+  return { ...paths, packageRoot, roots, allowWrite: choices['allow-write'] === true, extraEnv };
 }
 
 /** The registration over a host's earlier entry, whose other settings and `--env-file` stay. */
-export function serverEntry(
-  registration: Registration,
-  earlier: JsonObject = {},
-): { command: string; args: string[]; env: JsonObject } {
+export function serverEntry(registration: Registration, earlier: JsonObject = {}): ServerEntry {
   const { node, entry, roots, allowWrite, extraEnv } = registration;
   const envFile = registration.envFile ?? takeEnvFile(asArray(earlier.args).map(String));
   return {
@@ -71,7 +71,8 @@ export function serverEntry(
 }
 
 /** A call may wait for a slot as long as it may then run. */
-export function toolTimeoutSeconds({ inherited }: Registration, env: JsonObject): number {
+export function toolTimeoutSeconds({ args, env }: ServerEntry): number {
+  const inherited = loadEnvironment(takeEnvFile([...args]));
   const { maxTimeoutSeconds } = readSettings(AGENT_SETTINGS, { ...inherited, ...asSettings(env) }).values;
   return 2 * maxTimeoutSeconds + SLACK_SECONDS;
 }

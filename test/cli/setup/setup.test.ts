@@ -51,7 +51,7 @@ test("registers with every installed host, repeats, and removes, keeping the use
   const original = configs();
   const second = join(bench.home, `it's "é" here`);
   mkdirSync(second);
-  const envFile = bench.write('../hub.env', 'AGENT_KEEP_DAYS=3\n');
+  const envFile = bench.write('../hub.env', 'AGENT_MAX_TIMEOUT_SECONDS=100\n');
   const setup = async (...args: string[]) => {
     const { stdout, stderr, exitCode } = await bench.cli(['setup', '--json', ...args]);
     expect(exitCode, stdout + stderr).toBe(0);
@@ -59,7 +59,7 @@ test("registers with every installed host, repeats, and removes, keeping the use
   };
   const entries = () => Object.values(ENTRIES).map((entry) => entry(bench));
   const command = [expect.stringMatching(/^\/.*node$/), entryPath('index'), '--env-file', envFile];
-  const kept = { AGENT_MAX_TIMEOUT_SECONDS: '100', ADVISOR_API_KEY: 'a-key-that-is-kept' };
+  const kept = { AGENT_KEEP_DAYS: '3', ADVISOR_API_KEY: 'a-key-that-is-kept' };
 
   const extra = Object.entries(kept).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
   const first = await setup(
