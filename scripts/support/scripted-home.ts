@@ -34,6 +34,8 @@ function codexConfig(url: string): string {
   return `model = "gpt-5.5"
 model_provider = "mock"
 analytics.enabled = false
+check_for_update_on_startup = false
+features.plugins = false
 model_providers.mock.name = "mock"
 model_providers.mock.base_url = "${url}/v1"
 model_providers.mock.wire_api = "responses"

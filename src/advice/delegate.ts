@@ -1,5 +1,5 @@
 import type { TextContent } from '@modelcontextprotocol/server';
-import { formatCost, totalTokens } from '../common/format-usage.js';
+import { formatCost, totalTokens } from '../common/format.js';
 import { clip } from '../common/text.js';
 import { DELEGATE_SETTINGS } from '../config/delegate-settings.js';
 import { ask, defaultTargets, type AskContext } from '../providers/ask.js';

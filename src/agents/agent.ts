@@ -96,8 +96,8 @@ export interface Driver {
   /** Advisory: a stored login may have expired, and a custom provider may need none. */
   hasLogin(cli: Cli): Promise<boolean>;
   prepare(task: Task, cli: Cli): Promise<Launch>;
-  /** Whether it died in a race with another start of itself, so that starting again is right. */
-  lostStartupRace?(stderr: string): boolean;
+  /** Failures before any work that pass by themselves, and that the CLI does not retry: the pause before each new start. */
+  restarts?: { cause: RegExp; pausesMs: number[] }[];
   /** Whether this line of stderr means that the mode is no longer enforced. */
   lostEnforcement?(stderrLine: string): boolean;
   /** The fields that this agent adds to a result. */

@@ -54,6 +54,19 @@ export function parseCommandLine(
   }
 }
 
+/** Reads an option's value with one of the parsers for settings. */
+export function parseOption<Value>(
+  name: string,
+  typed: string | undefined,
+  parse: (text: string) => Value,
+): Value | undefined {
+  try {
+    return typed === undefined ? undefined : parse(typed.trim());
+  } catch (error) {
+    throw usageError(`--${name} is not valid: ${messageOf(error)}.`);
+  }
+}
+
 export function usageError(message: string): HubError {
   return new HubError('invalid_argument', message, 'Add --help to see how the command is used.');
 }

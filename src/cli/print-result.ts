@@ -1,4 +1,5 @@
 import type { ErrorInfo } from '../common/errors.js';
+import { formatCost, formatDuration, totalTokens } from '../common/format.js';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json.js';
 import { plural } from '../common/text.js';
 import { NAME } from '../package.js';
@@ -14,12 +15,6 @@ const STATUS_STYLES = { queued: 'cyan', running: 'cyan', succeeded: 'green', can
 export function paintStatus(status: string, stream?: NodeJS.WriteStream): string {
   const style = status in STATUS_STYLES ? STATUS_STYLES[status as keyof typeof STATUS_STYLES] : 'red';
   return paint(style, status, stream);
-}
-
-export function formatDuration(milliseconds: number): string {
-  const seconds = milliseconds / 1000;
-  if (seconds < 60) return `${seconds.toFixed(1)} s`;
-  return `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
 }
 
 /** Prints a run, a comparison, a review or a job that has just started, and returns the exit code for it. */
@@ -76,8 +71,8 @@ function printGroup(group: JsonObject, runs: Column[]): void {
 }
 
 function heading(label: string, { status, durationMs, usage }: RunResult, stream: NodeJS.WriteStream): string {
-  const tokens = usage ? [plural(usage.inputTokens + usage.outputTokens, 'token')] : [];
-  const cost = usage?.costUsd === undefined ? [] : [`$${usage.costUsd.toFixed(4)}`];
+  const tokens = usage ? [plural(totalTokens(usage), 'token')] : [];
+  const cost = usage?.costUsd === undefined ? [] : [formatCost(usage.costUsd)];
   const figures = paint('dim', [formatDuration(durationMs), ...tokens, ...cost].join(', '), stream);
   return `${paint('bold', label, stream)} ${paintStatus(status, stream)} ${figures}`;
 }

@@ -1,9 +1,8 @@
-import { messageOf } from '../common/errors.js';
 import { choice } from '../config/setting.js';
 import { review } from '../review/review.js';
 import { SCOPES, SEVERITIES, type ReviewRequest, type ReviewResult, type Severity } from '../review/types.js';
 import { startJob } from '../runs/jobs.js';
-import { defineCommand, JSON_OPTION, ownHub, usageError, type Command } from './command.js';
+import { defineCommand, JSON_OPTION, ownHub, parseOption, usageError, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
 import { printResult } from './print-result.js';
 import { AGENTS_OPTION, agentsOption, BACKGROUND_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
@@ -30,12 +29,12 @@ export const command: Command = defineCommand({
   },
   async run({ options, positionals, hub: shared, signal }) {
     const hub = ownHub(shared);
-    const failOn = choiceOption('fail-on', options['fail-on'], SEVERITIES);
+    const failOn = parseOption('fail-on', options['fail-on'], choice(...SEVERITIES));
     if (failOn && options.background)
       throw usageError('--fail-on needs the result, so it cannot go with --background.');
     const request: ReviewRequest = {
       cwd: process.cwd(),
-      scope: choiceOption('scope', options.scope, SCOPES),
+      scope: parseOption('scope', options.scope, choice(...SCOPES)),
       ref: options.ref,
       paths: positionals,
       focus: options.focus,
@@ -52,16 +51,4 @@ export const command: Command = defineCommand({
 
 function reaches({ counts }: ReviewResult, threshold: Severity): boolean {
   return SEVERITIES.slice(0, SEVERITIES.indexOf(threshold) + 1).some((level) => counts[level] > 0);
-}
-
-function choiceOption<Word extends string>(
-  name: string,
-  typed: string | undefined,
-  words: readonly Word[],
-): Word | undefined {
-  try {
-    return typed === undefined ? undefined : choice(...words)(typed.trim());
-  } catch (error) {
-    throw usageError(`--${name} is not valid: ${messageOf(error)}.`);
-  }
 }

@@ -1,9 +1,8 @@
 import { text } from 'node:stream/consumers';
-import { messageOf } from '../common/errors.js';
 import { MIN_TIMEOUT_SECONDS } from '../config/agent-settings.js';
 import { integer } from '../config/setting.js';
 import type { Hub } from '../runs/hub.js';
-import { usageError, type Option } from './command.js';
+import { parseOption, usageError, type Option } from './command.js';
 
 export const TIMEOUT_OPTION = {
   type: 'string',
@@ -19,11 +18,7 @@ export const AGENTS_OPTION = {
 } as const satisfies Option;
 
 export function timeoutOption(typed: string | undefined, { settings }: Hub): number | undefined {
-  try {
-    return typed === undefined ? undefined : integer(MIN_TIMEOUT_SECONDS, settings.maxTimeoutSeconds)(typed.trim());
-  } catch (error) {
-    throw usageError(`--timeout is not valid: ${messageOf(error)}.`);
-  }
+  return parseOption('timeout', typed, integer(MIN_TIMEOUT_SECONDS, settings.maxTimeoutSeconds));
 }
 
 export function agentsOption(typed: string[] | undefined): string[] | undefined {

@@ -1,10 +1,11 @@
+import { formatDuration } from '../common/format.js';
 import { oneLine } from '../common/text.js';
 import { recentRuns } from '../runs/lookup.js';
 import { overviewOf, type Overview } from '../runs/show.js';
 import { table } from './columns.js';
 import { defineCommand, JSON_OPTION, ownHub, type Command } from './command.js';
 import { paint, plain, print, printError, printJson } from './output.js';
-import { formatDuration, paintStatus } from './print-result.js';
+import { paintStatus } from './print-result.js';
 
 const LISTED_RUNS = 20;
 const TITLE_CHARS = 50;

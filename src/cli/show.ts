@@ -1,9 +1,8 @@
-import { messageOf } from '../common/errors.js';
 import { choice } from '../config/setting.js';
 import { waitForRun } from '../runs/lookup.js';
-import { PARTS, summaryOf, textOf, type Part } from '../runs/show.js';
+import { PARTS, summaryOf, textOf } from '../runs/show.js';
 import type { RunRecord } from '../runs/types.js';
-import { defineCommand, JSON_OPTION, ownHub, usageError, type Command } from './command.js';
+import { defineCommand, JSON_OPTION, ownHub, parseOption, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
 import { plain, printJson } from './output.js';
 import { printResult } from './print-result.js';
@@ -24,7 +23,7 @@ export const command: Command = defineCommand({
   async run({ options, positionals, hub: shared, signal }) {
     const hub = ownHub(shared);
     const runId = runIdFrom(positionals);
-    const part = partOption(options.part);
+    const part = parseOption('part', options.part, choice(...PARTS)) ?? 'summary';
     const record = await withLiveStatus(hub, signal, ({ onProgress }) => {
       const onPoll = ({ activity, status, label, kind }: RunRecord): void =>
         onProgress?.(activity ?? status, label ?? kind);
@@ -40,11 +39,3 @@ export const command: Command = defineCommand({
     return 0;
   },
 });
-
-function partOption(typed = 'summary'): Part {
-  try {
-    return choice(...PARTS)(typed);
-  } catch (error) {
-    throw usageError(`--part is not valid: ${messageOf(error)}.`);
-  }
-}

@@ -1,4 +1,4 @@
-import { formatCost } from '../common/format-usage.js';
+import { formatCost } from '../common/format.js';
 import { oneLine, plural } from '../common/text.js';
 import { allRecords } from '../runs/lookup.js';
 import { readModelCalls } from '../runs/usage-log.js';

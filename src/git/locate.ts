@@ -25,7 +25,8 @@ export function locateRepository(directory: string): RepositoryPaths | undefined
 
 /** A `.git` file can point anywhere. It is believed only if the git directory points back. */
 export function isLinkedWorktree({ root, gitDir, commonDir }: RepositoryPaths): boolean {
-  const isRegistered = resolve(gitDir, '..') === join(commonDir, 'worktrees');
+  const isGitDirectory = ['HEAD', 'objects'].every((name) => existsSync(join(commonDir, name)));
+  const isRegistered = isGitDirectory && resolve(gitDir, '..') === join(commonDir, 'worktrees');
   return isRegistered && followPointer(join(gitDir, 'gitdir'), gitDir) === join(root, '.git');
 }
 

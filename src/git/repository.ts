@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { HubError } from '../common/errors.js';
 import { readText } from '../common/files.js';
 import { locateRepository, type RepositoryPaths } from './locate.js';
 import { createGit, splitNul, type Git, type GitCall, type GitConfig } from './run-git.js';
@@ -17,12 +16,6 @@ export async function findRepository(directory: string, call: GitCall): Promise<
   if (!paths) return undefined;
   const { config, disarmed } = await readConfig(paths.root, call);
   return { ...paths, config, call, git: createGit(paths.root, call, { config: disarmed }) };
-}
-
-export async function requireRepository(directory: string, call: GitCall): Promise<Repository> {
-  const repository = await findRepository(directory, call);
-  if (!repository) throw new HubError('not_a_git_repo', `${directory} is not inside a git repository.`);
-  return repository;
 }
 
 /** Overrides that switch off the repository's own filters, for git commands that a CLI runs there. */

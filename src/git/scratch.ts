@@ -1,9 +1,8 @@
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory } from '../common/files.js';
-import { withTempDirectory } from '../process/temp-directory.js';
 import type { Repository } from './repository.js';
-import { createGit, joinNul, splitNul, type Git, type GitConfig } from './run-git.js';
+import { joinNul, splitNul, type Git, type GitConfig } from './run-git.js';
 
 // A scratch git directory is private to the hub. It sees a repository's objects, but not its refs, hooks or config,
 // and every object and index that it writes stays outside the user's .git.
@@ -11,14 +10,6 @@ import { createGit, joinNul, splitNul, type Git, type GitConfig } from './run-gi
 /** How the repository reads its working tree. None of these names a program. */
 const CARRIED_SETTINGS = ['filemode', 'symlinks', 'ignorecase', 'precomposeunicode', 'autocrlf', 'eol', 'excludesfile'];
 const NO_CONVERSION = '* -text -filter -ident -working-tree-encoding !diff\n';
-
-/** Git with a scratch directory and a copy of the repository's index, for as long as `use` runs. */
-export function withScratchGit<Result>(repository: Repository, use: (git: Git) => Promise<Result>): Promise<Result> {
-  return withTempDirectory(async (gitDir) => {
-    await createScratchDirectory(gitDir, repository, 'index');
-    return use(createGit(repository.root, repository.call, { gitDir }));
-  });
-}
 
 /** `index` starts from the repository's index and converts files as it does; `bytes` starts empty and converts nothing. */
 export async function createScratchDirectory(

@@ -3,6 +3,9 @@ import type { TokenUsage } from '../common/usage.js';
 import type { AgentEvent, Parser } from './events.js';
 import { classifyFailure } from './failure.js';
 
+/** Longer than Codex's own backoff, so it is a Retry-After. */
+const LONG_WAIT_SECONDS = 20;
+
 /** Reads `codex exec --json`. Only `turn.completed` is success. */
 export function createCodexParser(): Parser {
   let answer = '';
@@ -40,13 +43,19 @@ export function createCodexParser(): Parser {
           return [];
       }
     },
-
-    // A rejected patch leaves no event.
-    stderrLine(line) {
-      const start = line.indexOf('patch rejected:');
-      return start < 0 ? [] : [{ type: 'denied', message: line.slice(start) }];
-    },
+    stderrLine: logLine,
   };
+}
+
+/** A rejected patch leaves no event, and a retry's event does not say how long Codex waits. */
+function logLine(line: string): AgentEvent[] {
+  const rejection = line.indexOf('patch rejected:');
+  if (rejection >= 0) return [{ type: 'denied', message: line.slice(rejection) }];
+  const seconds = line.includes('responses_retry') ? Number(/ delay=([\d.]+)s /.exec(line)?.[1]) : 0;
+  if (!(seconds >= LONG_WAIT_SECONDS)) return [];
+  return [
+    { type: 'retry', message: 'The provider turned the request away.', code: 'rate_limited', wait: seconds * 1000 },
+  ];
 }
 
 /** The thread's running total, across resumes. */

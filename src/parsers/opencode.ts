@@ -13,7 +13,7 @@ const DENIALS = [
   GUARD_REFUSAL,
 ];
 const EDITING_TOOLS = new Set(['edit', 'write', 'patch', 'apply', 'apply_patch', 'multiedit']);
-const SERVER_TROUBLE = /server|overloaded|unavailable|gateway|timed? ?out|\b5\d\d\b/i;
+const SERVER_TROUBLE = /server error|internal|gateway|timed? ?out|\b500\b/i;
 const MAX_ANSWER_CHARS = 64 * 1024 * 1024;
 
 /** Reads `opencode run --format json`. It has no result event: the last step's reason is the verdict. */

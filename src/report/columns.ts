@@ -1,8 +1,9 @@
+import { formatCost, formatDuration } from '../common/format.js';
 import type { RunStatus } from '../runs/types.js';
 import { renderMarkdown } from './markdown.js';
 import { markup, type Markup } from './markup.js';
 import type { Column, Fact } from './page.js';
-import { agentColour, alerts, badge, factList, grouped, seconds, type Tone } from './parts.js';
+import { agentColour, alerts, badge, factList, grouped, type Tone } from './parts.js';
 
 const STATUS_TONES: Record<RunStatus, Tone> = {
   queued: 'plain',
@@ -31,12 +32,12 @@ ${factList('figures', figures(column))}</article>\n`;
 
 function figures({ durationMs, usage, facts = [] }: Column): Fact[] {
   const known: Fact[] = [];
-  if (durationMs !== undefined) known.push(['Time', seconds(durationMs)]);
+  if (durationMs !== undefined) known.push(['Time', formatDuration(durationMs)]);
   if (usage) {
     known.push(['Tokens in', grouped(usage.inputTokens)]);
     if (usage.cachedInputTokens > 0) known.push(['Of them cached', grouped(usage.cachedInputTokens)]);
     known.push(['Tokens out', grouped(usage.outputTokens)]);
-    if (usage.costUsd !== undefined) known.push(['Cost', `$${usage.costUsd.toFixed(4)}`]);
+    if (usage.costUsd !== undefined) known.push(['Cost', formatCost(usage.costUsd)]);
   }
   return [...known, ...facts];
 }

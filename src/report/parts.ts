@@ -36,11 +36,6 @@ export function agentName(name: string, columns: readonly Column[]): Markup {
   return markup`<span class="name ${agentColour(index)}">${name}</span>`;
 }
 
-export function seconds(ms: number): string {
-  const whole = Math.round(ms / 1000);
-  return whole < 60 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(whole / 60)} min ${whole % 60} s`;
-}
-
 /** The same in every locale, so that a page depends on its data alone. */
 export function grouped(count: number): string {
   return count.toLocaleString('en-US');

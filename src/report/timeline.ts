@@ -1,7 +1,8 @@
+import { formatDuration } from '../common/format.js';
 import { plural } from '../common/text.js';
 import { markup, type Markup } from './markup.js';
 import type { Column, Step } from './page.js';
-import { agentColour, seconds } from './parts.js';
+import { agentColour } from './parts.js';
 
 /** Of a longer run, the page shows the first and the last steps. */
 const MAX_STEPS = 400;
@@ -18,7 +19,7 @@ export function renderTimeline(columns: readonly Column[]): Markup {
       );
     return markup`<div class="lane ${agentColour(index)}"><span class="name">${column.name}</span>
 <div class="track"><b style="width:${share(lengthOf(column))}"></b>${marks}</div>
-<span class="quiet">${seconds(lengthOf(column))}</span></div>\n`;
+<span class="quiet">${formatDuration(lengthOf(column))}</span></div>\n`;
   });
   return markup`<div class="card lanes" aria-hidden="true">${lanes}</div>
 <div class="columns">${columns.map(renderSteps)}</div>`;
@@ -44,5 +45,5 @@ function renderStep({ atMs, kind, text, detail }: Step): Markup {
   const body = detail
     ? markup`<details><summary>${text}</summary><pre>${detail}</pre></details>`
     : markup`<span>${text}</span>`;
-  return markup`<li class="${kind}"><time>${seconds(atMs)}</time><b>${kind}</b>${body}</li>\n`;
+  return markup`<li class="${kind}"><time>${formatDuration(atMs)}</time><b>${kind}</b>${body}</li>\n`;
 }

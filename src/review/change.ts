@@ -2,12 +2,11 @@ import { cpSync, existsSync } from 'node:fs';
 import path from 'node:path';
 import { HubError } from '../common/errors.js';
 import { isInside, realPath, toPosix } from '../common/paths.js';
-import { isLinkedWorktree } from '../git/locate.js';
-import { requireRepository, type Repository } from '../git/repository.js';
+import type { Repository } from '../git/repository.js';
 import { createGit, joinNul, splitNul, type Git, type GitCall } from '../git/run-git.js';
 import { createScratchDirectory, snapshot } from '../git/scratch.js';
-import { isInsideAny, resolveRoots } from '../policy/allowlist.js';
 import { withTempDirectory } from '../process/temp-directory.js';
+import { authorizeRepository } from '../runs/authorize-repository.js';
 import { listChangedFiles, type ChangedFile } from './changed-files.js';
 import { resolveScope } from './scope.js';
 import type { ReviewRequest, Scope } from './types.js';
@@ -33,8 +32,7 @@ export async function withChange<Result>(
   use: (change: Change) => Promise<Result>,
 ): Promise<Result> {
   const within = paths.filter((name) => name.trim() !== '').map((name) => relativePath(cwd, name));
-  const repository = await requireRepository(cwd, call);
-  requireOwnHistory(repository, call.allowedRoots);
+  const repository = await authorizeRepository(call.allowedRoots, cwd, call);
   const prefix = toPosix(path.relative(repository.root, cwd)).replace(/(?<=.)$/s, '/');
   const ends = await resolveScope(repository.git, scope, ref?.trim() || undefined);
   const description =
@@ -62,17 +60,6 @@ function relativePath(cwd: string, name: string): string {
   );
   if (absolute !== undefined && !given.includes('\0')) return toPosix(path.relative(cwd, absolute));
   throw new HubError('invalid_argument', `The path "${given}" is not inside ${cwd}.`, 'Give paths relative to cwd.');
-}
-
-/** A `.git` file or link can name any repository on the machine, whose history would then be shown. */
-function requireOwnHistory(repository: Repository, allowedRoots: readonly string[]): void {
-  const { root, gitDir, commonDir, config } = repository;
-  const pointsBack = gitDir === path.join(root, '.git') || path.resolve(gitDir, config['core.worktree'] ?? '') === root;
-  if ((pointsBack && commonDir === gitDir) || isLinkedWorktree(repository)) return;
-  const roots = resolveRoots(allowedRoots);
-  if ([gitDir, commonDir].every((directory) => isInsideAny(roots, directory))) return;
-  const message = `The .git of ${root} points to a repository outside the allowed roots.`;
-  throw new HubError('cwd_outside_allowed', message, 'Ask the user to add that git directory to AGENT_ALLOWED_ROOTS.');
 }
 
 /** During `git commit -a` or `git commit FILE`, what is being committed is in an index that only the hook is told of. */

@@ -10,7 +10,8 @@ import type { CommandLine } from './command-line.js';
 import { Patience } from './patience.js';
 import type { Transcript } from './transcript.js';
 
-const MAX_STARTS = 6;
+/** A CLI that failed later than this has done its own retrying. */
+const QUICK_FAILURE_MS = 15_000;
 const MAX_STDERR_LINE_BYTES = 1024 * 1024;
 /** Stdout is spooled to disk, which a CLI that never stops printing would fill. */
 const MAX_STDOUT_BYTES = 4 * 1024 ** 3;
@@ -35,15 +36,22 @@ export interface Ending extends Exit {
   stoppedBy?: unknown;
 }
 
-/** Gives the CLI its prompt and reads it to the end, starting it again only if it died before any work. */
+/** Gives the CLI its prompt and reads it to the end, starting it again only if it failed before any work. */
 export async function converse(conversation: Conversation): Promise<Ending> {
   const { driver, transcript, signal } = conversation;
-  for (let start = 1; ; start++) {
+  for (let restarts = 0; ; restarts++) {
+    const startedAt = Date.now();
     const ending = await runOnce(conversation);
-    const diedEarly = !transcript.hasWork && !transcript.verdict && ending.stoppedBy === undefined;
-    if (!diedEarly || start === MAX_STARTS || !driver.lostStartupRace?.(transcript.stderr)) return ending;
-    transcript.forgetStderr();
-    await sleep(start * 200 * (1 + Math.random()), undefined, { signal });
+    const { verdict, hasWork, stderr } = transcript;
+    if (hasWork || verdict?.ok || ending.stoppedBy !== undefined) return ending;
+    if (verdict && Date.now() - startedAt > QUICK_FAILURE_MS) return ending;
+
+    const cause = `${verdict?.message ?? ''}\n${stderr}`;
+    const pauseMs = driver.restarts?.find((restart) => restart.cause.test(cause))?.pausesMs[restarts];
+    if (pauseMs === undefined) return ending;
+    transcript.startOver();
+    // Runs that collided once would collide again without the jitter.
+    await sleep(pauseMs * (1 + Math.random()), undefined, { signal });
   }
 }
 

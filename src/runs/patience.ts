@@ -52,8 +52,10 @@ export class Patience {
     clearTimeout(this.#pending);
     const failingMs = Date.now() - (this.#firstRetryAt ??= Date.now());
     if (code !== undefined && failingMs > OUTAGE_MS[code]) this.#stop(new HubError(code, message));
-    else if (typeof wait === 'number' && failingMs + wait > RETRY_WAIT_MS && code === 'rate_limited') {
-      this.#stop(new HubError(code, `${message} The provider asks for a wait of ${Math.round(wait / 1000)} s.`));
+    else if (typeof wait === 'number' && (code === 'rate_limited' ? failingMs : 0) + wait > RETRY_WAIT_MS) {
+      this.#stop(
+        new HubError('rate_limited', `${message} The provider asks for a wait of ${Math.round(wait / 1000)} s.`),
+      );
     } else if (wait === 'unannounced') {
       this.#schedule(Math.max(RETRY_WAIT_MS - failingMs, RETRY_WAIT_MS / 2), new HubError('rate_limited', message));
     }

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { listDirectory, readJson } from '../common/files.js';
@@ -9,7 +9,7 @@ import type { Hub } from './hub.js';
 import { allRunIds, isActive, newRunId, readRecord, runFolder } from './records.js';
 import { sessionsFolder } from './sessions.js';
 import { removeWorktree } from './worktrees/lifecycle.js';
-import { readWorktree } from './worktrees/store.js';
+import { readWorktree, worktreePaths } from './worktrees/store.js';
 
 const DAY_MS = 86_400_000;
 const EVERY_MS = 3_600_000;
@@ -30,10 +30,9 @@ export async function prune(stateDir: string, cutoff: number): Promise<void> {
   for (const runId of allRunIds(stateDir).filter((id) => id < oldestKept)) {
     const record = readRecord(stateDir, runId);
     if (record && isActive(record.status) && isAlive(record.owner)) continue;
-    const worktree = readWorktree(stateDir, record?.worktreeId ?? runId);
-    const isEmpty = worktree?.tip === worktree?.base && (worktree?.lastRunId ?? runId) === runId;
-    if (!isEmpty) continue;
-    removeWorktree(stateDir, worktree?.id ?? runId);
+    const worktreeId = record?.worktreeId ?? runId;
+    if (mayHoldWork(stateDir, worktreeId, runId)) continue;
+    removeWorktree(stateDir, worktreeId);
     removePath(runFolder(stateDir, runId));
     await breathe();
   }
@@ -43,6 +42,13 @@ export async function prune(stateDir: string, cutoff: number): Promise<void> {
     const file = join(sessions, name);
     if ((statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? cutoff) < cutoff && !isIsolated(file)) removePath(file);
   }
+}
+
+/** A worktree whose description is damaged, or of a later version, is given the benefit of the doubt. */
+function mayHoldWork(stateDir: string, worktreeId: string, runId: string): boolean {
+  const worktree = readWorktree(stateDir, worktreeId);
+  if (!worktree) return existsSync(worktreePaths(stateDir, worktreeId).description);
+  return worktree.tip !== worktree.base || worktree.lastRunId !== runId;
 }
 
 /** Forgetting such a session would let its follow-up write in place. */

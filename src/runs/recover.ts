@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { findAgent } from '../agents/table.js';
 import { HubError, toErrorInfo } from '../common/errors.js';
 import { writePrivateFile } from '../common/files.js';
@@ -83,11 +84,13 @@ async function rebuildRun(hub: Hub, record: RunRecord, failure: HubError): Promi
 
 async function salvageWorktree(hub: Hub, id: string, facts: RunFacts): Promise<void> {
   const { stateDir } = hub.settings;
-  const { folder, tree } = worktreePaths(stateDir, id);
+  const { folder, tree, description } = worktreePaths(stateDir, id);
   const unlock = await lockDirectory(stateDir, folder, newRunId());
   try {
+    // Only half made, so the agent never began in it.
+    if (!existsSync(description)) return removeWorktree(stateDir, id);
     const worktree = readWorktree(stateDir, id);
-    if (!worktree) return removeWorktree(stateDir, id);
+    if (!worktree) return;
     const diff = await diffWorktree(hub, worktree);
     writePrivateFile(runFile(stateDir, facts.runId, 'patch'), diff.patch);
     facts.changedFiles = changesBelow(worktree.cwd, worktree.root, diff).files.map(hub.redact);

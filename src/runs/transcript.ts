@@ -68,7 +68,10 @@ export class Transcript {
     this.#stderrChars = kept.length;
   }
 
-  forgetStderr(): void {
+  /** Forgets how a start failed, before the next one. */
+  startOver(): void {
+    this.verdict = undefined;
+    this.lastRetry = undefined;
     this.#stderr.length = 0;
     this.#stderrChars = 0;
   }

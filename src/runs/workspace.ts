@@ -2,9 +2,9 @@ import { mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { messageOf } from '../common/errors.js';
 import { isLinkedWorktree, locateRepository } from '../git/locate.js';
-import { requireRepository } from '../git/repository.js';
 import { isInsideAny, resolveRoots } from '../policy/allowlist.js';
 import { lockDirectory } from '../policy/write-lock.js';
+import { authorizeRepository } from './authorize-repository.js';
 import { changesBelow, watchForChanges, type Changes } from './changes.js';
 import type { Run, Turn } from './run.js';
 import { createWorktree, removeWorktree } from './worktrees/lifecycle.js';
@@ -91,7 +91,10 @@ async function inWorktree(
 ): Promise<Workspace> {
   const { hub, facts, recorder } = run;
   const { stateDir } = hub.settings;
-  const repository = await requireRepository(earlier?.cwd ?? cwd, { env: hub.env, signal });
+  const repository = await authorizeRepository(hub.settings.allowedRoots, earlier?.cwd ?? cwd, {
+    env: hub.env,
+    signal,
+  });
   const id = earlier?.id ?? facts.runId;
   const paths = worktreePaths(stateDir, id);
   const unlock = await lockDirectory(stateDir, paths.folder, facts.runId);

@@ -28,6 +28,7 @@ test.each([
   ['repeated 401s', retries([0, 0.5, 1.5, 3.5], { code: 'not_logged_in' }), [1.5, 'not_logged_in']],
   ['refused connections', retries([0, 2, 6, 14], { code: 'model_unreachable' }), [6, 'model_unreachable']],
   ['an announced wait of an hour', retries([1], { code: 'rate_limited', wait: 3_600_000 }), [1, 'rate_limited']],
+  ['a server error with such a wait', retries([1], { wait: 3_600_000 }), [1, 'rate_limited']],
   ['a wait that is not announced', retries([1], { wait: 'unannounced' }), [66, 'rate_limited']],
   [
     'a spent quota',

@@ -165,6 +165,7 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
       warnings: [expect.stringContaining(second.runId)],
     });
 
+    expect((await bench.run(doing('true'), { session_id: first.sessionId })).ok).toBe(true);
     expect((await bench.run(doing('cp two.txt three.txt'), followUp)).changedFiles).toEqual(['three.txt']);
     expect(existsSync(join(bench.repo, 'three.txt'))).toBe(false);
   });

@@ -1,4 +1,4 @@
-import { formatCost, totalTokens } from '../../common/format-usage.js';
+import { formatCost, totalTokens } from '../../common/format.js';
 import { oneLine, plural } from '../../common/text.js';
 import { sumUsage } from '../../common/usage.js';
 import type { Answer } from '../../providers/types.js';

@@ -41,7 +41,11 @@ export const driver: Driver = {
     return (await askCli(cli, ['login', 'status'])).exitCode === 0 || Boolean(cli.env.CODEX_API_KEY);
   },
 
-  lostStartupRace: (stderr) => /database is locked/i.test(stderr),
+  restarts: [
+    { cause: /database is locked/i, pausesMs: [200, 400, 800] },
+    // Codex gives up on the first 429 that has no Retry-After.
+    { cause: /last status: 429/, pausesMs: [1500, 4000] },
+  ],
 
   resultFields: ({ sessionId, commands, fileChanges }) => ({ threadId: sessionId, commands, fileChanges }),
 };
@@ -75,6 +79,8 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
       ...(session ? ['resume', session.id] : []),
       '-',
     ],
+    // Only this log says how long Codex waits before a retry.
+    env: { RUST_LOG: 'error,codex_core::responses_retry=warn' },
     cwd: task.cwd,
     input: task.prompt,
     usageBefore: session && ((await storedThreadUsage(session.id, cli.env)) ?? session.usageTotal ?? 'unknown'),

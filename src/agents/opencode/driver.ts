@@ -35,7 +35,7 @@ export const driver: Driver = {
   hasLogin: (cli) => hasProvider(cli, readUserConfig(cli.env).values),
 
   // First runs on a new home race to create the database.
-  lostStartupRace: (stderr) => /Failed query|database is locked|SQLITE_BUSY/i.test(stderr),
+  restarts: [{ cause: /Failed query|database is locked|SQLITE_BUSY/i, pausesMs: [200, 400, 800, 1600, 3200] }],
 
   lostEnforcement: (line) => line.includes(GUARD_FILE) && /failed/i.test(line),
 

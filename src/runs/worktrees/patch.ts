@@ -5,6 +5,7 @@ import { ancestors, isInside, toPosix } from '../../common/paths.js';
 import { createGit } from '../../git/run-git.js';
 import { snapshot } from '../../git/scratch.js';
 import { diffTrees, type TreeDiff } from '../../git/tree-diff.js';
+import { removePath } from '../../process/cleanup.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
 import type { Hub } from '../hub.js';
 import { copyPaths } from './copy.js';
@@ -40,7 +41,7 @@ export async function applyPatch({ env, settings }: Hub, worktree: Worktree, dif
     try {
       await apply();
     } catch (error) {
-      for (const path of added) rmSync(path, { recursive: true, force: true });
+      added.forEach(removePath);
       for (const path of saved) restore(join(backup, path), join(root, path));
       throw error;
     }

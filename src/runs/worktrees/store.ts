@@ -22,23 +22,25 @@ export interface WorktreePaths {
   /** The checkout. The agent can write nowhere else in `folder`. */
   tree: string;
   gitDir: string;
-}
-
-export function worktreesFolder(stateDir: string): string {
-  return join(realPath(stateDir) ?? stateDir, 'worktrees');
+  description: string;
 }
 
 export function worktreePaths(stateDir: string, id: string): WorktreePaths {
-  const folder = join(worktreesFolder(stateDir), id);
+  const folder = join(realPath(stateDir) ?? stateDir, 'worktrees', id);
   // Git names a worktree's registration after its last path segment.
-  return { folder, tree: join(folder, `hub-${id}`), gitDir: join(folder, 'git') };
+  return {
+    folder,
+    tree: join(folder, `hub-${id}`),
+    gitDir: join(folder, 'git'),
+    description: join(folder, 'worktree.json'),
+  };
 }
 
 export function readWorktree(stateDir: string, id: string): Worktree | undefined {
-  const worktree = asObject(readJson(join(worktreePaths(stateDir, id).folder, 'worktree.json')));
+  const worktree = asObject(readJson(worktreePaths(stateDir, id).description));
   return worktree.version === 1 ? (worktree as unknown as Worktree) : undefined;
 }
 
 export function saveWorktree(stateDir: string, worktree: Worktree): void {
-  writePrivateFile(join(worktreePaths(stateDir, worktree.id).folder, 'worktree.json'), JSON.stringify(worktree));
+  writePrivateFile(worktreePaths(stateDir, worktree.id).description, JSON.stringify(worktree));
 }

@@ -10,3 +10,8 @@ export function formatCost(costUsd: number | undefined): string {
   const digits = costUsd < 1 ? { maximumSignificantDigits: 3 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
   return `$${costUsd.toLocaleString('en-US', digits)}`;
 }
+
+export function formatDuration(milliseconds: number): string {
+  const whole = Math.round(milliseconds / 1000);
+  return whole < 60 ? `${(milliseconds / 1000).toFixed(1)} s` : `${Math.floor(whole / 60)} min ${whole % 60} s`;
+}
