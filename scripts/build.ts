@@ -1,12 +1,11 @@
 import { rmSync } from 'node:fs';
 import { build, context, type BuildOptions } from 'esbuild';
-import { licenses } from './licenses.js';
+import { licenses } from './build/licenses.js';
+import { oneStartupChunk } from './build/one-startup-chunk.js';
 
-const options: BuildOptions = {
-  entryPoints: ['src/index.ts', 'src/worker.ts', 'src/watchdog.ts'],
+const shared: BuildOptions = {
   outdir: 'dist',
   bundle: true,
-  splitting: true,
   minify: true,
   format: 'esm',
   platform: 'node',
@@ -17,21 +16,23 @@ const options: BuildOptions = {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
   define: { __filename: 'import.meta.url' },
-  plugins: [licenses],
   logLevel: 'warning',
 };
 
-/** OpenCode loads a copy of its plugin, which therefore shares no chunk with the rest. */
-const guard: BuildOptions = {
-  ...options,
-  entryPoints: ['src/opencode-guard.ts'],
-  splitting: false,
-  banner: {},
-  plugins: [],
-};
+const targets: BuildOptions[] = [
+  {
+    ...shared,
+    entryPoints: ['src/index.ts'],
+    splitting: true,
+    alias: { '@modelcontextprotocol/server/_shims': './scripts/build/sdk-shims.ts' },
+    plugins: [oneStartupChunk(['src/process/optimiser.ts', 'src/config/env-file.ts', 'src/serve.ts']), licenses],
+  },
+  // Each of these is one whole file: OpenCode loads a copy of its plugin, and a job outlives an upgrade of the hub.
+  { ...shared, entryPoints: ['src/worker.ts', 'src/watchdog.ts', 'src/opencode-guard.ts'] },
+];
 
 rmSync('dist', { recursive: true, force: true });
-for (const target of [options, guard]) {
+for (const target of targets) {
   if (process.argv.includes('--watch')) await (await context({ ...target, minify: false, logLevel: 'info' })).watch();
   else await build(target);
 }

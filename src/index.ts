@@ -1,13 +1,18 @@
 #!/usr/bin/env node
+import { enableOptimiser } from './process/optimiser.js';
 import { toErrorInfo } from './common/errors.js';
 import { printable } from './common/text.js';
 import { loadEnvironment, takeEnvFile } from './config/env-file.js';
+import { serve } from './serve.js';
 
 try {
   const args = process.argv.slice(2);
   const env = loadEnvironment(takeEnvFile(args));
-  if (args.length === 0) await (await import('./serve.js')).serve(env);
-  else process.exitCode = await (await import('./cli/main.js')).main(args, env);
+  if (args.length === 0) await serve(env);
+  else {
+    enableOptimiser();
+    process.exitCode = await (await import('./cli/main.js')).main(args, env);
+  }
 } catch (thrown) {
   const { code, message, hint } = toErrorInfo(thrown);
   process.stderr.write(printable(`${code}: ${message}\n${hint}\n`));

@@ -2,6 +2,7 @@ import { McpServer, type CallToolResult, type ServerContext } from '@modelcontex
 import { HubError, toErrorInfo } from './common/errors.js';
 import { NAME, VERSION } from './package.js';
 import { redactDeep } from './policy/redact.js';
+import { enableOptimiser } from './process/optimiser.js';
 import { TOOL_GROUPS } from './tools/groups.js';
 import { compactSchema } from './tools/input-schema.js';
 import { startProgress } from './tools/progress.js';
@@ -49,6 +50,7 @@ async function callTool(
   options: ServerOptions,
 ): Promise<CallToolResult> {
   const { hub } = options;
+  enableOptimiser();
   const progressToken = mcpReq._meta?.progressToken;
   const progress = startProgress((count, message) => {
     if (progressToken === undefined) return;
