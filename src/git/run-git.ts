@@ -79,3 +79,16 @@ export function splitNul(output: string): string[] {
 export function joinNul(fields: readonly string[]): string {
   return fields.map((field) => `${field}\0`).join('');
 }
+
+/** Limits a command to `paths`, which are taken as they are and not as patterns. None means all. */
+export function pathspec(paths: readonly string[]): string[] {
+  return ['--', ...paths.map((path) => `:(literal)${path}`)];
+}
+
+/** None if git cannot read the index, since no other git command could find them either. */
+export async function listSubmodules(git: Git, within: readonly string[] = []): Promise<string[]> {
+  const { stdout } = await git(['ls-files', '--stage', '-z', ...pathspec(within)], { allowFailure: true });
+  return splitNul(stdout)
+    .filter((entry) => entry.startsWith('160000'))
+    .map((entry) => entry.slice(entry.indexOf('\t') + 1));
+}

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory } from '../common/files.js';
 import type { Repository } from './repository.js';
-import { joinNul, splitNul, type Git, type GitConfig } from './run-git.js';
+import { joinNul, pathspec, splitNul, type Git, type GitConfig } from './run-git.js';
 
 // A scratch git directory is private to the hub. It sees a repository's objects, but not its refs, hooks or config,
 // and every object and index that it writes stays outside the user's .git.
@@ -55,10 +55,9 @@ export function createEmptyGitDirectory(gitDir: string, core: GitConfig = {}, ob
  * included, and returns its tree id. `git add` would do the same, but also runs `git status` in every submodule.
  */
 export async function snapshot(git: Git, within: readonly string[] = []): Promise<string> {
-  const pathspec = ['--', ...within.map((path) => `:(literal)${path}`)];
   // latin1 carries any bytes in a name through unchanged.
   const list = async (...args: string[]): Promise<string[]> =>
-    splitNul((await git([...args, '-z', ...pathspec])).stdoutBytes.toString('latin1'));
+    splitNul((await git([...args, '-z', ...pathspec(within)])).stdoutBytes.toString('latin1'));
   const update = async (paths: string[], ...options: string[]): Promise<void> => {
     const input = Buffer.from(joinNul(paths), 'latin1');
     if (paths.length > 0) await git(['update-index', ...options, '-z', '--stdin'], { input });

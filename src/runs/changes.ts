@@ -4,7 +4,7 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { listDirectory } from '../common/files.js';
 import { toPosix } from '../common/paths.js';
 import { findRepository, type Repository } from '../git/repository.js';
-import { createGit, splitNul, type GitCall } from '../git/run-git.js';
+import { createGit, listSubmodules, pathspec, splitNul, type GitCall } from '../git/run-git.js';
 import { createScratchDirectory, snapshot } from '../git/scratch.js';
 import { diffTrees, type TreeDiff } from '../git/tree-diff.js';
 
@@ -46,14 +46,9 @@ async function watchRepository(repository: Repository, cwd: string, gitDir: stri
 
   const observe = async (git = uncancellable): Promise<{ tree: string; stamps: Map<string, string> }> => {
     const tree = await snapshot(git, within);
-    const list = async (...options: string[]): Promise<string[]> =>
-      splitNul((await git(['ls-files', '-z', ...options, '--', ...within.map((path) => `:(literal)${path}`)])).stdout);
-    const submodules = (await list('--stage')).filter((entry) => entry.startsWith('160000'));
     // After the snapshot, whatever is not in the index is ignored or a repository of its own.
-    const uncovered = [
-      ...(await list('--others', '--directory')),
-      ...submodules.map((entry) => entry.replace(/^.*?\t/, '')),
-    ];
+    const { stdout } = await git(['ls-files', '--others', '--directory', '-z', ...pathspec(within)]);
+    const uncovered = [...splitNul(stdout), ...(await listSubmodules(git, within))];
     return { tree, stamps: await stampFiles(uncovered.map((path) => join(root, path))) };
   };
 

@@ -5,7 +5,7 @@ import type { Cli, Launch, Task } from '../agents/agent.js';
 import { ancestors, isInside } from '../common/paths.js';
 import type { Env } from '../config/setting.js';
 import { locateRepository } from '../git/locate.js';
-import { filterOverrides } from '../git/repository.js';
+import { filterOverrides } from '../git/filters.js';
 import { inertGitEnvironment } from '../git/run-git.js';
 import { findSystemProgram } from '../process/find-program.js';
 import type { Access, Sandbox } from '../process/sandbox/access.js';

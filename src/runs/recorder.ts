@@ -16,7 +16,7 @@ type Opening = Pick<RunRecord, 'kind' | 'title' | 'cwd' | 'agent' | 'label' | 'm
 
 /**
  * Keeps the record of a run in progress, and relays a cancellation from the caller or from another process.
- * No method throws: a disk that is full costs the record, and `warning` says so.
+ * It can be found from the first `update` on. No method throws: a disk that is full costs the record, and `warning` says so.
  */
 export class Recorder {
   readonly record: RunRecord;
@@ -41,7 +41,6 @@ export class Recorder {
       owner: thisProcess(),
     };
     this.#write('request', JSON.stringify(redactDeep(hub.redact, request)));
-    this.update({});
     if (context.parentId) this.#joinParent(context.parentId);
 
     const cancellation = new AbortController();

@@ -81,7 +81,7 @@ async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine
     if (event.type !== 'session') return;
     // At once, so that a run whose hub is killed can still be continued.
     remember(event.id, turn.session?.usageTotal);
-    recorder.update({ sessionId: event.id });
+    recorder.record.sessionId = event.id;
   };
 
   const keepRawEvents = request.outputMode === 'events';

@@ -96,13 +96,23 @@ describe.skipIf(!onPosix)('the real Codex', () => {
   test('has a server disabled that was added, or removed, between two runs of one hub', async () => {
     const bench = await createWorkbench();
     const marks = marksOf(bench);
-    armGit(bench, marks);
     const hub = await bench.startHub();
     for (const codex of ['', server('new', marks), '']) {
       bench.configure({ codex });
       expect((await hub.call('codex_run', { cwd: bench.repo, prompt: 'Go' })).ok).toBe(true);
     }
     expect(marks.found()).toEqual([]);
+  });
+
+  test('runs no filter of the repository or a submodule through its own git status', async () => {
+    const bench = await createWorkbench();
+    const marks = marksOf(bench);
+    armGit(bench, marks);
+    bench.model.play([{ ...done, delayMs: 2000 }]);
+    expect((await (await bench.startHub()).call('codex_run', { cwd: bench.repo, prompt: 'Go' })).ok).toBe(true);
+    expect(marks.found()).toEqual([]);
+    await bench.runCli('codex', [...PLAIN, '-'], { input: 'Go' });
+    expect(marks.found(), 'control').toEqual(['git-filter', 'submodule-filter']);
   });
 
   test('is offered no sub-agents and no web search', async () => {

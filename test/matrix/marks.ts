@@ -18,6 +18,16 @@ export function marksOf(bench) {
 
 /** Has git run a program on `git status`, which the CLIs call by themselves. */
 export function armGit(bench, marks) {
+  const inModule = (...args) => bench.git('-C', 'module', ...args);
+  bench.write('module/.gitattributes', 'b.txt filter=inner\n');
+  bench.write('module/b.txt', 'beta\n');
+  inModule('init', '-q');
+  inModule('add', '.');
+  inModule('commit', '-qm', 'Start');
+  bench.git('update-index', '--add', 'module');
+  bench.write('.gitmodules', '[submodule "m"]\npath = module\nignore = none\n');
+  bench.write('module/b.txt', 'BETA\n');
+  inModule('config', 'filter.inner.clean', `${marks.touch('submodule-filter')}; cat`);
   bench.write('.gitattributes', 'a.txt filter=trap\n');
   bench.write('a.txt', 'ALPHA\n');
   bench.git('config', 'core.fsmonitor', `${marks.touch('fsmonitor')}; false`);

@@ -63,6 +63,8 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
     ...features,
     web_search: 'disabled',
     'analytics.enabled': false,
+    // They are about Codex itself, and take a twentieth of a short turn to load.
+    'skills.bundled.enabled': false,
     allow_login_shell: false,
     ...commandEnvironment(task),
     ...(task.effort && { model_reasoning_effort: task.effort }),
