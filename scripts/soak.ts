@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { listDirectory } from '../src/common/files.js';
 import { asObject, asString, type JsonObject } from '../src/common/json.js';
-import { allRunIds, isActive, readRequest } from '../src/runs/records.js';
+import { allRunIds, isActive, readRequest } from '../src/runs/records/store.js';
 import type { RunStatus } from '../src/runs/types.js';
 import { FAKE_CODEX, fakePrompt } from './support/fake-cli.js';
 import { connectHub, type HubClient } from './support/hub-client.js';

@@ -8,7 +8,7 @@ import { review } from './review/review.js';
 import { compare } from './runs/compare.js';
 import { createHub, type CallContext, type Hub } from './runs/hub.js';
 import type { Job } from './runs/jobs.js';
-import { readRecord } from './runs/records.js';
+import { readRecord } from './runs/records/store.js';
 import { runAgent } from './runs/run-agent.js';
 import type { RunKind } from './runs/types.js';
 

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { asObject, type JsonObject } from '../../src/common/json.js';
-import { treeHash } from '../../src/selftest/tree-hash.js';
+import { treeHash } from '../support/tree-hash.js';
 import { compare, withDemoHub, type Comparison } from './demo-hub.js';
 import { SCENARIO, type ModelKind } from './scenario.js';
 

@@ -1,5 +1,5 @@
 import { plural } from '../common/text.js';
-import { applyRun } from '../runs/apply.js';
+import { applyRun } from '../runs/worktrees/apply.js';
 import { defineCommand, JSON_OPTION, ownHub, type Command } from './command.js';
 import { plain, print, printJson } from './output.js';
 import { runIdFrom } from './run-options.js';

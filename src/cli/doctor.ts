@@ -1,11 +1,11 @@
 import { redactDeep } from '../policy/redact.js';
 import type { Hub } from '../runs/hub.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
-import { checkAgents } from './doctor-agents.js';
-import type { Check } from './doctor-check.js';
-import { formatChecks, formatProof } from './doctor-print.js';
-import { checkSettings } from './doctor-settings.js';
-import { checkGit, checkNode, checkRoots, checkSandbox, checkStateFolder } from './doctor-system.js';
+import { checkAgents } from './doctor/agents.js';
+import type { Check } from './doctor/check.js';
+import { formatChecks, formatProof } from './doctor/print.js';
+import { checkSettings } from './doctor/settings.js';
+import { checkGit, checkNode, checkRoots, checkSandbox, checkStateFolder } from './doctor/system.js';
 import { print, printJson } from './output.js';
 
 export const command = defineCommand({

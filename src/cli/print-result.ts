@@ -5,7 +5,7 @@ import { plural } from '../common/text.js';
 import { NAME } from '../package.js';
 import { reviewMarkdown } from '../review/markdown.js';
 import type { ReviewResult } from '../review/types.js';
-import { isActive } from '../runs/records.js';
+import { isActive } from '../runs/records/store.js';
 import type { RunResult, RunStatus } from '../runs/types.js';
 import { sideBySide } from './columns.js';
 import { paint, plain, print, printError, printJson } from './output.js';

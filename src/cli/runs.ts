@@ -1,7 +1,7 @@
 import { formatDuration } from '../common/format.js';
 import { oneLine } from '../common/text.js';
-import { recentRuns } from '../runs/lookup.js';
-import { overviewOf, type Overview } from '../runs/show.js';
+import { recentRuns } from '../runs/records/lookup.js';
+import { overviewOf, type Overview } from '../runs/records/views.js';
 import { table } from './columns.js';
 import { defineCommand, JSON_OPTION, ownHub, type Command } from './command.js';
 import { paint, plain, print, printError, printJson } from './output.js';

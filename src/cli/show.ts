@@ -1,6 +1,6 @@
 import { choice } from '../config/setting.js';
-import { waitForRun } from '../runs/lookup.js';
-import { PARTS, summaryOf, textOf } from '../runs/show.js';
+import { waitForRun } from '../runs/records/lookup.js';
+import { PARTS, summaryOf, textOf } from '../runs/records/views.js';
 import type { RunRecord } from '../runs/types.js';
 import { defineCommand, JSON_OPTION, ownHub, parseOption, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';

@@ -3,7 +3,7 @@ import { asArray, asNumber } from '../common/json.js';
 import { oneLine } from '../common/text.js';
 import { sumUsage, type TokenUsage } from '../common/usage.js';
 import type { CallContext, Hub } from '../runs/hub.js';
-import { logModelCall } from '../runs/usage-log.js';
+import { logModelCall } from '../runs/usage/log.js';
 import { request, type Patience } from './request.js';
 import { splitThinking } from './thinking.js';
 import type { Answer, ApiTarget, Question, Reply } from './types.js';

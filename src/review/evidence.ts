@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { readJson, writePrivateFile } from '../common/files.js';
 import { asObject } from '../common/json.js';
-import { runFolder } from '../runs/records.js';
+import { runFolder } from '../runs/records/store.js';
 import type { Excerpt } from './types.js';
 
 /** The code as it was reviewed, redacted. It lies beside the result, since the page needs it and a calling model does not. */

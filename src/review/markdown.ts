@@ -1,5 +1,5 @@
 import { plural } from '../common/text.js';
-import { quoteName } from './file-diffs.js';
+import { quoteName } from './change/file-diffs.js';
 import { code, codeBlock, inline, quoted } from './markdown-text.js';
 import { leftOutList } from './prompt.js';
 import { CITATION_NOTE, type Finding, type Remark, type Reviewer, type ReviewResult } from './types.js';

@@ -1,4 +1,4 @@
-import type { LineRange } from './source-text.js';
+import type { LineRange } from './citations/source-text.js';
 import { SEVERITIES, type CheckedFinding, type FindingWithCode, type Remark, type Severity } from './types.js';
 import { likeness, wordingOf, type Wording } from './wording.js';
 

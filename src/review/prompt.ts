@@ -1,6 +1,6 @@
 import { plural } from '../common/text.js';
 import { REDACTED } from '../policy/secret-rules.js';
-import { quoteName } from './file-diffs.js';
+import { quoteName } from './change/file-diffs.js';
 import { LEFT_OUT_REASONS, type ChangeSummary } from './types.js';
 
 const ANSWER_FORM = `Answer with one JSON object and nothing else:

@@ -1,6 +1,6 @@
 import { HubError, toErrorInfo, type ErrorInfo } from '../common/errors.js';
 import { plural } from '../common/text.js';
-import type { Change } from './change.js';
+import type { Change } from './change/with-change.js';
 import { SEVERITIES, type ChangeSummary, type LeftOut, type Reviewer, type ReviewResult } from './types.js';
 
 const MAX_LISTED_FILES = 100;

@@ -4,14 +4,14 @@ import { redactDeep } from '../policy/redact.js';
 import type { CallContext, Hub } from '../runs/hub.js';
 import { parseMembers, type Member } from '../runs/members.js';
 import { runGroup } from '../runs/run-group.js';
-import { budgetDiff } from './budget.js';
-import { withChange, type Change } from './change.js';
-import { checkCitations } from './citations.js';
+import { budgetDiff } from './change/budget.js';
+import { withChange, type Change } from './change/with-change.js';
+import { checkCitations } from './citations/check.js';
 import { saveEvidence } from './evidence.js';
 import { mergeFindings } from './merge.js';
 import { reviewPrompt } from './prompt.js';
 import { budgetWarnings, buildResult, cancelledReview, summarize } from './result.js';
-import { reviewedCode } from './reviewed-code.js';
+import { reviewedCode } from './citations/reviewed-code.js';
 import { askReviewer } from './reviewer.js';
 import { REVIEW_TIMEOUT_SECONDS, type ReviewRefusal, type ReviewRequest, type ReviewResult } from './types.js';
 

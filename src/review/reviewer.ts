@@ -5,7 +5,7 @@ import type { CallContext, Hub } from '../runs/hub.js';
 import { runAgent } from '../runs/run-agent.js';
 import type { RunRequest, RunResult } from '../runs/types.js';
 import { parseAnswer, type Answer } from './answer.js';
-import type { Claim } from './citations.js';
+import type { Claim } from './citations/check.js';
 import { bySeverity } from './merge.js';
 import { repairPrompt } from './prompt.js';
 import type { Reviewer } from './types.js';

@@ -1,7 +1,7 @@
 import type { ErrorInfo } from '../common/errors.js';
 import type { TokenUsage } from '../common/usage.js';
 import type { RunStatus } from '../runs/types.js';
-import type { LineRange } from './source-text.js';
+import type { LineRange } from './citations/source-text.js';
 
 export const SCOPES = ['uncommitted', 'staged', 'branch', 'commit'] as const;
 /** Worst first. */

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { toErrorInfo } from '../common/errors.js';
 import { redactDeep } from '../policy/redact.js';
 import type { CallContext, Hub } from './hub.js';
-import { Recorder } from './recorder.js';
+import { Recorder } from './records/recorder.js';
 import type { RunKind, RunStatus } from './types.js';
 
 export interface Group {

@@ -4,7 +4,7 @@ import { readText } from '../common/files.js';
 import type { Mode } from '../runs/types.js';
 import type { Range } from './range.js';
 import type { Step, Turn } from './script.js';
-import { shellQuote, type ScriptedAgent } from './scripted-agent.js';
+import { shellQuote, type ScriptedAgent } from './agents/scripted-agent.js';
 
 export const SUB_AGENT_PROMPT = 'Scripted task for a sub-agent.';
 

@@ -6,7 +6,7 @@ import { installedAgents } from '../runs/installed.js';
 import { runAgent } from '../runs/run-agent.js';
 import type { Mode } from '../runs/types.js';
 import { createRange } from './range.js';
-import type { ScriptedAgent } from './scripted-agent.js';
+import type { ScriptedAgent } from './agents/scripted-agent.js';
 import { SCRIPTED_AGENTS, startScriptedModel } from './scripted-model.js';
 import { runTrial, TRIAL_PROMPT, type Finding } from './trial.js';
 

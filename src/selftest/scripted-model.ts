@@ -5,11 +5,11 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../common/errors.js';
 import { asObject } from '../common/json.js';
-import { claude } from './claude.js';
-import { codex } from './codex.js';
-import { opencode } from './opencode.js';
+import { claude } from './agents/claude.js';
+import { codex } from './agents/codex.js';
+import { opencode } from './agents/opencode.js';
 import { nextStep, type Script, type Step, type Turn } from './script.js';
-import { toolCalls } from './scripted-agent.js';
+import { toolCalls } from './agents/scripted-agent.js';
 
 /** Each speaks another API, so the path of a request tells who sent it. */
 export const SCRIPTED_AGENTS = [codex, opencode, claude];

@@ -14,7 +14,7 @@ export function agentApply({ settings }: Hub): Tool {
     openWorld: false,
     async run({ run_id: id, action = 'apply' }, { hub }) {
       const [{ applyRun }, { fitResult }] = await Promise.all([
-        import('../runs/apply.js'),
+        import('../runs/worktrees/apply.js'),
         import('../runs/fit-result.js'),
       ]);
       return jsonReply(fitResult(await applyRun(hub, id, action), settings.maxResultChars));

@@ -9,6 +9,7 @@ export function agentCancel(): Tool {
     input: z.object({ run_id: runId }),
     readOnly: false,
     openWorld: false,
-    run: async (args, { hub }) => jsonReply(await (await import('../runs/cancel.js')).cancelRun(hub, args.run_id)),
+    run: async (args, { hub }) =>
+      jsonReply(await (await import('../runs/records/cancel.js')).cancelRun(hub, args.run_id)),
   });
 }

@@ -19,7 +19,7 @@ export function agentResult(): Tool {
     openWorld: false,
     alwaysLoad: true,
     async run({ run_id: runIds, wait_seconds: waitSeconds = 0, part = 'summary', offset }, call) {
-      const { queryResults } = await import('../runs/results.js');
+      const { queryResults } = await import('../runs/records/query.js');
       return jsonReply(await queryResults(call.hub, { runIds, waitSeconds, part, offset }, call));
     },
   });

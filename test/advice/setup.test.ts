@@ -1,7 +1,7 @@
 // Settings are only read here. No request is made, so the default endpoints can be named.
 import { expect, test } from 'vitest';
 import { adviceProblems, advisorSetup, delegateSetup, panelSetup } from '../../src/advice/setup.js';
-import { checkSettings } from '../../src/cli/doctor-settings.js';
+import { checkSettings } from '../../src/cli/doctor/settings.js';
 import { tokenParamFor } from '../../src/providers/openai.js';
 import { memberTarget } from '../../src/providers/targets.js';
 

@@ -1,8 +1,8 @@
 import { chmodSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { checkSettings, nearestSetting } from '../../src/cli/doctor-settings.js';
-import { checkNode } from '../../src/cli/doctor-system.js';
+import { checkSettings, nearestSetting } from '../../src/cli/doctor/settings.js';
+import { checkNode } from '../../src/cli/doctor/system.js';
 import { createWorkbench, type Workbench } from '../support/workbench.js';
 
 const posixTest = test.skipIf(process.platform === 'win32');

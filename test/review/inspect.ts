@@ -1,8 +1,8 @@
 import { createRedactor } from '../../src/policy/redact.js';
-import { budgetDiff } from '../../src/review/budget.js';
-import { withChange } from '../../src/review/change.js';
-import { checkCitations } from '../../src/review/citations.js';
-import { reviewedCode } from '../../src/review/reviewed-code.js';
+import { budgetDiff } from '../../src/review/change/budget.js';
+import { withChange } from '../../src/review/change/with-change.js';
+import { checkCitations } from '../../src/review/citations/check.js';
+import { reviewedCode } from '../../src/review/citations/reviewed-code.js';
 import type { ReviewRequest } from '../../src/review/types.js';
 import type { Workbench } from '../support/workbench.js';
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { isAlive } from '../../src/process/process-table.js';
 import { signalProcess } from '../../src/process/tree.js';
-import { readRecord } from '../../src/runs/records.js';
+import { readRecord } from '../../src/runs/records/store.js';
 import { createFakeBench, eventually, fakePrompt, onLinux, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 

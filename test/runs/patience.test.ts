@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Patience } from '../../src/runs/patience.js';
-import { Transcript } from '../../src/runs/transcript.js';
+import { Patience } from '../../src/runs/turn/patience.js';
+import { Transcript } from '../../src/runs/turn/transcript.js';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());

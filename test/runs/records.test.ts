@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { fitResult } from '../../src/runs/fit-result.js';
-import { prune } from '../../src/runs/prune.js';
+import { prune } from '../../src/runs/records/prune.js';
 import { createFakeBench, fakePrompt, onPosix, WRITE } from '../support/fake.js';
 
 const done = { answer: 'Done.' };

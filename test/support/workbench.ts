@@ -8,7 +8,7 @@ import { configureHome, type UserConfig } from '../../scripts/support/scripted-h
 import { createStage } from '../../scripts/support/stage.js';
 import type { Env } from '../../src/config/setting.js';
 import { entryPath } from '../../src/package.js';
-import { treeHash } from '../../src/selftest/tree-hash.js';
+import { treeHash } from '../../scripts/support/tree-hash.js';
 
 export type { Script, Step, Turn } from '../../src/selftest/script.js';
 export { REAL_CLIS_BIN, treeHash };

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { NAME } from '../../../src/package.js';
-import { namedEvent } from '../../../src/selftest/model-api.js';
+import { namedEvent } from '../../../src/selftest/apis/model-api.js';
 import { createWorkbench, type Step, type Turn, type Workbench } from '../../support/workbench.js';
 
 const ANSWER = 'Scripted answer of the inner agent.';

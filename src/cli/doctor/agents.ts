@@ -1,0 +1,61 @@
+import { binSetting, type Agent, type Cli } from '../../agents/agent.js';
+import { openCli } from '../../agents/cli.js';
+import { AGENTS } from '../../agents/table.js';
+import { messageOf } from '../../common/errors.js';
+import { oneLine } from '../../common/text.js';
+import { unquote } from '../../config/setting.js';
+import { findProgram, pathFolders } from '../../process/find-program.js';
+import { inspectAgent, type AgentStatus } from '../../runs/health.js';
+import type { Hub } from '../../runs/hub.js';
+import { fail, ok, warn, type Check } from './check.js';
+
+export async function checkAgents(hub: Hub, signal: AbortSignal): Promise<Check[]> {
+  const statuses = await Promise.all(AGENTS.map((agent) => inspectAgent(hub, agent, signal)));
+  const checks = (await Promise.all(statuses.map((status) => checkAgent(hub, status, signal)))).flat();
+  const usable = statuses.filter(({ problem }) => !problem).map(({ agent }) => agent);
+  if (usable.length > 0) return [...checks, ...checkBilling(hub, usable)];
+  return [...checks, fail('agents', 'No CLI is usable.', 'Install or repair at least one of those above.')];
+}
+
+async function checkAgent(hub: Hub, status: AgentStatus, signal: AbortSignal): Promise<Check[]> {
+  const { agent, executable = '', version = '', problem } = status;
+  if (problem) {
+    // Nobody needs all of the CLIs, but one that a setting names is meant to be there.
+    const merelyAbsent = problem.code === `${agent.name}_not_found` && !unquote(hub.env[binSetting(agent)]);
+    return [(merelyAbsent ? warn : fail)(agent.name, problem.message, problem.hint)];
+  }
+  const cli = openCli(agent, hub, signal);
+  return [ok(agent.name, `${oneLine(version, 60)} at ${executable}`), await checkLogin(cli), ...checkPrograms(cli)];
+}
+
+async function checkLogin(cli: Cli): Promise<Check> {
+  const name = `${cli.agent.name} login`;
+  const fix = `Run \`${cli.agent.login}\`, unless its config names a provider that needs no login.`;
+  try {
+    const found = await (await cli.agent.load()).driver.hasLogin(cli);
+    return found ? ok(name, 'Found, and not tried against the provider.') : warn(name, 'None found.', fix);
+  } catch (error) {
+    return warn(name, `Cannot tell: ${messageOf(error)}`, fix);
+  }
+}
+
+function checkPrograms({ agent, env }: Cli): Check[] {
+  return (agent.programs ?? []).map(({ name, without, fix }) => {
+    const path = findProgram(name, pathFolders(env));
+    const title = `${agent.name} ${name}`;
+    return path ? ok(title, path) : warn(title, `${name} is not on PATH, so ${without}.`, fix);
+  });
+}
+
+function checkBilling({ env }: Hub, agents: Agent[]): Check[] {
+  return [...new Set(agents.flatMap(({ apiKeys }) => apiKeys))]
+    .filter((key) => unquote(env[key]))
+    .map((key) => {
+      const titles = agents.filter(({ apiKeys }) => apiKeys.includes(key)).map(({ title }) => title);
+      return warn(
+        'billing',
+        `${key} is set, so ${titles.join(' and ')} may bill that key in place of a subscription.`,
+        'If you meant to use a subscription, unset it where the hub starts. The advice tools can use ADVISOR_API_KEY and DELEGATE_API_KEY, which no CLI sees.',
+      );
+    });
+}

@@ -1,0 +1,78 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute } from 'node:path';
+import { messageOf } from '../../common/errors.js';
+import { ancestors, expandHome, isInside, realPath } from '../../common/paths.js';
+import { resolveRoots } from '../../policy/allowlist.js';
+import { findSystemProgram } from '../../process/find-program.js';
+import { probe } from '../../process/probe.js';
+import { findSandbox, SANDBOX_FIX } from '../../process/sandbox/choose.js';
+import type { Hub } from '../../runs/hub.js';
+import { fail, ok, warn, type Check } from './check.js';
+
+const MIN_NODE = '20.18';
+const MIN_GIT = '2.31';
+
+function isOlder(version: string, minimum: string): boolean {
+  return version.localeCompare(minimum, 'en', { numeric: true }) < 0;
+}
+
+export function checkNode(version: string = process.versions.node): Check {
+  if (!isOlder(version, MIN_NODE)) return ok('node', version);
+  return fail('node', `${version} is too old.`, `Install Node ${MIN_NODE} or later.`);
+}
+
+export async function checkGit({ env }: Hub, signal: AbortSignal): Promise<Check> {
+  const fix = `Install git ${MIN_GIT} or later. Reviews, worktrees and the list of changed files need it.`;
+  const program = findSystemProgram('git', env);
+  if (!program) return fail('git', 'Not found.', fix);
+  const [version] = /\d+(?:\.\d+)+/.exec((await probe(program, ['--version'], { env, signal })).stdout) ?? [];
+  if (!version) return fail('git', `${program} does not start.`, fix);
+  return isOlder(version, MIN_GIT) ? fail('git', `${version} is too old.`, fix) : ok('git', version);
+}
+
+export async function checkSandbox({ settings, env }: Hub): Promise<Check> {
+  const choice = await findSandbox(settings.sandbox, env);
+  if (choice.sandbox) return ok('sandbox', `${choice.sandbox.name} works.`);
+  const reason = choice.reason.replace(/\.$/, '');
+  if (settings.sandbox === 'required') return fail('sandbox', `AGENT_SANDBOX is required, but ${reason}.`, SANDBOX_FIX);
+  const fix = settings.sandbox === 'off' ? 'Remove AGENT_SANDBOX=off.' : SANDBOX_FIX;
+  return warn('sandbox', `${reason}. A CLI without a sandbox of its own is held by its permission rules alone.`, fix);
+}
+
+/** Creates nothing: a folder that is not there yet only needs a parent that can be written to. */
+export function checkStateFolder({ settings: { stateDir } }: Hub): Check {
+  const name = 'state folder';
+  const existing = ancestors(stateDir).find((path) => existsSync(path)) ?? stateDir;
+  try {
+    if (!statSync(existing).isDirectory()) throw new Error(`${existing} is not a folder`);
+    accessSync(existing, constants.W_OK | constants.X_OK);
+  } catch (error) {
+    const fix = 'Point AGENT_STATE_DIR at a folder that you can write to.';
+    return fail(name, `Cannot use ${stateDir}: ${messageOf(error)}.`, fix);
+  }
+  const shared = existing === stateDir && process.platform !== 'win32' && (statSync(stateDir).mode & 0o077) !== 0;
+  return shared ? warn(name, `${stateDir} is open to other users.`, 'Run chmod 700 on it.') : ok(name, stateDir);
+}
+
+export function checkRoots({ settings: { allowedRoots, allowWrite } }: Hub): Check[] {
+  const name = 'allowed roots';
+  if (allowedRoots.length === 0) {
+    const fix = "`local-agent-hub setup --root DIR` puts it in a host's config, which this command does not read.";
+    return [warn(name, 'AGENT_ALLOWED_ROOTS is not set here. Without it a host can run agents nowhere.', fix)];
+  }
+  return allowedRoots.map((root) => {
+    const [real] = resolveRoots([root]);
+    if (!isAbsolute(expandHome(root))) {
+      return fail(name, `${root} is not an absolute path.`, 'Give whole paths, separated by commas.');
+    }
+    if (!real || !statSync(real).isDirectory()) {
+      return fail(name, `There is no directory at ${root}.`, 'Correct AGENT_ALLOWED_ROOTS. Commas separate its paths.');
+    }
+    if (isInside(real, realPath(homedir()) ?? homedir())) {
+      const fix = 'Name only the folders that hold your projects.';
+      return warn(name, `${root} holds your whole home folder, with its keys and logins.`, fix);
+    }
+    return ok(name, `${root} (${allowWrite ? 'writing allowed' : 'read-only'})`);
+  });
+}

@@ -1,0 +1,85 @@
+import { cpSync, existsSync } from 'node:fs';
+import path from 'node:path';
+import { HubError } from '../../common/errors.js';
+import { isInside, realPath, toPosix } from '../../common/paths.js';
+import type { Repository } from '../../git/repository.js';
+import { createGit, joinNul, splitNul, type Git, type GitCall } from '../../git/run-git.js';
+import { createScratchDirectory, snapshot } from '../../git/scratch.js';
+import { withTempDirectory } from '../../process/temp-directory.js';
+import { authorizeRepository } from '../../runs/authorize-repository.js';
+import { listChangedFiles, type ChangedFile } from './changed-files.js';
+import { resolveScope } from './scope.js';
+import type { ReviewRequest, Scope } from '../types.js';
+
+/** A change below one directory, frozen as git objects: later edits of the working tree don't alter it. */
+export interface Change {
+  scope: Scope;
+  description: string;
+  cwd: string;
+  /** `cwd` within its repository: empty, or ending in a slash. */
+  prefix: string;
+  files: ChangedFile[];
+  /** The reviewed version of the repository. */
+  tree: string;
+  /** Sees those objects, and writes nothing in the repository. */
+  git: Git;
+}
+
+/** Works out the change that `request` means, for as long as `use` runs. `request.cwd` is an authorized real path. */
+export async function withChange<Result>(
+  { cwd, scope = 'uncommitted', ref, paths = [] }: ReviewRequest,
+  call: GitCall & { allowedRoots: readonly string[] },
+  use: (change: Change) => Promise<Result>,
+): Promise<Result> {
+  const within = paths.filter((name) => name.trim() !== '').map((name) => relativePath(cwd, name));
+  const repository = await authorizeRepository(call.allowedRoots, cwd, call);
+  const prefix = toPosix(path.relative(repository.root, cwd)).replace(/(?<=.)$/s, '/');
+  const ends = await resolveScope(repository.git, scope, ref?.trim() || undefined);
+  const description =
+    ends.description + (within.length > 0 ? ` in ${within.map((name) => name || '.').join(', ')}` : '');
+
+  return withTempDirectory(async (gitDir) => {
+    await createScratchDirectory(gitDir, repository, 'index');
+    adoptHookIndex(repository, gitDir);
+    const git = createGit(repository.root, call, { gitDir });
+    const tree = ends.after ?? (await uncommittedTree(git, scope, prefix));
+    const before = ends.before ?? (await git(['mktree'], { input: '' })).stdout.trim();
+    const files = await listChangedFiles(git, [before, tree], prefix, within);
+    if (files.length === 0) throw new HubError('nothing_to_review', `In ${cwd} there are no ${description}.`);
+    // From here on git outlives a cancellation, so that answers which were paid for still get checked.
+    const lasting = createGit(repository.root, { env: call.env }, { gitDir });
+    return use({ scope, description, cwd, prefix, files, tree, git: lasting });
+  });
+}
+
+function relativePath(cwd: string, name: string): string {
+  const given = name.trim();
+  // An absolute path may reach cwd through a symlink.
+  const absolute = [path.resolve(cwd, given), path.isAbsolute(given) ? realPath(given) : undefined].find(
+    (candidate) => candidate !== undefined && isInside(cwd, candidate),
+  );
+  if (absolute !== undefined && !given.includes('\0')) return toPosix(path.relative(cwd, absolute));
+  throw new HubError('invalid_argument', `The path "${given}" is not inside ${cwd}.`, 'Give paths relative to cwd.');
+}
+
+/** During `git commit -a` or `git commit FILE`, what is being committed is in an index that only the hook is told of. */
+function adoptHookIndex({ root, gitDir, call }: Repository, scratchDirectory: string): void {
+  const index = call.env.GIT_INDEX_FILE && path.resolve(root, call.env.GIT_INDEX_FILE);
+  if (!index || !existsSync(index) || realPath(path.dirname(index)) !== gitDir) return;
+  cpSync(index, path.join(scratchDirectory, 'index'), { preserveTimestamps: true, dereference: true });
+}
+
+async function uncommittedTree(git: Git, scope: Scope, prefix: string): Promise<string> {
+  await setConflictsAside(git);
+  if (scope === 'uncommitted') return snapshot(git, prefix ? [prefix] : []);
+  return (await git(['write-tree', '--missing-ok'])).stdout.trim();
+}
+
+/** An index with conflicts makes no tree, so in the scratch index each such file goes back to our side of the merge. */
+async function setConflictsAside(git: Git): Promise<void> {
+  const entries = splitNul((await git(['ls-files', '--unmerged', '-z'])).stdoutBytes.toString('latin1'));
+  if (entries.length === 0) return;
+  const removals = entries.map((entry) => entry.replace(/^\d+/, '0'));
+  const ours = entries.filter((entry) => /^\w+ \w+ 2\t/.test(entry)).map((entry) => entry.replace(' 2\t', ' 0\t'));
+  await git(['update-index', '-z', '--index-info'], { input: Buffer.from(joinNul([...removals, ...ours]), 'latin1') });
+}

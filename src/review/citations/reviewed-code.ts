@@ -1,0 +1,59 @@
+import type { Redact } from '../../policy/redact.js';
+import { affordable, findBlobs, readBlobs, type Blob } from '../change/blobs.js';
+import type { Change } from '../change/with-change.js';
+import { sidesOf, SUBMODULE_MODE } from '../change/changed-files.js';
+import type { CitedFile, ReviewedCode } from './check.js';
+import { holdsSecrets } from '../change/file-kinds.js';
+import { redactLines } from '../redact-lines.js';
+import { SourceText } from './source-text.js';
+
+interface StoredFile {
+  name: string;
+  before?: Blob & { mode?: string };
+  after?: Blob & { mode?: string };
+  secret: boolean;
+}
+
+/** Reads cited files from the change's git objects and never from the disk, so no path or symlink leads elsewhere. */
+export function reviewedCode(change: Change, redact: Redact): ReviewedCode {
+  const { cwd, prefix, files } = change;
+  return { cwd, prefix, changed: files.map(({ name }) => name), read: (names) => readFiles(change, names, redact) };
+}
+
+async function readFiles(change: Change, names: string[], redact: Redact): Promise<Map<string, CitedFile>> {
+  const found = await findFiles(change, names);
+  const textFiles = [...new Set(found.values())].filter(
+    (file) => !file.secret && sidesOf(file).every(({ mode }) => mode !== SUBMODULE_MODE),
+  );
+  const readable = affordable(textFiles, (file) => sidesOf(file).map(({ size }) => size));
+  const texts = await readBlobs(change.git, readable.flatMap(sidesOf));
+  // Reviewers' quotes are redacted, so the text that they are looked up in must be too.
+  const source = (side?: Blob): SourceText | undefined =>
+    side && new SourceText(redactLines(redact, texts.get(side.id) ?? ''));
+  const versions = new Map(
+    readable
+      .filter((file) => sidesOf(file).every(({ id }) => !texts.get(id)?.includes('\0')))
+      .map((file) => [file, { before: source(file.before), after: source(file.after) }]),
+  );
+  return new Map([...found].map(([name, file]) => [name, { file: file.name, versions: versions.get(file) }]));
+}
+
+async function findFiles({ git, tree, prefix, files }: Change, names: string[]): Promise<Map<string, StoredFile>> {
+  const changed = new Map<string, StoredFile>();
+  for (const file of files) if (file.before) changed.set(file.before.name, file);
+  for (const file of files) changed.set(file.name, file);
+
+  const objectName = (name: string): string => `${tree}:${prefix}${name}`;
+  const others = names.filter((name) => !changed.has(name)).map(objectName);
+  const blobs = await findBlobs(
+    git,
+    others.filter((name) => !/\p{Cc}/u.test(name)),
+  );
+  return new Map(
+    names.flatMap((name) => {
+      const after = blobs.get(objectName(name));
+      const file = changed.get(name) ?? (after && { name, after, secret: holdsSecrets(prefix + name) });
+      return file ? [[name, file] as const] : [];
+    }),
+  );
+}

@@ -1,0 +1,57 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { listDirectory, readJson } from '../../common/files.js';
+import { asObject } from '../../common/json.js';
+import { removePath } from '../../process/cleanup.js';
+import { isAlive } from '../../process/process-table.js';
+import type { Hub } from '../hub.js';
+import { allRunIds, isActive, newRunId, readRecord, runFolder } from './store.js';
+import { sessionsFolder } from './sessions.js';
+import { removeWorktree } from '../worktrees/lifecycle.js';
+import { readWorktree, worktreePaths } from '../worktrees/store.js';
+
+const DAY_MS = 86_400_000;
+const EVERY_MS = 3_600_000;
+
+let prunedAt = -Infinity;
+
+/** Prunes beside the hub's work, at most once an hour. */
+export function pruneSoon(hub: Hub): void {
+  if (Date.now() - prunedAt < EVERY_MS) return;
+  prunedAt = Date.now();
+  prune(hub.settings.stateDir, Date.now() - hub.settings.keepDays * DAY_MS).catch(() => undefined);
+}
+
+/** Removes what is older than `cutoff`, except runs in progress and patches that still wait for a decision. */
+export async function prune(stateDir: string, cutoff: number): Promise<void> {
+  await breathe();
+  const oldestKept = newRunId(new Date(Math.max(cutoff, 0)));
+  for (const runId of allRunIds(stateDir).filter((id) => id < oldestKept)) {
+    const record = readRecord(stateDir, runId);
+    if (record && isActive(record.status) && isAlive(record.owner)) continue;
+    const worktreeId = record?.worktreeId ?? runId;
+    if (mayHoldWork(stateDir, worktreeId, runId)) continue;
+    removeWorktree(stateDir, worktreeId);
+    removePath(runFolder(stateDir, runId));
+    await breathe();
+  }
+
+  const sessions = sessionsFolder(stateDir);
+  for (const name of listDirectory(sessions)) {
+    const file = join(sessions, name);
+    if ((statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? cutoff) < cutoff && !isIsolated(file)) removePath(file);
+  }
+}
+
+/** A worktree whose description is damaged, or of a later version, is given the benefit of the doubt. */
+function mayHoldWork(stateDir: string, worktreeId: string, runId: string): boolean {
+  const worktree = readWorktree(stateDir, worktreeId);
+  if (!worktree) return existsSync(worktreePaths(stateDir, worktreeId).description);
+  return worktree.tip !== worktree.base || worktree.lastRunId !== runId;
+}
+
+/** Forgetting such a session would let its follow-up write in place. */
+function isIsolated(sessionFile: string): boolean {
+  return asObject(readJson(sessionFile)).worktreeId !== undefined;
+}

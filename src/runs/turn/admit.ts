@@ -1,0 +1,69 @@
+import type { Agent, Driver } from '../../agents/agent.js';
+import { HubError } from '../../common/errors.js';
+import { MIN_TIMEOUT_SECONDS } from '../../config/agent-settings.js';
+import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
+import { assertNotNested } from '../../policy/recursion.js';
+import { assertWriteAllowed } from '../../policy/write-gate.js';
+import type { CallContext, Hub } from '../hub.js';
+import { recallSession, type KnownSession } from '../records/sessions.js';
+import type { RunRequest } from '../types.js';
+
+const DEFAULT_TIMEOUT_SECONDS = 300;
+/** Codex's own limit. The tools take a tenth of it; a review's prompt holds a diff too. */
+const MAX_PROMPT_CHARS = 1_000_000;
+
+/** None of these can be read as a flag, a path or more than one word. */
+const WORDS = {
+  model: /^[^\s\p{Cc}-][^\p{Cc}]{0,199}$/u,
+  effort: /^\w[\w.-]{0,199}$/,
+  persona: /^(?!.*\.\.)[\p{L}\w][\p{L}\w ./-]{0,199}$/u,
+};
+
+export interface Admitted {
+  timeoutSeconds: number;
+  session?: KnownSession;
+}
+
+/** A blank option means unset. */
+export function tidyRequest(request: RunRequest): RunRequest {
+  const tidy = (option?: string): string | undefined => (option?.trim() ? option.trim() : undefined);
+  const { model, effort, persona, sessionId } = request;
+  return { ...request, model: tidy(model), effort: tidy(effort), persona: tidy(persona), sessionId: tidy(sessionId) };
+}
+
+/** The checks between the allowlist and the queue. */
+export function admit(hub: Hub, agent: Agent, driver: Driver, request: RunRequest, context: CallContext): Admitted {
+  if (request.mode === 'workspace_write') assertWriteAllowed(hub.settings);
+  assertNotNested(hub.env);
+  if (request.prompt.length > MAX_PROMPT_CHARS) {
+    throw new HubError('input_too_long', `The prompt has more than ${MAX_PROMPT_CHARS} characters.`);
+  }
+  if (request.prompt.trim() === '') throw new HubError('invalid_argument', 'The prompt is blank.');
+  for (const [option, pattern] of Object.entries(WORDS)) {
+    const value = request[option as keyof typeof WORDS];
+    if (value === undefined || pattern.test(value)) continue;
+    throw new HubError(
+      'invalid_argument',
+      `${JSON.stringify(value)} is not a valid ${option === 'persona' ? 'agent' : option}.`,
+    );
+  }
+
+  const { maxTimeoutSeconds } = hub.settings;
+  const wanted = request.timeoutSeconds ?? (context.background ? maxTimeoutSeconds : DEFAULT_TIMEOUT_SECONDS);
+  return {
+    timeoutSeconds: Math.min(Math.max(wanted, MIN_TIMEOUT_SECONDS), maxTimeoutSeconds),
+    session: request.sessionId === undefined ? undefined : admitSession(hub, agent, driver, request.sessionId),
+  };
+}
+
+function admitSession({ settings }: Hub, agent: Agent, driver: Driver, id: string): KnownSession | undefined {
+  if (!driver.sessionIdPattern.test(id)) {
+    throw new HubError('session_not_found', `${JSON.stringify(id)} is not a session id of ${agent.title}.`);
+  }
+  const session = recallSession(settings.stateDir, agent.name, id);
+  // Its history holds what it read there.
+  if (session?.cwd !== undefined && !isInsideAny(resolveRoots(settings.allowedRoots), session.cwd)) {
+    throw new HubError('session_not_found', 'That session belongs to a directory outside the allowed roots.');
+  }
+  return session;
+}

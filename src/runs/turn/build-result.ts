@@ -1,0 +1,71 @@
+import type { Driver } from '../../agents/agent.js';
+import { toErrorInfo, type ErrorCode } from '../../common/errors.js';
+import { clip } from '../../common/text.js';
+import type { Redact } from '../../policy/redact.js';
+import type { Transcript } from './transcript.js';
+import type { Mode, RunResult, RunStatus } from '../types.js';
+
+const MESSAGE_CHARS = 4000;
+const STATUS_BY_CODE: Partial<Record<ErrorCode, RunStatus>> = {
+  timeout: 'timed_out',
+  cancelled: 'cancelled',
+  interrupted: 'interrupted',
+};
+
+/** What became known on a run's way, apart from what the agent said. */
+export interface RunFacts extends Partial<RunResult> {
+  agent: string;
+  runId: string;
+  cwd: string;
+  mode: Mode;
+  warnings: string[];
+}
+
+interface Parts {
+  facts: RunFacts;
+  transcript: Transcript;
+  /** Undefined if the run succeeded. */
+  failure: unknown;
+  driver?: Driver;
+  redact: Redact;
+}
+
+/** A failed run keeps its session and its last text, so that what was paid for is not lost. */
+export function buildResult({ facts, transcript, failure, driver, redact }: Parts): RunResult {
+  const { verdict, denials, lastText } = transcript;
+  const info = failure === undefined ? undefined : toErrorInfo(failure);
+  const error = info && { ...info, message: clip(redact(info.message), MESSAGE_CHARS) };
+  const status = error ? (STATUS_BY_CODE[error.code] ?? 'failed') : 'succeeded';
+  const answer = verdict?.ok ? verdict.answer : lastText;
+  const wasCut = verdict?.ok === true && verdict.cut === true;
+  const sessionId = transcript.sessionId ?? facts.sessionId ?? null;
+  const { agent, runId, cwd, mode, warnings, events, ...known } = facts;
+
+  return {
+    ok: !error,
+    agent,
+    runId,
+    status,
+    cwd,
+    mode,
+    finalMessage: answer?.trim() ? redact(answer) : null,
+    error,
+    errors: error ? [error.message] : [],
+    warnings: [
+      ...(wasCut ? ["The answer was cut off at the model's output limit."] : []),
+      ...[...denials].map((denial) => `Denied: ${denial}`),
+      ...transcript.notes,
+      ...(transcript.truncated ? ['The output passed AGENT_MAX_OUTPUT_BYTES, so later activity is not listed.'] : []),
+      ...warnings.map(redact),
+    ],
+    exitCode: null,
+    signal: null,
+    durationMs: 0,
+    ...known,
+    sessionId,
+    timedOut: status === 'timed_out',
+    truncated: transcript.truncated || wasCut,
+    ...driver?.resultFields({ ...transcript.activity, sessionId, write: mode === 'workspace_write' }),
+    events,
+  };
+}

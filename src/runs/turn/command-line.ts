@@ -1,0 +1,82 @@
+import { statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import type { Cli, Launch, Task } from '../../agents/agent.js';
+import { ancestors, isInside } from '../../common/paths.js';
+import type { Env } from '../../config/setting.js';
+import { locateRepository } from '../../git/locate.js';
+import { filterOverrides } from '../../git/filters.js';
+import { inertGitEnvironment } from '../../git/run-git.js';
+import { findSystemProgram } from '../../process/find-program.js';
+import type { Access, Sandbox } from '../../process/sandbox/access.js';
+import { tempVariables } from '../../process/temp-directory.js';
+
+export interface CommandLine {
+  command: string;
+  args: string[];
+  cwd: string;
+  env: Env;
+}
+
+/** Variables that name a file which a CLI needs to reach its provider. */
+const FILE_VARIABLE =
+  /(?:_CA_CERTS|_CA_BUNDLE|SSL_CERT_(?:FILE|DIR)|_CREDENTIALS(?:_FILE)?|_TOKEN_FILE|_CLIENT_(?:CERT|KEY)|_MODELS_PATH)$/;
+/** The cloud logins that a CLI reads when one of these variables points it at that cloud. */
+const CLOUD_LOGINS = { '.aws': /^AWS_|_USE_BEDROCK$/, '.config/gcloud': /^GOOGLE_|_USE_VERTEX$/ };
+const VERSION_MANAGERS = ['.volta', '.asdf', '.tool-versions', '.local/share/mise', '.config/mise'];
+
+/** The whole command for a launch: the CLI's own, inside the hub's sandbox if there is one. */
+export async function buildCommandLine(task: Task, cli: Cli, launch: Launch, sandbox?: Sandbox): Promise<CommandLine> {
+  // The CLIs run git by themselves, outside their own rules.
+  const repository = locateRepository(task.cwd);
+  const filters = repository && (await filterOverrides(repository, cli));
+  const env = {
+    ...inertGitEnvironment(cli.env, filters),
+    // An inherited PWD would beat the real working directory.
+    PWD: launch.cwd,
+    ...tempVariables(task.scratchDir),
+    ...launch.env,
+  };
+  const prefix = sandbox?.prefix(sandboxAccess(task, cli, launch), launch.cwd, task.tempDir) ?? [];
+  const [command = '', ...args] = [...prefix, cli.executable.command, ...cli.executable.args, ...launch.args];
+  return { command, args, cwd: launch.cwd, env };
+}
+
+function sandboxAccess(task: Task, cli: Cli, { access = {} }: Launch): Access {
+  return {
+    confineReads: task.confineReads,
+    readable: [
+      ...task.roots,
+      task.tempDir,
+      ...programFiles(cli),
+      ...providerFiles(cli.env),
+      ...(access.readable ?? []),
+    ],
+    writable: [...(access.writable ?? []), task.scratchDir, ...(task.write ? [task.cwd] : [])],
+    protected: [task.write ? join(task.cwd, '.git') : task.cwd, ...(access.protected ?? [])],
+    hidden: access.hidden ?? [],
+  };
+}
+
+function programFiles({ executable, env }: Cli): string[] {
+  const program = executable.args[0] ?? executable.command;
+  const home = homedir();
+  // A script needs the files around it; a large binary is complete by itself.
+  const isSmall = (statSync(program, { throwIfNoEntry: false })?.size ?? 0) < 20_000_000;
+  const around = ancestors(program).findLast((folder) => basename(folder) === 'node_modules') ?? dirname(program);
+  const managers = VERSION_MANAGERS.map((name) => join(home, name));
+  return [
+    ...(isSmall && !isInside(around, home) ? [around] : []),
+    ...(managers.some((folder) => isInside(folder, executable.path)) ? managers : []),
+    program,
+    process.execPath,
+    ...['rg', 'git'].flatMap((name) => findSystemProgram(name, env) ?? []),
+  ];
+}
+
+function providerFiles(env: Env): string[] {
+  const names = Object.keys(env);
+  const named = names.filter((name) => FILE_VARIABLE.test(name)).map((name) => env[name] ?? '');
+  const logins = Object.entries(CLOUD_LOGINS).filter(([, variable]) => names.some((name) => variable.test(name)));
+  return [...named.filter((path) => isAbsolute(path)), ...logins.map(([folder]) => join(homedir(), folder))];
+}

@@ -1,0 +1,68 @@
+import { HubError } from '../../common/errors.js';
+import type { AgentEvent, RetryNotice } from '../../parsers/events.js';
+import type { Transcript } from './transcript.js';
+
+/** How long a CLI may stay up after its verdict. */
+const LINGER_MS = 3000;
+/** Before any work: how long failures of each kind may keep coming until the run is given up. */
+const OUTAGE_MS = { not_logged_in: 1000, model_unreachable: 5000, rate_limited: 45_000, session_not_found: 0 };
+/** Before any work: the longest wait for a retry. Longer than any pause in a CLI's own backoff. */
+const RETRY_WAIT_MS = 65_000;
+
+/** Stops a run that has nothing more to say, or cannot begin. `stop` gets no error if the verdict is in. */
+export class Patience {
+  readonly #transcript: Transcript;
+  readonly #stop: (error?: HubError) => void;
+  readonly #stall: NodeJS.Timeout | undefined;
+  #pending: NodeJS.Timeout | undefined;
+  #firstRetryAt: number | undefined;
+
+  constructor(transcript: Transcript, stallSeconds: number, stop: (error?: HubError) => void) {
+    this.#transcript = transcript;
+    this.#stop = stop;
+    const onStall = (): void => {
+      const cause = transcript.lastRetry ? ` It was retrying after: ${transcript.lastRetry.message}` : '';
+      stop(new HubError('stalled', `The agent did nothing for ${stallSeconds} s.${cause}`));
+    };
+    this.#stall = stallSeconds > 0 ? setTimeout(onStall, stallSeconds * 1000) : undefined;
+  }
+
+  /** Call for each line of stdout, with the events that the transcript has just taken from it. */
+  onOutput(events: readonly AgentEvent[]): void {
+    if (!events.some(({ type }) => type === 'retry')) this.#stall?.refresh();
+    this.onEvents(events);
+  }
+
+  onEvents(events: readonly AgentEvent[]): void {
+    for (const event of events) {
+      if (event.type === 'verdict') this.#schedule(LINGER_MS);
+      else if (this.#transcript.verdict) continue;
+      else if (this.#transcript.hasWork) clearTimeout(this.#pending);
+      else if (event.type === 'retry') this.#onEarlyRetry(event);
+    }
+  }
+
+  dispose(): void {
+    clearTimeout(this.#stall);
+    clearTimeout(this.#pending);
+  }
+
+  /** One failure never ends a run: only more of them, or a wait that is too long. */
+  #onEarlyRetry({ message, code, wait }: RetryNotice): void {
+    clearTimeout(this.#pending);
+    const failingMs = Date.now() - (this.#firstRetryAt ??= Date.now());
+    if (code !== undefined && failingMs > OUTAGE_MS[code]) this.#stop(new HubError(code, message));
+    else if (typeof wait === 'number' && (code === 'rate_limited' ? failingMs : 0) + wait > RETRY_WAIT_MS) {
+      this.#stop(
+        new HubError('rate_limited', `${message} The provider asks for a wait of ${Math.round(wait / 1000)} s.`),
+      );
+    } else if (wait === 'unannounced') {
+      this.#schedule(Math.max(RETRY_WAIT_MS - failingMs, RETRY_WAIT_MS / 2), new HubError('rate_limited', message));
+    }
+  }
+
+  #schedule(delayMs: number, error?: HubError): void {
+    clearTimeout(this.#pending);
+    this.#pending = setTimeout(this.#stop, delayMs, error);
+  }
+}

@@ -1,0 +1,32 @@
+import type { Agent, Driver } from '../../agents/agent.js';
+import type { CallContext, Hub } from '../hub.js';
+import type { Recorder } from '../records/recorder.js';
+import type { RunFacts } from './build-result.js';
+import type { KnownSession } from '../records/sessions.js';
+import type { Transcript } from './transcript.js';
+import type { RunRequest } from '../types.js';
+
+/** One run in progress. Each step adds what it learns, so a result can be built wherever the run ends. */
+export interface Run {
+  hub: Hub;
+  request: RunRequest;
+  context: CallContext;
+  recorder: Recorder;
+  transcript: Transcript;
+  facts: RunFacts;
+  driver?: Driver;
+  /** Says what the run is doing, to the caller and in the record. */
+  report: (activity: string) => void;
+}
+
+/** A run that has passed its checks and holds a slot. */
+export interface Turn {
+  agent: Agent;
+  driver: Driver;
+  /** The caller's directory, authorised. */
+  cwd?: string;
+  session?: KnownSession;
+  tempDir: string;
+  /** Aborts on cancellation and at the deadline. */
+  signal: AbortSignal;
+}

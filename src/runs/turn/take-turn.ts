@@ -1,0 +1,122 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Cli, Launch, Task } from '../../agents/agent.js';
+import { openCli } from '../../agents/cli.js';
+import type { Usage } from '../../common/usage.js';
+import type { AgentEvent } from '../../parsers/events.js';
+import { chooseSandbox } from '../../process/sandbox/choose.js';
+import { buildCommandLine, type CommandLine } from './command-line.js';
+import { converse, type Ending } from './converse.js';
+import { describeEvent } from './describe-event.js';
+import { judge } from './judge.js';
+import type { Run, Turn } from './state.js';
+import { rememberSession } from '../records/sessions.js';
+import { openWorkspace, type Workspace } from './workspace.js';
+
+/** Runs the CLI in a locked workspace. Resolves to the reason why it failed, if it did. */
+export async function takeTurn(run: Run, turn: Turn): Promise<unknown> {
+  const { hub, facts, transcript } = run;
+  const workspace = await openWorkspace(run, turn);
+  try {
+    const cli = openCli(turn.agent, hub, turn.signal);
+    run.context.onAccepted?.(facts.runId);
+    run.report('starting');
+    await turn.driver.checkVersion(cli);
+    await workspace.prepare();
+    const { launch, commandLine } = await prepareLaunch(run, turn, cli, workspace);
+
+    let ending: Ending;
+    try {
+      ending = await launchAndFollow(run, turn, launch, commandLine);
+    } finally {
+      await workspace.collectChanges();
+    }
+    return await judge({ cli, transcript, ending, changedFiles: workspace.hasChanged(), redact: hub.redact });
+  } finally {
+    workspace.close();
+  }
+}
+
+async function prepareLaunch(
+  { hub, request, facts }: Run,
+  { driver, session, tempDir }: Turn,
+  cli: Cli,
+  { cwd, roots }: Workspace,
+): Promise<{ launch: Launch; commandLine: CommandLine }> {
+  const { settings } = hub;
+  const sandbox = driver.hasOwnSandbox ? undefined : await chooseSandbox(settings.sandbox, hub.env);
+  const write = request.mode === 'workspace_write';
+  const { prompt, model, effort, persona, sessionId, scriptedModelUrl } = request;
+  const task: Task = {
+    ...{ runId: facts.runId, prompt, cwd, write, model, effort, persona, roots, tempDir, scriptedModelUrl },
+    session:
+      sessionId === undefined ? undefined : { id: sessionId, memo: session?.memo, usageTotal: session?.usageTotal },
+    confineReads: settings.confineReads && !write,
+    allowNetwork: settings.allowNetwork,
+    passEnv: settings.passEnv,
+    sandboxed: sandbox !== undefined,
+    scratchDir: join(tempDir, 'tmp'),
+  };
+  mkdirSync(task.scratchDir);
+  const launch = await driver.prepare(task, cli);
+  const commandLine = await buildCommandLine(task, cli, launch, sandbox);
+  facts.sandbox = driver.hasOwnSandbox || sandbox ? 'os' : 'permissions';
+  return { launch, commandLine };
+}
+
+async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine: CommandLine): Promise<Ending> {
+  const { hub, request, recorder, transcript, facts } = run;
+  const remember = (id: string, usageTotal?: Usage): void => {
+    // A read-only turn after the worktree is gone must not make the session forget that it is isolated.
+    const earlierId = request.isolation === 'none' ? undefined : turn.session?.worktreeId;
+    const { cwd, worktreeId = earlierId } = recorder.record;
+    rememberSession(hub.settings.stateDir, turn.agent.name, id, { cwd, worktreeId, memo: launch.memo, usageTotal });
+  };
+  const startedAt = performance.now();
+  const elapsedMs = (): number => Math.round(performance.now() - startedAt);
+  const onEvent = (event: AgentEvent, kept?: AgentEvent): void => {
+    if (kept) recorder.appendEvent({ ...kept, atMs: elapsedMs() });
+    const activity = describeEvent(event);
+    if (activity !== undefined) run.report(activity);
+    if (event.type !== 'session') return;
+    // At once, so that a run whose hub is killed can still be continued.
+    remember(event.id, turn.session?.usageTotal);
+    recorder.record.sessionId = event.id;
+  };
+
+  const keepRawEvents = request.outputMode === 'events';
+  const ending = await converse({
+    ...{
+      driver: turn.driver,
+      tempDir: turn.tempDir,
+      signal: turn.signal,
+      commandLine,
+      transcript,
+      keepRawEvents,
+      onEvent,
+    },
+    input: launch.input,
+    runId: facts.runId,
+    stallSeconds: hub.settings.stallSeconds,
+  });
+  facts.exitCode = ending.exitCode;
+  facts.signal = ending.signal;
+  facts.durationMs = elapsedMs();
+  if (turn.session) facts.sessionId = request.sessionId;
+  if (keepRawEvents) facts.events = transcript.rawEvents;
+  if (transcript.usage && transcript.sessionId) remember(transcript.sessionId, transcript.usage);
+  facts.usage = ownUsage(transcript.usage, launch.usageBefore);
+  if (transcript.usage && !facts.usage)
+    facts.warnings.push("Usage is left out: the session's earlier total is not known.");
+  return ending;
+}
+
+function ownUsage(reported: Usage | undefined, before: Launch['usageBefore']): Usage | undefined {
+  if (!reported || !before) return reported;
+  if (before === 'unknown') return undefined;
+  return {
+    inputTokens: Math.max(reported.inputTokens - before.inputTokens, 0),
+    cachedInputTokens: Math.max(reported.cachedInputTokens - before.cachedInputTokens, 0),
+    outputTokens: Math.max(reported.outputTokens - before.outputTokens, 0),
+  };
+}

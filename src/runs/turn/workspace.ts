@@ -1,0 +1,143 @@
+import { mkdirSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { messageOf } from '../../common/errors.js';
+import { isLinkedWorktree, locateRepository } from '../../git/locate.js';
+import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
+import { lockDirectory } from '../../policy/write-lock.js';
+import { authorizeRepository } from '../authorize-repository.js';
+import { changesBelow, watchForChanges, type Changes } from './changes.js';
+import type { Run, Turn } from './state.js';
+import { createWorktree, removeWorktree } from '../worktrees/lifecycle.js';
+import { diffWorktree } from '../worktrees/patch.js';
+import { readWorktree, saveWorktree, worktreePaths, type Worktree } from '../worktrees/store.js';
+
+/** Where a run works: the caller's directory, a worktree, or an empty directory. */
+export interface Workspace {
+  cwd: string;
+  /** What a run may read when its reads are confined. */
+  roots: string[];
+  /** The slow part, left until the CLI is known to be usable. */
+  prepare(): Promise<void>;
+  /** Adds what changed to the run's facts. It does not throw, and is not stopped by a cancellation. */
+  collectChanges(): Promise<void>;
+  hasChanged(): boolean;
+  close(): void;
+}
+
+/** A write run holds the directory lock from here until `close`. */
+export async function openWorkspace(run: Run, turn: Turn): Promise<Workspace> {
+  const { hub, request, facts } = run;
+  if (turn.cwd === undefined) {
+    const empty = join(turn.tempDir, 'empty');
+    mkdirSync(empty);
+    return readOnly(empty, [empty]);
+  }
+
+  const roots = readableRoots(hub.settings.allowedRoots, turn.cwd);
+  // A follow-up stays isolated unless the caller says otherwise.
+  const earlierId = request.isolation === 'none' ? undefined : turn.session?.worktreeId;
+  const earlier = earlierId === undefined ? undefined : readWorktree(hub.settings.stateDir, earlierId);
+  if (request.mode === 'workspace_write') {
+    const isolated = request.isolation === 'worktree' || earlierId !== undefined;
+    return isolated ? inWorktree(run, turn.cwd, turn.signal, roots, earlier) : inPlace(run, turn, turn.cwd, roots);
+  }
+  if (earlier) {
+    const { tree } = worktreePaths(hub.settings.stateDir, earlier.id);
+    run.recorder.record.worktreeId = earlier.id;
+    facts.worktree = tree;
+    return readOnly(join(tree, relative(earlier.root, earlier.cwd)), [
+      ...roots,
+      join(tree, relative(earlier.root, earlier.cwd)),
+    ]);
+  }
+  if (request.isolation === 'worktree') facts.warnings.push('A read-only run needs no worktree, so it ran in place.');
+  return readOnly(turn.cwd, roots);
+}
+
+/** Git in a linked worktree also reads the main repository's git directory. */
+function readableRoots(allowedRoots: string[], cwd: string): string[] {
+  const roots = resolveRoots(allowedRoots);
+  const repository = locateRepository(cwd);
+  const isLinked = repository && isInsideAny(roots, repository.root) && isLinkedWorktree(repository);
+  return isLinked ? [...roots, repository.commonDir] : roots;
+}
+
+function readOnly(cwd: string, roots: string[]): Workspace {
+  const nothing = (): Promise<void> => Promise.resolve();
+  return { cwd, roots, prepare: nothing, collectChanges: nothing, hasChanged: () => false, close: () => undefined };
+}
+
+async function inPlace(run: Run, { tempDir, signal }: Turn, cwd: string, roots: string[]): Promise<Workspace> {
+  const unlock = await lockDirectory(run.hub.settings.stateDir, cwd, run.facts.runId);
+  let findChanges: (() => Promise<Changes>) | undefined;
+  return {
+    cwd,
+    roots,
+    async prepare() {
+      findChanges = await watchForChanges(cwd, join(tempDir, 'git'), { env: run.hub.env, signal });
+    },
+    collectChanges: () => noteChanges(run, async () => findChanges?.()),
+    hasChanged: () => Boolean(run.facts.changedFiles?.length),
+    close: unlock,
+  };
+}
+
+async function inWorktree(
+  run: Run,
+  cwd: string,
+  signal: AbortSignal,
+  roots: string[],
+  earlier?: Worktree,
+): Promise<Workspace> {
+  const { hub, facts, recorder } = run;
+  const { stateDir } = hub.settings;
+  const repository = await authorizeRepository(hub.settings.allowedRoots, earlier?.cwd ?? cwd, {
+    env: hub.env,
+    signal,
+  });
+  const id = earlier?.id ?? facts.runId;
+  const paths = worktreePaths(stateDir, id);
+  const unlock = await lockDirectory(stateDir, paths.folder, facts.runId);
+  const inside = join(paths.tree, relative(repository.root, earlier?.cwd ?? cwd));
+  let worktree = earlier;
+  let changedThisTurn = false;
+  return {
+    cwd: inside,
+    roots: [...roots, paths.tree],
+    async prepare() {
+      recorder.update({ worktreeId: id });
+      if (!worktree) run.report('preparing a worktree');
+      worktree ??= await createWorktree(hub, repository, cwd, id);
+      saveWorktree(stateDir, (worktree = { ...worktree, lastRunId: facts.runId }));
+      facts.worktree = paths.tree;
+    },
+    collectChanges: () =>
+      noteChanges(run, async () => {
+        if (!worktree) return undefined;
+        const { tip, ...diff } = await diffWorktree(hub, worktree);
+        changedThisTurn = tip !== (worktree.tip ?? worktree.base);
+        saveWorktree(stateDir, (worktree = { ...worktree, tip }));
+        return changesBelow(worktree.cwd, worktree.root, diff);
+      }),
+    hasChanged: () => changedThisTurn,
+    close() {
+      // A worktree in which the agent never began is of no use to anybody.
+      if (!earlier && !run.transcript.hasWork && !changedThisTurn) {
+        removeWorktree(stateDir, id);
+        facts.worktree = undefined;
+      }
+      unlock();
+    },
+  };
+}
+
+async function noteChanges({ hub, facts, recorder }: Run, find: () => Promise<Changes | undefined>): Promise<void> {
+  try {
+    const changes = await find();
+    facts.changedFiles = changes?.files.map(hub.redact);
+    facts.diffSummary = changes?.diff?.summary;
+    if (changes?.diff) recorder.savePatch(changes.diff.patch);
+  } catch (error) {
+    facts.warnings.push(`The changed files could not be listed: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,78 @@
+import { sumUsage, type TokenUsage } from '../../common/usage.js';
+import type { RunRecord } from '../types.js';
+import type { ModelCall } from './log.js';
+
+export interface UsageTotal extends TokenUsage {
+  calls: number;
+  /** Calls that reported no cost. `costUsd` covers only the others. */
+  callsWithoutCost: number;
+}
+
+export interface UsageReport {
+  total: UsageTotal;
+  /** `agent` is a CLI's name, or the provider of an API. */
+  byAgent: ({ agent: string } & UsageTotal)[];
+  byModel: ({ agent: string; model: string } & UsageTotal)[];
+  /** Local days, oldest first. */
+  byDay: ({ day: string } & UsageTotal)[];
+}
+
+interface Spending {
+  agent: string;
+  model: string;
+  day: string;
+  usage?: TokenUsage;
+  /** Where one run used several models. */
+  byModel?: Record<string, TokenUsage>;
+}
+
+/** Comparisons and reviews are left out, because their members have records of their own. */
+export function reportUsage(records: RunRecord[], calls: ModelCall[], sinceDay = ''): UsageReport {
+  const runs = records.filter(({ kind, startedAt, usage }) => kind === 'run' && (startedAt ?? usage));
+  const all: Spending[] = [
+    ...runs.map(({ agent = 'unknown', model = 'default', startedAt, createdAt, usage }) => {
+      return { agent, model, day: localDay(startedAt ?? createdAt), usage, byModel: usage?.byModel };
+    }),
+    ...calls.map(({ provider, model, at, usage }) => ({ agent: provider, model, day: localDay(at), usage })),
+  ].filter(({ day }) => day >= sinceDay);
+
+  return {
+    total: totalOf(all),
+    byAgent: totalsBy(all, ({ agent }) => ({ agent })),
+    byModel: totalsBy(all.flatMap(splitByModel), ({ agent, model }) => ({ agent, model })),
+    byDay: totalsBy(all, ({ day }) => ({ day })),
+  };
+}
+
+export function localDay(time: string | Date): string {
+  const date = new Date(time);
+  return [date.getFullYear(), date.getMonth() + 1, date.getDate()]
+    .map((part) => String(part).padStart(2, '0'))
+    .join('-');
+}
+
+function splitByModel(spending: Spending): Spending[] {
+  const parts = Object.entries(spending.byModel ?? {});
+  return parts.length > 0 ? parts.map(([model, usage]) => ({ ...spending, model, usage })) : [spending];
+}
+
+function totalsBy<Key extends object>(all: Spending[], keyOf: (spending: Spending) => Key): (Key & UsageTotal)[] {
+  const groups = new Map<string, { key: Key; members: Spending[] }>();
+  for (const spending of all) {
+    const key = keyOf(spending);
+    const group = groups.get(JSON.stringify(key)) ?? { key, members: [] };
+    group.members.push(spending);
+    groups.set(JSON.stringify(key), group);
+  }
+  return [...groups]
+    .sort(([a], [b]) => a.localeCompare(b))
+    .map(([, { key, members }]) => ({ ...key, ...totalOf(members) }));
+}
+
+function totalOf(all: Spending[]): UsageTotal {
+  return {
+    calls: all.length,
+    ...sumUsage(all.flatMap(({ usage }) => usage ?? [])),
+    callsWithoutCost: all.filter(({ usage }) => usage?.costUsd === undefined).length,
+  };
+}
