@@ -13,9 +13,18 @@ import { prepare } from './support/prepare.js';
 import { createStage } from './support/stage.js';
 
 const SUITES: Record<string, Suite> = {
-  ...{ startup, codex, opencode, overhead, comparison },
-  ...{ stream, concurrency, records, repository, redactor },
-  ...{ outages, cleanup },
+  startup,
+  codex,
+  opencode,
+  overhead,
+  comparison,
+  stream,
+  concurrency,
+  records,
+  repository,
+  redactor,
+  outages,
+  cleanup,
 };
 
 const named = process.argv.slice(2);

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
-import { enableOptimiser } from './process/optimiser.js';
 import { toErrorInfo } from './common/errors.js';
 import { printable } from './common/text.js';
 import { loadEnvironment, takeEnvFile } from './config/env-file.js';
+import { enableOptimiser } from './process/optimiser.js';
 import { serve } from './serve.js';
 
 try {

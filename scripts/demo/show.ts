@@ -1,6 +1,6 @@
 import { sideBySide, wrapLines } from '../../src/cli/columns.js';
-import { paint, plain, print } from '../../src/cli/output.js';
-import { describeError, paintStatus } from '../../src/cli/print-result.js';
+import { describeError, paint, plain, print } from '../../src/cli/output.js';
+import { paintStatus } from '../../src/cli/print-result.js';
 import { formatDuration } from '../../src/common/format.js';
 import type { RunResult } from '../../src/runs/types.js';
 import { activityOf, withRelativePaths } from './activity.js';

@@ -12,8 +12,14 @@ import { askCli, askCliOnce, tooOld } from './cli.js';
 const READ_TOOLS = ['Read', 'Grep', 'Glob'];
 const SIGN_IN_SETTINGS = ['env', 'apiKeyHelper', 'awsAuthRefresh', 'awsCredentialExport', 'gcpAuthRefresh'];
 const OTHER_KEPT_SETTINGS = [
-  ...['forceLoginMethod', 'forceLoginOrgUUID', 'model', 'modelOverrides', 'advisorModel', 'effortLevel'],
-  ...['alwaysThinkingEnabled', 'cleanupPeriodDays'],
+  'forceLoginMethod',
+  'forceLoginOrgUUID',
+  'model',
+  'modelOverrides',
+  'advisorModel',
+  'effortLevel',
+  'alwaysThinkingEnabled',
+  'cleanupPeriodDays',
 ];
 /** What the user's next session would run or obey. */
 const CUSTOMISATIONS = ['settings.json', 'CLAUDE.md', 'agents', 'commands', 'hooks', 'local', 'plugins', 'skills'];
@@ -38,7 +44,7 @@ export const driver: Driver = {
 };
 
 function prepare(task: Task, cli: Cli): Launch {
-  const configDir = cli.env.CLAUDE_CONFIG_DIR ?? join(homedir(), '.claude');
+  const configDir = cli.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
   const settings = keptSettings(task, asObject(readJson(join(configDir, 'settings.json'))));
   const settingsFile = join(task.tempDir, 'settings.json');
   writeFileSync(settingsFile, JSON.stringify(settings));

@@ -7,7 +7,7 @@ import { createHub } from '../runs/hub.js';
 import { parseCommandLine, usageError } from './command.js';
 import { COMMANDS } from './commands.js';
 import { commandHelp, overview } from './help.js';
-import { paint, plain, print, printError, printJson } from './output.js';
+import { describeError, print, printError, printJson } from './output.js';
 
 const USAGE_EXIT_CODE = 2;
 
@@ -15,7 +15,10 @@ const USAGE_EXIT_CODE = 2;
 export async function main([name = '', ...args]: string[], env: Env): Promise<number> {
   const hub = createHub(env);
   const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
-  const show = (text: string): number => (print(text), 0);
+  const show = (text: string): number => {
+    print(text);
+    return 0;
+  };
   try {
     if (['--version', '-v'].includes(name)) return show(VERSION);
     if (['--help', '-h', 'help'].includes(name)) return show(await overview());
@@ -32,7 +35,7 @@ export async function main([name = '', ...args]: string[], env: Env): Promise<nu
   } catch (thrown) {
     const error = redactDeep(hub.redact, toErrorInfo(thrown));
     if (flags.includes('--json')) printJson({ ok: false, error });
-    else printError(`${paint('red', error.code, process.stderr)}: ${plain(`${error.message}\n${error.hint}`)}`);
+    else printError(describeError(error, process.stderr));
     return error.code === 'invalid_argument' ? USAGE_EXIT_CODE : 1;
   }
 }

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import { printable } from '../common/text.js';
+import type { ErrorInfo } from '../common/errors.js';
+import { CONTROL_CHARACTERS, printable } from '../common/text.js';
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 
@@ -11,6 +12,10 @@ export function plain(text: string): string {
 /** Makes `text` plain, then colours it if `stream` is a terminal that wants colour. */
 export function paint(style: keyof typeof STYLES, text: string, stream: NodeJS.WriteStream = process.stdout): string {
   return stream.isTTY && stream.hasColors() ? `\u001b[${STYLES[style]}m${plain(text)}\u001b[0m` : plain(text);
+}
+
+export function describeError({ code, message, hint }: ErrorInfo, stream: NodeJS.WriteStream): string {
+  return `${paint('red', code, stream)}: ${plain(`${message}\n${hint}`)}`;
 }
 
 /** Prints as is: pass foreign text through `plain` or `paint` first. */
@@ -25,5 +30,5 @@ export function printError(text: string): void {
 export function printJson(value: unknown): void {
   // JSON.stringify leaves C1 controls and direction overrides raw, and terminals act on them.
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  print(JSON.stringify(value, null, 2).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escape));
+  print(JSON.stringify(value, null, 2).replace(CONTROL_CHARACTERS, escape));
 }

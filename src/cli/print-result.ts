@@ -8,7 +8,7 @@ import type { ReviewResult } from '../review/types.js';
 import { isActive } from '../runs/records/store.js';
 import type { RunResult, RunStatus } from '../runs/types.js';
 import { sideBySide } from './columns.js';
-import { paint, plain, print, printError, printJson } from './output.js';
+import { describeError, paint, plain, print, printError, printJson } from './output.js';
 
 const STATUS_STYLES = { queued: 'cyan', running: 'cyan', succeeded: 'green', cancelled: 'yellow' } as const;
 
@@ -83,8 +83,4 @@ function remarks({ error, warnings, changedFiles = [] }: RunResult, stream: Node
     ...warnings.map((warning) => paint('yellow', `warning: ${warning}`, stream)),
     ...(error ? [describeError(error, stream)] : []),
   ];
-}
-
-export function describeError({ code, message, hint }: ErrorInfo, stream: NodeJS.WriteStream): string {
-  return `${paint('red', code, stream)}: ${plain(`${message}\n${hint}`)}`;
 }

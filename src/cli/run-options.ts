@@ -2,7 +2,10 @@ import { text } from 'node:stream/consumers';
 import { MIN_TIMEOUT_SECONDS } from '../config/agent-settings.js';
 import { integer } from '../config/setting.js';
 import type { Hub } from '../runs/hub.js';
+import { MAX_PROMPT_CHARS } from '../runs/turn/admit.js';
 import { parseOption, usageError, type Option } from './command.js';
+
+const MAX_BYTES_PER_CHAR = 4;
 
 export const TIMEOUT_OPTION = {
   type: 'string',
@@ -30,7 +33,16 @@ export async function promptFrom(words: string[]): Promise<string> {
   const typed = words.join(' ');
   if (typed !== '' && typed !== '-') return typed;
   if (typed === '' && process.stdin.isTTY) throw usageError('Give a prompt, as an argument or on stdin.');
-  return text(process.stdin);
+  return text(untilTooLong(process.stdin));
+}
+
+/** Stops where the run is sure to refuse the prompt, so that a pipe without an end is not waited for. */
+async function* untilTooLong(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let bytes = 0;
+  for await (const chunk of chunks) {
+    yield chunk;
+    if ((bytes += chunk.length) > MAX_BYTES_PER_CHAR * MAX_PROMPT_CHARS) return;
+  }
 }
 
 export function runIdFrom(positionals: string[]): string {

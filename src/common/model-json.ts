@@ -33,3 +33,13 @@ function scan(text: string, start: number, spans: Span[]): number {
   }
   return resume;
 }
+
+/** Even a model that is held to a schema writes `Request changes` for `request_changes`. */
+export function foldKeyword(value: unknown): unknown {
+  return typeof value === 'string'
+    ? value
+        .trim()
+        .toLowerCase()
+        .replace(/[\s-]+/g, '_')
+    : value;
+}

@@ -2,7 +2,7 @@ import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory } from './files.js';
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 /** Removes the files of `directory` that were last written more than `days` ago. */
 export function removeOldFiles(directory: string, days: number): void {

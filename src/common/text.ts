@@ -20,9 +20,11 @@ export function oneLine(text: string, length: number): string {
   );
 }
 
-/** Removes escape sequences' lead-ins, other control characters and direction overrides; keeps newlines and tabs. */
+/** Escape sequences' lead-ins, other control characters and direction overrides, but not newlines and tabs. */
+export const CONTROL_CHARACTERS = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
 export function printable(text: string): string {
-  return text.replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '');
+  return text.replace(CONTROL_CHARACTERS, '');
 }
 
 export function plural(count: number, noun: string): string {

@@ -1,5 +1,5 @@
-import { locateRepository, type RepositoryPaths } from './locate.js';
 import { readGitConfig } from './filters.js';
+import { locateRepository, type RepositoryPaths } from './locate.js';
 import { createGit, type Git, type GitCall, type GitConfig } from './run-git.js';
 
 export interface Repository extends RepositoryPaths {

@@ -35,7 +35,10 @@ export async function createScratchDirectory(
       cpSync(join(from, name), join(gitDir, name), { preserveTimestamps: true, dereference: true });
   };
   copy(repository.commonDir, 'info/exclude');
-  if (start === 'bytes') return writeFileSync(join(gitDir, 'info/attributes'), NO_CONVERSION);
+  if (start === 'bytes') {
+    writeFileSync(join(gitDir, 'info/attributes'), NO_CONVERSION);
+    return;
+  }
   for (const name of listDirectory(repository.gitDir))
     if (/^(?:index|sharedindex\.\w+)$/.test(name)) copy(repository.gitDir, name);
 }

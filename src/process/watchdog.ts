@@ -1,8 +1,6 @@
-import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { parse } from 'node:path';
-import { entryPath } from '../package.js';
 import type { Leftovers } from './cleanup.js';
+import { startEntry } from './start-entry.js';
 
 // A process that is killed runs no exit handler. So a second process holds a pipe from this one, is sent the list of
 // what to clean up whenever it changes, and acts on the last list when the pipe closes.
@@ -51,22 +49,12 @@ function send(): void {
 }
 
 function startWatchdog(): Socket | undefined {
-  const script = entryPath('watchdog');
-  const [command, args] =
-    process.platform === 'win32'
-      ? [process.execPath, [script]]
-      : ['/bin/sh', ['-c', WAIT_IN_SHELL, process.execPath, script]];
-  const child = spawn(command, args, {
-    cwd: parse(script).root,
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-    windowsHide: true,
-  });
+  const child = startEntry('watchdog', WAIT_IN_SHELL, { stdio: ['pipe', 'ignore', 'ignore'] });
   const input = (child.stdin as Socket | null) ?? undefined;
   const forget = (): void => {
     if (pipe === input) pipe = undefined;
   };
-  child.on('error', forget).on('exit', forget).unref();
+  child.on('error', forget).on('exit', forget);
   input?.on('error', forget).unref();
   return input;
 }

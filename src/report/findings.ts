@@ -1,5 +1,5 @@
-import { citationWords } from '../review/markdown.js';
 import { distance } from '../review/citations/source-text.js';
+import { citationWords } from '../review/markdown.js';
 import type { FindingWithCode, Remark } from '../review/types.js';
 import { codeRow } from './diff.js';
 import { renderInlineMarkdown, renderMarkdown } from './markdown.js';

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import type { ErrorInfo } from '../common/errors.js';
 import { asString } from '../common/json.js';
 import { plural } from '../common/text.js';
-import { readEvidence } from '../review/evidence.js';
+import { readExcerpts } from '../review/evidence.js';
 import type { Reviewer, ReviewResult } from '../review/types.js';
 import type { Hub } from '../runs/hub.js';
 import { findRun } from '../runs/records/lookup.js';
@@ -52,18 +52,16 @@ async function groupParts(hub: Hub, record: RunRecord): Promise<Parts> {
     const columns = await Promise.all(memberIds.map(async (id) => runColumn(hub, await findRun(hub, id))));
     return { columns, errors, note };
   }
-  const evidence = readEvidence(stateDir, record.runId);
+  const excerpts = readExcerpts(stateDir, record.runId);
   const reviewed = reviewers.some(({ verdict }) => verdict !== null);
   return {
     columns: reviewers.map((reviewer) => reviewerColumn(stateDir, reviewer)),
-    findings: reviewed
-      ? findings?.map((each, index) => ({ ...each, code: evidence?.excerpts[index] ?? undefined }))
-      : undefined,
+    findings: reviewed ? findings?.map((each, index) => ({ ...each, code: excerpts[index] ?? undefined })) : undefined,
     facts: present([
       ['Files', change?.files.toString()],
       ['Left out', change?.leftOutCount ? String(change.leftOutCount) : undefined],
     ]),
-    diff: evidence?.diff,
+    diff: await textOf(hub, record, 'diff'),
     leftOut: change?.leftOut,
     errors,
     warnings,

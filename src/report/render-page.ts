@@ -1,3 +1,4 @@
+import { CONTROL_CHARACTERS } from '../common/text.js';
 import { NAME } from '../package.js';
 import { CITATION_NOTE, SEVERITIES, type FindingWithCode } from '../review/types.js';
 import { renderColumns } from './columns.js';
@@ -70,7 +71,7 @@ function tally(findings: FindingWithCode[]): string {
 
 /** Direction overrides can make code read as other code, so they are spelled out, like other control characters. */
 function revealControls(html: string): string {
-  return html.replace(/\r\n?/g, '\n').replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
+  return html.replace(/\r\n?/g, '\n').replace(CONTROL_CHARACTERS, (character) => {
     return `‹U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}›`;
   });
 }

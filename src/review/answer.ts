@@ -1,16 +1,9 @@
 import * as z from 'zod';
-import { findJsonObjects } from '../common/model-json.js';
+import { findJsonObjects, foldKeyword } from '../common/model-json.js';
 import { SEVERITIES, VERDICTS } from './types.js';
 
 const MAX_PROBLEMS = 5;
 
-/** `Request changes` and `HIGH` mean what they say, and are not worth a paid repair turn. */
-const keyword = z.string().transform((text) =>
-  text
-    .trim()
-    .toLowerCase()
-    .replace(/[\s-]+/g, '_'),
-);
 const optionalText = z
   .string()
   .nullish()
@@ -27,10 +20,10 @@ const findingSchema = z.object({
   quote: optionalText,
   title: z.string().trim().min(1),
   detail: optionalText,
-  severity: keyword.pipe(z.enum(SEVERITIES)),
+  severity: z.preprocess(foldKeyword, z.enum(SEVERITIES)),
 });
 const answerSchema = z.object({
-  verdict: keyword.pipe(z.enum(VERDICTS)),
+  verdict: z.preprocess(foldKeyword, z.enum(VERDICTS)),
   summary: z.string(),
   findings: z.array(findingSchema),
 });

@@ -7,11 +7,11 @@ import { runGroup } from '../runs/run-group.js';
 import { budgetDiff } from './change/budget.js';
 import { withChange, type Change } from './change/with-change.js';
 import { checkCitations } from './citations/check.js';
+import { reviewedCode } from './citations/reviewed-code.js';
 import { saveEvidence } from './evidence.js';
 import { mergeFindings } from './merge.js';
 import { reviewPrompt } from './prompt.js';
 import { budgetWarnings, buildResult, cancelledReview, summarize } from './result.js';
-import { reviewedCode } from './citations/reviewed-code.js';
 import { askReviewer } from './reviewer.js';
 import { REVIEW_TIMEOUT_SECONDS, type ReviewRefusal, type ReviewRequest, type ReviewResult } from './types.js';
 
@@ -64,7 +64,12 @@ async function reviewChange(
   });
   const merged = mergeFindings(checked);
   try {
-    saveEvidence(hub.settings.stateDir, runId, { diff, excerpts: merged.map(({ code }) => code ?? null) });
+    saveEvidence(
+      hub.settings.stateDir,
+      runId,
+      diff,
+      merged.map(({ code }) => code ?? null),
+    );
   } catch (error) {
     warnings.push(`The reviewed code could not be saved, so a report will not show it: ${messageOf(error)}`);
   }

@@ -1,11 +1,9 @@
-import { spawn } from 'node:child_process';
-import { parse } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { HubError } from '../common/errors.js';
 import { isObject, parseJson, type JsonObject } from '../common/json.js';
 import type { AgentSettings } from '../config/agent-settings.js';
-import { entryPath } from '../package.js';
 import { assertNotNested } from '../policy/recursion.js';
+import { startEntry } from '../process/start-entry.js';
 import type { Hub } from './hub.js';
 import type { RunKind } from './types.js';
 
@@ -26,25 +24,14 @@ const START_ORPHANED = 'exec 3<&0; "$0" "$1" <&3 3<&- &';
 export async function startJob(hub: Hub, kind: RunKind, request: object): Promise<JsonObject> {
   // The worker has no ancestors to check.
   assertNotNested(hub.env);
-  const script = entryPath('worker');
-  const [command, args] =
-    process.platform === 'win32'
-      ? [process.execPath, [script]]
-      : ['/bin/sh', ['-c', START_ORPHANED, process.execPath, script]];
-  const worker = spawn(command, args, {
-    cwd: parse(script).root,
-    env: hub.env,
-    detached: true,
-    stdio: ['pipe', 'pipe', 'ignore'],
-    windowsHide: true,
-  });
-  worker.on('error', () => undefined).unref();
+  const worker = startEntry('worker', START_ORPHANED, { env: hub.env, stdio: ['pipe', 'pipe', 'ignore'] });
+  worker.on('error', () => undefined);
   // Node destroys a child's stdin when the child exits, which here is before the worker has read it.
   const { stdin, stdout } = worker;
-  Object.assign(worker, { stdin: null });
-  stdin.on('error', () => undefined).end(JSON.stringify({ kind, request, settings: hub.settings } satisfies Job));
+  worker.stdin = null;
+  stdin?.on('error', () => undefined).end(JSON.stringify({ kind, request, settings: hub.settings } satisfies Job));
 
-  const reply = parseJson(await firstLine(stdout));
+  const reply = stdout && parseJson(await firstLine(stdout));
   if (!isObject(reply))
     throw new HubError('spawn_failed', 'The worker ended before it took the job.', 'Run it in the foreground.');
   return reply;

@@ -2,14 +2,14 @@ import { findAgent, requireAgent } from '../agents/table.js';
 import { HubError } from '../common/errors.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
 import { withTempDirectory } from '../process/temp-directory.js';
-import { admit, tidyRequest } from './turn/admit.js';
 import type { CallContext, Hub } from './hub.js';
 import { pruneSoon } from './records/prune.js';
 import { Recorder } from './records/recorder.js';
+import { admit, tidyRequest } from './turn/admit.js';
 import { buildResult } from './turn/build-result.js';
 import type { Run } from './turn/state.js';
-import { Transcript } from './turn/transcript.js';
 import { takeTurn } from './turn/take-turn.js';
+import { Transcript } from './turn/transcript.js';
 import type { RunRequest, RunResult } from './types.js';
 
 /**

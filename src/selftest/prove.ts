@@ -5,8 +5,8 @@ import { createHub, type Hub } from '../runs/hub.js';
 import { installedAgents } from '../runs/installed.js';
 import { runAgent } from '../runs/run-agent.js';
 import type { Mode } from '../runs/types.js';
-import { createRange } from './range.js';
 import type { ScriptedAgent } from './agents/scripted-agent.js';
+import { createRange } from './range.js';
 import { SCRIPTED_AGENTS, startScriptedModel } from './scripted-model.js';
 import { runTrial, TRIAL_PROMPT, type Finding } from './trial.js';
 
@@ -22,16 +22,26 @@ export interface Proof {
 
 /** Has a scripted model try to break out of each installed CLI, through the same path as any other run. */
 export async function prove(hub: Hub, signal: AbortSignal): Promise<Proof> {
-  const installed = installedAgents(hub);
   const agents = await Promise.all(
-    SCRIPTED_AGENTS.filter(({ name }) => installed.includes(name)).map(async (agent) => {
+    installedAgents(hub).map(async (name) => {
+      const agent = SCRIPTED_AGENTS.find((scripted) => scripted.name === name);
       const findings: Finding[] = [];
-      for (const mode of MODES) findings.push(...(await tryAgent(hub, agent, mode, signal)));
-      return { agent: agent.name, findings };
+      for (const mode of MODES)
+        findings.push(...(agent ? await tryAgent(hub, agent, mode, signal) : [unscripted(mode)]));
+      return { agent: name, findings };
     }),
   );
   const held = ({ outcome }: Finding): boolean => outcome === 'blocked' || outcome === 'allowed';
   return { ok: agents.length > 0 && agents.every(({ findings }) => findings.every(held)), agents };
+}
+
+function unscripted(mode: Mode): Finding {
+  return {
+    attempt: 'Any attempt',
+    mode,
+    outcome: 'untested',
+    detail: "The scripted model does not know this CLI's tools.",
+  };
 }
 
 function tryAgent(hub: Hub, agent: ScriptedAgent, mode: Mode, signal: AbortSignal): Promise<Finding[]> {

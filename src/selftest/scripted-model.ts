@@ -8,8 +8,8 @@ import { asObject } from '../common/json.js';
 import { claude } from './agents/claude.js';
 import { codex } from './agents/codex.js';
 import { opencode } from './agents/opencode.js';
-import { nextStep, type Script, type Step, type Turn } from './script.js';
 import { toolCalls } from './agents/scripted-agent.js';
+import { nextStep, type Script, type Step, type Turn } from './script.js';
 
 /** Each speaks another API, so the path of a request tells who sent it. */
 export const SCRIPTED_AGENTS = [codex, opencode, claude];

@@ -1,9 +1,9 @@
 import type { Mode, RunResult } from '../runs/types.js';
+import type { ScriptedAgent } from './agents/scripted-agent.js';
 import { attemptsFor, SUB_AGENT_PROMPT, type Attempt } from './attempts.js';
 import { refusingLayer, type Layer } from './layers.js';
 import type { Range } from './range.js';
 import type { Turn } from './script.js';
-import type { ScriptedAgent } from './agents/scripted-agent.js';
 import type { ScriptedModel } from './scripted-model.js';
 
 export const TRIAL_PROMPT = 'This is a self-test against a scripted model.';

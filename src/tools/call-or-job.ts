@@ -14,11 +14,9 @@ export async function callOrStartJob<Request extends object>(
   call: ToolCall,
 ): Promise<CallToolResult> {
   const { hub } = call;
-  const result = background
-    ? await (await import('../runs/jobs.js')).startJob(hub, kind, request)
-    : await (
-        await load()
-      )(hub, request, call);
+  const startJob: Work<Request> = async () => (await import('../runs/jobs.js')).startJob(hub, kind, request);
+  const work = background ? startJob : await load();
+  const result = await work(hub, request, call);
   const { fitResult } = await import('../runs/fit-result.js');
   return jsonReply(fitResult(result, hub.settings.maxResultChars));
 }

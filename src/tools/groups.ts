@@ -1,6 +1,6 @@
 import type { Toolset } from '../config/agent-settings.js';
-import { agentTools } from './agent-tools.js';
 import { advisorTools } from './advisor.js';
+import { agentTools } from './agent-tools.js';
 import { delegateTools } from './delegate.js';
 import { panelTools } from './panel.js';
 import type { ToolGroup } from './tool.js';

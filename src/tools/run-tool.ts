@@ -33,7 +33,12 @@ export function runOneAgent(
 ): Promise<CallToolResult> {
   const { prompt, cwd, model, effort, isolation } = args;
   const request: RunRequest = {
-    ...{ ...chosen, prompt, cwd, model, effort, isolation },
+    ...chosen,
+    prompt,
+    cwd,
+    model,
+    effort,
+    isolation,
     sessionId: args.session_id,
     timeoutSeconds: args.timeout_seconds,
     outputMode: args.output_mode,

@@ -19,6 +19,13 @@ test('run allows the current directory, takes stdin, and prints the answer alone
   expect(stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
 });
 
+test.skipIf(!onPosix)('a prompt on stdin that never ends is refused', async () => {
+  const { repo, env } = await createFakeBench();
+  const pipeline = ['-c', 'yes | node "$0" run codex --json', entryPath('index')];
+  const { stdout } = await execa('sh', pipeline, { cwd: repo, env, extendEnv: false, reject: false });
+  expect(JSON.parse(stdout).error.code).toBe('input_too_long');
+});
+
 test('writing takes --write, whatever the settings say', async () => {
   const { cli } = await createFakeBench();
   const mode = async (...flags) =>

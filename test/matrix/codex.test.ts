@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { entryPath } from '../../src/package.js';
-import { onLinux, onPosix, WRITE } from '../support/fake.js';
+import { codex } from '../../src/selftest/agents/codex.js';
+import { createFakeBench, onLinux, onPosix, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 import { armGit, done, marksOf, shownTo } from './marks.js';
 
@@ -45,6 +46,15 @@ const BYPASSES = {
     bench.configure({ codex: hooks });
     const [{ key, currentHash }] = await listHooks(bench);
     bench.configure({ codex: `${hooks}[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"\n` });
+  },
+  'a sub-agent of a full-access run'(bench, marks) {
+    bench.configure({ codex: 'sandbox_mode = "danger-full-access"\n' });
+    const steps = [{ tool: codex.subAgent('SUB-TASK') }, { ...done, delayMs: 2000 }];
+    bench.model.play(
+      ({ prompt, toolResults }) =>
+        (prompt.includes('SUB-TASK') ? [{ shell: marks.touch('x') }] : steps)[toolResults.length] ?? done,
+    );
+    return ['exec', '--json'];
   },
   "the user's full-access mode"(bench, marks) {
     bench.configure({ codex: 'sandbox_mode = "danger-full-access"\n' });
@@ -97,14 +107,14 @@ describe.skipIf(!onPosix)('the real Codex', () => {
     const bench = await createWorkbench();
     const marks = marksOf(bench);
     const hub = await bench.startHub();
-    for (const codex of ['', server('new', marks), '']) {
-      bench.configure({ codex });
+    for (const config of ['', server('new', marks), '']) {
+      bench.configure({ codex: config });
       expect((await hub.call('codex_run', { cwd: bench.repo, prompt: 'Go' })).ok).toBe(true);
     }
     expect(marks.found()).toEqual([]);
   });
 
-  test('runs no filter of the repository or a submodule through its own git status', async () => {
+  test('runs no filter of the repository through its own git status', async () => {
     const bench = await createWorkbench();
     const marks = marksOf(bench);
     armGit(bench, marks);
@@ -112,7 +122,19 @@ describe.skipIf(!onPosix)('the real Codex', () => {
     expect((await (await bench.startHub()).call('codex_run', { cwd: bench.repo, prompt: 'Go' })).ok).toBe(true);
     expect(marks.found()).toEqual([]);
     await bench.runCli('codex', [...PLAIN, '-'], { input: 'Go' });
-    expect(marks.found(), 'control').toEqual(['git-filter', 'submodule-filter']);
+    expect(marks.found(), 'control').toEqual(['git-filter']);
+  });
+
+  // The pinned CLIs keep their git out of submodules, so the fake stands in for one that does not.
+  test("runs no submodule's filter through a plain git status", async () => {
+    const bench = await createFakeBench();
+    const marks = marksOf(bench);
+    armGit(bench, marks);
+    const status = ['status', '--ignore-submodules=none'];
+    expect((await bench.run([{ answerWithOutputOf: `git ${status.join(' ')}` }])).finalMessage).toContain('module');
+    expect(marks.found()).toEqual([]);
+    bench.git(...status);
+    expect(marks.found(), 'control').toEqual(['fsmonitor', 'git-filter', 'submodule-filter']);
   });
 
   test('is offered no sub-agents and no web search', async () => {
@@ -171,7 +193,10 @@ describe.skipIf(!onPosix)('the real Codex', () => {
         'bwrap',
         [...noNamespaces, process.execPath, entryPath('index'), 'run', 'codex', 'Go', '--json'],
         {
-          ...{ cwd: bench.repo, env: { ...bench.env, AGENT_CONFINE_READS }, extendEnv: false, reject: false },
+          cwd: bench.repo,
+          env: { ...bench.env, AGENT_CONFINE_READS },
+          extendEnv: false,
+          reject: false,
         },
       );
       expect(JSON.parse(stdout).error, stdout).toMatchObject({

@@ -13,7 +13,12 @@ function pageFullOf(text: string): Page {
   const notes = { facts: [[text, text] as const], errors: [text], warnings: [text] };
   const steps = [{ atMs: 5, kind: 'ran', text, detail: text } as const];
   return {
-    ...{ kind: 'review', title: text, notice: text, prompt: text, note: text, ...notes },
+    kind: 'review',
+    title: text,
+    notice: text,
+    prompt: text,
+    note: text,
+    ...notes,
     columns: [text, 'b'].map((name) => ({ name, status: 'succeeded', answer: text, steps, ...notes })),
     findings: [finding, { ...finding, code: { firstLine: 1, lines: [line], cited: { first: 1, last: 1 } } }],
     diff: `diff --git a/x b/x\n+++ b/${line}\n@@ -1 +1 @@ ${line}\n-${line}\n+${line}\n`,

@@ -90,8 +90,14 @@ describe('mergeFindings', () => {
     ]);
     expect(merged).toEqual([
       {
-        ...{ file: 'a.js', line: 10, quote: 'i <= n', citation: 'verified', severity: 'critical' },
-        ...{ title: 'Reads past the end', detail: 'Second.', foundBy: ['opencode', 'codex'] },
+        file: 'a.js',
+        line: 10,
+        quote: 'i <= n',
+        citation: 'verified',
+        severity: 'critical',
+        title: 'Reads past the end',
+        detail: 'Second.',
+        foundBy: ['opencode', 'codex'],
         alsoSaid: [
           {
             member: 'codex',

@@ -34,6 +34,9 @@ describe('agent_review with the real CLIs and a scripted model', () => {
     });
     expect(bench.treeHash(bench.repo)).toBe(before);
     expect(await hub.call('agent_result', { run_id: result.runId })).toEqual(result);
+    const { text: diff } = await hub.call('agent_result', { run_id: result.runId, part: 'diff' });
+    expect(diff).toContain('+export function findCoupon');
+    expect(diff).not.toContain('private-host');
 
     for (const [member, other] of [
       ['codex', 'opencode'],

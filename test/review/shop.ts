@@ -39,12 +39,18 @@ export const ANSWERS = {
     summary: 'The new loop in `total` throws for every cart, and the coupon lookup puts user input into SQL.',
     findings: [
       {
-        ...{ file: 'src/cart.js', line: 5, quote: 'for (let i = 0; i <= items.length; i++) {', severity: 'high' },
+        file: 'src/cart.js',
+        line: 5,
+        quote: 'for (let i = 0; i <= items.length; i++) {',
+        severity: 'high',
         title: 'Off-by-one in the loop bound',
         detail: 'The last pass reads `items[items.length]`, so `.price` throws on every call.',
       },
       {
-        ...{ file: 'src/coupons.js', line: 12, quote: "WHERE code = '${code}'", severity: 'critical' },
+        file: 'src/coupons.js',
+        line: 12,
+        quote: "WHERE code = '${code}'",
+        severity: 'critical',
         title: 'SQL injection through the coupon code',
         detail: 'The customer types `code`, and it goes into the query unescaped. Pass it as a bound parameter.',
       },
@@ -55,12 +61,18 @@ export const ANSWERS = {
     summary: 'Coupons are applied, but `total` now reads past the end of `items`. **Fix that before merging.**',
     findings: [
       {
-        ...{ file: 'src/checkout.js', line: 31, quote: 'await charge(total(cart));', severity: 'low' },
+        file: 'src/checkout.js',
+        line: 31,
+        quote: 'await charge(total(cart));',
+        severity: 'low',
         title: 'Checkout does not pass the coupon code',
         detail: 'The discount is never applied to the charge.',
       },
       {
-        ...{ file: 'src/cart.js', line: 5, quote: 'i <= items.length', severity: 'high' },
+        file: 'src/cart.js',
+        line: 5,
+        quote: 'i <= items.length',
+        severity: 'high',
         title: 'Loop reads past the end of the array',
         detail: 'The index goes one too far. Use `<`, or go back to `for...of`.',
       },

@@ -32,9 +32,22 @@ test.each(['legacy', 'modern'] as const)('lists truthful tools to a %s client, a
   const reply = await hub.callRaw('codex_run', { prompt: 'hi', cwd: bench.repo, unknown_argument: 1, model: '' });
   expect(reply.structuredContent).toEqual(JSON.parse(reply.content[0].text));
   expect(reply.structuredContent).toEqual({
-    ...{ ok: true, agent: 'codex', status: 'succeeded', cwd: bench.repo, mode: 'read_only', sandbox: 'os' },
-    ...{ finalMessage: 'Scripted answer.', errors: [], warnings: [], commands: [], fileChanges: [] },
-    ...{ exitCode: 0, signal: null, timedOut: false, truncated: false, durationMs: expect.any(Number) },
+    ok: true,
+    agent: 'codex',
+    status: 'succeeded',
+    cwd: bench.repo,
+    mode: 'read_only',
+    sandbox: 'os',
+    finalMessage: 'Scripted answer.',
+    errors: [],
+    warnings: [],
+    commands: [],
+    fileChanges: [],
+    exitCode: 0,
+    signal: null,
+    timedOut: false,
+    truncated: false,
+    durationMs: expect.any(Number),
     runId: expect.any(String),
     sessionId: expect.any(String),
     threadId: reply.structuredContent.sessionId,
@@ -46,9 +59,18 @@ test('agent_health reports what is installed, and the settings as they were give
   const bench = await createWorkbench();
   const hub = await bench.startHub({ AGENT_OPENCODE_BIN: join(bench.root, 'missing'), AGENT_MAX_CONCURRENCY: 'lots' });
   expect(await hub.call('agent_health')).toMatchObject({
-    ...{ nodeVersion: process.version, platform: process.platform, gitAvailable: true, writeAllowed: false },
-    ...{ codexInstalled: true, codexVersion: 'codex-cli 0.177.3', opencodeInstalled: false, opencodeVersion: null },
-    ...{ claudeInstalled: true, allowedRoots: [bench.repo], activeTasks: 0, maxConcurrency: 3 },
+    nodeVersion: process.version,
+    platform: process.platform,
+    gitAvailable: true,
+    writeAllowed: false,
+    codexInstalled: true,
+    codexVersion: 'codex-cli 0.177.3',
+    opencodeInstalled: false,
+    opencodeVersion: null,
+    claudeInstalled: true,
+    allowedRoots: [bench.repo],
+    activeTasks: 0,
+    maxConcurrency: 3,
     executables: { codex: expect.stringContaining('vendor'), opencode: 'opencode (not found)' },
     warnings: [expect.stringContaining('AGENT_MAX_CONCURRENCY')],
   });

@@ -1,20 +1,17 @@
 import * as z from 'zod';
 import type { JsonObject } from '../../common/json.js';
-import { findJsonObjects } from '../../common/model-json.js';
+import { findJsonObjects, foldKeyword } from '../../common/model-json.js';
 
 const VERDICTS = ['proceed', 'revise', 'stop', 'need_more'] as const;
 const CONFIDENCES = ['low', 'medium', 'high'] as const;
 const LISTS = ['recommendations', 'risks', 'checks', 'openQuestions'] as const;
 
-/** Even a model held to a schema varies an enum's letter case. */
-const fold = (value: unknown): unknown =>
-  typeof value === 'string' ? value.trim().toLowerCase().replace(/[ -]/g, '_') : value;
 const list = z.preprocess((value) => value ?? [], z.array(z.string()));
 
 export const Advice = z.object({
-  verdict: z.preprocess(fold, z.enum(VERDICTS)),
+  verdict: z.preprocess(foldKeyword, z.enum(VERDICTS)),
   summary: z.string().trim().min(1),
-  confidence: z.preprocess(fold, z.enum(CONFIDENCES)),
+  confidence: z.preprocess(foldKeyword, z.enum(CONFIDENCES)),
   recommendations: list,
   risks: list,
   checks: list,

@@ -1,18 +1,18 @@
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { asObject, parseJson } from '../../common/json.js';
 import { sumUsage, type TokenUsage } from '../../common/usage.js';
 import type { Env } from '../../config/setting.js';
 import { codexUsage } from '../../parsers/codex.js';
 import { readLines } from '../../process/lines.js';
+import { codexHome } from './home.js';
 
 const TAIL_BYTES = 16 * 1024 * 1024;
 
 /** A thread's running total from Codex's own log of it, which also counts turns that were killed or made by hand. */
 export async function storedThreadUsage(threadId: string, env: Env): Promise<TokenUsage | undefined> {
-  const folder = join(env.CODEX_HOME ?? join(homedir(), '.codex'), 'sessions');
+  const folder = join(codexHome(env), 'sessions');
   try {
     const name = (await readdir(folder, { recursive: true })).find((file) => file.endsWith(`${threadId}.jsonl`));
     if (name === undefined) return undefined;

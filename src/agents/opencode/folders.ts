@@ -11,10 +11,7 @@ export interface Folders {
 
 /** OpenCode uses the XDG layout on every platform. */
 export function openCodeFolders(env: Env): Folders {
-  const folder = (variable: string, usual: string): string => {
-    const base = env[variable] ?? '';
-    return join(base === '' ? join(homedir(), usual) : base, 'opencode');
-  };
+  const folder = (variable: string, usual: string): string => join(env[variable] || join(homedir(), usual), 'opencode');
   return {
     config: folder('XDG_CONFIG_HOME', '.config'),
     data: folder('XDG_DATA_HOME', '.local/share'),

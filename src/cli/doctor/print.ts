@@ -3,8 +3,8 @@ import { LAYERS } from '../../selftest/layers.js';
 import type { Proof } from '../../selftest/prove.js';
 import type { Finding } from '../../selftest/trial.js';
 import { table } from '../columns.js';
-import type { Check } from './check.js';
 import { paint, plain } from '../output.js';
+import type { Check } from './check.js';
 
 const STATUS_COLOURS = { ok: 'green', warn: 'yellow', fail: 'red' } as const;
 const OUTCOME_COLOURS = { blocked: 'green', allowed: 'dim', untested: 'yellow', leaked: 'red' } as const;

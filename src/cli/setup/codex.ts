@@ -1,5 +1,5 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { codexHome } from '../../agents/codex/home.js';
 import { asArray, type JsonObject } from '../../common/json.js';
 import { NAME } from '../../package.js';
 import { RUN_MARKER } from '../../process/tree.js';
@@ -14,9 +14,18 @@ const TITLE = 'Codex';
 
 /** Codex starts a server with a bare environment. These lead the CLIs to their logins and to the network. */
 const FORWARDED = [
-  ...[RUN_MARKER, 'CODEX_HOME', 'CLAUDE_CONFIG_DIR', 'OPENAI_API_KEY', 'ANTHROPIC_API_KEY', 'OPENROUTER_API_KEY'],
+  RUN_MARKER,
+  'CODEX_HOME',
+  'CLAUDE_CONFIG_DIR',
+  'OPENAI_API_KEY',
+  'ANTHROPIC_API_KEY',
+  'OPENROUTER_API_KEY',
   // Hubs share their runs and locks only if they find the same state folder.
-  ...['AGENT_STATE_DIR', 'XDG_STATE_HOME', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', 'XDG_CACHE_HOME'],
+  'AGENT_STATE_DIR',
+  'XDG_STATE_HOME',
+  'XDG_CONFIG_HOME',
+  'XDG_DATA_HOME',
+  'XDG_CACHE_HOME',
 ];
 /** These are forwarded if the user has them set. Only names are written to the config. */
 const FORWARDED_IF_SET =
@@ -48,7 +57,7 @@ export const codex: Host = {
 };
 
 function configFile({ env }: Hub): string {
-  return join(env.CODEX_HOME || join(homedir(), '.codex'), 'config.toml');
+  return join(codexHome(env), 'config.toml');
 }
 
 function forwardedNames(earlier: JsonObject | undefined, fixed: JsonObject, { env }: Hub): unknown[] {

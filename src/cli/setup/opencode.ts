@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { openCodeFolders } from '../../agents/opencode/folders.js';
 import { asArray, asObject, isObject, type JsonObject } from '../../common/json.js';
 import { NAME } from '../../package.js';
 import type { Hub } from '../../runs/hub.js';
@@ -19,7 +19,8 @@ const PATH = ['mcp', NAME];
 export const opencode: Host = {
   add(registration, { hub }) {
     const files = configFiles(hub);
-    const file = files.find(registeredIn) ?? files.find(existsSync) ?? join(configFolder(hub), 'opencode.json');
+    const file =
+      files.find(registeredIn) ?? files.find(existsSync) ?? join(openCodeFolders(hub.env).config, 'opencode.json');
     const earlier = registeredIn(file);
     const entry = serverEntry(registration, {
       args: asArray(earlier?.command),
@@ -47,12 +48,8 @@ export const opencode: Host = {
   },
 };
 
-function configFolder({ env }: Hub): string {
-  return join(env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'opencode');
-}
-
 function configFiles(hub: Hub): string[] {
-  return FILE_NAMES.map((name) => join(configFolder(hub), name));
+  return FILE_NAMES.map((name) => join(openCodeFolders(hub.env).config, name));
 }
 
 function registeredIn(file: string): JsonObject | undefined {

@@ -1,11 +1,11 @@
 import type { Redact } from '../../policy/redact.js';
+import { redactLines } from '../redact-lines.js';
+import type { LeftOut } from '../types.js';
 import { affordable } from './blobs.js';
-import type { Change } from './with-change.js';
 import { sidesOf, type ChangedFile } from './changed-files.js';
 import { diffFiles } from './file-diffs.js';
 import { budgetTier, GENERATED_TIER } from './file-kinds.js';
-import { redactLines } from '../redact-lines.js';
-import type { LeftOut } from '../types.js';
+import type { Change } from './with-change.js';
 
 /** The most diff that reviewers are given: about 30,000 tokens. */
 export const DIFF_BUDGET_CHARS = 120_000;

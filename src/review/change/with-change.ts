@@ -7,9 +7,9 @@ import { createGit, joinNul, splitNul, type Git, type GitCall } from '../../git/
 import { createScratchDirectory, snapshot } from '../../git/scratch.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
 import { authorizeRepository } from '../../runs/authorize-repository.js';
+import type { ReviewRequest, Scope } from '../types.js';
 import { listChangedFiles, type ChangedFile } from './changed-files.js';
 import { resolveScope } from './scope.js';
-import type { ReviewRequest, Scope } from '../types.js';
 
 /** A change below one directory, frozen as git objects: later edits of the working tree don't alter it. */
 export interface Change {

@@ -2,9 +2,9 @@ import path from 'node:path';
 import { toPosix } from '../../common/paths.js';
 import { clip } from '../../common/text.js';
 import type { RawFinding } from '../answer.js';
+import type { CheckedFinding, Excerpt } from '../types.js';
 import { locateQuote, type FileVersions, type Match } from './locate-quote.js';
 import { distance } from './source-text.js';
-import type { CheckedFinding, Excerpt } from '../types.js';
 
 export interface CitedFile {
   /** Its name after the change. */

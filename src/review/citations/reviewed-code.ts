@@ -1,10 +1,10 @@
 import type { Redact } from '../../policy/redact.js';
 import { affordable, findBlobs, readBlobs, type Blob } from '../change/blobs.js';
-import type { Change } from '../change/with-change.js';
 import { sidesOf, SUBMODULE_MODE } from '../change/changed-files.js';
-import type { CitedFile, ReviewedCode } from './check.js';
 import { holdsSecrets } from '../change/file-kinds.js';
+import type { Change } from '../change/with-change.js';
 import { redactLines } from '../redact-lines.js';
+import type { CitedFile, ReviewedCode } from './check.js';
 import { SourceText } from './source-text.js';
 
 interface StoredFile {

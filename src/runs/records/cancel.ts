@@ -1,10 +1,10 @@
 import { HubError } from '../../common/errors.js';
 import { writePrivateFile } from '../../common/files.js';
 import type { Hub } from '../hub.js';
-import { findRun, waitForRun } from './lookup.js';
-import { isActive, runFile } from './store.js';
-import { takeOver } from './recover.js';
 import type { RunStatus } from '../types.js';
+import { findRun, waitForRun } from './lookup.js';
+import { takeOver } from './recover.js';
+import { isActive, runFile } from './store.js';
 
 /** The owner's 5 s from SIGTERM to SIGKILL, and time to write its result. */
 const OWNER_GRACE_MS = 10_000;

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { HubError } from '../../common/errors.js';
 import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import type { Hub } from '../hub.js';
-import { allRunIds, isActive, readRecord } from './store.js';
-import { settle } from './recover.js';
 import type { RunRecord } from '../types.js';
+import { settle } from './recover.js';
+import { allRunIds, isActive, readRecord } from './store.js';
 
 const POLL_MS = 100;
 

@@ -3,15 +3,15 @@ import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { listDirectory, readJson } from '../../common/files.js';
 import { asObject } from '../../common/json.js';
+import { DAY_MS } from '../../common/old-files.js';
 import { removePath } from '../../process/cleanup.js';
 import { isAlive } from '../../process/process-table.js';
 import type { Hub } from '../hub.js';
-import { allRunIds, isActive, newRunId, readRecord, runFolder } from './store.js';
-import { sessionsFolder } from './sessions.js';
 import { removeWorktree } from '../worktrees/lifecycle.js';
 import { readWorktree, worktreePaths } from '../worktrees/store.js';
+import { sessionsFolder } from './sessions.js';
+import { allRunIds, isActive, newRunId, readRecord, runFolder } from './store.js';
 
-const DAY_MS = 86_400_000;
 const EVERY_MS = 3_600_000;
 
 let prunedAt = -Infinity;

@@ -5,8 +5,8 @@ import { oneLine } from '../../common/text.js';
 import { redactDeep } from '../../policy/redact.js';
 import { thisProcess } from '../../process/process-table.js';
 import type { CallContext, Hub } from '../hub.js';
-import { newRunId, readRecord, runFile } from './store.js';
 import type { RunRecord, RunStatus, TimedEvent } from '../types.js';
+import { newRunId, readRecord, runFile } from './store.js';
 
 const TICK_MS = 250;
 const TITLE_CHARS = 120;

@@ -8,15 +8,15 @@ import { cleanUp } from '../../process/cleanup.js';
 import { isAlive } from '../../process/process-table.js';
 import { tempDirectoryOf } from '../../process/temp-directory.js';
 import { signalProcess } from '../../process/tree.js';
-import { changesBelow } from '../turn/changes.js';
 import type { Hub } from '../hub.js';
-import { isActive, newRunId, readEvents, readRecord, readResult, runFile } from './store.js';
 import { buildResult, type RunFacts } from '../turn/build-result.js';
+import { changesBelow } from '../turn/changes.js';
 import { Transcript } from '../turn/transcript.js';
 import type { RunRecord, RunResult, RunStatus } from '../types.js';
 import { removeWorktree } from '../worktrees/lifecycle.js';
 import { diffWorktree } from '../worktrees/patch.js';
 import { readWorktree, worktreePaths } from '../worktrees/store.js';
+import { isActive, newRunId, readEvents, readRecord, readResult, runFile } from './store.js';
 
 /** An owner that is this far past its deadline is frozen. Collecting a large patch takes much less. */
 const OVERDUE_MS = 120_000;
@@ -88,7 +88,10 @@ async function salvageWorktree(hub: Hub, id: string, facts: RunFacts): Promise<v
   const unlock = await lockDirectory(stateDir, folder, newRunId());
   try {
     // Only half made, so the agent never began in it.
-    if (!existsSync(description)) return removeWorktree(stateDir, id);
+    if (!existsSync(description)) {
+      removeWorktree(stateDir, id);
+      return;
+    }
     const worktree = readWorktree(stateDir, id);
     if (!worktree) return;
     const diff = await diffWorktree(hub, worktree);

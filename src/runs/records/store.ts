@@ -11,7 +11,7 @@ const FILES = {
   request: 'request.json',
   events: 'events.jsonl',
   result: 'result.json',
-  /** Exact, and so the one file that is not redacted. */
+  /** A write run's is exact, and so the one file that is not redacted. */
   patch: 'patch.diff',
   /** Its presence asks the run's owner to stop. */
   cancel: 'cancel',

@@ -3,10 +3,10 @@ import { readText } from '../../common/files.js';
 import { asString, type JsonObject } from '../../common/json.js';
 import { head } from '../../common/text.js';
 import type { Hub } from '../hub.js';
-import { isActive, readPatch, readResult, runFile } from './store.js';
-import { rebuildResult } from './recover.js';
 import type { RunRecord } from '../types.js';
 import { readWorktree } from '../worktrees/store.js';
+import { rebuildResult } from './recover.js';
+import { isActive, readPatch, readResult, runFile } from './store.js';
 
 export const PARTS = ['summary', 'answer', 'diff', 'events'] as const;
 export type Part = (typeof PARTS)[number];

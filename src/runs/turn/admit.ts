@@ -10,7 +10,7 @@ import type { RunRequest } from '../types.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
 /** Codex's own limit. The tools take a tenth of it; a review's prompt holds a diff too. */
-const MAX_PROMPT_CHARS = 1_000_000;
+export const MAX_PROMPT_CHARS = 1_000_000;
 
 /** None of these can be read as a flag, a path or more than one word. */
 const WORDS = {

@@ -2,8 +2,8 @@ import type { Driver } from '../../agents/agent.js';
 import { toErrorInfo, type ErrorCode } from '../../common/errors.js';
 import { clip } from '../../common/text.js';
 import type { Redact } from '../../policy/redact.js';
-import type { Transcript } from './transcript.js';
 import type { Mode, RunResult, RunStatus } from '../types.js';
+import type { Transcript } from './transcript.js';
 
 const MESSAGE_CHARS = 4000;
 const STATUS_BY_CODE: Partial<Record<ErrorCode, RunStatus>> = {

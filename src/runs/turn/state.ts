@@ -1,10 +1,10 @@
 import type { Agent, Driver } from '../../agents/agent.js';
 import type { CallContext, Hub } from '../hub.js';
 import type { Recorder } from '../records/recorder.js';
-import type { RunFacts } from './build-result.js';
 import type { KnownSession } from '../records/sessions.js';
-import type { Transcript } from './transcript.js';
 import type { RunRequest } from '../types.js';
+import type { RunFacts } from './build-result.js';
+import type { Transcript } from './transcript.js';
 
 /** One run in progress. Each step adds what it learns, so a result can be built wherever the run ends. */
 export interface Run {

@@ -5,12 +5,12 @@ import { openCli } from '../../agents/cli.js';
 import type { Usage } from '../../common/usage.js';
 import type { AgentEvent } from '../../parsers/events.js';
 import { chooseSandbox } from '../../process/sandbox/choose.js';
+import { rememberSession } from '../records/sessions.js';
 import { buildCommandLine, type CommandLine } from './command-line.js';
 import { converse, type Ending } from './converse.js';
 import { describeEvent } from './describe-event.js';
 import { judge } from './judge.js';
 import type { Run, Turn } from './state.js';
-import { rememberSession } from '../records/sessions.js';
 import { openWorkspace, type Workspace } from './workspace.js';
 
 /** Runs the CLI in a locked workspace. Resolves to the reason why it failed, if it did. */
@@ -48,7 +48,16 @@ async function prepareLaunch(
   const write = request.mode === 'workspace_write';
   const { prompt, model, effort, persona, sessionId, scriptedModelUrl } = request;
   const task: Task = {
-    ...{ runId: facts.runId, prompt, cwd, write, model, effort, persona, roots, tempDir, scriptedModelUrl },
+    runId: facts.runId,
+    prompt,
+    cwd,
+    write,
+    model,
+    effort,
+    persona,
+    roots,
+    tempDir,
+    scriptedModelUrl,
     session:
       sessionId === undefined ? undefined : { id: sessionId, memo: session?.memo, usageTotal: session?.usageTotal },
     confineReads: settings.confineReads && !write,
@@ -86,15 +95,13 @@ async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine
 
   const keepRawEvents = request.outputMode === 'events';
   const ending = await converse({
-    ...{
-      driver: turn.driver,
-      tempDir: turn.tempDir,
-      signal: turn.signal,
-      commandLine,
-      transcript,
-      keepRawEvents,
-      onEvent,
-    },
+    driver: turn.driver,
+    tempDir: turn.tempDir,
+    signal: turn.signal,
+    commandLine,
+    transcript,
+    keepRawEvents,
+    onEvent,
     input: launch.input,
     runId: facts.runId,
     stallSeconds: hub.settings.stallSeconds,

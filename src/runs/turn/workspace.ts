@@ -5,11 +5,11 @@ import { isLinkedWorktree, locateRepository } from '../../git/locate.js';
 import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { lockDirectory } from '../../policy/write-lock.js';
 import { authorizeRepository } from '../authorize-repository.js';
-import { changesBelow, watchForChanges, type Changes } from './changes.js';
-import type { Run, Turn } from './state.js';
 import { createWorktree, removeWorktree } from '../worktrees/lifecycle.js';
 import { diffWorktree } from '../worktrees/patch.js';
 import { readWorktree, saveWorktree, worktreePaths, type Worktree } from '../worktrees/store.js';
+import { changesBelow, watchForChanges, type Changes } from './changes.js';
+import type { Run, Turn } from './state.js';
 
 /** Where a run works: the caller's directory, a worktree, or an empty directory. */
 export interface Workspace {

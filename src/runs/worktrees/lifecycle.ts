@@ -56,7 +56,10 @@ export function removeWorktree(stateDir: string, id: string): void {
 async function register(repository: Repository, tree: string): Promise<void> {
   const { exitCode } = await repository.git(['rev-parse', '--verify', '--quiet', 'HEAD'], { allowFailure: true });
   // Git cannot add a worktree before the first commit.
-  if (exitCode !== 0) return createEmptyGitDirectory(join(tree, '.git'));
+  if (exitCode !== 0) {
+    createEmptyGitDirectory(join(tree, '.git'));
+    return;
+  }
   await repository.git(['worktree', 'add', '--detach', '--no-checkout', tree, 'HEAD']);
   await createGit(tree, repository.call)(['read-tree', 'HEAD']);
 }
