@@ -17,7 +17,8 @@ const [runs = 1000, seed = 1] = process.argv.slice(2).map(Number);
 const HUBS = 3;
 const CALLS_PER_HUB = 3;
 const SETTLE_MS = 8000;
-const MAX_GROWTH_MB = 10;
+const SAMPLES = 4;
+const MAX_GROWTH_MB = 2;
 const FATES = { answer: 80, cancel: 10, crash: 4, job: 3, timeout: 1, killHub: 2 };
 
 interface Plan {
@@ -37,10 +38,10 @@ const plans: Plan[] = fc
 await buildHub();
 const stage = await createStage();
 const env = { ...stage.env, AGENT_CODEX_BIN: FAKE_CODEX, AGENT_ALLOW_WRITE: 'true' };
-const hubs = Array.from({ length: HUBS }, () => connectHub(env));
+const NODE_OPTIONS = `--expose-gc --import=${new URL('support/report-heap.js', import.meta.url).href}`;
+const hubs = Array.from({ length: HUBS }, (_, index) => connectHub(index === 0 ? { ...env, NODE_OPTIONS } : env));
 const killed = new Set<HubClient>();
 const problems: string[] = [];
-const memory: number[] = [];
 
 function argumentsOf({ token, fate, write, delayMs }: Plan): JsonObject {
   const cwd = join(stage.repo, String(delayMs % 20));
@@ -69,7 +70,6 @@ async function perform(plan: Plan, index: number): Promise<void> {
     }
   }
   const result = await call;
-  if (index === 0) memory.push(memoryMegabytes(hub.pid));
   if (!result && !signal && !killed.has(hub)) problems.push(`${plan.token}: the call failed`);
   if (
     result &&
@@ -95,11 +95,24 @@ async function auditRecords(hub: HubClient): Promise<Record<string, number>> {
   return counts;
 }
 
-const queue = plans.values();
-const caller = async (index: number): Promise<void> => {
-  for (const plan of queue) await perform(plan, index % HUBS);
-};
-await Promise.all(Array.from({ length: HUBS * CALLS_PER_HUB }, (_, index) => caller(index)));
+/** Resident memory follows the collector's whims, so growth is judged by the heap after a collection. */
+async function sampleMemory(hub: HubClient): Promise<{ heap: number; resident: number }> {
+  const from = hub.stderr().length;
+  const reported = (): string | undefined => /heap (\d+)\n/.exec(hub.stderr().slice(from))?.[1];
+  process.kill(hub.pid, 'SIGUSR2');
+  for (let tries = 0; tries < 500 && !reported(); tries++) await sleep(20);
+  return { heap: Number((Number(reported()) / 2 ** 20).toFixed(1)), resident: Math.round(memoryMegabytes(hub.pid)) };
+}
+
+const megabytes: { heap: number; resident: number }[] = [];
+for (let sample = 0; sample < SAMPLES; sample++) {
+  const queue = plans.slice((runs * sample) / SAMPLES, (runs * (sample + 1)) / SAMPLES).values();
+  const caller = async (index: number): Promise<void> => {
+    for (const plan of queue) await perform(plan, index % HUBS);
+  };
+  await Promise.all(Array.from({ length: HUBS * CALLS_PER_HUB }, (_, index) => caller(index)));
+  megabytes.push(await sampleMemory(await (hubs[0] ?? connectHub(env))));
+}
 await sleep(SETTLE_MS);
 
 // Before any record is read, since reading one also cleans up after it.
@@ -114,13 +127,10 @@ problems.push(
 );
 const outcomes = await auditRecords(live[0] ?? (await connectHub(env)));
 
-// The low points show what is held; the high ones only when the collector last ran.
-const quarter = (index: number): number =>
-  Math.min(...memory.slice((memory.length * index) / 4, (memory.length * (index + 1)) / 4));
-const megabytesByQuarter = [0, 1, 2, 3].map((index) => Math.round(quarter(index)));
-if (quarter(3) - quarter(2) > MAX_GROWTH_MB) problems.push('Memory is still growing.');
+const heaps = megabytes.map(({ heap }) => heap);
+if (!(Math.max(...heaps) - Math.min(...heaps) <= MAX_GROWTH_MB)) problems.push('The heap is not flat.');
 
 await Promise.all(live.map((hub) => hub.close()));
 await stage.close();
-console.log(JSON.stringify({ runs, seed, hubsKilled: killed.size, outcomes, megabytesByQuarter, problems }, null, 2));
+console.log(JSON.stringify({ runs, seed, hubsKilled: killed.size, outcomes, megabytes, problems }, null, 2));
 process.exitCode = problems.length > 0 ? 1 : 0;

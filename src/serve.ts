@@ -34,6 +34,8 @@ export async function serve(env: Env): Promise<void> {
 function serveOnStdio(hub: Hub, session: AbortController): void {
   const { signal } = session;
   setMaxListeners(0, signal);
+  if (process.stdin.isTTY)
+    hub.log('Serving MCP on stdin, for a host. --help lists the commands, and Ctrl-C ends this.');
   const stdio = serveStdio(() => createServer({ hub, transport: 'stdio', agentsAllowed: true, signal }));
   signal.addEventListener('abort', () => void stdio.close());
   process.stdin.once('end', () => session.abort());

@@ -100,6 +100,8 @@ export interface Driver {
   restarts?: { cause: RegExp; pausesMs: number[] }[];
   /** Whether this line of stderr means that the mode is no longer enforced. */
   lostEnforcement?(stderrLine: string): boolean;
+  /** The cause, for a failure whose own message only points at the log. */
+  loggedCause?(message: string, stderr: string): string | undefined;
   /** The fields that this agent adds to a result. */
   resultFields(run: Activity & { sessionId: string | null; write: boolean }): JsonObject;
 }

@@ -1,6 +1,6 @@
 import { plural } from '../common/text.js';
 import { applyRun } from '../runs/worktrees/apply.js';
-import { defineCommand, JSON_OPTION, ownHub, type Command } from './command.js';
+import { defineCommand, JSON_OPTION, recordsHub, type Command } from './command.js';
 import { plain, print, printJson } from './output.js';
 import { runIdFrom } from './run-options.js';
 
@@ -11,7 +11,7 @@ export const command: Command = defineCommand({
   async run({ options, positionals, hub }) {
     // Typing this command is the explicit consent to write.
     const result = await applyRun(
-      ownHub(hub, { write: true }),
+      recordsHub(hub, { write: true }),
       runIdFrom(positionals),
       options.discard ? 'discard' : 'apply',
     );

@@ -1,5 +1,5 @@
 import { cancelRun } from '../runs/records/cancel.js';
-import { defineCommand, JSON_OPTION, ownHub, type Command } from './command.js';
+import { defineCommand, JSON_OPTION, recordsHub, type Command } from './command.js';
 import { print, printJson } from './output.js';
 import { paintStatus } from './print-result.js';
 import { runIdFrom } from './run-options.js';
@@ -9,7 +9,7 @@ export const command: Command = defineCommand({
   summary: 'Stop a queued or running run. Its partial answer and session are kept.',
   options: { json: JSON_OPTION },
   async run({ options, positionals, hub }) {
-    const result = await cancelRun(ownHub(hub), runIdFrom(positionals));
+    const result = await cancelRun(recordsHub(hub), runIdFrom(positionals));
     if (options.json) printJson(result);
     else print(`${result.runId} ${paintStatus(result.status)}. ${result.note ?? ''}`.trimEnd());
     return 0;

@@ -3,6 +3,8 @@ import wrapAnsi from 'wrap-ansi';
 
 const GUTTER = ' │ ';
 const MIN_COLUMN_WIDTH = 38;
+const CELL_GAP = 2;
+const MIN_WRAPPED_WIDTH = 20;
 
 /** Blocks of text as columns if they fit into `width`, and otherwise one below the other. Colours are kept. */
 export function sideBySide(blocks: readonly string[], width: number): string {
@@ -15,21 +17,28 @@ export function sideBySide(blocks: readonly string[], width: number): string {
   return Array.from({ length: height }, (_, index) => row(index).trimEnd()).join('\n');
 }
 
-/** Rows whose cells line up. */
-export function table(rows: readonly (readonly string[])[]): string {
-  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => stringWidth(row[column] ?? ''))));
-  return rows
-    .map((row) =>
-      row
-        .map((cell, column) => pad(cell, widths[column] ?? 0))
-        .join('  ')
-        .trimEnd(),
-    )
-    .join('\n');
+/** Rows whose cells line up. The last column wraps within `width`, if that leaves it room to be read. */
+export function table(rows: readonly (readonly string[])[], width = Infinity): string {
+  const widths = (rows[0] ?? [])
+    .slice(0, -1)
+    .map((_, column) => Math.max(...rows.map((row) => stringWidth(row[column] ?? ''))) + CELL_GAP);
+  const indent = widths.reduce((sum, each) => sum + each, 0);
+  const room = width - indent < MIN_WRAPPED_WIDTH ? Infinity : width - indent;
+  const line = (row: readonly string[]): string => {
+    const lead = widths.map((each, column) => pad(row[column] ?? '', each)).join('');
+    return (lead + wrapLines(row[widths.length] ?? '', room).join(`\n${' '.repeat(indent)}`)).trimEnd();
+  };
+  return rows.map(line).join('\n');
 }
 
+/** Keeps a line's own indentation, and drops the space at which it was broken. */
 export function wrapLines(text: string, width: number): string[] {
-  return wrapAnsi(text, width, { hard: true, trim: false }).split('\n');
+  return text.split('\n').flatMap((line) => {
+    const kept = (/^ */.exec(line)?.[0] ?? '').slice(0, width / 2);
+    return wrapAnsi(line, width - kept.length, { hard: true })
+      .split('\n')
+      .map((row) => kept + row);
+  });
 }
 
 function pad(text: string, width: number): string {

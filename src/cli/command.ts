@@ -1,5 +1,6 @@
 import { parseArgs, type ParseArgsConfig } from 'node:util';
 import { HubError, messageOf } from '../common/errors.js';
+import { locateRepository } from '../git/locate.js';
 import type { Hub } from '../runs/hub.js';
 
 export interface Option {
@@ -34,6 +35,8 @@ export interface Command<Options extends Record<string, Option> = Record<string,
   /** Resolves to the exit code. A thrown HubError is printed with its hint. */
   run(invocation: Invocation<Options>): Promise<number> | number;
 }
+
+export const USAGE_EXIT_CODE = 2;
 
 export const JSON_OPTION = { type: 'boolean', help: 'Print the result as JSON.' } as const satisfies Option;
 
@@ -72,7 +75,12 @@ export function usageError(message: string): HubError {
 }
 
 /** The person's own command allows the current directory. Writing takes an explicit flag, whatever the settings say. */
-export function ownHub(hub: Hub, { write = false } = {}): Hub {
-  const allowedRoots = [...hub.settings.allowedRoots, process.cwd()];
+export function ownHub(hub: Hub, { write = false, directory = process.cwd() } = {}): Hub {
+  const allowedRoots = [...hub.settings.allowedRoots, directory];
   return { ...hub, settings: { ...hub.settings, allowedRoots, allowWrite: write } };
+}
+
+/** The commands about earlier runs see those of the whole repository, from any folder in it. */
+export function recordsHub(hub: Hub, { write = false } = {}): Hub {
+  return ownHub(hub, { write, directory: locateRepository(process.cwd())?.root });
 }

@@ -3,18 +3,13 @@ import { startJob } from '../runs/jobs.js';
 import { defineCommand, JSON_OPTION, ownHub, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
 import { printResult } from './print-result.js';
-import {
-  AGENTS_OPTION,
-  agentsOption,
-  BACKGROUND_OPTION,
-  promptFrom,
-  TIMEOUT_OPTION,
-  timeoutOption,
-} from './run-options.js';
+import { promptFrom } from './prompt.js';
+import { AGENTS_OPTION, agentsOption, BACKGROUND_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
 
 export const command: Command = defineCommand({
   usage: '[PROMPT]',
-  summary: 'Ask several agents one question about the current directory, read-only. The prompt may come on stdin.',
+  summary:
+    'Ask several agents one question about the current directory, read-only. What is piped in is added to the prompt.',
   options: {
     agents: AGENTS_OPTION,
     sequential: { type: 'boolean', help: 'Ask one after the other.' },

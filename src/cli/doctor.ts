@@ -9,8 +9,8 @@ import { checkGit, checkNode, checkRoots, checkSandbox, checkStateFolder } from 
 import { print, printJson } from './output.js';
 
 export const command = defineCommand({
-  usage: '[--prove] [--json]',
-  summary: 'Checks the CLIs, their logins, the sandbox and the settings, each with its fix.',
+  usage: '',
+  summary: 'Check the CLIs, their logins, the sandbox and the settings, each with its fix.',
   options: {
     prove: {
       type: 'boolean',

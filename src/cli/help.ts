@@ -1,10 +1,14 @@
 import { NAME } from '../package.js';
+import { table, wrapLines } from './columns.js';
 import type { Command } from './command.js';
 import { COMMANDS } from './commands.js';
+import { terminalWidth } from './output.js';
 
 function twoColumns(rows: (readonly [string, string])[]): string {
-  const width = Math.max(...rows.map(([left]) => left.length));
-  return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join('\n');
+  return table(
+    rows.map(([left, right]) => [`  ${left}`, right]),
+    terminalWidth(),
+  );
 }
 
 export async function overview(): Promise<string> {
@@ -24,5 +28,5 @@ export function commandHelp(name: string, command: Command): string {
     return [`${short ? `-${short}, ` : ''}--${option}${value ? ` ${value}` : ''}`, help] as const;
   });
   const usage = `Usage: ${NAME} ${name} ${command.usage}`.trimEnd();
-  return [usage, command.summary, twoColumns(rows)].filter(Boolean).join('\n\n');
+  return [usage, wrapLines(command.summary, terminalWidth()).join('\n'), twoColumns(rows)].filter(Boolean).join('\n\n');
 }

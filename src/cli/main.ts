@@ -4,12 +4,10 @@ import { VERSION } from '../package.js';
 import { redactDeep } from '../policy/redact.js';
 import { watchForShutdown } from '../process/shutdown.js';
 import { createHub } from '../runs/hub.js';
-import { parseCommandLine, usageError } from './command.js';
+import { parseCommandLine, USAGE_EXIT_CODE, usageError } from './command.js';
 import { COMMANDS } from './commands.js';
 import { commandHelp, overview } from './help.js';
 import { describeError, print, printError, printJson } from './output.js';
-
-const USAGE_EXIT_CODE = 2;
 
 /** Runs one terminal command, and resolves to its exit code. */
 export async function main([name = '', ...args]: string[], env: Env): Promise<number> {

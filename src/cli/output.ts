@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { ErrorInfo } from '../common/errors.js';
 import { CONTROL_CHARACTERS, printable } from '../common/text.js';
+import { terminalHint } from './hints.js';
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 
@@ -15,7 +16,12 @@ export function paint(style: keyof typeof STYLES, text: string, stream: NodeJS.W
 }
 
 export function describeError({ code, message, hint }: ErrorInfo, stream: NodeJS.WriteStream): string {
-  return `${paint('red', code, stream)}: ${plain(`${message}\n${hint}`)}`;
+  return `${paint('red', code, stream)}: ${plain(`${message}\n${terminalHint(hint)}`)}`;
+}
+
+/** Where lines should wrap. A pipe has no width. */
+export function terminalWidth(): number {
+  return process.stdout.isTTY && process.stdout.columns > 0 ? process.stdout.columns : Infinity;
 }
 
 /** Prints as is: pass foreign text through `plain` or `paint` first. */

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { ErrorInfo } from '../common/errors.js';
 import { formatCost, formatDuration, totalTokens } from '../common/format.js';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json.js';
@@ -8,6 +9,8 @@ import type { ReviewResult } from '../review/types.js';
 import { isActive } from '../runs/records/store.js';
 import type { RunResult, RunStatus } from '../runs/types.js';
 import { sideBySide } from './columns.js';
+import { USAGE_EXIT_CODE } from './command.js';
+import { terminalHint } from './hints.js';
 import { describeError, paint, plain, print, printError, printJson } from './output.js';
 
 const STATUS_STYLES = { queued: 'cyan', running: 'cyan', succeeded: 'green', cancelled: 'yellow' } as const;
@@ -24,8 +27,9 @@ export function printResult(result: object, json = false): number {
   if (json) printJson(result);
   else if (isActive(fields.status as RunStatus)) printActive(fields);
   else if (typeof fields.agent === 'string') printRun(result as RunResult);
-  else if ('reviewers' in result) print(plain(reviewMarkdown(result as ReviewResult)));
+  else if ('reviewers' in result) print(plain(reviewMarkdown(result as ReviewResult, terminalHint)));
   else printGroup(fields, runs);
+  if (asObject(fields.error).code === 'invalid_argument') return USAGE_EXIT_CODE;
   return fields.ok === false || fields.status === 'cancelled' || runs.some(({ run }) => !run.ok) ? 1 : 0;
 }
 
@@ -54,7 +58,9 @@ function printRun(run: RunResult): void {
   if (run.finalMessage !== null) print(plain(run.finalMessage));
   const next = [
     ...(run.sessionId ? [`Continue with: --session ${run.sessionId}`] : []),
-    ...(run.worktree && run.changedFiles?.length ? [`Apply with: ${NAME} apply ${run.runId}`] : []),
+    ...(run.worktree && existsSync(run.worktree) && run.changedFiles?.length
+      ? [`Apply with: ${NAME} apply ${run.runId}`]
+      : []),
   ];
   const hints = [`Run ${run.runId}`, ...next].map((line) => paint('dim', line, stderr));
   printError(['', heading(run.agent, run, stderr), ...remarks(run, stderr), ...hints].join('\n'));
@@ -63,7 +69,13 @@ function printRun(run: RunResult): void {
 function printGroup(group: JsonObject, runs: Column[]): void {
   const { stdout, stderr } = process;
   const blocks = runs.map(({ label, run }) =>
-    [heading(label, run, stdout), '', plain(run.finalMessage ?? '(no answer)'), ...remarks(run, stdout)].join('\n'),
+    [
+      heading(label, run, stdout),
+      '',
+      plain(run.finalMessage ?? '(no answer)'),
+      ...remarks(run, stdout),
+      ...(run.error && run.sessionId ? [paint('dim', `Session ${run.sessionId}`)] : []),
+    ].join('\n'),
   );
   if (blocks.length > 0) print(sideBySide(blocks, stdout.isTTY ? stdout.columns : 0));
   if (isObject(group.error)) printError(describeError(group.error as unknown as ErrorInfo, stderr));

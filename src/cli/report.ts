@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { HubError, messageOf } from '../common/errors.js';
 import { expandHome } from '../common/paths.js';
-import { defineCommand, JSON_OPTION, ownHub, usageError, type Command } from './command.js';
+import { defineCommand, JSON_OPTION, recordsHub, usageError, type Command } from './command.js';
 import { plain, print, printJson } from './output.js';
 import { runIdFrom } from './run-options.js';
 
@@ -21,7 +21,7 @@ export const command: Command = defineCommand({
       import('../report/load-page.js'),
       import('../report/render-page.js'),
     ]);
-    const page = await loadPage(ownHub(hub), runId);
+    const page = await loadPage(recordsHub(hub), runId);
     const html = renderPage({ ...page, notice: [options.notice, page.notice].filter(Boolean).join(' ') });
     const file = resolve(expandHome(options.out));
     try {

@@ -6,11 +6,12 @@ import type { RunRequest } from '../runs/types.js';
 import { defineCommand, JSON_OPTION, ownHub, usageError, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
 import { printResult } from './print-result.js';
-import { BACKGROUND_OPTION, promptFrom, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
+import { promptFrom } from './prompt.js';
+import { BACKGROUND_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
 
 export const command: Command = defineCommand({
   usage: 'AGENT [PROMPT]',
-  summary: `Give one agent (${AGENT_NAMES.join(', ')}) a task in the current directory. The prompt may come on stdin.`,
+  summary: `Give one agent (${AGENT_NAMES.join(', ')}) a task in the current directory. What is piped in is added to the prompt.`,
   options: {
     write: { type: 'boolean', help: 'Let the agent change files. Without this it is read-only.' },
     worktree: { type: 'boolean', help: 'With --write: work in a private copy, and leave a patch for `apply`.' },

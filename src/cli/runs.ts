@@ -3,7 +3,7 @@ import { oneLine } from '../common/text.js';
 import { recentRuns } from '../runs/records/lookup.js';
 import { overviewOf, type Overview } from '../runs/records/views.js';
 import { table } from './columns.js';
-import { defineCommand, JSON_OPTION, ownHub, type Command } from './command.js';
+import { defineCommand, JSON_OPTION, recordsHub, type Command } from './command.js';
 import { paint, plain, print, printError, printJson } from './output.js';
 import { paintStatus } from './print-result.js';
 
@@ -12,10 +12,10 @@ const TITLE_CHARS = 50;
 
 export const command: Command = defineCommand({
   usage: '',
-  summary: 'List recent runs in the current directory and the allowed roots, newest first.',
+  summary: 'List recent runs in this directory or its repository and in the allowed roots, newest first.',
   options: { all: { type: 'boolean', help: `List all of them, not the latest ${LISTED_RUNS}.` }, json: JSON_OPTION },
   async run({ options, hub: shared }) {
-    const hub = ownHub(shared);
+    const hub = recordsHub(shared);
     const runs = (await recentRuns(hub, options.all ? Infinity : LISTED_RUNS)).map((record) => overviewOf(hub, record));
     if (options.json) printJson({ ok: true, runs });
     else if (runs.length === 0) printError('No runs here yet.');

@@ -1,3 +1,4 @@
+import { AGENTS } from '../agents/table.js';
 import { HubError } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import { NAME } from '../package.js';
@@ -19,7 +20,7 @@ const HOSTS: Record<string, Host> = { claude, codex, opencode };
 
 export const command = defineCommand({
   usage: `[${Object.keys(HOSTS).join('|')}] --root DIR`,
-  summary: 'Registers the hub with a host, or with each one that is installed, then runs doctor.',
+  summary: 'Register the hub with a host, or with each one that is installed, then run doctor.',
   options: {
     root: { type: 'string', multiple: true, value: 'DIR', help: 'A directory that agents may work in. Repeatable.' },
     'allow-write': { type: 'boolean', help: 'Let agents change files when a call asks for it.' },
@@ -85,7 +86,11 @@ function chooseHosts(
     .filter(([name]) => chosen.includes(name))
     .flatMap(([, host]) => (host === claude && options.remove ? [claude, claudePlugin] : [host]));
   if (hosts.length > 0 || options.print) return hosts;
-  throw new HubError('setup_failed', `None of ${Object.keys(HOSTS).join(', ')} is installed.`);
+  throw new HubError(
+    'setup_failed',
+    `None of ${Object.keys(HOSTS).join(', ')} is installed.`,
+    `Install one, or add the JSON of \`setup --print\` to another host. ${AGENTS.map(({ title, install }) => `${title}: \`${install}\`.`).join(' ')}`,
+  );
 }
 
 /** An entry may hold keys that are not in the hub's own environment. */

@@ -2,7 +2,7 @@ import { choice } from '../config/setting.js';
 import { waitForRun } from '../runs/records/lookup.js';
 import { PARTS, summaryOf, textOf } from '../runs/records/views.js';
 import type { RunRecord } from '../runs/types.js';
-import { defineCommand, JSON_OPTION, ownHub, parseOption, type Command } from './command.js';
+import { defineCommand, JSON_OPTION, recordsHub, parseOption, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
 import { plain, printJson } from './output.js';
 import { printResult } from './print-result.js';
@@ -21,7 +21,7 @@ export const command: Command = defineCommand({
     json: JSON_OPTION,
   },
   async run({ options, positionals, hub: shared, signal }) {
-    const hub = ownHub(shared);
+    const hub = recordsHub(shared);
     const runId = runIdFrom(positionals);
     const part = parseOption('part', options.part, choice(...PARTS)) ?? 'summary';
     const record = await withLiveStatus(hub, signal, ({ onProgress }) => {
@@ -29,7 +29,8 @@ export const command: Command = defineCommand({
         onProgress?.(activity ?? status, label ?? kind);
       return waitForRun(hub, runId, { waitMs: options.follow ? Infinity : 0, signal, onPoll });
     });
-    if (part === 'summary') {
+    // A comparison or review has no one answer.
+    if (part === 'summary' || (part === 'answer' && record.kind !== 'run')) {
       const exitCode = printResult(await summaryOf(hub, record), options.json);
       return signal.aborted ? 1 : exitCode;
     }

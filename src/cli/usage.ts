@@ -8,7 +8,7 @@ import { defineCommand, JSON_OPTION, usageError } from './command.js';
 import { paint, plain, print, printJson } from './output.js';
 
 export const command = defineCommand({
-  usage: '[--days N] [--json]',
+  usage: '',
   summary: 'Show tokens and cost by agent, model and day.',
   options: {
     days: {

@@ -22,7 +22,7 @@ export async function askAgent(
 
   // A run's own hints name arguments that the advice tools do not have.
   const hint = run.error?.code === 'timeout' ? `Raise ${limitNames.timeoutMs}.` : `Ask again, or use another model.`;
-  const unfit = run.error && /session_id|timeout_seconds|Read errors/.test(run.error.hint);
+  const unfit = run.error && /session_id|timeout_seconds/.test(run.error.hint);
   return {
     ...splitThinking(run.finalMessage ?? ''),
     error: run.error && unfit ? { ...run.error, hint } : run.error,

@@ -5,7 +5,10 @@ import { leftOutList } from './prompt.js';
 import { CITATION_NOTE, type Finding, type Remark, type Reviewer, type ReviewResult } from './types.js';
 
 /** A review for a terminal, or for a comment on a pull request. */
-export function reviewMarkdown({ change, reviewers, findings, warnings, error, runId }: ReviewResult): string {
+export function reviewMarkdown(
+  { change, reviewers, findings, warnings, error, runId }: ReviewResult,
+  wordHint = (hint: string): string => hint,
+): string {
   const reviewed = reviewers.some(({ verdict }) => verdict !== null);
   return [
     `# Review of ${inline(change.description)} (${plural(change.files, 'file')})`,
@@ -13,7 +16,7 @@ export function reviewMarkdown({ change, reviewers, findings, warnings, error, r
     ...warnings.map((warning) => `**Warning:** ${inline(warning)}`),
     ...(reviewed ? [`## ${plural(findings.length, 'finding')}`, ...findings.flatMap(findingBlocks)] : []),
     '## Reviewers',
-    ...reviewers.flatMap(reviewerBlocks),
+    ...reviewers.flatMap((reviewer) => reviewerBlocks(reviewer, wordHint)),
     ...(change.leftOutCount > 0
       ? ['## Left out of the diff', leftOutList(change, (name) => code(quoteName(name)))]
       : []),
@@ -46,10 +49,13 @@ export function citationWords({ citation, citedLine, deleted }: Finding): string
   return `line corrected${citedLine === undefined ? '' : ` from ${citedLine}`}${where}`;
 }
 
-function reviewerBlocks({ member, status, verdict, summary, prose, error, warnings = [] }: Reviewer): string[] {
+function reviewerBlocks(
+  { member, status, verdict, summary, prose, error, warnings = [] }: Reviewer,
+  wordHint: (hint: string) => string,
+): string[] {
   return [
     `### ${inline(member)}: ${(verdict ?? status).replace('_', ' ')}`,
-    error ? inline(`${error.code}: ${error.message} ${error.hint}`) : '',
+    ...(error ? [inline(`${error.code}: ${error.message}`), inline(wordHint(error.hint))] : []),
     ...warnings.map(inline),
     quoted(summary ?? prose ?? ''),
   ];

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { sideBySide } from '../../src/cli/columns.js';
+import { sideBySide, table, wrapLines } from '../../src/cli/columns.js';
 import { COMMANDS } from '../../src/cli/commands.js';
 import { entryPath } from '../../src/package.js';
+import { readRequest } from '../../src/runs/records/store.js';
 import { createFakeBench, fakePrompt, onLinux, onPosix } from '../support/fake.js';
 
 const UNSET = { env: { AGENT_ALLOWED_ROOTS: undefined } };
@@ -24,6 +25,28 @@ test.skipIf(!onPosix)('a prompt on stdin that never ends is refused', async () =
   const pipeline = ['-c', 'yes | node "$0" run codex --json', entryPath('index')];
   const { stdout } = await execa('sh', pipeline, { cwd: repo, env, extendEnv: false, reject: false });
   expect(JSON.parse(stdout).error.code).toBe('input_too_long');
+});
+
+test.skipIf(!onPosix)('what is piped in joins a typed prompt, and a pipe that stays silent is given up', async () => {
+  const { repo, env, stateDir } = await createFakeBench();
+  const promptOf = async (script) => {
+    const args = ['-c', script.replace('HUB', 'node "$0" run codex --json'), entryPath('index')];
+    const { stdout, stderr } = await execa('sh', args, { cwd: repo, env, extendEnv: false, reject: false });
+    return [readRequest(stateDir, JSON.parse(stdout).runId).prompt, stderr];
+  };
+  expect(await promptOf('printf log | HUB Explain this')).toEqual(['Explain this\n\nlog', '']);
+  expect(await promptOf('HUB Explain < a.txt')).toEqual(['Explain\n\nalpha\n', '']);
+  expect(await promptOf('true | HUB Explain')).toEqual(['Explain', '']);
+  expect(await promptOf('{ sleep 5; printf late; } | HUB Explain -')).toEqual(['Explain\n\nlate', '']);
+  expect(await promptOf('mkfifo idle; HUB Explain <> idle')).toEqual(['Explain', expect.stringContaining('left out')]);
+});
+
+test('hints name options, and a missing member names the agents that are installed', async () => {
+  const { cli } = await createFakeBench();
+  expect((await cli(['show', 'nope'])).stderr).toContain('Run `local-agent-hub runs`');
+  const { stdout } = await cli(['compare', fakePrompt({ answer: 'A' })], { env: { AGENT_OPENCODE_BIN: '/none' } });
+  expect(stdout).toContain('Installed: codex, claude. Name those in --agents.');
+  expect(JSON.parse((await cli(['usage', '--json'])).stdout).total.calls).toBe(1);
 });
 
 test('writing takes --write, whatever the settings say', async () => {
@@ -46,6 +69,9 @@ test('a failure exits 1 with its code and hint, and a usage error exits 2', asyn
   for (const args of [
     ['nope'],
     ['run'],
+    ['run', 'codex'],
+    ['run', 'codex', 'hi', '--effort', 'a b'],
+    ['review', '--ref', 'main'],
     ['run', 'gpt', 'hi'],
     ['run', 'codex', 'hi', '--timeout', '1m'],
     ['runs', '--nope'],
@@ -74,7 +100,10 @@ test.skipIf(!onPosix)('a job is started, listed, followed, shown and applied; an
   expect(await out('show', runId, '--follow')).toBe('Wrote it.');
   expect(await out('runs')).toMatch(new RegExp(`${runId} +succeeded, patch waiting +codex`));
   expect(await out('show', runId, '--part', 'diff')).toContain('+x');
+  const below = { ...UNSET, cwd: join(bench.write('sub/c.txt', ''), '..') };
+  expect((await bench.cli(['show', runId], below)).stderr).toContain('Apply with');
   expect(await out('apply', runId)).toContain('Changed 1 file');
+  expect((await bench.cli(['show', runId], below)).stderr).not.toContain('Apply with');
   expect(existsSync(join(bench.repo, 'b.txt'))).toBe(true);
 
   const stuck = await out('compare', fakePrompt(...bench.gate().steps), '--agents', 'codex:a,codex:b', '--background');
@@ -96,4 +125,10 @@ test.skipIf(!onLinux)('on a terminal there are live status lines, colour and col
 test('columns line up by display width, and stack where they do not fit', () => {
   expect(sideBySide(['漢字\nb', 'c'], 83)).toBe(`漢字${' '.repeat(36)} │ c\nb${' '.repeat(39)} │`);
   expect(sideBySide(['a', 'b'], 60)).toBe('a\n\nb');
+});
+
+test('text wraps at words, keeps its indentation, and hangs below the last column of a table', () => {
+  expect(wrapLines('abcde fghij\n  if (a  &&  b)', 15)).toEqual(['abcde fghij', '  if (a  &&  b)']);
+  expect(wrapLines('abcde fghij', 5)).toEqual(['abcde', 'fghij']);
+  expect(table([['ok', 'one two three four five six']], 26)).toBe('ok  one two three four\n    five six');
 });

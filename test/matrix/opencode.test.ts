@@ -152,7 +152,7 @@ describe.skipIf(!onPosix)('the real OpenCode', () => {
     const bench = await createWorkbench();
     const hub = await bench.startHub();
     const unknown = await hub.call('opencode_run', { cwd: bench.repo, prompt: 'Go', model: 'mock/nope' });
-    expect(unknown.error.message).toMatch(/Model not found/);
+    expect(unknown.error.message).toMatch(/^\w+: Model not found[^\n\\]*$/);
 
     rmSync(join(bench.home, '.config/opencode'), { recursive: true });
     expect(await hub.call('opencode_run', { cwd: bench.repo, prompt: 'Go' })).toMatchObject({

@@ -39,6 +39,11 @@ export const driver: Driver = {
 
   lostEnforcement: (line) => line.includes(GUARD_FILE) && /failed/i.test(line),
 
+  loggedCause: (message, stderr) =>
+    /check server logs/i.test(message)
+      ? (/message=failed .*?error="((?:[^"\\]|\\.)*)"/.exec(stderr)?.[1] ?? stderr)
+      : undefined,
+
   resultFields: ({ write, tools, fileChanges }) => ({
     autoApprove: write,
     tools,

@@ -3,7 +3,7 @@ import { LAYERS } from '../../selftest/layers.js';
 import type { Proof } from '../../selftest/prove.js';
 import type { Finding } from '../../selftest/trial.js';
 import { table } from '../columns.js';
-import { paint, plain } from '../output.js';
+import { paint, plain, terminalWidth } from '../output.js';
 import type { Check } from './check.js';
 
 const STATUS_COLOURS = { ok: 'green', warn: 'yellow', fail: 'red' } as const;
@@ -16,7 +16,7 @@ export function formatChecks(checks: Check[]): string {
     ...(fix ? [['', '', `${paint('cyan', 'Fix:')} ${plain(fix)}`]] : []),
   ]);
   const count = (wanted: Check['status']): number => checks.filter(({ status }) => status === wanted).length;
-  return `${table(rows)}\n\n${plural(count('fail'), 'problem')}, ${plural(count('warn'), 'warning')}.`;
+  return `${table(rows, terminalWidth())}\n\n${plural(count('fail'), 'problem')}, ${plural(count('warn'), 'warning')}.`;
 }
 
 export function formatProof({ agents }: Proof): string {

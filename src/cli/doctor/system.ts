@@ -58,8 +58,9 @@ export function checkStateFolder({ settings: { stateDir } }: Hub): Check {
 export function checkRoots({ settings: { allowedRoots, allowWrite } }: Hub): Check[] {
   const name = 'allowed roots';
   if (allowedRoots.length === 0) {
-    const fix = "`local-agent-hub setup --root DIR` puts it in a host's config, which this command does not read.";
-    return [warn(name, 'AGENT_ALLOWED_ROOTS is not set here. Without it a host can run agents nowhere.', fix)];
+    const fix =
+      "None if you have run `setup --root DIR`: it puts the roots in the host's config, which doctor does not read.";
+    return [warn(name, 'AGENT_ALLOWED_ROOTS is not set in this terminal. A host needs it.', fix)];
   }
   return allowedRoots.map((root) => {
     const [real] = resolveRoots([root]);

@@ -9,7 +9,7 @@ import { serverEntry, toolTimeoutSeconds } from './registration.js';
 const TITLE = 'Claude Code';
 const ADD = ['mcp', 'add-json', '--scope', 'user', NAME];
 const REMOVE = ['mcp', 'remove', '--scope', 'user', NAME];
-const ALSO_A_PLUGIN = `The plugin lists the same tools. \`${NAME} setup claude --plugin --remove\` takes it out.`;
+const ALSO_A_PLUGIN = `The plugin is installed too, and only one of the two is needed. \`${NAME} setup claude --plugin --remove\` takes it out.`;
 
 export const claude: Host = {
   add(registration, context) {

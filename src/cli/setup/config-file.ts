@@ -13,7 +13,11 @@ export function readConfig<Value>(file: string, read: (text: string) => Value): 
   try {
     return read(existsSync(file) ? new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)) : '');
   } catch (error) {
-    throw new HubError('setup_failed', `${file} was left as it is: ${messageOf(error)}`);
+    throw new HubError(
+      'setup_failed',
+      `${file} was left as it is: ${messageOf(error)}`,
+      'Nothing was changed. Correct that file and run setup again, or name only the other hosts.',
+    );
   }
 }
 

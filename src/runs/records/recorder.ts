@@ -26,6 +26,7 @@ export class Recorder {
   readonly #hub: Hub;
   readonly #stopWatching: () => void;
   #activity: string | undefined;
+  #unsavedRequest: object | undefined;
 
   constructor(hub: Hub, opening: Opening, request: object, context: CallContext) {
     this.#hub = hub;
@@ -40,7 +41,7 @@ export class Recorder {
       createdAt: new Date().toISOString(),
       owner: thisProcess(),
     };
-    this.#write('request', JSON.stringify(redactDeep(hub.redact, request)));
+    this.#unsavedRequest = request;
     if (context.parentId) this.#joinParent(context.parentId);
 
     const cancellation = new AbortController();
@@ -62,6 +63,10 @@ export class Recorder {
     // Members add themselves to the stored record.
     const memberIds = this.record.kind === 'run' ? undefined : this.#stored(this.record.runId)?.memberIds;
     this.#write('record', JSON.stringify(Object.assign(this.record, fields, { memberIds })));
+    // After the record, so that a process killed in between leaves no folder without one.
+    if (this.#unsavedRequest)
+      this.#write('request', JSON.stringify(redactDeep(this.#hub.redact, this.#unsavedRequest)));
+    this.#unsavedRequest = undefined;
   }
 
   /** Saved on the next tick, since activity can change thousands of times a second. */

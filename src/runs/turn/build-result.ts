@@ -54,7 +54,8 @@ export function buildResult({ facts, transcript, failure, driver, redact }: Part
     warnings: [
       ...(wasCut ? ["The answer was cut off at the model's output limit."] : []),
       ...[...denials].map((denial) => `Denied: ${denial}`),
-      ...transcript.notes,
+      // A retry after the very failure that ended the run says nothing new.
+      ...[...transcript.notes].filter((note) => note !== `Retried after: ${error?.message ?? ''}`),
       ...(transcript.truncated ? ['The output passed AGENT_MAX_OUTPUT_BYTES, so later activity is not listed.'] : []),
       ...warnings.map(redact),
     ],

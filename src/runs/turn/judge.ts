@@ -1,4 +1,4 @@
-import type { Cli } from '../../agents/agent.js';
+import type { Cli, Driver } from '../../agents/agent.js';
 import { cliVersion } from '../../agents/cli.js';
 import { HubError } from '../../common/errors.js';
 import type { FailureCode } from '../../parsers/events.js';
@@ -13,6 +13,7 @@ const REJECTED_FLAG = /unexpected argument|unknown (?:option|argument|configurat
 
 interface Finished {
   cli: Cli;
+  driver: Driver;
   transcript: Transcript;
   ending: Ending;
   changedFiles: boolean;
@@ -20,7 +21,7 @@ interface Finished {
 }
 
 /** Why a run that has ended failed, or undefined if it succeeded. The stream decides, not the exit code. */
-export async function judge({ cli, transcript, ending, changedFiles, redact }: Finished): Promise<unknown> {
+export async function judge({ cli, driver, transcript, ending, changedFiles, redact }: Finished): Promise<unknown> {
   const { verdict, sandboxError, denials } = transcript;
   const { title } = cli.agent;
   const denied = denials.size > 0 ? ` It was denied: ${[...denials].join('; ')}.` : '';
@@ -56,11 +57,10 @@ export async function judge({ cli, transcript, ending, changedFiles, redact }: F
     );
   }
 
-  // Some errors only point at the log.
-  const logged = reported && /check server logs/i.test(reported.message) ? `\n${stderr}` : '';
+  const logged = reported && driver.loggedCause?.(reported.message, redact(transcript.stderr));
   const exit = ending.signal ? `was ended by ${ending.signal}` : `exited with code ${String(ending.exitCode)}`;
   const message = reported
-    ? reported.message + logged
+    ? logged?.trim() || reported.message
     : `${title} ${exit} before its verdict.${denied}\n${stderr}`.trim();
   const code = reported?.code ?? (transcript.hasWork ? undefined : classifyFailure(message));
   if (code) return named(code, message, cli);

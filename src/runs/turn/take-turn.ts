@@ -2,9 +2,11 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Cli, Launch, Task } from '../../agents/agent.js';
 import { openCli } from '../../agents/cli.js';
+import { HubError } from '../../common/errors.js';
 import type { Usage } from '../../common/usage.js';
 import type { AgentEvent } from '../../parsers/events.js';
 import { chooseSandbox } from '../../process/sandbox/choose.js';
+import { installedAgents } from '../installed.js';
 import { rememberSession } from '../records/sessions.js';
 import { buildCommandLine, type CommandLine } from './command-line.js';
 import { converse, type Ending } from './converse.js';
@@ -18,7 +20,7 @@ export async function takeTurn(run: Run, turn: Turn): Promise<unknown> {
   const { hub, facts, transcript } = run;
   const workspace = await openWorkspace(run, turn);
   try {
-    const cli = openCli(turn.agent, hub, turn.signal);
+    const cli = openInstalledCli(run, turn);
     run.context.onAccepted?.(facts.runId);
     run.report('starting');
     await turn.driver.checkVersion(cli);
@@ -31,9 +33,31 @@ export async function takeTurn(run: Run, turn: Turn): Promise<unknown> {
     } finally {
       await workspace.collectChanges();
     }
-    return await judge({ cli, transcript, ending, changedFiles: workspace.hasChanged(), redact: hub.redact });
+    return await judge({
+      cli,
+      driver: turn.driver,
+      transcript,
+      ending,
+      changedFiles: workspace.hasChanged(),
+      redact: hub.redact,
+    });
   } finally {
     workspace.close();
+  }
+}
+
+/** A member of a comparison or review may be there only by default, so its absence names who could take its place. */
+function openInstalledCli({ hub, context }: Run, { agent, signal }: Turn): Cli {
+  try {
+    return openCli(agent, hub, signal);
+  } catch (error) {
+    const others = context.parentId === undefined ? [] : installedAgents(hub);
+    if (!(error instanceof HubError) || others.length === 0) throw error;
+    throw new HubError(
+      error.code,
+      error.message,
+      `${error.hint} Installed: ${others.join(', ')}. Name those in agents.`,
+    );
   }
 }
 

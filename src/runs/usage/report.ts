@@ -28,7 +28,8 @@ interface Spending {
 
 /** Comparisons and reviews are left out, because their members have records of their own. */
 export function reportUsage(records: RunRecord[], calls: ModelCall[], sinceDay = ''): UsageReport {
-  const runs = records.filter(({ kind, startedAt, usage }) => kind === 'run' && (startedAt ?? usage));
+  // A run without a session never got as far as its CLI.
+  const runs = records.filter(({ kind, sessionId, usage }) => kind === 'run' && (sessionId ?? usage));
   const all: Spending[] = [
     ...runs.map(({ agent = 'unknown', model = 'default', startedAt, createdAt, usage }) => {
       return { agent, model, day: localDay(startedAt ?? createdAt), usage, byModel: usage?.byModel };

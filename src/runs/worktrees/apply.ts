@@ -6,7 +6,7 @@ import { assertWriteAllowed } from '../../policy/write-gate.js';
 import { lockDirectory } from '../../policy/write-lock.js';
 import type { Hub } from '../hub.js';
 import { findRun } from '../records/lookup.js';
-import { newRunId, runFile } from '../records/store.js';
+import { isActive, newRunId, runFile } from '../records/store.js';
 import { changesBelow } from '../turn/changes.js';
 import { removeWorktree } from './lifecycle.js';
 import { applyPatch, diffWorktree } from './patch.js';
@@ -33,6 +33,9 @@ export async function applyRun(hub: Hub, runId: string, action: ApplyResult['act
     throw new HubError('invalid_argument', `Run ${record.runId} has no patch to ${action}.`, hint);
   }
 
+  if (isActive(record.status)) {
+    throw new HubError('write_lock_conflict', `Run ${record.runId} has not ended.`, 'Wait for it, or cancel it.');
+  }
   const unlock = await lockDirectory(stateDir, worktreePaths(stateDir, worktreeId).folder, newRunId());
   try {
     const worktree = readWorktree(stateDir, worktreeId);
