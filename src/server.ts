@@ -4,7 +4,7 @@ import { NAME, VERSION } from './package.js';
 import { redactDeep } from './policy/redact.js';
 import { enableOptimiser } from './process/optimiser.js';
 import { TOOL_GROUPS } from './tools/groups.js';
-import { compactSchema } from './tools/input-schema.js';
+import { compactSchema, violationReply } from './tools/input-schema.js';
 import { startProgress } from './tools/progress.js';
 import { jsonReply, type Tool, type ToolCall } from './tools/tool.js';
 
@@ -51,6 +51,8 @@ async function callTool(
 ): Promise<CallToolResult> {
   const { hub } = options;
   enableOptimiser();
+  const parsed = tool.input.safeParse(args);
+  if (!parsed.success) return violationReply(tool, parsed.error, hub.redact);
   const progressToken = mcpReq._meta?.progressToken;
   const progress = startProgress((count, message) => {
     if (progressToken === undefined) return;
@@ -66,7 +68,7 @@ async function callTool(
   if (signals.some((signal) => signal.aborted)) abort();
 
   try {
-    return await tool.run(args, { ...options, signal: cancel.signal, onProgress: progress.report });
+    return await tool.run(parsed.data, { ...options, signal: cancel.signal, onProgress: progress.report });
   } catch (thrown) {
     const reply = jsonReply({ ok: false, error: redactDeep(hub.redact, toErrorInfo(thrown)) });
     if (thrown instanceof HubError) return reply;

@@ -5,6 +5,7 @@ const TERMINAL_TERMS: [inTool: string, inTerminal: string][] = [
   ['Call agent_result without run_id', `Run \`${NAME} runs\``],
   ['agent_result with part "diff"', `\`${NAME} show RUN --part diff\``],
   ['isolation "worktree"', '--worktree'],
+  [', or isolation "none" to leave the worktree', ''],
   ['session_id', '--session'],
   ['timeout_seconds', '--timeout'],
   ['use background', 'use --background'],

@@ -41,9 +41,9 @@ interface Column {
 /** The members of a comparison, however it lists them, or of any group that was interrupted. */
 function runsIn(group: JsonObject): Column[] {
   const entries = [...asArray(group.results), ...Object.values(group)].filter(isObject);
-  const compared = entries.filter(({ result }) => isObject(result));
-  const recovered = asArray(group.members).map((result): JsonObject => ({ result, member: asObject(result).agent }));
-  return [...compared, ...recovered].map(({ member, result }) => ({ label: String(member), run: result as RunResult }));
+  return entries
+    .filter(({ result }) => isObject(result))
+    .map(({ member, result }) => ({ label: String(member), run: result as RunResult }));
 }
 
 function printActive({ runId, status, activity }: JsonObject): void {

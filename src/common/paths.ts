@@ -32,3 +32,12 @@ export function ancestors(directory: string): string[] {
 export function toPosix(file: string): string {
   return file.split(path.sep).join('/');
 }
+
+export function relativePosix(from: string, to: string): string {
+  return toPosix(path.relative(from, to));
+}
+
+/** Those of `paths` that lie strictly below `root`, as git names them. */
+export function pathsBelow(root: string, paths: readonly string[]): string[] {
+  return paths.filter((each) => each !== root && isInside(root, each)).map((each) => relativePosix(root, each));
+}

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { listDirectory, readText } from '../common/files.js';
 import { isInside, realPath } from '../common/paths.js';
 import { locateRepository, type RepositoryPaths } from './locate.js';
-import { createGit, listSubmodules, splitNul, type GitCall, type GitConfig } from './run-git.js';
+import { createGit, splitNul, type GitCall, type GitConfig } from './run-git.js';
 
 // A filter is a program that git runs on a file's content, even for `git status`. It can only be switched off by name.
 
@@ -40,7 +40,11 @@ async function submodulesOf({ root, gitDir }: RepositoryPaths, call: GitCall): P
   const indexes = listDirectory(gitDir).filter((name) => /^(?:index|sharedindex\.\w+)$/.test(name));
   const contents = await Promise.all(indexes.map((name) => readFile(join(gitDir, name)).catch(() => Buffer.of())));
   if (!contents.some((content) => content.includes(SUBMODULE_MODE))) return [];
-  return (await listSubmodules(createGit(root, call)))
+  // If git cannot read the index, no other git command finds a submodule either.
+  const { stdout } = await createGit(root, call)(['ls-files', '--stage', '-z'], { allowFailure: true });
+  return splitNul(stdout)
+    .filter((entry) => entry.startsWith('160000'))
+    .map((entry) => entry.slice(entry.indexOf('\t') + 1))
     .flatMap((path) => locateRepository(realPath(join(root, path)) ?? root) ?? [])
     .filter((nested) => nested.root !== root && isInside(root, nested.root));
 }

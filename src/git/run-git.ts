@@ -84,11 +84,3 @@ export function joinNul(fields: readonly string[]): string {
 export function pathspec(paths: readonly string[]): string[] {
   return ['--', ...paths.map((path) => `:(literal)${path}`)];
 }
-
-/** None if git cannot read the index, since no other git command could find them either. */
-export async function listSubmodules(git: Git, within: readonly string[] = []): Promise<string[]> {
-  const { stdout } = await git(['ls-files', '--stage', '-z', ...pathspec(within)], { allowFailure: true });
-  return splitNul(stdout)
-    .filter((entry) => entry.startsWith('160000'))
-    .map((entry) => entry.slice(entry.indexOf('\t') + 1));
-}

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory } from '../common/files.js';
 import type { Repository } from './repository.js';
-import { joinNul, pathspec, splitNul, type Git, type GitConfig } from './run-git.js';
+import type { GitConfig } from './run-git.js';
 
 // A scratch git directory is private to the hub. It sees a repository's objects, but not its refs, hooks or config,
 // and every object and index that it writes stays outside the user's .git.
@@ -51,27 +51,4 @@ export function createEmptyGitDirectory(gitDir: string, core: GitConfig = {}, ob
   const config = `[core]\nrepositoryformatversion = 1\n${settings.join('')}[extensions]\nobjectformat = ${objectFormat}\n`;
   writeFileSync(join(gitDir, 'config'), config);
   writeFileSync(join(gitDir, 'HEAD'), 'ref: refs/heads/main\n');
-}
-
-/**
- * Brings a scratch index up to the working tree below `within` (relative paths; all of it by default), untracked files
- * included, and returns its tree id. `git add` would do the same, but also runs `git status` in every submodule.
- */
-export async function snapshot(git: Git, within: readonly string[] = []): Promise<string> {
-  // latin1 carries any bytes in a name through unchanged.
-  const list = async (...args: string[]): Promise<string[]> =>
-    splitNul((await git([...args, '-z', ...pathspec(within)])).stdoutBytes.toString('latin1'));
-  const update = async (paths: string[], ...options: string[]): Promise<void> => {
-    const input = Buffer.from(joinNul(paths), 'latin1');
-    if (paths.length > 0) await git(['update-index', ...options, '-z', '--stdin'], { input });
-  };
-
-  const fields = await list('diff-files', '--name-status', '--ignore-submodules=dirty');
-  const deleted = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] === 'D');
-  const modified = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] !== 'D');
-  await update(deleted, '--force-remove');
-  // A name that ends in a slash is a repository of its own.
-  const untracked = (await list('ls-files', '--others', '--exclude-standard')).filter((path) => !path.endsWith('/'));
-  await update([...modified, ...untracked], '--add', '--remove', '--replace');
-  return (await git(['write-tree', '--missing-ok'])).stdout.trim();
 }

@@ -1,6 +1,6 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../common/json.js';
 import { sumUsage, type TokenUsage, type Usage } from '../common/usage.js';
-import type { AgentEvent, Parser, ToolActivity } from './events.js';
+import { MAX_ANSWER_CHARS, type AgentEvent, type Parser, type ToolActivity } from './events.js';
 import { classifyFailure } from './failure.js';
 
 const EDITING_TOOLS = new Set(['Edit', 'Write', 'MultiEdit', 'NotebookEdit']);
@@ -9,11 +9,20 @@ const EDITING_TOOLS = new Set(['Edit', 'Write', 'MultiEdit', 'NotebookEdit']);
 export function createClaudeParser(): Parser {
   let sessionId: string | undefined;
   let apiError = '';
+  /** The latest text, and the parts before it that the output limit cut off. */
+  let said = { earlierParts: '', lastPart: '', wasCut: false };
   const openCalls = new Map<unknown, ToolActivity>();
 
+  function textBlock(text: string): AgentEvent[] {
+    const continues = said.wasCut && said.earlierParts.length < MAX_ANSWER_CHARS;
+    said = { earlierParts: continues ? said.earlierParts + said.lastPart : '', lastPart: text, wasCut: false };
+    return [{ type: 'text', text, ...(continues && { continues }) }];
+  }
+
   function assistantBlock(block: JsonObject): AgentEvent[] {
-    if (block.type === 'text') return [{ type: 'text', text: asString(block.text) ?? '' }];
+    if (block.type === 'text') return textBlock(asString(block.text) ?? '');
     if (block.type !== 'tool_use') return [{ type: 'working', label: 'thinking' }];
+    said = { earlierParts: '', lastPart: '', wasCut: false };
     const input = asObject(block.input);
     const tool = asString(block.name) ?? 'unknown';
     const target = asString(input.file_path ?? input.path ?? input.command ?? input.pattern);
@@ -44,9 +53,12 @@ export function createClaudeParser(): Parser {
         apiError = asString(event.error) ?? '';
         return apiError ? [] : blocks.flatMap(assistantBlock);
       case 'user':
+        // Claude Code has the model go on by itself, and then reports only the last part.
+        said.wasCut =
+          said.lastPart !== '' && blocks.some(({ text }) => asString(text)?.startsWith('Output token limit hit'));
         return blocks.flatMap(toolResult);
       case 'result':
-        return result(event, apiError);
+        return result(event, apiError, said.earlierParts);
       default:
         return [];
     }
@@ -74,12 +86,15 @@ function systemEvent(event: JsonObject): AgentEvent[] {
   return [{ type: 'retry', message, code: classifyFailure(message, status), wait: asNumber(event.retry_delay_ms) }];
 }
 
-function result(event: JsonObject, apiError: string): AgentEvent[] {
+function result(event: JsonObject, apiError: string, earlierParts: string): AgentEvent[] {
   const usage = runUsage(event);
   const events: AgentEvent[] = usage ? [{ type: 'usage', usage }] : [];
   const text = asString(event.result);
   if (event.is_error === false) {
-    return [...events, { type: 'verdict', ok: true, answer: text ?? '', cut: event.stop_reason === 'max_tokens' }];
+    return [
+      ...events,
+      { type: 'verdict', ok: true, answer: earlierParts + (text ?? ''), cut: event.stop_reason === 'max_tokens' },
+    ];
   }
   const errors = asArray(event.errors).flatMap((error) => asString(error) ?? []);
   const message = text ?? (errors.join('\n') || (asString(event.subtype) ?? 'The run failed.'));

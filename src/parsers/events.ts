@@ -25,6 +25,8 @@ export interface RetryNotice {
   code?: FailureCode;
   /** How long the CLI will wait; `unannounced` if it may wait for hours without saying so. */
   wait?: number | 'unannounced';
+  /** The CLI would repeat this for ever, and pay each time. */
+  endless?: boolean;
 }
 
 export type Verdict = { ok: true; answer: string; cut?: boolean } | { ok: false; message: string; code?: FailureCode };
@@ -34,8 +36,8 @@ export type AgentEvent =
   | { type: 'session'; id: string }
   /** The model responded, or began something that ends later. */
   | { type: 'working'; label: string }
-  /** Anything the agent said. Only the verdict tells the answer from narration. */
-  | { type: 'text'; text: string }
+  /** Anything the agent said. Only the verdict tells the answer from narration. `continues` joins it to the last. */
+  | { type: 'text'; text: string; continues?: boolean }
   | ({ type: 'command' } & CommandActivity)
   | ({ type: 'tool' } & ToolActivity)
   | ({ type: 'file_change' } & FileChange)
@@ -53,3 +55,6 @@ export interface Parser {
   event(value: unknown): AgentEvent[];
   stderrLine?(line: string): AgentEvent[];
 }
+
+/** Text that comes in parts is joined up to this length. */
+export const MAX_ANSWER_CHARS = 64 * 1024 * 1024;

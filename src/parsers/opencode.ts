@@ -1,6 +1,6 @@
 import { asArray, asNumber, asObject, asString, type JsonObject } from '../common/json.js';
 import { sumUsage, type TokenUsage } from '../common/usage.js';
-import type { AgentEvent, Parser } from './events.js';
+import { MAX_ANSWER_CHARS, type AgentEvent, type Parser } from './events.js';
 import { classifyFailure } from './failure.js';
 
 /** Starts every refusal by the hub's plugin inside OpenCode. */
@@ -14,20 +14,23 @@ const DENIALS = [
 ];
 const EDITING_TOOLS = new Set(['edit', 'write', 'patch', 'apply', 'apply_patch', 'multiedit']);
 const SERVER_TROUBLE = /server error|internal|gateway|timed? ?out|\b500\b/i;
-const MAX_ANSWER_CHARS = 64 * 1024 * 1024;
+const USUAL_ENDINGS: unknown[] = ['stop', 'length', 'content-filter', 'tool-calls'];
+const MAX_ODD_ENDINGS = 3;
 
 /** Reads `opencode run --format json`. It has no result event: the last step's reason is the verdict. */
 export function createOpenCodeParser(): Parser {
   let sessionId: string | undefined;
   let usage = sumUsage([]);
   let message = { id: undefined as unknown, text: '' };
+  let lastToolMessageId: unknown;
+  let oddEndings = 0;
 
   function text(part: JsonObject): AgentEvent[] {
     if (part.synthetic === true) return [{ type: 'working', label: 'compacting the conversation' }];
     const said = asString(part.text) ?? '';
     const continues = part.messageID === message.id && message.text.length < MAX_ANSWER_CHARS;
     message = { id: part.messageID, text: continues ? message.text + said : said };
-    return [{ type: 'text', text: said }];
+    return [{ type: 'text', text: said, ...(continues && message.text !== said && { continues }) }];
   }
 
   function stepFinish(part: JsonObject): AgentEvent[] {
@@ -39,6 +42,9 @@ export function createOpenCodeParser(): Parser {
     if (part.reason === 'content-filter') {
       events.push({ type: 'verdict', ok: false, message: "The provider's content filter stopped the answer." });
     }
+    const isOdd = !USUAL_ENDINGS.includes(part.reason) && part.messageID !== lastToolMessageId;
+    oddEndings = isOdd ? oddEndings + 1 : 0;
+    if (isOdd) events.push(oddEnding(answer, oddEndings >= MAX_ODD_ENDINGS));
     return events;
   }
 
@@ -51,6 +57,7 @@ export function createOpenCodeParser(): Parser {
       case 'text':
         return text(part);
       case 'tool_use':
+        lastToolMessageId = part.messageID;
         return toolUse(part);
       case 'step_finish':
         return stepFinish(part);
@@ -71,6 +78,18 @@ export function createOpenCodeParser(): Parser {
     },
     stderrLine: logLine,
   };
+}
+
+/** OpenCode asks again at once after a reply whose finish reason it does not know, without any limit. */
+function oddEnding(text: string, endless: boolean): AgentEvent {
+  if (text)
+    return {
+      type: 'retry',
+      message: 'The reply came without a known finish reason, so it may be incomplete.',
+      endless,
+    };
+  const message = "The reply was empty and had no finish reason, as when a proxy's page answers in place of the model.";
+  return { type: 'retry', message, code: 'model_unreachable', endless };
 }
 
 function stepUsage(part: JsonObject): TokenUsage {

@@ -6,14 +6,17 @@ export type Redact = (text: string) => string;
 
 /** A shorter value, such as a placeholder key, is too likely to be an ordinary word. */
 const MIN_SECRET_LENGTH = 8;
+/** What a variable such as SORT_KEY holds. */
+const FIELD_NAME = /^[a-z]{1,12}(?:_[a-z]{1,12}){0,2}$/;
 const MAX_PASSES = 4;
 const MAX_DEPTH = 64;
 
 /** Removes secrets by their shape, and the exact values of the secrets in `env`. */
 export function createRedactor(env: Env): Redact {
   const known = Object.entries(env)
-    .filter(([name]) => SECRET_NAME.test(name) || /_KEY$/i.test(name))
-    .map(([, value]) => unquote(value))
+    .map(([name, value]) => [name, unquote(value)] as const)
+    .filter(([name, value]) => SECRET_NAME.test(name) || (/_KEY$/i.test(name) && !FIELD_NAME.test(value)))
+    .map(([, value]) => value)
     .filter((value) => value.length >= MIN_SECRET_LENGTH && !REDACTED.includes(value))
     .sort((a, b) => b.length - a.length);
 

@@ -43,6 +43,9 @@ const ASSIGNMENT = new RegExp(
   'gi',
 );
 
+const OPTION = new RegExp(String.raw`(--(?:[a-z]{1,20}-){0,2}${SECRET_WORD} )(\w[^\s"'\\\x60]{6,})`, 'gi');
+const COOKIE_HEADER = /\bcookie\\?["']?:[^\n]{1,8000}/gi;
+const COOKIE_VALUE = /=[\w.%+/-]{16,}/g;
 const PLACEHOLDER = /^(?:\$|%|<|\{|\*+$|\.{3})|\$\{|\[REDACTED\]/;
 const MEMBER_ACCESS = /^[A-Za-z_$][\w$]*[?!]?(?:\.|::|->)[A-Za-z_#][\w$.?!:>#-]*$/;
 const NAME_WITH_NUMBER = /^[A-Za-z]+\d{1,3}(?:[A-Z][a-z]+)+$|^[a-z]+(?:[A-Z][a-z]+)+\d$/;
@@ -54,11 +57,14 @@ function mixesLettersAndDigits(value: string): boolean {
 /** Tells a literal secret from code such as `token = getToken()` or `password: string`. */
 function isSecretValue(word: string, operator: string, value: string, quoted: boolean): boolean {
   if (PLACEHOLDER.test(value) || /^(?:true|false|null|none|undefined)$/i.test(value)) return false;
+  // A count, or a name such as "csrf_token".
+  if (/token/i.test(word) && /^(?:\d{1,7}|[a-z_-]{0,30}token)$/i.test(value)) return false;
   const isVariable = word === word.toUpperCase();
   if (quoted) {
     if (/\s/.test(value)) return isVariable && operator === '=';
     if (/^pass(?:word)?$/i.test(value)) return false;
-    return isVariable || /pass|pwd/i.test(word) || value.length >= 20 || mixesLettersAndDigits(value);
+    const isLong = value.length >= (/token/i.test(word) || /[_./-]/.test(value) ? 20 : 16);
+    return isVariable || /pass|pwd/i.test(word) || isLong || mixesLettersAndDigits(value);
   }
   if (MEMBER_ACCESS.test(value)) return false;
   if (isVariable && operator === '=') return true;
@@ -89,5 +95,13 @@ export const SECRET_RULES: readonly Rule[] = [
   (text) => text.replace(AUTH_HEADER, `$1${REDACTED}`),
   (text) =>
     text.replace(BEARER, (match, start: string, token: string) => (/\d/.test(token) ? start + REDACTED : match)),
+  (text) =>
+    text.replace(OPTION, (match, start: string, value: string) =>
+      mixesLettersAndDigits(value) ? start + REDACTED : match,
+    ),
+  (text) =>
+    text.replace(COOKIE_HEADER, (header) =>
+      header.replace(COOKIE_VALUE, (value) => (/\d/.test(value) ? `=${REDACTED}` : value)),
+    ),
   (text) => text.replace(ASSIGNMENT, redactAssignment),
 ];

@@ -1,11 +1,11 @@
 import { messageOf, toErrorInfo } from '../common/errors.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
 import { redactDeep } from '../policy/redact.js';
-import type { CallContext, Hub } from '../runs/hub.js';
+import { realStateDir, type CallContext, type Hub } from '../runs/hub.js';
 import { parseMembers, type Member } from '../runs/members.js';
 import { runGroup } from '../runs/run-group.js';
 import { budgetDiff } from './change/budget.js';
-import { withChange, type Change } from './change/with-change.js';
+import { PATHS_HINT, withChange, type Change } from './change/with-change.js';
 import { checkCitations } from './citations/check.js';
 import { reviewedCode } from './citations/reviewed-code.js';
 import { saveEvidence } from './evidence.js';
@@ -25,10 +25,13 @@ export async function review(
   try {
     const cwd = authorizeDirectory(allowedRoots, request.cwd);
     const members = numberRepeats(parseMembers(request.agents));
-    return await withChange({ ...request, cwd }, { env: hub.env, signal: context.signal, allowedRoots }, (change) =>
-      runGroup(hub, { kind: 'review', cwd, title: change.description, request }, context, (inner, runId) =>
-        reviewChange(hub, { request, change, members, runId }, inner),
-      ),
+    return await withChange(
+      { ...request, cwd },
+      { env: hub.env, signal: context.signal, allowedRoots, stateDir: realStateDir(hub) },
+      (change) =>
+        runGroup(hub, { kind: 'review', cwd, title: change.description, request }, context, (inner, runId) =>
+          reviewChange(hub, { request, change, members, runId }, inner),
+        ),
     );
   } catch (thrown) {
     const { aborted } = context.signal;
@@ -54,6 +57,8 @@ async function reviewChange(
 
   // The answers are paid for, so what fails from here on is a warning.
   const warnings = budgetWarnings(leftOut);
+  if (change.unchangedPaths.length > 0)
+    warnings.push(`No change in: ${change.unchangedPaths.join(', ')}. ${PATHS_HINT}`);
   const claims = redactDeep(
     hub.redact,
     answers.flatMap((answer) => answer.claims),

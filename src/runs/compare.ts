@@ -1,7 +1,7 @@
 import { head } from '../common/text.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
 import type { CallContext, Hub } from './hub.js';
-import { parseMembers, type Member } from './members.js';
+import { compareEntry, parseMembers, type Member } from './members.js';
 import { runAgent } from './run-agent.js';
 import { runGroup } from './run-group.js';
 import type { CompareEntry, CompareResult, RunStatus } from './types.js';
@@ -56,8 +56,7 @@ async function askMember(
   const { prompt, cwd, timeoutSeconds } = request;
   const model = member.model ?? request.models?.[member.agent];
   const result = await runAgent(hub, { ...member, model, prompt, cwd, timeoutSeconds, mode: 'read_only' }, context);
-  const { ok, durationMs, exitCode, signal, timedOut, error } = result;
-  return { member: member.label, ok, durationMs, exitStatus: { exitCode, signal, timedOut }, result, error };
+  return compareEntry(member.label, result);
 }
 
 /** A refusal is reported by each member. */

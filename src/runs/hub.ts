@@ -1,3 +1,4 @@
+import { realPath } from '../common/paths.js';
 import { printable } from '../common/text.js';
 import { AGENT_SETTINGS, type AgentSettings } from '../config/agent-settings.js';
 import { readSettings, type Env, type SettingProblem } from '../config/setting.js';
@@ -42,4 +43,9 @@ export function createHub(env: Env, overrides: Partial<AgentSettings> = {}): Hub
     slots: new ForegroundSlots(settings.maxConcurrency),
     log: (message) => process.stderr.write(`[${NAME}] ${printable(redact(message)).replaceAll('\n', '\\n')}\n`),
   };
+}
+
+/** The state folder as a repository's paths would spell it. It can lie inside one, such as a home folder under git. */
+export function realStateDir({ settings: { stateDir } }: Hub): string {
+  return realPath(stateDir) ?? stateDir;
 }

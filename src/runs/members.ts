@@ -1,5 +1,6 @@
 import { DEFAULT_MEMBERS, findAgent, requireAgent } from '../agents/table.js';
 import { HubError } from '../common/errors.js';
+import type { CompareEntry, RunResult } from './types.js';
 
 export const MAX_MEMBERS = 8;
 
@@ -27,4 +28,9 @@ export function parseMembers(list: readonly string[] = []): Member[] {
   if (named.length > MAX_MEMBERS)
     throw new HubError('invalid_argument', `At most ${MAX_MEMBERS} agents can take part.`);
   return (named.length > 0 ? named : DEFAULT_MEMBERS).map(parseMember);
+}
+
+export function compareEntry(member: string, result: RunResult): CompareEntry {
+  const { ok, durationMs, exitCode, signal, timedOut, error } = result;
+  return { member, ok, durationMs, exitStatus: { exitCode, signal, timedOut }, result, error };
 }

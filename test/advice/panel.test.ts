@@ -148,6 +148,12 @@ test('only the failure of every member is an error, and long or cancelled panels
   });
 
   stub.play(respond);
+  expect(await call({ models: ['ollama:one', 'gpt-4o'] })).toEqual({
+    isError: undefined,
+    text: expect.stringMatching(/1 model[^]*Not asked: "gpt-4o"/),
+  });
+
+  stub.play(respond);
   expect((await call({ models: ['ollama:one', 'ollama:two'] })).text).toContain('Cost: unknown');
   expect(stub.requests.map(({ path }) => path)).toEqual(['/api/chat', '/api/chat']);
 

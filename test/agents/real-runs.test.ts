@@ -94,3 +94,43 @@ function deferred() {
   const promise = new Promise((done) => (resolve = done));
   return { promise, resolve };
 }
+
+test('an answer that Claude Code continues past the output limit arrives whole, also if it never ends', async () => {
+  const bench = await createWorkbench();
+  const hub = await bench.startHub();
+  const answerIn = (parts) => {
+    let count = 0;
+    bench.model.play(() => ({ text: `part ${++count}; `, finish: count < parts ? 'max_tokens' : undefined }));
+    return hub.call('agent_run', { agent: 'claude', cwd: bench.repo, prompt: 'Go' });
+  };
+  expect(await answerIn(3)).toMatchObject({
+    ok: true,
+    finalMessage: expect.stringMatching(/^part 1; part 2; part 3;/),
+  });
+  expect(await answerIn(Infinity)).toMatchObject({
+    ok: false,
+    finalMessage: expect.stringMatching(/^part 1; part 2;/),
+  });
+});
+
+test.each([
+  ['an unknown finish reason', { text: 'Whole.', finish: 'eos' }, 'provider_error', 'Whole.'],
+  ['a web page', { status: 200, body: '<html>Log in</html>' }, 'model_unreachable', null],
+])('OpenCode is stopped from asking for ever after %s', async (_, reply, code, finalMessage) => {
+  const bench = await createWorkbench();
+  bench.model.play(() => ({ ...reply, delayMs: 300 }));
+  const result = await (await bench.startHub()).call('opencode_run', { cwd: bench.repo, prompt: 'Go' });
+  expect(result).toMatchObject({ ok: false, error: { code }, finalMessage });
+  expect(result.usage.inputTokens).toBeLessThan(1000);
+});
+
+test('OpenCode may recover from one reply without a finish reason', async () => {
+  const bench = await createWorkbench();
+  bench.model.play(() => (bench.model.turns.length === 1 ? { text: 'Half', finish: 'eos' } : { text: 'Whole.' }));
+  const result = await (await bench.startHub()).call('opencode_run', { cwd: bench.repo, prompt: 'Go' });
+  expect(result).toMatchObject({
+    ok: true,
+    finalMessage: 'Whole.',
+    warnings: [expect.stringContaining('finish reason')],
+  });
+});

@@ -2,7 +2,12 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createRedactor, redactDeep } from '../../src/policy/redact.js';
 
-const redact = createRedactor({ MY_API_KEY: '"plain-words-only"', PATH: '/usr/local/bin', SHORT_TOKEN: 'mock' });
+const redact = createRedactor({
+  MY_API_KEY: '"plain-words-only"',
+  PATH: '/usr/local/bin',
+  SHORT_TOKEN: 'mock',
+  SORT_KEY: 'created_at',
+});
 // Made up, and put together here so that no scanner takes this file for a leak.
 const body = 'A1b2C3d4E5f6G7h8I9j0K1l2M3n4O5p6Q7r8';
 const pem = (edge) => `-----${edge} RSA PRIVATE KEY-----`;
@@ -28,6 +33,9 @@ const SECRETS = [
   `postgres://user:${body}@db.example/app`,
   `https://example.test/?access_token=${body}&x=1`,
   `DB_PASSWORD=${body}`,
+  `mysql --password ${body} --host db`,
+  `tool --github-token ${body}`,
+  `Cookie: theme=dark; session=${body}`,
   `export AWS_SECRET_ACCESS_KEY="${body}/+x"`,
   `password: ${body}`,
   `const apiKey = '${body}';`,
@@ -47,6 +55,7 @@ test.each(SECRETS)('removes the secret from %s', (text) => {
 test.each([
   ['it is plain-words-only, see', 'it is [REDACTED], see'],
   ['DB_PASSWORD=hunter', 'DB_PASSWORD=[REDACTED]'],
+  ['"client_secret": "abcdefghijklmnop"', '"client_secret": "[REDACTED]"'],
   ['password = "correct"', 'password = "[REDACTED]"'],
 ])('turns %s into %s', (text, expected) => expect(redact(text)).toBe(expected));
 
@@ -65,6 +74,11 @@ test.each([
   'password = request.form["password"]',
   'label = { password: "Enter your password" }',
   'MAX_TOKENS=4096',
+  'MAX_TOKEN=4096',
+  'CSRF_TOKEN = "csrf_token"',
+  'ORDER BY created_at',
+  'pass --token instead, or --password $DB_PASSWORD1',
+  'cookie: `session=${sessionIdentifier1}`',
   'Authorization: `Bearer ${token}`',
   'a task-runner-with-a-long-name-2024 and sk-learn-compatible-estimators',
   'https://example.test:8080/a@b postgres://user:${PASSWORD}@db',
@@ -84,9 +98,22 @@ test('is idempotent', () => {
   fc.assert(property, { seed: 3, numRuns: 3000 });
 });
 
-test.each(['a', 'sk-', 'eyJaaaaaaaaa.', 'token=', 'token="', '://a:', pem('BEGIN'), 'Bearer ', 'token=a.a.a.', ' '])(
-  'gets through 4 MB of %j, which a quadratic pattern would not',
-  (unit) => expect(redact(`${unit.repeat(4e6 / unit.length)}\n ghp_${body}`)).not.toContain(body),
+test.each([
+  'a',
+  'sk-',
+  'eyJaaaaaaaaa.',
+  'token=',
+  'token="',
+  '://a:',
+  pem('BEGIN'),
+  'Bearer ',
+  'cookie:=a',
+  '--a-',
+  '--token ',
+  'token=a.a.a.',
+  ' ',
+])('gets through 4 MB of %j, which a quadratic pattern would not', (unit) =>
+  expect(redact(`${unit.repeat(4e6 / unit.length)}\n ghp_${body}`)).not.toContain(body),
 );
 
 test('redacts a JSON value by content and by field name, at any depth', () => {

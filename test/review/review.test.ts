@@ -175,3 +175,16 @@ describe('agent_review with the real CLIs and a scripted model', () => {
     expect(annotations?.readOnlyHint).toBe(true);
   });
 });
+
+it('warns of a path that holds no change, and says that paths are not patterns', async () => {
+  const bench = await createWorkbench();
+  dirtyShop(bench);
+  scriptReviewers(bench);
+  const hub = await bench.startHub();
+  const review = (paths) => hub.call('agent_review', { cwd: bench.repo, agents: ['codex'], paths });
+  expect((await review(['src/', 'scr'])).warnings).toEqual([expect.stringContaining('No change in: scr.')]);
+  expect((await review(['*.js'])).error).toMatchObject({
+    code: 'nothing_to_review',
+    hint: expect.stringContaining('not patterns'),
+  });
+});

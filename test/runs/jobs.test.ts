@@ -126,3 +126,24 @@ test.skipIf(!onLinux)('killing a worker at any point leaves a readable record, a
   expect([...readdirSync(bench.tmp), ...readdirSync(join(bench.stateDir, 'worktrees'))]).toEqual([]);
   expect(bench.git('worktree', 'list').split('\n')).toHaveLength(1);
 });
+
+test.skipIf(!onLinux)('after its hub is killed, a comparison keeps its results and a write run warns', async () => {
+  const bench = await createFakeBench();
+  const [comparing, writing] = [bench.gate('comparing'), bench.gate('writing')];
+  const prompt = fakePrompt({ narrate: 'So far' }, { sleep: 300 }, ...comparing.steps);
+  const calls = [bench.hub.call('agent_compare', { cwd: bench.repo, prompt, agents: ['codex:a'] })];
+  await comparing.reached();
+  calls.push(bench.run(writing.steps, WRITE));
+  await writing.reached();
+  process.kill(bench.hub.pid, 'SIGKILL');
+  await Promise.allSettled(calls);
+
+  const hub = await bench.startHub();
+  const { runs } = await hub.call('agent_result', {});
+  expect(
+    (await hub.call('agent_result', { run_id: runs.map(({ runId }) => runId), wait_seconds: 30 })).results,
+  ).toMatchObject([
+    { status: 'interrupted', warnings: [expect.stringContaining('may have changed files')] },
+    { status: 'interrupted', results: [{ member: 'codex:a', result: { finalMessage: 'So far' } }] },
+  ]);
+});

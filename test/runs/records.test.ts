@@ -140,3 +140,10 @@ test('pruning removes old records, but neither a waiting patch nor a running run
   expect(existsSync(unchanged.worktree)).toBe(false);
   expect((await bench.hub.call('agent_apply', { run_id: waiting.runId })).changedFiles).toEqual(['b.txt']);
 });
+
+test('a list of runs that cannot fit still gives the status of each', async () => {
+  const { run, hub } = await createFakeBench({ AGENT_MAX_RESULT_CHARS: '1000' });
+  const { runId } = await run([{ answer: 'A' }]);
+  const { results } = await hub.call('agent_result', { run_id: Array(8).fill(runId) });
+  expect(results).toEqual(Array(8).fill({ ok: true, runId, status: 'succeeded' }));
+});

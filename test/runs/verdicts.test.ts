@@ -34,6 +34,11 @@ test.concurrent.for([
     [{ stderr: 'ERROR patch rejected: read-only' }, { answer: ' ' }],
     error('empty_answer', 'patch rejected'),
   ],
+  [
+    'words, then no answer',
+    [{ narrate: 'It is 42.' }, { answer: '' }],
+    { ...error('empty_answer', 'without an answer'), finalMessage: 'It is 42.' },
+  ],
   ['an answer that speaks of a 401', [{ answer: 'status 401 Unauthorized' }], { ok: true }],
   [
     'a sandbox that ran no command',

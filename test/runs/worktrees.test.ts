@@ -65,6 +65,19 @@ test('the real Codex and OpenCode solve one task at once over a dirty checkout; 
   expect(readdirSync(join(bench.stateDir, 'worktrees'))).toEqual([]);
 });
 
+test('a read-only follow-up reads as much of the worktree as the roots allow of the repository', async () => {
+  const bench = await createWorkbench();
+  const cwd = join(bench.write('sub/b.txt', ''), '..');
+  const readsParent = async (AGENT_ALLOWED_ROOTS) => {
+    const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true', AGENT_ALLOWED_ROOTS });
+    bench.model.play([{ text: 'Done.' }]);
+    const { sessionId } = await hub.call('codex_run', { cwd, prompt: 'Go', ...ISOLATED });
+    bench.model.play([{ read: '../a.txt' }, ({ toolResults }) => ({ text: toolResults[0] })]);
+    return (await hub.call('codex_run', { cwd, prompt: 'Read', session_id: sessionId })).finalMessage.includes('alpha');
+  };
+  expect([await readsParent(bench.repo), await readsParent(cwd)]).toEqual([true, false]);
+});
+
 describe.skipIf(!onPosix)('with a fake CLI', () => {
   test('a patch is exact: binary files, renames, modes, links, CRLF, non-ASCII names and secrets', async () => {
     const bench = await createFakeBench();
@@ -199,6 +212,86 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
     await bench.hub.call('agent_apply', { run_id: result.runId });
     expect(read(bench, 'sub/b.txt')).toBe('b\nalpha\n');
     expect(existsSync(join(bench.repo, 'stray.txt'))).toBe(false);
+  });
+
+  test('no work is dropped in silence: nested repositories are in the patch, and ignored files are named', async () => {
+    const bench = await createFakeBench();
+    commit(bench, { '.gitignore': 'node_modules\n*.local\ndist\n' });
+    bench.write('node_modules/x.js', '');
+    const nested = 'git init -q pkg && git init -q pkg/inner && git init -q empty && echo out > pkg/.gitignore';
+    const files = 'touch pkg/main.rs pkg/out pkg/inner/deep.rs app.local';
+    const result = await bench.run(doing(nested, files, 'sed -i.local 1d .gitignore'), ISOLATED);
+    const changedFiles = ['.gitignore', 'pkg/.gitignore', 'pkg/inner/deep.rs', 'pkg/main.rs'];
+    expect(result).toMatchObject({
+      changedFiles,
+      warnings: [expect.stringContaining('ignores them: .gitignore.local, app.local, empty/, pkg/out.')],
+    });
+    expect(await bench.hub.call('agent_apply', { run_id: result.runId })).toMatchObject({ changedFiles, warnings: [] });
+
+    const runIn = (file) => bench.run(doing('true'), { ...ISOLATED, cwd: join(bench.write(file, ''), '..') });
+    expect((await runIn('dist/project/a')).error.code).toBe('not_a_git_repo');
+    commit(bench, { 'dist/tracked/a': '' });
+    expect((await runIn('dist/tracked/a')).ok).toBe(true);
+  });
+
+  test('a follow-up in another directory is refused, unless it leaves the worktree', async () => {
+    const bench = await createFakeBench();
+    const { sessionId } = await bench.run(doing('echo 1 > one.txt'), ISOLATED);
+    const elsewhere = { session_id: sessionId, cwd: join(bench.write('other/b.txt', ''), '..') };
+    for (const mode of [{}, WRITE]) {
+      expect((await bench.run(doing('true'), { ...elsewhere, ...mode })).error.code).toBe('invalid_argument');
+    }
+    expect((await bench.run(doing('test -f b.txt'), { ...elsewhere, isolation: 'none' })).ok).toBe(true);
+  });
+
+  test('a patch applies after its checkout, or the objects that it borrowed, are gone', async () => {
+    const bench = await createFakeBench();
+    const losses = {
+      checkout: ({ worktree }) => rmSync(worktree, { recursive: true }),
+      objects: () => [bench.git('reset', '-q'), bench.git('gc', '-q', '--prune=now')],
+    };
+    for (const [name, lose] of Object.entries(losses)) {
+      bench.write(name, `staged ${name}\n`);
+      bench.git('add', name);
+      const result = await bench.run(doing(`echo more >> ${name}`), ISOLATED);
+      lose(result);
+      expect(await bench.hub.call('agent_apply', { run_id: result.runId })).toMatchObject({
+        changedFiles: [name],
+        warnings: [expect.stringContaining('its last run saved')],
+      });
+      expect(read(bench, name)).toBe(`staged ${name}\nmore\n`);
+    }
+  });
+
+  test('edits made in the worktree after the run are applied, with a warning', async () => {
+    const bench = await createFakeBench();
+    const { runId, worktree } = await bench.run(doing('echo 1 > one.txt'), ISOLATED);
+    bench.write(join(worktree, 'two.txt'), '');
+    expect(await bench.hub.call('agent_apply', { run_id: runId })).toMatchObject({
+      changedFiles: ['one.txt', 'two.txt'],
+      warnings: [expect.stringContaining('after the run')],
+    });
+  });
+
+  test('a state folder inside the repository is not copied, and is no change', async () => {
+    const bench = await createFakeBench();
+    const { run, call } = await bench.startHub({ AGENT_STATE_DIR: join(bench.repo, 'home/state') });
+    expect((await run(doing('test ! -e home/state', 'touch b'), ISOLATED)).changedFiles).toEqual(['b']);
+    expect((await call('agent_review', { cwd: bench.repo })).error.code).toBe('nothing_to_review');
+    expect((await run(doing('touch c'), WRITE)).changedFiles).toEqual(['c']);
+  });
+
+  test('an in-place run sees what git does not, and takes no ignored file for a new one', async () => {
+    const bench = await createFakeBench();
+    commit(bench, { '.gitignore': '.env\nnode_modules\n', skipped: '', assumed: '' });
+    bench.git('update-index', '--skip-worktree', 'skipped');
+    bench.git('update-index', '--assume-unchanged', 'assumed');
+    bench.git('init', '-q', 'nested');
+    for (const path of ['.env', 'node_modules/x.js']) bench.write(path, 'private\n');
+    const edits = 'for f in skipped assumed .gitignore nested/.git/hooks/pre-commit; do echo x > $f; done';
+    const { runId, changedFiles } = await bench.run(doing(edits), WRITE);
+    expect(changedFiles).toEqual(['.gitignore', 'assumed', 'nested/.git/hooks/pre-commit', 'skipped']);
+    expect((await bench.hub.call('agent_result', { run_id: runId, part: 'diff' })).text).not.toContain('private');
   });
 
   test("an in-place run lists what really changed, and not the user's earlier edits", async () => {

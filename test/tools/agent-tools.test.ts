@@ -133,7 +133,10 @@ test('input past a limit is refused', async () => {
   const bench = await createWorkbench();
   const hub = await bench.startHub();
   for (const args of [{ prompt: 'x'.repeat(100_001) }, { timeout_seconds: 9 }, { mode: 'danger' }]) {
-    expect((await hub.callRaw('codex_run', { prompt: 'hi', cwd: bench.repo, ...args })).isError).toBe(true);
+    expect(await hub.callRaw('codex_run', { prompt: 'hi', cwd: bench.repo, ...args })).toMatchObject({
+      isError: true,
+      content: [{ text: expect.stringMatching(/^MCP error -32602: .*codex_run: \w+: /) }],
+    });
   }
   const { stdout } = await bench.cli(['run', 'codex', '--json'], { input: 'x'.repeat(1_000_001) });
   expect(JSON.parse(stdout).error.code).toBe('input_too_long');

@@ -1,7 +1,10 @@
 import { Semaphore } from 'async-mutex';
+import { messageOf } from '../../common/errors.js';
 import { PANEL_SETTINGS } from '../../config/panel-settings.js';
+import type { Env } from '../../config/setting.js';
 import { ask, defaultTargets, type AskContext } from '../../providers/ask.js';
-import type { Question } from '../../providers/types.js';
+import { memberTarget } from '../../providers/targets.js';
+import type { Question, Target } from '../../providers/types.js';
 import { readableDirectory } from '../directory.js';
 import { keepAnswer } from '../keep-answer.js';
 import { PANEL_CHOICE, panelSetup, panelTargets, requireValid } from '../setup.js';
@@ -29,9 +32,12 @@ export async function secondOpinion(
   const setup = requireValid(panelSetup(hub.env));
   const { settings } = setup;
   const named = request.models?.filter((name) => name.trim()) ?? [];
-  const members =
-    named.length > 0 ? panelTargets(hub.env, named) : (setup.members ?? defaultTargets(context, PANEL_CHOICE));
+  const { members, notAsked } =
+    named.length > 0
+      ? namedMembers(hub.env, named)
+      : { members: setup.members ?? defaultTargets(context, PANEL_CHOICE), notAsked: [] };
   const { cwd, warnings } = readableDirectory(hub, members, request.cwd);
+  warnings.push(...notAsked);
 
   const prompt = hub.redact(request.prompt);
   const question: Question = {
@@ -63,4 +69,18 @@ export async function secondOpinion(
   const file = context.signal.aborted && answered.length > 0 && keepAnswer(hub, hub.redact(renderPanel(result)));
   if (file) hub.log(`The panel was cancelled. The answers that had arrived are in ${file}`);
   return { text: renderWithin(hub, result), failed: answered.length === 0 };
+}
+
+/** A name that is no member is one member's failure, and sinks the call only if nobody is left. */
+function namedMembers(env: Env, names: string[]): { members: Target[]; notAsked: string[] } {
+  const notAsked: string[] = [];
+  const valid = names.filter((name) => {
+    try {
+      return Boolean(memberTarget(env, name));
+    } catch (error) {
+      notAsked.push(`Not asked: ${messageOf(error)}`);
+      return false;
+    }
+  });
+  return { members: panelTargets(env, valid.length > 0 ? valid : names), notAsked };
 }

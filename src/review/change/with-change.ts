@@ -1,15 +1,18 @@
 import { cpSync, existsSync } from 'node:fs';
 import path from 'node:path';
 import { HubError } from '../../common/errors.js';
-import { isInside, realPath, toPosix } from '../../common/paths.js';
+import { isInside, pathsBelow, realPath, relativePosix } from '../../common/paths.js';
 import type { Repository } from '../../git/repository.js';
 import { createGit, joinNul, splitNul, type Git, type GitCall } from '../../git/run-git.js';
-import { createScratchDirectory, snapshot } from '../../git/scratch.js';
+import { createScratchDirectory } from '../../git/scratch.js';
+import { snapshot, type SnapshotOptions } from '../../git/snapshot.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
 import { authorizeRepository } from '../../runs/authorize-repository.js';
 import type { ReviewRequest, Scope } from '../types.js';
-import { listChangedFiles, type ChangedFile } from './changed-files.js';
+import { listChangedFiles, sidesOf, type ChangedFile } from './changed-files.js';
 import { resolveScope } from './scope.js';
+
+export const PATHS_HINT = 'Paths are files or folders relative to cwd, and not patterns.';
 
 /** A change below one directory, frozen as git objects: later edits of the working tree don't alter it. */
 export interface Change {
@@ -19,6 +22,8 @@ export interface Change {
   /** `cwd` within its repository: empty, or ending in a slash. */
   prefix: string;
   files: ChangedFile[];
+  /** The paths that were asked for, and hold no change. */
+  unchangedPaths: string[];
   /** The reviewed version of the repository. */
   tree: string;
   /** Sees those objects, and writes nothing in the repository. */
@@ -28,12 +33,12 @@ export interface Change {
 /** Works out the change that `request` means, for as long as `use` runs. `request.cwd` is an authorized real path. */
 export async function withChange<Result>(
   { cwd, scope = 'uncommitted', ref, paths = [] }: ReviewRequest,
-  call: GitCall & { allowedRoots: readonly string[] },
+  call: GitCall & { allowedRoots: readonly string[]; stateDir?: string },
   use: (change: Change) => Promise<Result>,
 ): Promise<Result> {
   const within = paths.filter((name) => name.trim() !== '').map((name) => relativePath(cwd, name));
   const repository = await authorizeRepository(call.allowedRoots, cwd, call);
-  const prefix = toPosix(path.relative(repository.root, cwd)).replace(/(?<=.)$/s, '/');
+  const prefix = relativePosix(repository.root, cwd).replace(/(?<=.)$/s, '/');
   const ends = await resolveScope(repository.git, scope, ref?.trim() || undefined);
   const description =
     ends.description + (within.length > 0 ? ` in ${within.map((name) => name || '.').join(', ')}` : '');
@@ -42,13 +47,24 @@ export async function withChange<Result>(
     await createScratchDirectory(gitDir, repository, 'index');
     adoptHookIndex(repository, gitDir);
     const git = createGit(repository.root, call, { gitDir });
-    const tree = ends.after ?? (await uncommittedTree(git, scope, prefix));
+    const leftOut = new Set(pathsBelow(repository.root, call.stateDir ? [call.stateDir] : []));
+    const tree =
+      ends.after ?? (await uncommittedTree(git, scope, { within: pathsBelow(repository.root, [cwd]), leftOut }));
     const before = ends.before ?? (await git(['mktree'], { input: '' })).stdout.trim();
     const files = await listChangedFiles(git, [before, tree], prefix, within);
-    if (files.length === 0) throw new HubError('nothing_to_review', `In ${cwd} there are no ${description}.`);
+    if (files.length === 0)
+      throw new HubError(
+        'nothing_to_review',
+        `In ${cwd} there are no ${description}.`,
+        within.length > 0 ? PATHS_HINT : undefined,
+      );
     // From here on git outlives a cancellation, so that answers which were paid for still get checked.
     const lasting = createGit(repository.root, { env: call.env }, { gitDir });
-    return use({ scope, description, cwd, prefix, files, tree, git: lasting });
+    const names = files.flatMap(sidesOf).map(({ name }) => name);
+    const unchangedPaths = within.filter(
+      (wanted) => wanted && !names.some((name) => `${name}/`.startsWith(`${wanted}/`)),
+    );
+    return use({ scope, description, cwd, prefix, files, unchangedPaths, tree, git: lasting });
   });
 }
 
@@ -58,7 +74,7 @@ function relativePath(cwd: string, name: string): string {
   const absolute = [path.resolve(cwd, given), path.isAbsolute(given) ? realPath(given) : undefined].find(
     (candidate) => candidate !== undefined && isInside(cwd, candidate),
   );
-  if (absolute !== undefined && !given.includes('\0')) return toPosix(path.relative(cwd, absolute));
+  if (absolute !== undefined && !given.includes('\0')) return relativePosix(cwd, absolute);
   throw new HubError('invalid_argument', `The path "${given}" is not inside ${cwd}.`, 'Give paths relative to cwd.');
 }
 
@@ -69,9 +85,9 @@ function adoptHookIndex({ root, gitDir, call }: Repository, scratchDirectory: st
   cpSync(index, path.join(scratchDirectory, 'index'), { preserveTimestamps: true, dereference: true });
 }
 
-async function uncommittedTree(git: Git, scope: Scope, prefix: string): Promise<string> {
+async function uncommittedTree(git: Git, scope: Scope, options: SnapshotOptions): Promise<string> {
   await setConflictsAside(git);
-  if (scope === 'uncommitted') return snapshot(git, prefix ? [prefix] : []);
+  if (scope === 'uncommitted') return snapshot(git, options);
   return (await git(['write-tree', '--missing-ok'])).stdout.trim();
 }
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { toPosix } from '../../common/paths.js';
+import { relativePosix } from '../../common/paths.js';
 import { clip } from '../../common/text.js';
 import type { RawFinding } from '../answer.js';
 import type { CheckedFinding, Excerpt } from '../types.js';
@@ -76,7 +76,7 @@ function possibleNames(cited: string, { cwd, prefix, changed }: ReviewedCode): s
     .replace(/^`|`$/g, '')
     .replace(/(?::\d+){1,2}(?:-\d+)?$|#L\d+$/, '')
     .replaceAll('\\', '/');
-  const name = path.isAbsolute(tidy) ? toPosix(path.relative(cwd, tidy)) : path.posix.normalize(tidy);
+  const name = path.isAbsolute(tidy) ? relativePosix(cwd, tidy) : path.posix.normalize(tidy);
   const endings = changed.filter((file) => file.endsWith(`/${name}`));
   const names = [
     cited,

@@ -1,4 +1,5 @@
 import { toErrorInfo } from '../../common/errors.js';
+import { asObject } from '../../common/json.js';
 import { redactDeep } from '../../policy/redact.js';
 import { fitResult } from '../fit-result.js';
 import type { CallContext, Hub } from '../hub.js';
@@ -29,7 +30,10 @@ export async function queryResults(hub: Hub, query: ResultQuery, context: CallCo
   // A summary is fitted with the others below, so that a short one leaves room for a long one.
   const share = isPaged(query) ? Math.floor((maxResultChars - 100) / runIds.length) - 1 : Infinity;
   const results = await Promise.all(runIds.map((runId) => queryOne(hub, runId, query, share, context)));
-  return fitResult({ ok: true, results }, maxResultChars);
+  const fitted = fitResult({ ok: true, results }, maxResultChars);
+  if ('results' in fitted) return fitted;
+  const brief = results.map(asObject).map(({ ok, runId, status }) => ({ ok, runId, status }));
+  return { ok: true, results: brief, truncated: true, warnings: ['Too many to fit. Ask for each run by itself.'] };
 }
 
 function isPaged({ part, offset }: ResultQuery): boolean {

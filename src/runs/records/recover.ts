@@ -9,9 +9,10 @@ import { isAlive } from '../../process/process-table.js';
 import { tempDirectoryOf } from '../../process/temp-directory.js';
 import { signalProcess } from '../../process/tree.js';
 import type { Hub } from '../hub.js';
+import { compareEntry } from '../members.js';
 import { buildResult, type RunFacts } from '../turn/build-result.js';
-import { changesBelow } from '../turn/changes.js';
 import { Transcript } from '../turn/transcript.js';
+import { changesBelow } from '../turn/watch-changes.js';
 import type { RunRecord, RunResult, RunStatus } from '../types.js';
 import { removeWorktree } from '../worktrees/lifecycle.js';
 import { diffWorktree } from '../worktrees/patch.js';
@@ -57,16 +58,12 @@ export async function rebuildResult(hub: Hub, record: RunRecord, reason: HubErro
   if (record.kind === 'run') return rebuildRun(hub, record, reason);
   const members = (record.memberIds ?? []).flatMap((id) => readRecord(hub.settings.stateDir, id) ?? []);
   const ended = await Promise.all(members.map((member) => takeOver(hub, member, reason)));
-  const results = ended.flatMap(({ runId }) => readResult(hub.settings.stateDir, runId) ?? []);
+  const results = ended.flatMap(({ runId, label = '' }) => {
+    const result = readResult(hub.settings.stateDir, runId) as RunResult | undefined;
+    return result ? compareEntry(label, result) : [];
+  });
   const status: RunStatus = reason.code === 'cancelled' ? 'cancelled' : 'interrupted';
-  const result = {
-    ok: false,
-    runId: record.runId,
-    status,
-    cwd: record.cwd,
-    error: toErrorInfo(reason),
-    members: results,
-  };
+  const result = { ok: false, runId: record.runId, status, cwd: record.cwd, error: toErrorInfo(reason), results };
   return result;
 }
 
@@ -78,6 +75,7 @@ async function rebuildRun(hub: Hub, record: RunRecord, failure: HubError): Promi
   const facts: RunFacts = { agent, runId, cwd, mode, sessionId, warnings: [], durationMs: events.at(-1)?.atMs ?? 0 };
   if (mode === 'workspace_write' && record.worktreeId)
     await salvageWorktree(hub, record.worktreeId, facts).catch(() => undefined);
+  else if (mode === 'workspace_write') facts.warnings.push('It may have changed files, which could not be listed.');
   const loaded = await findAgent(agent)?.load();
   return buildResult({ facts, transcript, failure, driver: loaded?.driver, redact: hub.redact });
 }

@@ -36,7 +36,8 @@ export function buildResult({ facts, transcript, failure, driver, redact }: Part
   const info = failure === undefined ? undefined : toErrorInfo(failure);
   const error = info && { ...info, message: clip(redact(info.message), MESSAGE_CHARS) };
   const status = error ? (STATUS_BY_CODE[error.code] ?? 'failed') : 'succeeded';
-  const answer = verdict?.ok ? verdict.answer : lastText;
+  const final = verdict?.ok ? verdict.answer : '';
+  const answer = error && !final.trim() ? lastText : final;
   const wasCut = verdict?.ok === true && verdict.cut === true;
   const sessionId = transcript.sessionId ?? facts.sessionId ?? null;
   const { agent, runId, cwd, mode, warnings, events, ...known } = facts;

@@ -8,6 +8,7 @@ const LINGER_MS = 3000;
 const OUTAGE_MS = { not_logged_in: 1000, model_unreachable: 5000, rate_limited: 45_000, session_not_found: 0 };
 /** Before any work: the longest wait for a retry. Longer than any pause in a CLI's own backoff. */
 const RETRY_WAIT_MS = 65_000;
+const ENDLESS_HINT = "The CLI would have asked again for ever. Check the provider's base URL, or use another model.";
 
 /** Stops a run that has nothing more to say, or cannot begin. `stop` gets no error if the verdict is in. */
 export class Patience {
@@ -36,6 +37,8 @@ export class Patience {
   onEvents(events: readonly AgentEvent[]): void {
     for (const event of events) {
       if (event.type === 'verdict') this.#schedule(LINGER_MS);
+      else if (event.type === 'retry' && event.endless)
+        this.#stop(new HubError(event.code ?? 'provider_error', event.message, ENDLESS_HINT));
       else if (this.#transcript.verdict) continue;
       else if (this.#transcript.hasWork) clearTimeout(this.#pending);
       else if (event.type === 'retry') this.#onEarlyRetry(event);

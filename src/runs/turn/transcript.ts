@@ -110,7 +110,8 @@ export class Transcript {
       case 'denied':
         return this.#note(this.denials, event.message);
       case 'text':
-        if (event.text.trim()) this.lastText = event.text;
+        if (event.continues) this.lastText = (this.lastText ?? '') + event.text;
+        else if (event.text.trim()) this.lastText = event.text;
         break;
       case 'command':
         this.#checkSandbox(event.exitCode, event.outputPreview ?? '');

@@ -1,15 +1,19 @@
 import { mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { messageOf } from '../../common/errors.js';
+import { HubError, messageOf } from '../../common/errors.js';
+import { pathsBelow } from '../../common/paths.js';
 import { isLinkedWorktree, locateRepository } from '../../git/locate.js';
 import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { lockDirectory } from '../../policy/write-lock.js';
 import { authorizeRepository } from '../authorize-repository.js';
+import { realStateDir } from '../hub.js';
 import { createWorktree, removeWorktree } from '../worktrees/lifecycle.js';
 import { diffWorktree } from '../worktrees/patch.js';
 import { readWorktree, saveWorktree, worktreePaths, type Worktree } from '../worktrees/store.js';
-import { changesBelow, watchForChanges, type Changes } from './changes.js';
 import type { Run, Turn } from './state.js';
+import { changesBelow, watchForChanges, type Changes } from './watch-changes.js';
+
+const NAMED_PATHS = 10;
 
 /** Where a run works: the caller's directory, a worktree, or an empty directory. */
 export interface Workspace {
@@ -37,19 +41,15 @@ export async function openWorkspace(run: Run, turn: Turn): Promise<Workspace> {
   // A follow-up stays isolated unless the caller says otherwise.
   const earlierId = request.isolation === 'none' ? undefined : turn.session?.worktreeId;
   const earlier = earlierId === undefined ? undefined : readWorktree(hub.settings.stateDir, earlierId);
+  if (earlier && earlier.cwd !== turn.cwd) {
+    const hint = 'Pass that directory as cwd, or isolation "none" to leave the worktree.';
+    throw new HubError('invalid_argument', `This session works in a worktree of ${earlier.cwd}.`, hint);
+  }
   if (request.mode === 'workspace_write') {
     const isolated = request.isolation === 'worktree' || earlierId !== undefined;
     return isolated ? inWorktree(run, turn.cwd, turn.signal, roots, earlier) : inPlace(run, turn, turn.cwd, roots);
   }
-  if (earlier) {
-    const { tree } = worktreePaths(hub.settings.stateDir, earlier.id);
-    run.recorder.record.worktreeId = earlier.id;
-    facts.worktree = tree;
-    return readOnly(join(tree, relative(earlier.root, earlier.cwd)), [
-      ...roots,
-      join(tree, relative(earlier.root, earlier.cwd)),
-    ]);
-  }
+  if (earlier) return readWorktreeOnly(run, earlier, roots);
   if (request.isolation === 'worktree') facts.warnings.push('A read-only run needs no worktree, so it ran in place.');
   return readOnly(turn.cwd, roots);
 }
@@ -67,6 +67,15 @@ function readOnly(cwd: string, roots: string[]): Workspace {
   return { cwd, roots, prepare: nothing, collectChanges: nothing, hasChanged: () => false, close: () => undefined };
 }
 
+/** It may read the copy of whatever it may read in the repository itself. */
+function readWorktreeOnly({ hub, facts, recorder }: Run, { id, root, cwd }: Worktree, roots: string[]): Workspace {
+  const { tree } = worktreePaths(hub.settings.stateDir, id);
+  recorder.record.worktreeId = id;
+  facts.worktree = tree;
+  const copies = isInsideAny(roots, root) ? [tree] : pathsBelow(root, roots).map((path) => join(tree, path));
+  return readOnly(join(tree, relative(root, cwd)), [...roots, ...copies]);
+}
+
 async function inPlace(run: Run, { tempDir, signal }: Turn, cwd: string, roots: string[]): Promise<Workspace> {
   const unlock = await lockDirectory(run.hub.settings.stateDir, cwd, run.facts.runId);
   let findChanges: (() => Promise<Changes>) | undefined;
@@ -74,7 +83,10 @@ async function inPlace(run: Run, { tempDir, signal }: Turn, cwd: string, roots: 
     cwd,
     roots,
     async prepare() {
-      findChanges = await watchForChanges(cwd, join(tempDir, 'git'), { env: run.hub.env, signal });
+      findChanges = await watchForChanges(
+        { cwd, gitDir: join(tempDir, 'git'), stateDir: realStateDir(run.hub) },
+        { env: run.hub.env, signal },
+      );
     },
     collectChanges: () => noteChanges(run, async () => findChanges?.()),
     hasChanged: () => Boolean(run.facts.changedFiles?.length),
@@ -91,14 +103,14 @@ async function inWorktree(
 ): Promise<Workspace> {
   const { hub, facts, recorder } = run;
   const { stateDir } = hub.settings;
-  const repository = await authorizeRepository(hub.settings.allowedRoots, earlier?.cwd ?? cwd, {
+  const repository = await authorizeRepository(hub.settings.allowedRoots, cwd, {
     env: hub.env,
     signal,
   });
   const id = earlier?.id ?? facts.runId;
   const paths = worktreePaths(stateDir, id);
   const unlock = await lockDirectory(stateDir, paths.folder, facts.runId);
-  const inside = join(paths.tree, relative(repository.root, earlier?.cwd ?? cwd));
+  const inside = join(paths.tree, relative(repository.root, cwd));
   let worktree = earlier;
   let changedThisTurn = false;
   return {
@@ -114,9 +126,11 @@ async function inWorktree(
     collectChanges: () =>
       noteChanges(run, async () => {
         if (!worktree) return undefined;
-        const { tip, ...diff } = await diffWorktree(hub, worktree);
+        const { tip, ignored, ...diff } = await diffWorktree(hub, worktree);
         changedThisTurn = tip !== (worktree.tip ?? worktree.base);
-        saveWorktree(stateDir, (worktree = { ...worktree, tip }));
+        const saved = { runId: facts.runId, paths: diff.paths, summary: diff.summary };
+        saveWorktree(stateDir, (worktree = { ...worktree, tip, saved }));
+        if (ignored.length > 0) facts.warnings.push(ignoredWarning(ignored));
         return changesBelow(worktree.cwd, worktree.root, diff);
       }),
     hasChanged: () => changedThisTurn,
@@ -129,6 +143,12 @@ async function inWorktree(
       unlock();
     },
   };
+}
+
+function ignoredWarning(paths: string[]): string {
+  const more = paths.length > NAMED_PATHS ? `, and ${paths.length - NAMED_PATHS} more` : '';
+  const named = paths.slice(0, NAMED_PATHS).join(', ') + more;
+  return `Not in the patch, because git ignores them: ${named}. Copy what you want from the worktree before applying.`;
 }
 
 async function noteChanges({ hub, facts, recorder }: Run, find: () => Promise<Changes | undefined>): Promise<void> {

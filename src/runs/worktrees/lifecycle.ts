@@ -2,12 +2,13 @@ import { mkdirSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { HubError, messageOf } from '../../common/errors.js';
 import { makePrivateDirectory, readText, writePrivateFile } from '../../common/files.js';
-import { toPosix } from '../../common/paths.js';
+import { pathsBelow, toPosix } from '../../common/paths.js';
 import type { Repository } from '../../git/repository.js';
 import { createGit, joinNul, splitNul } from '../../git/run-git.js';
 import { createEmptyGitDirectory, createScratchDirectory } from '../../git/scratch.js';
+import { isAtOrBelow } from '../../git/snapshot.js';
 import { removePath } from '../../process/cleanup.js';
-import type { Hub } from '../hub.js';
+import { realStateDir, type Hub } from '../hub.js';
 import { copyPaths } from './copy.js';
 import { worktreePaths, type Worktree } from './store.js';
 
@@ -21,13 +22,17 @@ const REGISTRATION_FILE = 'registration';
 export async function createWorktree(hub: Hub, repository: Repository, cwd: string, id: string): Promise<Worktree> {
   const { folder, tree, gitDir } = worktreePaths(hub.settings.stateDir, id);
   const { root, call } = repository;
+  await assertNotIgnored(repository, cwd);
   try {
     makePrivateDirectory(folder);
     writePrivateFile(join(folder, REGISTRATION_FILE), join(repository.commonDir, 'worktrees', basename(tree)));
     await register(repository, tree);
 
+    const ownFiles = new Set(pathsBelow(root, [realStateDir(hub)]));
     const list = async (...options: string[]): Promise<string[]> =>
-      splitNul((await repository.git(['ls-files', '-z', '--others', '--exclude-standard', ...options])).stdout);
+      splitNul((await repository.git(['ls-files', '-z', '--others', '--exclude-standard', ...options])).stdout).filter(
+        (path) => !isAtOrBelow(ownFiles, path),
+      );
     const files = await copyPaths(root, tree, await list('--cached'), call.signal);
     const included = includedPaths(hub.settings.worktreeInclude, await list('--ignored', '--directory'));
     await copyPaths(root, tree, included, call.signal);
@@ -37,7 +42,7 @@ export async function createWorktree(hub: Hub, repository: Repository, cwd: stri
     const git = createGit(tree, call, { gitDir });
     await git(['update-index', '--add', '-z', '--stdin'], { input: joinNul(files.sort()) });
     const base = (await git(['write-tree'])).stdout.trim();
-    return { version: 1, id, root, cwd, base, lastRunId: id };
+    return { version: 1, id, root, cwd, base, lastRunId: id, included };
   } catch (error) {
     if (error instanceof HubError) throw error;
     throw new HubError('storage_failed', `Cannot make a worktree: ${messageOf(error)}`);
@@ -50,6 +55,17 @@ export function removeWorktree(stateDir: string, id: string): void {
   const registration = readText(join(folder, REGISTRATION_FILE));
   if (registration !== undefined && basename(registration) === basename(tree)) removePath(registration);
   removePath(folder);
+}
+
+/** Its copy would be empty, and nothing written there would reach the patch. Git counts no folder with tracked files. */
+async function assertNotIgnored({ root, git }: Repository, cwd: string): Promise<void> {
+  const input = joinNul(pathsBelow(root, [cwd]).map((path) => `./${path}`));
+  if (!input || (await git(['check-ignore', '-z', '--stdin'], { input, allowFailure: true })).exitCode !== 0) return;
+  throw new HubError(
+    'not_a_git_repo',
+    `The repository at ${root} ignores ${cwd}.`,
+    'Run `git init` there, or write in place.',
+  );
 }
 
 /** Afterwards `git status` in the worktree shows what it shows for the user. */

@@ -1,9 +1,9 @@
 import { chmodSync, copyFileSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname, join } from 'node:path';
 import { HubError } from '../../common/errors.js';
-import { ancestors, isInside, toPosix } from '../../common/paths.js';
-import { createGit } from '../../git/run-git.js';
-import { snapshot } from '../../git/scratch.js';
+import { ancestors, isInside, pathsBelow } from '../../common/paths.js';
+import { createGit, pathspec, splitNul } from '../../git/run-git.js';
+import { isAtOrBelow, snapshot } from '../../git/snapshot.js';
 import { diffTrees, type TreeDiff } from '../../git/tree-diff.js';
 import { removePath } from '../../process/cleanup.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
@@ -11,15 +11,29 @@ import type { Hub } from '../hub.js';
 import { copyPaths } from './copy.js';
 import { worktreePaths, type Worktree } from './store.js';
 
+export interface WorktreeDiff extends TreeDiff {
+  tip: string;
+  /** New files and folders that git ignores, and that the patch therefore lacks. */
+  ignored: string[];
+}
+
 /** All that differs from the state the worktree began with. It needs no commit, and ignores the checkout's own `.git`. */
-export async function diffWorktree({ env, settings }: Hub, worktree: Worktree): Promise<TreeDiff & { tip: string }> {
+export async function diffWorktree({ env, settings }: Hub, worktree: Worktree): Promise<WorktreeDiff> {
   const { tree, gitDir } = worktreePaths(settings.stateDir, worktree.id);
   // Left by a hub that was killed; the caller holds the worktree's lock.
   rmSync(join(gitDir, 'index.lock'), { force: true });
   const git = createGit(tree, { env }, { gitDir });
-  const within = worktree.cwd === worktree.root ? [] : [toPosix(relative(worktree.root, worktree.cwd))];
-  const tip = await snapshot(git, within);
-  return { ...(await diffTrees(git, worktree.base, tip)), tip };
+  const within = pathsBelow(worktree.root, [worktree.cwd]);
+  const leftOut = new Set(worktree.included);
+  const tip = await snapshot(git, { within, leftOut, enterRepositories: true });
+
+  const others = await git(['ls-files', '-z', '--others', '--directory', '--no-empty-directory', ...pathspec(within)]);
+  const ignored = splitNul(others.stdout).filter(
+    (path) =>
+      !isAtOrBelow(leftOut, path) &&
+      !worktree.included.some((included) => path.endsWith('/') && included.startsWith(path)),
+  );
+  return { ...(await diffTrees(git, worktree.base, tip)), tip, ignored };
 }
 
 /** Applies `diff` to the user's files, wholly or not at all. Their index is not touched. */

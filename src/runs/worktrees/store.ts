@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { readJson, writePrivateFile } from '../../common/files.js';
 import { asObject } from '../../common/json.js';
 import { realPath } from '../../common/paths.js';
+import type { TreeDiff } from '../../git/tree-diff.js';
 
 /** A worktree whose patch has been neither applied nor discarded. */
 export interface Worktree {
@@ -15,6 +16,10 @@ export interface Worktree {
   base: string;
   tip?: string;
   lastRunId: string;
+  /** Ignored paths that were copied in, relative to `root`. They are never part of the patch. */
+  included: string[];
+  /** What the patch in that run's record holds, for when git can no longer work it out again. */
+  saved?: { runId: string } & Omit<TreeDiff, 'patch'>;
 }
 
 export interface WorktreePaths {

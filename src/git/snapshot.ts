@@ -1,0 +1,72 @@
+import { joinNul, pathspec, splitNul, type Git } from './run-git.js';
+
+/** Paths are relative to the root, with forward slashes. */
+export interface SnapshotOptions {
+  /** All of the working tree by default. */
+  within?: readonly string[];
+  /** Untracked files and folders that are not taken in, whatever the ignore rules say by now. */
+  leftOut?: ReadonlySet<string>;
+  /** Takes the files of a nested repository as plain files. */
+  enterRepositories?: boolean;
+}
+
+const PLACEHOLDER = '.local-agent-hub-placeholder';
+
+/**
+ * Brings a scratch index up to the working tree, untracked files included, and returns its tree id.
+ * `git add` would do the same, but also runs `git status` in every submodule.
+ */
+export async function snapshot(git: Git, options: SnapshotOptions = {}): Promise<string> {
+  const { within = [], leftOut = new Set(), enterRepositories } = options;
+  // latin1 carries any bytes in a name through unchanged.
+  const list = async (...args: string[]): Promise<string[]> =>
+    splitNul((await git([...args, '-z', ...pathspec(within)])).stdoutBytes.toString('latin1'));
+  const update = async (entries: string[], ...args: string[]): Promise<void> => {
+    if (entries.length > 0)
+      await git(['update-index', '-z', ...args], { input: Buffer.from(joinNul(entries), 'latin1') });
+  };
+  const listUntracked = async (): Promise<string[]> =>
+    (await list('ls-files', '--others', '--exclude-standard')).filter(
+      (path) => !isAtOrBelow(leftOut, Buffer.from(path, 'latin1').toString()),
+    );
+
+  const fields = await list('diff-files', '--name-status', '--ignore-submodules=dirty');
+  const deleted = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] === 'D');
+  const modified = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] !== 'D');
+  await update(deleted, '--force-remove', '--stdin');
+
+  let untracked = await listUntracked();
+  const placeholders = new Set<string>();
+  while (enterRepositories) {
+    // Git enters a nested repository once the index has an entry below it.
+    const next = untracked.filter(isRepository).map((folder) => folder + PLACEHOLDER);
+    if (next.every((path) => placeholders.has(path))) break;
+    const blob = (await git(['hash-object', '--stdin'], { input: '' })).stdout.trim();
+    await update(
+      next.map((path) => `100644 ${blob}\t${path}`),
+      '--index-info',
+    );
+    for (const path of next) placeholders.add(path);
+    untracked = await listUntracked();
+  }
+  await update([...placeholders], '--force-remove', '--stdin');
+
+  await update(
+    [...modified, ...untracked.filter((path) => !isRepository(path))],
+    '--add',
+    '--remove',
+    '--replace',
+    '--stdin',
+  );
+  return (await git(['write-tree', '--missing-ok'])).stdout.trim();
+}
+
+/** Whether `path`, or a folder that it lies in, is one of `paths`. */
+export function isAtOrBelow(paths: ReadonlySet<string>, path: string): boolean {
+  return paths.size > 0 && path.split('/').some((_, index, parts) => paths.has(parts.slice(0, index + 1).join('/')));
+}
+
+/** Git lists a repository of its own with a slash at the end. */
+function isRepository(path: string): boolean {
+  return path.endsWith('/');
+}
