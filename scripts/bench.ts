@@ -37,15 +37,18 @@ for (const name of named.length > 0 ? named : Object.keys(SUITES)) {
   if (!suite) throw new Error(`There is no suite "${name}". Choose from: ${Object.keys(SUITES).join(', ')}.`);
   const stage = await createStage();
   for (const row of await suite(stage).finally(stage.close)) {
-    console.log(`${row.met ? 'met   ' : 'MISSED'} ${row.measure}: ${row.result}, target ${row.target}`);
+    console.log(cellsOf(row).join(' | '));
     rows.push(row);
   }
 }
 
 if (named.length === 0) {
   const machine = `${type()}, ${cpus().length} cores of ${cpus()[0]?.model ?? 'an unknown CPU'}, Node ${process.version}`;
-  const cells = rows.map(({ measure, result, target, met }) => [measure, result, target, met ? 'yes' : '**no**']);
-  const table = markdownTable(['Measure', 'Result', 'At most', 'Met'], cells);
+  const table = markdownTable(['Measure', 'Result', 'At most', 'Met'], rows.map(cellsOf));
   const file = join(PACKAGE_ROOT, 'docs/performance.md');
   writeFileSync(file, replaceSection(readFileSync(file, 'utf8'), 'bench', `Measured on ${machine}.\n\n${table}`));
+}
+
+function cellsOf({ measure, result, target, met }: Row): string[] {
+  return target === undefined ? [measure, result, '', ''] : [measure, result, target, met ? 'yes' : '**no**'];
 }

@@ -12,8 +12,9 @@ export const INSTANT_CODEX: string = join(PACKAGE_ROOT, 'fixtures/fake-clis/inst
 export interface Row {
   measure: string;
   result: string;
-  target: string;
-  met: boolean;
+  /** Absent from a row that only explains another. */
+  target?: string;
+  met?: boolean;
 }
 
 export type Suite = (stage: Stage) => Promise<Row[]>;
@@ -22,6 +23,10 @@ export function ratioRow(measure: string, milliseconds: number, baseline: number
   const ratio = milliseconds / baseline;
   const result = `${ratio.toFixed(2)}× (${formatMs(milliseconds)} over ${formatMs(baseline)})`;
   return { measure, result, target: `${limit}×`, met: ratio <= limit };
+}
+
+export function partRow(measure: string, milliseconds: number): Row {
+  return { measure, result: formatMs(milliseconds) };
 }
 
 export function limitRow(measure: string, value: number, limit: number, unit: string): Row {

@@ -17,12 +17,14 @@ export interface ProcessEntry extends ProcessId {
 
 /** The live processes, or only `pid`. Zombies count as gone. */
 export function listProcesses(pid?: number): ProcessEntry[] {
-  if (process.platform === 'linux') return fromProc(pid);
+  if (process.platform === 'linux') return fromProc(pid).filter(({ ended }) => !ended);
   return process.platform === 'win32' ? fromPowerShell(pid) : fromPs(pid);
 }
 
+/** A child that has only just ended counts too: without its start time, every older process would be searched. */
 export function identify(pid: number): ProcessId {
-  return { pid, started: listProcesses(pid)[0]?.started ?? '' };
+  const [entry] = process.platform === 'linux' ? fromProc(pid) : listProcesses(pid);
+  return { pid, started: entry?.started ?? '' };
 }
 
 let self: ProcessId | undefined;
@@ -44,7 +46,7 @@ function readProc(pid: number, file: string): string {
   }
 }
 
-function fromProc(only?: number): ProcessEntry[] {
+function fromProc(only?: number): (ProcessEntry & { ended: boolean })[] {
   const pids = only === undefined ? readdirSync('/proc').map(Number).filter(Boolean) : [only];
   return pids.flatMap((pid) => {
     const stat = readProc(pid, 'stat');
@@ -52,10 +54,11 @@ function fromProc(only?: number): ProcessEntry[] {
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
     const [state, parent, , session] = fields;
     const started = fields[19];
-    if (started === undefined || state === 'Z' || state === 'X') return [];
+    if (started === undefined) return [];
     return {
       pid,
       started,
+      ended: state === 'Z' || state === 'X',
       parent: Number(parent),
       leader: Number(session),
       environment: () => readProc(pid, 'environ'),

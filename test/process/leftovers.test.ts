@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { processesMentioning } from '../../scripts/support/processes.js';
-import { identify, isAlive } from '../../src/process/process-table.js';
+import { identify, isAlive, listProcesses } from '../../src/process/process-table.js';
 import { endTree, findMembers } from '../../src/process/tree.js';
 import { createFakeBench, eventually, FAKE_CODEX, fakePrompt, onLinux, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
@@ -102,6 +102,16 @@ describe.skipIf(!onLinux)('nothing of a run is left', () => {
     await call;
     await eventually(() => processesMentioning(bench.root), 30_000).toEqual([]);
     expect(readdirSync(bench.tmp)).toEqual([]);
+  });
+
+  test.runIf(process.platform === 'linux')('a child that ends at once still has its start time', async () => {
+    const child = execa('true');
+    // Without yielding, so that Node does not collect it.
+    while (listProcesses(child.pid).length > 0);
+    const ended = identify(child.pid);
+    expect(Number(ended.started)).toBeGreaterThanOrEqual(Number(identify(process.pid).started));
+    expect(isAlive(ended)).toBe(false);
+    await child;
   });
 
   test('a pid that was reused is never signalled', async () => {
