@@ -27,14 +27,20 @@ export function openCli(agent: Agent, hub: { env: Env; settings: AgentSettings }
   return { agent, executable, env, stateDir: hub.settings.stateDir, signal };
 }
 
+interface Asking extends Partial<ProbeOptions> {
+  /** A run lends its own, which saves making one. */
+  tempDir?: string;
+}
+
 /** Runs a subcommand that calls no model. Unless told otherwise it starts away from any project. */
-export async function askCli(cli: Cli, args: string[], options: Partial<ProbeOptions> = {}): Promise<ProbeResult> {
+export async function askCli(cli: Cli, args: string[], { tempDir, ...options }: Asking = {}): Promise<ProbeResult> {
   const { command, args: script } = cli.executable;
   const cwd = options.cwd ?? parse(process.execPath).root;
-  const result = await withTempDirectory((temp) => {
+  const ask = (temp: string): Promise<ProbeResult> => {
     const env = { ...cli.env, ...options.env, ...tempVariables(temp), PWD: cwd };
     return probe(command, [...script, ...args], { signal: cli.signal, ...options, cwd, env });
-  });
+  };
+  const result = await (tempDir === undefined ? withTempDirectory(ask) : ask(tempDir));
   if (result.exitCode === null) throw probeFailure(cli, args, result);
   return result;
 }

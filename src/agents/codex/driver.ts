@@ -135,7 +135,7 @@ async function disabledFeatures(cli: Cli): Promise<Config> {
 /** Asked on every run and in the run's directory: a trusted project adds servers, and naming a removed one is fatal. */
 async function disabledServers(task: Task, cli: Cli): Promise<Config> {
   const args = ['mcp', 'list', '--json', ...configArguments(await pluginsOff(cli))];
-  const result = await askCli(cli, args, { cwd: task.cwd });
+  const result = await askCli(cli, args, { cwd: task.cwd, tempDir: task.tempDir });
   const servers = parseJson(result.stdout);
   if (!Array.isArray(servers)) throw probeFailure(cli, ['mcp', 'list'], result);
   const names = servers.flatMap((server) => asString(asObject(server).name) ?? []);
