@@ -100,8 +100,9 @@ async function prepareLaunch(
 async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine: CommandLine): Promise<Ending> {
   const { hub, request, recorder, transcript, facts } = run;
   const remember = (id: string, usageTotal?: Usage): void => {
-    // A read-only turn after the worktree is gone must not make the session forget that it is isolated.
-    const earlierId = request.isolation === 'none' ? undefined : turn.session?.worktreeId;
+    // Only a write turn that asks to work in place ends a session's isolation.
+    const leavesWorktree = request.isolation === 'none' && request.mode === 'workspace_write';
+    const earlierId = leavesWorktree ? undefined : turn.session?.worktreeId;
     const { cwd, worktreeId = earlierId } = recorder.record;
     rememberSession(hub.settings.stateDir, turn.agent.name, id, { cwd, worktreeId, memo: launch.memo, usageTotal });
   };
