@@ -50,13 +50,20 @@ export function inertGitEnvironment(env: Env, config: GitConfig = {}): Env {
   };
 }
 
-/** Git in `workTree`. `config` overrides the repository's; `gitDir` replaces its git directory altogether. */
-export function createGit(workTree: string, call: GitCall, own: { config?: GitConfig; gitDir?: string } = {}): Git {
+export interface GitOverrides {
+  config?: GitConfig;
+  /** Replaces the repository's git directory altogether. */
+  gitDir?: string;
+  indexFile?: string;
+}
+
+export function createGit(workTree: string, call: GitCall, own: GitOverrides = {}): Git {
   const program = findSystemProgram('git', call.env);
   const env = {
     ...inertGitEnvironment(call.env, own.config),
     GIT_WORK_TREE: workTree,
     GIT_DIR: own.gitDir,
+    GIT_INDEX_FILE: own.indexFile,
     // A partial clone would fetch missing objects through a command that its config names.
     GIT_ALLOW_PROTOCOL: 'none',
     LC_ALL: 'C',

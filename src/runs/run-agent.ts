@@ -43,7 +43,7 @@ export async function runAgent(hub: Hub, untidy: RunRequest, context: CallContex
 
   const failure = await checkAndRun(run).catch((error: unknown) => error ?? new Error('The run failed.'));
   const result = buildResult({ ...run, failure, redact: hub.redact });
-  recorder.finish(result, { usage: result.usage });
+  await recorder.finish(result, { usage: result.usage });
   if (recorder.warning) result.warnings.push(recorder.warning);
   context.onProgress?.(result.status, label);
   pruneSoon(hub);

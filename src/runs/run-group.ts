@@ -36,12 +36,12 @@ export async function runGroup<Result extends { status: RunStatus }>(
   };
   try {
     const result = await work(inner, runId);
-    recorder.finish(result);
+    await recorder.finish(result);
     return result;
   } catch (thrown) {
     const status: RunStatus = recorder.signal.aborted ? 'cancelled' : 'failed';
     const failure = { ok: false, runId, status, error: redactDeep(hub.redact, toErrorInfo(thrown)) };
-    recorder.finish(failure);
+    await recorder.finish(failure);
     throw thrown;
   }
 }

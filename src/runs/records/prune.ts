@@ -5,7 +5,7 @@ import { listDirectory, readJson } from '../../common/files.js';
 import { asObject } from '../../common/json.js';
 import { DAY_MS } from '../../common/old-files.js';
 import { removePath } from '../../process/cleanup.js';
-import { isAlive } from '../../process/process-table.js';
+import { livenessOf } from '../../process/liveness.js';
 import type { Hub } from '../hub.js';
 import { removeWorktree } from '../worktrees/lifecycle.js';
 import { readWorktree, worktreePaths } from '../worktrees/store.js';
@@ -29,7 +29,7 @@ export async function prune(stateDir: string, cutoff: number): Promise<void> {
   const oldestKept = newRunId(new Date(Math.max(cutoff, 0)));
   for (const runId of allRunIds(stateDir).filter((id) => id < oldestKept)) {
     const record = readRecord(stateDir, runId);
-    if (record && isActive(record.status) && isAlive(record.owner)) continue;
+    if (record && isActive(record.status) && (await livenessOf(record.owner)) !== 'dead') continue;
     const worktreeId = record?.worktreeId ?? runId;
     if (mayHoldWork(stateDir, worktreeId, runId)) continue;
     removeWorktree(stateDir, worktreeId);

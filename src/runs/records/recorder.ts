@@ -83,10 +83,11 @@ export class Recorder {
   }
 
   /** The result goes first, so that a record that reads as ended has one. */
-  finish(result: { status: RunStatus }, fields: Partial<RunRecord> = {}): void {
+  finish(result: { status: RunStatus }, fields: Partial<RunRecord> = {}): Promise<void> {
     this.#stopWatching();
     this.#write('result', JSON.stringify(result));
     this.update({ ...fields, status: result.status, endedAt: new Date().toISOString(), activity: undefined });
+    return Promise.resolve();
   }
 
   #saveActivity(): void {

@@ -1,9 +1,7 @@
-import { existsSync } from 'node:fs';
 import { findAgent } from '../../agents/table.js';
 import { HubError, toErrorInfo } from '../../common/errors.js';
 import { writePrivateFile } from '../../common/files.js';
 import { asString } from '../../common/json.js';
-import { lockDirectory } from '../../policy/write-lock.js';
 import { cleanUp } from '../../process/cleanup.js';
 import { isAlive } from '../../process/process-table.js';
 import { tempDirectoryOf } from '../../process/temp-directory.js';
@@ -12,12 +10,9 @@ import type { Hub } from '../hub.js';
 import { compareEntry } from '../members.js';
 import { buildResult, type RunFacts } from '../turn/build-result.js';
 import { Transcript } from '../turn/transcript.js';
-import { changesBelow } from '../turn/watch-changes.js';
 import type { RunRecord, RunResult, RunStatus } from '../types.js';
-import { removeWorktree } from '../worktrees/lifecycle.js';
-import { diffWorktree } from '../worktrees/patch.js';
-import { readWorktree, worktreePaths } from '../worktrees/store.js';
-import { isActive, newRunId, readEvents, readRecord, readResult, runFile } from './store.js';
+import { salvageWorktree } from '../worktrees/salvage.js';
+import { isActive, readEvents, readRecord, readResult, runFile } from './store.js';
 
 /** An owner that is this far past its deadline is frozen. Collecting a large patch takes much less. */
 const OVERDUE_MS = 120_000;
@@ -78,26 +73,4 @@ async function rebuildRun(hub: Hub, record: RunRecord, failure: HubError): Promi
   else if (mode === 'workspace_write') facts.warnings.push('It may have changed files, which could not be listed.');
   const loaded = await findAgent(agent)?.load();
   return buildResult({ facts, transcript, failure, driver: loaded?.driver, redact: hub.redact });
-}
-
-async function salvageWorktree(hub: Hub, id: string, facts: RunFacts): Promise<void> {
-  const { stateDir } = hub.settings;
-  const { folder, tree, description } = worktreePaths(stateDir, id);
-  const unlock = await lockDirectory(stateDir, folder, newRunId());
-  try {
-    // Only half made, so the agent never began in it.
-    if (!existsSync(description)) {
-      removeWorktree(stateDir, id);
-      return;
-    }
-    const worktree = readWorktree(stateDir, id);
-    if (!worktree) return;
-    const diff = await diffWorktree(hub, worktree);
-    writePrivateFile(runFile(stateDir, facts.runId, 'patch'), diff.patch);
-    facts.changedFiles = changesBelow(worktree.cwd, worktree.root, diff).files.map(hub.redact);
-    facts.diffSummary = diff.summary;
-    facts.worktree = tree;
-  } finally {
-    unlock();
-  }
 }
