@@ -2,6 +2,7 @@ import type { TextContent } from '@modelcontextprotocol/server';
 import { formatCost, totalTokens } from '../common/format.js';
 import { clip } from '../common/text.js';
 import { DELEGATE_SETTINGS } from '../config/delegate-settings.js';
+import { redactionWarnings, SENT_REDACTION_WARNING } from '../policy/redact.js';
 import { ask, defaultTargets, type AskContext } from '../providers/ask.js';
 import type { Answer, Target } from '../providers/types.js';
 import type { Hub } from '../runs/hub.js';
@@ -48,6 +49,7 @@ export async function delegate(
 
   const section = (title: string, name: 'context' | 'input'): string => {
     const text = hub.redact(request[name] ?? '');
+    warnings.push(...redactionWarnings(request[name] ?? '', text, SENT_REDACTION_WARNING));
     if (text.length > maxChars)
       warnings.push(`${name} was cut from ${text.length} to ${maxChars} characters. Raise maxChars to send it all.`);
     return text.trim() && `${title}:\n${cutMiddle(text, maxChars)}`;
@@ -71,7 +73,8 @@ export async function delegate(
   );
 
   const { error, incomplete } = answer;
-  const notes = [incomplete, ...warnings, ...answer.warnings]
+  if (settings.showThinking) warnings.push(...redactionWarnings(answer.raw.thinking, answer.thinking));
+  const notes = [...new Set([incomplete, ...warnings, ...answer.warnings])]
     .filter(Boolean)
     .map((warning) => `Warning: ${warning ?? ''}`);
   const metadata = hub.redact([describe(target, mode, answer), ...notes].join('\n'));

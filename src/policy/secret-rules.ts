@@ -1,8 +1,13 @@
+import { PLACEHOLDER, redactAssignments, SECRET_WORD } from './assigned-secrets.js';
+import { mixesLettersAndDigits } from './ordinary-text.js';
+import { redactPrivateKeys } from './private-keys.js';
+import { REDACTED } from './redaction-notice.js';
+
 // Every pattern starts at a literal or a word boundary and cannot re-scan what it gave up, so matching is linear.
+// No rule takes a line break, so every line keeps its number.
 
-export const REDACTED = '[REDACTED]';
-
-type Rule = (text: string) => string;
+/** `passwords` are the secrets of the environment that are ordinary words. */
+type Rule = (text: string, passwords: ReadonlySet<string>) => string;
 
 /** A word starts here, also after an escape such as `\n` in JSON that is quoted inside other text. */
 const WORD_START = String.raw`(?:(?<![\w-])|(?<=\\[nrt])|(?<=^-|\n-))`;
@@ -28,80 +33,45 @@ const TOKEN_SHAPES = [
 ];
 const TOKEN = new RegExp(String.raw`${WORD_START}(?:${TOKEN_SHAPES.join('|')})[\w-]*`, 'g');
 
-const PRIVATE_KEY =
-  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----)[^]){0,20000}(-----END [A-Z ]{0,50}-----)?/g;
-const KEY_MATERIAL = /[A-Za-z\d+/=]{24,}/g;
-const URL_PASSWORD = /(:\/\/[^\s:/@]{0,200}:)([^\s/@]{1,200})(?=@)/g;
+/** A branch, a file or a CSS class such as `sk-1042-fix-the-login-page`. */
+const DASHED_NAME = /^sk(?:-(?:[a-z]{1,14}\d{0,2}|\d{1,6})){3,20}$/;
+
+const URL_PASSWORD = /(:\/\/[^\s:/@"]{0,200}:)([^\s/@"]{1,200})(?=@)/g;
+const PORT_AND_MORE = /^\d{2,5}[?#',\\]/;
 const WEBHOOK = /(hooks\.slack\.com\/services\/)[\w/]{20,}/g;
-const AUTH_HEADER = /(authorization\\?["']?[ \t]{0,4}[:=][ \t]{0,4}\\?["']?(?:bearer|basic|token) )[\w.~+/=-]{8,}/gi;
+const AUTH_HEADER = /(authorization\\?["']?[ \t]{0,4}[:=][ \t]{0,4}\\?["']?(?:bearer|basic|token) )([\w.~+/=-]{8,})/gi;
+const NAME_OF_TOKEN = /^(?:[a-z_-]{0,20}(?:token|key)(?:_here)?|authentication|credentials|required)\.?$/i;
 const BEARER = /(\bBearer )([\w.~+/=-]{16,})/g;
-
-const SECRET_WORD = String.raw`(?:passw(?:or)?d|passphrase|[_.]pass|_pwd|secret|token|(?:api|access|private|secret|auth|signing|encryption)[_-]?key|secret_key_base)`;
-export const SECRET_NAME = new RegExp(`${SECRET_WORD}$`, 'i');
-const ASSIGNMENT = new RegExp(
-  String.raw`(${SECRET_WORD})(\\?["']?[ \t]{0,4}(?::=|[:=])[ \t]{0,4})(?:(\\?["'])([^"'\\\n]{4,4000})|([^\s"'\\\x60,;&<>=()[\]{}][^\s"'\\\x60,;&<>()[\]{}]{3,})([([<]?))`,
-  'gi',
-);
-
 const OPTION = new RegExp(String.raw`(--(?:[a-z]{1,20}-){0,2}${SECRET_WORD} )(\w[^\s"'\\\x60]{6,})`, 'gi');
+const STATED_PASSWORD =
+  /(\b(?:password (?:is |was )?|identified by )(?=[\\"'`])\\?["'`]|\bpassword (?:is|was) )([a-z]{8,14})\b/gi;
 const COOKIE_HEADER = /\bcookie\\?["']?:[^\n]{1,8000}/gi;
 const COOKIE_VALUE = /=[\w.%+/-]{16,}/g;
-const PLACEHOLDER = /^(?:\$|%|<|\{|\*+$|\.{3})|\$\{|\[REDACTED\]/;
-const MEMBER_ACCESS = /^[A-Za-z_$][\w$]*[?!]?(?:\.|::|->)[A-Za-z_#][\w$.?!:>#-]*$/;
-const NAME_WITH_NUMBER = /^[A-Za-z]+\d{1,3}(?:[A-Z][a-z]+)+$|^[a-z]+(?:[A-Z][a-z]+)+\d$/;
 
-function mixesLettersAndDigits(value: string): boolean {
-  return /\d/.test(value) && /[A-Za-z]/.test(value);
+function isToken(token: string): boolean {
+  return (/[\dA-Z]/.test(token) || !token.includes('-', 12)) && !DASHED_NAME.test(token);
 }
 
-/** Tells a literal secret from code such as `token = getToken()` or `password: string`. */
-function isSecretValue(word: string, operator: string, value: string, quoted: boolean): boolean {
-  if (PLACEHOLDER.test(value) || /^(?:true|false|null|none|undefined)$/i.test(value)) return false;
-  // A count, or a name such as "csrf_token".
-  if (/token/i.test(word) && /^(?:\d{1,7}|[a-z_-]{0,30}token)$/i.test(value)) return false;
-  const isVariable = word === word.toUpperCase();
-  if (quoted) {
-    if (/\s/.test(value)) return isVariable && operator === '=';
-    if (/^pass(?:word)?$/i.test(value)) return false;
-    const isLong = value.length >= (/token/i.test(word) || /[_./-]/.test(value) ? 20 : 16);
-    return isVariable || /pass|pwd/i.test(word) || isLong || mixesLettersAndDigits(value);
-  }
-  if (MEMBER_ACCESS.test(value)) return false;
-  if (isVariable && operator === '=') return true;
-  return value.length >= 7 && mixesLettersAndDigits(value) && !NAME_WITH_NUMBER.test(value);
-}
-
-function redactAssignment(match: string, ...groups: (string | undefined)[]): string {
-  const [word = '', operator = '', quote, quotedValue, bareValue, bracket] = groups;
-  if (bracket) return match;
-  const secret = isSecretValue(word, operator, quotedValue ?? bareValue ?? '', quote !== undefined);
-  return secret ? `${word}${operator}${quote ?? ''}${REDACTED}` : match;
-}
-
-function redactPrivateKey(block: string, footer?: string): string {
-  const withoutMaterial = block.replace(KEY_MATERIAL, REDACTED);
-  // Code that only names the header holds no key material, and stays as it is.
-  return footer !== undefined && withoutMaterial !== block ? REDACTED : withoutMaterial;
+/** For a pattern of two groups: what stays, and the value that may be a secret. */
+function valueRule(pattern: RegExp, isSecret: (value: string, passwords: ReadonlySet<string>) => boolean): Rule {
+  return (text, passwords) =>
+    text.replace(pattern, (match, start: string, value: string) =>
+      isSecret(value, passwords) ? start + REDACTED : match,
+    );
 }
 
 export const SECRET_RULES: readonly Rule[] = [
-  (text) => text.replace(PRIVATE_KEY, redactPrivateKey),
-  (text) => text.replace(TOKEN, (token) => (/[\dA-Z]/.test(token) || !token.includes('-', 12) ? REDACTED : token)),
+  redactPrivateKeys,
+  (text) => text.replace(TOKEN, (token) => (isToken(token) ? REDACTED : token)),
   (text) => text.replace(WEBHOOK, `$1${REDACTED}`),
-  (text) =>
-    text.replace(URL_PASSWORD, (match, start: string, password: string) =>
-      PLACEHOLDER.test(password) ? match : start + REDACTED,
-    ),
-  (text) => text.replace(AUTH_HEADER, `$1${REDACTED}`),
-  (text) =>
-    text.replace(BEARER, (match, start: string, token: string) => (/\d/.test(token) ? start + REDACTED : match)),
-  (text) =>
-    text.replace(OPTION, (match, start: string, value: string) =>
-      mixesLettersAndDigits(value) ? start + REDACTED : match,
-    ),
+  valueRule(URL_PASSWORD, (value) => !PLACEHOLDER.test(value) && !PORT_AND_MORE.test(value)),
+  valueRule(AUTH_HEADER, (value) => !PLACEHOLDER.test(value) && !NAME_OF_TOKEN.test(value)),
+  valueRule(BEARER, (value) => /\d/.test(value)),
+  valueRule(OPTION, (value, passwords) => mixesLettersAndDigits(value) || passwords.has(value)),
+  valueRule(STATED_PASSWORD, (value, passwords) => passwords.has(value)),
   (text) =>
     text.replace(COOKIE_HEADER, (header) =>
       header.replace(COOKIE_VALUE, (value) => (/\d/.test(value) ? `=${REDACTED}` : value)),
     ),
-  (text) => text.replace(ASSIGNMENT, redactAssignment),
+  redactAssignments,
 ];

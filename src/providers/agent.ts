@@ -1,9 +1,9 @@
 import { sumUsage } from '../common/usage.js';
 import { MIN_TIMEOUT_SECONDS } from '../config/agent-settings.js';
 import type { CallContext, Hub } from '../runs/hub.js';
-import { runAgent } from '../runs/run-agent.js';
+import { runAgentForAnswer } from '../runs/run-agent.js';
 import { splitThinking } from './thinking.js';
-import type { AgentTarget, Answer, Question } from './types.js';
+import type { AgentTarget, Question, RawAnswer } from './types.js';
 
 const DEFAULT_TIMEOUT_MS = 900_000;
 
@@ -13,18 +13,22 @@ export async function askAgent(
   { provider: agent, model, label }: AgentTarget,
   question: Question,
   context: CallContext,
-): Promise<Omit<Answer, 'durationMs'>> {
+): Promise<RawAnswer> {
   const { cwd, limitNames, timeoutMs = DEFAULT_TIMEOUT_MS } = question;
   const seconds = Math.max(Math.ceil(timeoutMs / 1000), MIN_TIMEOUT_SECONDS);
   const timeoutSeconds = Math.min(seconds, hub.settings.maxTimeoutSeconds);
   const prompt = flatten(question);
-  const run = await runAgent(hub, { agent, model, label, prompt, cwd, mode: 'read_only', timeoutSeconds }, context);
+  const run = await runAgentForAnswer(
+    hub,
+    { agent, model, label, prompt, cwd, mode: 'read_only', timeoutSeconds },
+    context,
+  );
 
   // A run's own hints name arguments that the advice tools do not have.
   const hint = run.error?.code === 'timeout' ? `Raise ${limitNames.timeoutMs}.` : `Ask again, or use another model.`;
   const unfit = run.error && /session_id|timeout_seconds/.test(run.error.hint);
   return {
-    ...splitThinking(run.finalMessage ?? ''),
+    ...splitThinking(run.rawAnswer),
     error: run.error && unfit ? { ...run.error, hint } : run.error,
     warnings: run.warnings,
     usage: run.usage && sumUsage([run.usage]),

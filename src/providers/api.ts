@@ -2,11 +2,12 @@ import { HubError, toErrorInfo, type ErrorInfo } from '../common/errors.js';
 import { asArray, asNumber } from '../common/json.js';
 import { oneLine } from '../common/text.js';
 import { sumUsage, type TokenUsage } from '../common/usage.js';
+import { redactionWarnings } from '../policy/redact.js';
 import type { CallContext, Hub } from '../runs/hub.js';
 import { logModelCall } from '../runs/usage/log.js';
 import { request, type Patience } from './request.js';
 import { splitThinking } from './thinking.js';
-import type { Answer, ApiTarget, Question, Reply } from './types.js';
+import type { ApiTarget, Question, RawAnswer, Reply } from './types.js';
 
 const MAX_ERROR_CHARS = 1000;
 
@@ -15,9 +16,10 @@ export async function askApi(
   target: ApiTarget,
   question: Question,
   context: CallContext,
-): Promise<Omit<Answer, 'durationMs'>> {
+): Promise<RawAnswer> {
   const { limitNames, timeoutMs, maxTokens } = question;
   const replies: Reply[] = [];
+  const warnings: string[] = [];
   let error: ErrorInfo | undefined;
   try {
     const { chat } = await (target.provider === 'anthropic' ? import('./anthropic.js') : loadApi(target));
@@ -28,6 +30,8 @@ export async function askApi(
     });
   } catch (thrown) {
     error = describeFailure(hub, thrown);
+    const { message } = toErrorInfo(thrown);
+    warnings.push(...redactionWarnings(message, hub.redact(message)));
   }
 
   // An attempt that broke off is billed too, and its text may be all there is.
@@ -46,11 +50,11 @@ export async function askApi(
     error = toErrorInfo(new HubError('empty_answer', `${target.label} gave no answer. ${stopped ?? ''}`.trim(), hint));
   }
   return {
-    text: hub.redact(text),
-    thinking: hub.redact([reply?.thinking.trim(), thinking].filter(Boolean).join('\n\n')),
+    text,
+    thinking: [reply?.thinking.trim(), thinking].filter(Boolean).join('\n\n'),
     error,
     incomplete: error ? undefined : stopped,
-    warnings: reply?.warning ? [reply.warning] : [],
+    warnings: reply?.warning ? [reply.warning, ...warnings] : warnings,
     usage,
   };
 }

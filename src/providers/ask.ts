@@ -1,8 +1,9 @@
 import { HubError, toErrorInfo } from '../common/errors.js';
+import { redactionWarnings, SENT_REDACTION_WARNING } from '../policy/redact.js';
 import type { CallContext, Hub } from '../runs/hub.js';
 import { installedAgents } from '../runs/installed.js';
 import { agentTarget } from './targets.js';
-import type { Answer, Question, Target } from './types.js';
+import type { Answer, Question, RawAnswer, Target } from './types.js';
 
 export interface AskContext extends CallContext {
   hub: Hub;
@@ -14,25 +15,33 @@ export interface AskContext extends CallContext {
 export async function ask(target: Target, question: Question, context: AskContext): Promise<Answer> {
   const { hub, signal, onProgress } = context;
   const startedAt = performance.now();
-  const timed = (answer: Omit<Answer, 'durationMs'>): Answer => ({
-    ...answer,
-    durationMs: Math.round(performance.now() - startedAt),
-  });
   const redacted = {
     ...question,
     system: hub.redact(question.system),
     messages: question.messages.map(({ role, content }) => ({ role, content: hub.redact(content) })),
   };
+  const finish = ({ text, thinking, warnings, ...rest }: RawAnswer): Answer => {
+    const shown = hub.redact(text);
+    const sentWarnings = redactionWarnings(question, redacted, SENT_REDACTION_WARNING);
+    return {
+      ...rest,
+      text: shown,
+      thinking: hub.redact(thinking),
+      raw: { text, thinking },
+      warnings: [...new Set([...warnings, ...sentWarnings, ...redactionWarnings(text, shown)])],
+      durationMs: Math.round(performance.now() - startedAt),
+    };
+  };
 
   if (target.kind === 'agent') {
-    if (!context.agentsAllowed) return timed({ text: '', thinking: '', warnings: [], error: toErrorInfo(noAgents()) });
-    return timed(await (await import('./agent.js')).askAgent(hub, target, redacted, { signal, onProgress }));
+    if (!context.agentsAllowed) return finish({ text: '', thinking: '', warnings: [], error: toErrorInfo(noAgents()) });
+    return finish(await (await import('./agent.js')).askAgent(hub, target, redacted, { signal, onProgress }));
   }
   if (hub.settings.debug) hub.log(`to ${target.label}: ${JSON.stringify(redacted.messages)}`);
   onProgress?.('answering', target.label);
   const answer = await (await import('./api.js')).askApi(hub, target, redacted, context);
   onProgress?.(answer.error ? 'failed' : 'done', target.label);
-  return timed(answer);
+  return finish(answer);
 }
 
 /** Who answers when no setting names a model: at least one agent. `settingName` is the way to name one. */

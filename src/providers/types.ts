@@ -58,6 +58,8 @@ export interface Answer {
   /** Redacted. After an error, whatever had arrived. */
   text: string;
   thinking: string;
+  /** Not redacted: it is for parsing, and whatever is taken from it must be redacted before it leaves or is stored. */
+  raw: { text: string; thinking: string };
   error?: ErrorInfo;
   /** Why the text is not a whole answer, although the call succeeded. */
   incomplete?: string;
@@ -67,6 +69,9 @@ export interface Answer {
   /** An agent's run record. */
   runId?: string;
 }
+
+/** An answer as a provider hands it to `ask`, with its text and thinking not yet redacted. */
+export type RawAnswer = Omit<Answer, 'raw' | 'durationMs'>;
 
 /** What an API has sent so far. It is filled in place, so that a failure halfway loses nothing. */
 export interface Reply {

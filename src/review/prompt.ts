@@ -1,5 +1,5 @@
 import { plural } from '../common/text.js';
-import { REDACTED } from '../policy/secret-rules.js';
+import { REDACTED } from '../policy/redact.js';
 import { quoteName } from './change/file-diffs.js';
 import { LEFT_OUT_REASONS, type ChangeSummary } from './types.js';
 

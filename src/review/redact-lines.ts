@@ -1,19 +1,29 @@
-import type { Redact } from '../policy/redact.js';
-import { REDACTED } from '../policy/secret-rules.js';
+import { REDACTED, type Redact } from '../policy/redact.js';
 
-/**
- * The lines of a redacted text, each at the number that it had: a key that spans lines would otherwise shrink to
- * one. `keep` is how many characters of such a line stay, which in a diff is its sign.
- */
-export function redactLines(redact: Redact, text: string, keep = 0): string[] {
+export interface RedactedLines {
+  raw: string[];
+  /** Each at the number that it had. */
+  lines: string[];
+  /** What was taken out. A reviewer can read the file, and repeat one of these with nothing that marks it as a secret. */
+  secrets: string[];
+}
+
+export function redactLines(redact: Redact, text: string): RedactedLines {
   const split = (whole: string): string[] => whole.replace(/\r?\n$/, '').split(/\r?\n/);
-  const lines = split(text);
-  const redacted = split(redact(text));
-  if (redacted.length === lines.length) return redacted;
-  const safe = new Set(redacted);
-  return lines.map((line) => {
-    if (safe.has(line)) return line;
-    const alone = redact(line);
-    return safe.has(alone) ? alone : line.slice(0, keep) + REDACTED;
-  });
+  const [raw, lines] = [split(text), split(redact(text))];
+  return { raw, lines, secrets: raw.flatMap((line, index) => removedFrom(line, lines[index] ?? '')) };
+}
+
+function removedFrom(raw: string, redacted: string): string[] {
+  if (raw === redacted) return [];
+  const [first = '', ...kept] = redacted.split(REDACTED);
+  const removed: string[] = [];
+  let from = first.length;
+  for (const [index, part] of kept.entries()) {
+    const to = index === kept.length - 1 ? raw.length - part.length : raw.indexOf(part, from + 1);
+    if (to < from) break;
+    removed.push(raw.slice(from, to));
+    from = to + part.length;
+  }
+  return removed;
 }

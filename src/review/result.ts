@@ -1,5 +1,6 @@
 import { HubError, toErrorInfo, type ErrorInfo } from '../common/errors.js';
 import { plural } from '../common/text.js';
+import { redactDeep, redactionWarnings, type Redact } from '../policy/redact.js';
 import type { Change } from './change/with-change.js';
 import { SEVERITIES, type ChangeSummary, type LeftOut, type Reviewer, type ReviewResult } from './types.js';
 
@@ -46,6 +47,17 @@ export function buildResult(
     reviewers,
     warnings,
   };
+}
+
+/** Redacts field by field. The names of files that git knows stay, whatever they look like. */
+export function redactResult(redact: Redact, raw: ReviewResult): ReviewResult {
+  const result = redactDeep(redact, raw);
+  result.change.leftOut = raw.change.leftOut;
+  for (const [index, { file, citation }] of raw.findings.entries()) {
+    const finding = result.findings[index];
+    if (finding && citation !== 'not_found') finding.file = file;
+  }
+  return { ...result, warnings: [...new Set([...result.warnings, ...redactionWarnings(raw, result)])] };
 }
 
 function failure(reviewers: Reviewer[], cancelled: boolean): ErrorInfo {

@@ -1,19 +1,21 @@
 import { messageOf, toErrorInfo } from '../common/errors.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
-import { redactDeep } from '../policy/redact.js';
+import { REDACTED, redactDeep, REDACTION_WARNING, withKnownSecrets } from '../policy/redact.js';
 import { realStateDir, type CallContext, type Hub } from '../runs/hub.js';
 import { parseMembers, type Member } from '../runs/members.js';
 import { runGroup } from '../runs/run-group.js';
 import { budgetDiff } from './change/budget.js';
 import { PATHS_HINT, withChange, type Change } from './change/with-change.js';
-import { checkCitations } from './citations/check.js';
+import { checkCitations, type CheckedCitations } from './citations/check.js';
 import { reviewedCode } from './citations/reviewed-code.js';
 import { saveEvidence } from './evidence.js';
 import { mergeFindings } from './merge.js';
 import { reviewPrompt } from './prompt.js';
-import { budgetWarnings, buildResult, cancelledReview, summarize } from './result.js';
+import { budgetWarnings, buildResult, cancelledReview, redactResult, summarize } from './result.js';
 import { askReviewer } from './reviewer.js';
 import { REVIEW_TIMEOUT_SECONDS, type ReviewRefusal, type ReviewRequest, type ReviewResult } from './types.js';
+
+const DIFF_REDACTION_WARNING = `In the diff that reviewers got, text that looked like a secret was replaced with ${REDACTED}.`;
 
 /** Has several agents review a git change, read-only and blind to each other. It never throws. */
 export async function review(
@@ -46,28 +48,31 @@ async function reviewChange(
   context: CallContext,
 ): Promise<ReviewResult> {
   const { cwd } = change;
-  const { diff, leftOut } = await budgetDiff(change, hub.redact);
+  const { diff, leftOut, secrets } = await budgetDiff(change, hub.redact);
+  // Reviewers can read the files, and repeat a secret that the diff hid with nothing around it that marks it as one.
+  const redact = withKnownSecrets(hub.redact, secrets);
   const summary = summarize(change, leftOut);
   const prompt = reviewPrompt(summary, diff, request.focus);
   const timeoutSeconds =
     request.timeoutSeconds ?? (context.background ? hub.settings.maxTimeoutSeconds : REVIEW_TIMEOUT_SECONDS);
   const answers = await Promise.all(
-    members.map((member) => askReviewer(hub, { ...member, prompt, cwd, timeoutSeconds }, context)),
+    members.map((member) => askReviewer({ ...hub, redact }, { ...member, prompt, cwd, timeoutSeconds }, context)),
   );
 
   // The answers are paid for, so what fails from here on is a warning.
   const warnings = budgetWarnings(leftOut);
   if (change.unchangedPaths.length > 0)
     warnings.push(`No change in: ${change.unchangedPaths.join(', ')}. ${PATHS_HINT}`);
-  const claims = redactDeep(
-    hub.redact,
-    answers.flatMap((answer) => answer.claims),
+  if (secrets.length > 0) warnings.push(DIFF_REDACTION_WARNING);
+  const claims = answers.flatMap((answer) => answer.claims);
+  const checked = await checkCitations(claims, reviewedCode(change, redact)).catch(
+    (error: unknown): CheckedCitations => {
+      warnings.push(`The citations could not be checked, so all read not_found: ${messageOf(error)}`);
+      return { findings: claims.map((claim) => ({ ...claim, citation: 'not_found' })), redact, replacedQuote: false };
+    },
   );
-  const checked = await checkCitations(claims, reviewedCode(change, hub.redact)).catch((error: unknown) => {
-    warnings.push(`The citations could not be checked, so all read not_found: ${messageOf(error)}`);
-    return claims.map((claim) => ({ ...claim, citation: 'not_found' as const }));
-  });
-  const merged = mergeFindings(checked);
+  if (checked.replacedQuote) warnings.push(REDACTION_WARNING);
+  const merged = mergeFindings(checked.findings);
   try {
     saveEvidence(
       hub.settings.stateDir,
@@ -81,7 +86,7 @@ async function reviewChange(
   const findings = merged.map(({ code, ...finding }) => finding);
   const reviewers = answers.map(({ reviewer }) => reviewer);
   const parts = { runId, cwd, change: summary, findings, reviewers, warnings };
-  return redactDeep(hub.redact, buildResult(parts, context.signal.aborted));
+  return redactResult(checked.redact, buildResult(parts, context.signal.aborted));
 }
 
 /** A member that is named twice reviews twice, and `foundBy` tells the two apart. */

@@ -2,7 +2,7 @@ import { HubError, toErrorInfo } from '../common/errors.js';
 import { clip } from '../common/text.js';
 import { sumUsage } from '../common/usage.js';
 import type { CallContext, Hub } from '../runs/hub.js';
-import { runAgent } from '../runs/run-agent.js';
+import { runAgentForAnswer, type RunWithAnswer } from '../runs/run-agent.js';
 import type { RunRequest, RunResult } from '../runs/types.js';
 import { parseAnswer, type Answer } from './answer.js';
 import type { Claim } from './citations/check.js';
@@ -18,17 +18,17 @@ const MAX_REPEATED_CHARS = 60_000;
 
 export type ReviewerRequest = Omit<RunRequest, 'mode'> & { label: string; timeoutSeconds: number };
 
-/** Asks one reviewer, and once more if its answer is not in the form asked for. It never throws. */
+/** Asks one reviewer, and once more if its answer is not in the form asked for. It never throws, and does not redact. */
 export async function askReviewer(
   hub: Hub,
   request: ReviewerRequest,
   context: CallContext,
 ): Promise<{ reviewer: Reviewer; claims: Claim[] }> {
-  const run = (more: Partial<RunRequest>): Promise<RunResult> =>
-    runAgent(hub, { ...request, ...more, mode: 'read_only' }, context);
+  const run = (more: Partial<RunRequest>): Promise<RunWithAnswer> =>
+    runAgentForAnswer(hub, { ...request, ...more, mode: 'read_only' }, context);
   const first = await run({});
-  let parsed = parseAnswer(first.finalMessage ?? '');
-  let repair: RunResult | undefined;
+  let parsed = parseAnswer(first.rawAnswer);
+  let repair: RunWithAnswer | undefined;
   if (first.ok && 'problem' in parsed && !context.signal.aborted) {
     const earlier = first.sessionId ? undefined : clip(first.finalMessage ?? '', MAX_REPEATED_CHARS);
     repair = await run({
@@ -36,12 +36,12 @@ export async function askReviewer(
       sessionId: first.sessionId ?? undefined,
       timeoutSeconds: Math.min(request.timeoutSeconds, REPAIR_SECONDS),
     });
-    if (repair.ok) parsed = parseAnswer(repair.finalMessage ?? '');
+    if (repair.ok) parsed = parseAnswer(repair.rawAnswer);
   }
 
   const reviewer = describe(request.label, first, repair);
   if ('answer' in parsed) return withAnswer(reviewer, parsed.answer);
-  reviewer.prose = first.finalMessage ?? undefined;
+  if (first.rawAnswer.trim()) reviewer.prose = first.rawAnswer;
   if (first.ok) {
     const why = repair?.error ? `The repair turn failed: ${repair.error.message}` : parsed.problem;
     reviewer.status = 'failed';

@@ -1,5 +1,6 @@
 import { head } from '../common/text.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
+import { REDACTION_WARNING } from '../policy/redact.js';
 import type { CallContext, Hub } from './hub.js';
 import { compareEntry, parseMembers, type Member } from './members.js';
 import { runAgent } from './run-agent.js';
@@ -34,13 +35,18 @@ export async function compare(hub: Hub, request: CompareRequest, context: CallCo
       for (const member of members.slice(entries.length)) entries.push(await ask(member));
 
       const answered: RunStatus = entries.some(({ ok }) => ok) ? 'succeeded' : 'failed';
+      const preview = head(hub.redact(prompt), PREVIEW_CHARS);
+      const wasRedacted =
+        preview !== head(prompt, PREVIEW_CHARS) ||
+        entries.some(({ result }) => result.warnings.includes(REDACTION_WARNING));
       return {
         runId,
         status: inner.signal.aborted ? 'cancelled' : answered,
-        prompt_preview: head(hub.redact(prompt), PREVIEW_CHARS),
+        prompt_preview: preview,
         cwd,
         parallel,
         note: NOTE,
+        ...(wasRedacted && { warnings: [REDACTION_WARNING] }),
         ...(request.agents ? { results: entries } : Object.fromEntries(entries.map((entry) => [entry.member, entry]))),
       };
     },

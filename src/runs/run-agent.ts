@@ -1,12 +1,13 @@
 import { findAgent, requireAgent } from '../agents/table.js';
 import { HubError } from '../common/errors.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
+import { REDACTED, REDACTION_WARNING } from '../policy/redact.js';
 import { withTempDirectory } from '../process/temp-directory.js';
 import type { CallContext, Hub } from './hub.js';
 import { pruneSoon } from './records/prune.js';
 import { Recorder } from './records/recorder.js';
 import { admit, tidyRequest } from './turn/admit.js';
-import { buildResult } from './turn/build-result.js';
+import { buildResult, rawAnswerOf } from './turn/build-result.js';
 import type { Run } from './turn/state.js';
 import { takeTurn } from './turn/take-turn.js';
 import { Transcript } from './turn/transcript.js';
@@ -16,7 +17,29 @@ import type { RunRequest, RunResult } from './types.js';
  * The one way to start an agent: allowlist → write gate → slot → directory lock → CLI → parser → redactor.
  * It never throws; a refusal or a failure is a result.
  */
-export async function runAgent(hub: Hub, untidy: RunRequest, context: CallContext): Promise<RunResult> {
+export async function runAgent(hub: Hub, request: RunRequest, context: CallContext): Promise<RunResult> {
+  return (await runAndRecord(hub, request, context)).result;
+}
+
+export interface RunWithAnswer extends RunResult {
+  /** Not redacted: it is for parsing, and whatever is taken from it must be redacted before it leaves or is stored. */
+  rawAnswer: string;
+}
+
+/** `runAgent` for a caller that reads the answer itself, and so says itself whether it removed a secret from it. */
+export async function runAgentForAnswer(hub: Hub, request: RunRequest, context: CallContext): Promise<RunWithAnswer> {
+  const { result, rawAnswer } = await runAndRecord(hub, request, context);
+  const passedOn = [result.error?.message, ...result.warnings.filter((warning) => warning !== REDACTION_WARNING)];
+  const showsRedacted = passedOn.some((text) => text?.includes(REDACTED));
+  const warnings = result.warnings.filter((warning) => showsRedacted || warning !== REDACTION_WARNING);
+  return { ...result, warnings, rawAnswer };
+}
+
+async function runAndRecord(
+  hub: Hub,
+  untidy: RunRequest,
+  context: CallContext,
+): Promise<{ result: RunResult; rawAnswer: string }> {
   const request = tidyRequest(untidy);
   const { model, mode } = request;
   const agent = findAgent(request.agent)?.name ?? request.agent;
@@ -47,7 +70,7 @@ export async function runAgent(hub: Hub, untidy: RunRequest, context: CallContex
   if (recorder.warning) result.warnings.push(recorder.warning);
   context.onProgress?.(result.status, label);
   pruneSoon(hub);
-  return result;
+  return { result, rawAnswer: rawAnswerOf(run.transcript, !result.ok) };
 }
 
 /** Resolves to the reason why the agent failed, if it did, and throws the reason why it could not run. */

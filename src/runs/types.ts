@@ -73,6 +73,7 @@ export interface CompareResult {
   cwd: string;
   parallel: boolean;
   note: string;
+  warnings?: string[];
   results?: CompareEntry[];
   [agent: string]: unknown;
 }

@@ -50,7 +50,7 @@ test("advisor-mcp's settings and arguments work unchanged, and a session carries
       callsLeft: 7,
       usage: { inputTokens: 10, outputTokens: 5 },
       transcript: { used: false },
-      warnings: [expect.stringContaining('cwd was not used')],
+      warnings: [expect.stringContaining('cwd was not used'), expect.stringContaining('before the model saw it')],
     },
   );
   const [first] = stub.requests;

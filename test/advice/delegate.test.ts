@@ -34,7 +34,7 @@ test("mcp-external-expert's Ollama settings work unchanged", async () => {
         {
           type: 'text',
           text: expect.stringMatching(
-            `^.Metadata. Provider: ollama, Model: qwen:14b, Mode: ${mode}, Duration: \\d+ms, Tokens: 10, Cost: unknown$`,
+            `^.Metadata. Provider: ollama, Model: qwen:14b, Mode: ${mode}, Duration: \\d+ms, Tokens: 10, Cost: unknown\\nWarning: .* before the model saw it.$`,
           ),
           annotations: { audience: ['assistant'], priority: 0 },
         },

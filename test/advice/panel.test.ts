@@ -109,6 +109,8 @@ test("mcp-second-opinion's settings work unchanged, and a mixed panel shows posi
 
     B dissents.
 
+    > warning: Text that looked like a secret was replaced with [REDACTED] before the model saw it.
+
     ---
     Total: 59 tokens (with synthesis 15, embeddings 4). Cost: $0.0141, plus 1 call of unknown cost. 1 of 4 failed."
   `);

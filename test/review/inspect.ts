@@ -15,7 +15,7 @@ export function inspect(bench: Workbench, request: Partial<ReviewRequest> = {}, 
   return withChange({ ...request, cwd }, { env: bench.env, allowedRoots: [cwd] }, async (change) => {
     const words = { member: 'codex', title: 'T', detail: '', severity: 'low' } as const;
     const claims = cites.map(([file, line, quote]) => ({ file, line, quote, ...words }));
-    const checked = await checkCitations(claims, reviewedCode(change, redact));
+    const { findings: checked } = await checkCitations(claims, reviewedCode(change, redact));
     return {
       names: change.files.map(({ name }) => name),
       description: change.description,

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { REDACTION_WARNING } from '../../src/policy/redact.js';
 import { createFakeBench, fakePrompt, onPosix, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 
@@ -208,6 +210,27 @@ test('secrets are removed from answers, events, errors, progress, records and th
   expect(bench.hub.stderr()).toContain('prompt:');
   const everything = [answered, failed, stored, progress, bench.hub.stderr(), await bench.hub.call('agent_result')];
   expect(JSON.stringify(everything)).not.toContain('Ab1Ab1');
+  for (const { runId, warnings } of [answered, failed]) {
+    expect(warnings).toContain(REDACTION_WARNING);
+    const folder = join(bench.stateDir, 'runs', runId);
+    expect(readFileSync(join(folder, 'request.json'), 'utf8')).toContain('[REDACTED]');
+    for (const name of readdirSync(folder))
+      expect(readFileSync(join(folder, name), 'utf8'), name).not.toContain('Ab1Ab1');
+  }
+});
+
+test('a run and a comparison warn of a removed secret only where the result lacks one', async () => {
+  const secret = `ghp_${'Ab1'.repeat(12)}`;
+  const bench = await createFakeBench({ POSTGRES_PASSWORD: 'postgres' });
+  const answer = 'In db/postgres.js, `show ? "password" : "text"` is fine, and the log says [REDACTED].';
+  expect(await bench.run([{ answer }])).toMatchObject({ finalMessage: answer, warnings: [] });
+  expect((await bench.run([{ narrate: secret }, { answer: 'Done.' }])).warnings).toEqual([]);
+  expect((await bench.run([{ ran: { output: secret } }, { answer: 'Done.' }])).warnings).toEqual([REDACTION_WARNING]);
+
+  const compare = (answer) =>
+    bench.hub.call('agent_compare', { cwd: bench.repo, agents: ['codex'], prompt: fakePrompt({ answer }) });
+  expect((await compare('Done.')).warnings).toBeUndefined();
+  expect((await compare(`${'Well. '.repeat(30)}${secret}`)).warnings).toEqual([REDACTION_WARNING]);
 });
 
 test('prompts stay out of the log without AGENT_DEBUG', async () => {

@@ -15,7 +15,7 @@ export interface Outcome {
   warnings: string[];
 }
 
-/** Asks for advice, and once more if the reply does not fit the schema. */
+/** Asks for advice, and once more if the reply does not fit the schema. The advice is not yet redacted. */
 export async function askAdvisor(target: Target, question: Question, context: AskContext): Promise<Outcome> {
   const first = await ask(target, question, context);
   const verdict = judge(first);
@@ -34,10 +34,10 @@ export async function askAdvisor(target: Target, question: Question, context: As
 
 type Settled = { advice: Advice } | { error: ErrorInfo };
 
-function judge({ error, incomplete, text }: Answer): Settled | { problem: string } {
+function judge({ error, incomplete, raw }: Answer): Settled | { problem: string } {
   if (error) return { error };
   // A repair would be cut short in the same way.
-  return incomplete ? invalid(incomplete) : parseAdvice(text);
+  return incomplete ? invalid(incomplete) : parseAdvice(raw.text);
 }
 
 function invalid(message: string): Settled {

@@ -1,7 +1,7 @@
 // The advisor's tools that call no model.
 import { messageOf } from '../../common/errors.js';
 import { ADVISOR_SETTINGS, type AdvisorSettings } from '../../config/advisor-settings.js';
-import { redactDeep } from '../../policy/redact.js';
+import { redactDeep, redactionWarnings } from '../../policy/redact.js';
 import { defaultTargets, noAgents, type AskContext } from '../../providers/ask.js';
 import type { Target } from '../../providers/types.js';
 import { installedAgents } from '../../runs/installed.js';
@@ -36,7 +36,9 @@ export function updateSession(
 ): Promise<object> {
   const { hub } = context;
   const { settings } = requireValid(advisorSetup(hub.env));
-  const { goal, constraints, decisions, open_questions } = redactDeep(hub.redact, update);
+  const redacted = redactDeep(hub.redact, update);
+  const { goal, constraints, decisions, open_questions } = redacted;
+  const warnings = redactionWarnings(update, redacted);
   const merge = (kept: string[], given?: string | string[]): string[] =>
     extend(replace && given !== undefined ? [] : kept, given);
   const store = storeOf(hub, settings);
@@ -50,7 +52,7 @@ export function updateSession(
       openQuestions: merge(before.openQuestions, open_questions),
     };
     store.write(id, session);
-    return fitAdvisorResult(hub, { ok: true, ...notesOf(session, settings) });
+    return fitAdvisorResult(hub, { ok: true, ...notesOf(session, settings), ...(warnings.length > 0 && { warnings }) });
   });
 }
 

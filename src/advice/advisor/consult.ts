@@ -1,7 +1,7 @@
 import { messageOf } from '../../common/errors.js';
 import { clip } from '../../common/text.js';
 import { ADVISOR_SETTINGS } from '../../config/advisor-settings.js';
-import { redactDeep } from '../../policy/redact.js';
+import { redactDeep, redactionWarnings, SENT_REDACTION_WARNING } from '../../policy/redact.js';
 import { defaultTargets, noAgents, type AskContext } from '../../providers/ask.js';
 import type { Question } from '../../providers/types.js';
 import { readableDirectory } from '../directory.js';
@@ -53,6 +53,7 @@ export async function consult(
   const { cwd, warnings } = readableDirectory(hub, [target], request.cwd);
   const { session_id: id, kind, style = settings.style, [TICKET_ARGUMENT]: ticket } = request;
   const facts = redactDeep(hub.redact, request);
+  warnings.push(...redactionWarnings(request, facts, SENT_REDACTION_WARNING));
   const store = storeOf(hub, settings);
 
   return store.exclusive(id, context, async () => {
@@ -61,7 +62,11 @@ export async function consult(
 
     const { transcript, reason } = await findTranscript(hub, { shared: settings.shareTranscript, transport, ticket });
     const history = recentConsults(session, request);
-    const briefing = writeBriefing({ facts, session, history, transcript }, settings.maxContextChars, hub.redact);
+    const briefing = writeBriefing({ facts, session, history, transcript }, settings.maxContextChars, (turn) => {
+      const shown = hub.redact(turn);
+      warnings.push(...redactionWarnings(turn, shown, SENT_REDACTION_WARNING));
+      return shown;
+    });
     const question: Question = {
       system: systemPrompt(kind, style),
       messages: [{ role: 'user', content: briefing.text }],
@@ -71,8 +76,9 @@ export async function consult(
       cwd,
       limitNames: { maxTokens: ADVISOR_SETTINGS.maxTokens.name, timeoutMs: ADVISOR_SETTINGS.timeoutMs.name },
     };
-    // JSON escapes can hide a secret from the pass over the reply's text.
-    const outcome = redactDeep(hub.redact, await askAdvisor(target, question, context));
+    const rawOutcome = await askAdvisor(target, question, context);
+    const outcome = redactDeep(hub.redact, rawOutcome);
+    warnings.push(...redactionWarnings(rawOutcome, outcome));
 
     const { advice } = outcome;
     try {
@@ -94,7 +100,7 @@ export async function consult(
       callsLeft: callsLeft(session, settings),
       advisor: hub.redact(target.label),
       ...whatWasSent(briefing, reason && hub.redact(reason)),
-      warnings: [...warnings, ...cutWarning(briefing), ...outcome.warnings],
+      warnings: [...new Set([...warnings, ...cutWarning(briefing), ...outcome.warnings])],
     });
   });
 }

@@ -1,6 +1,7 @@
 import { formatCost, totalTokens } from '../../common/format.js';
 import { oneLine, plural } from '../../common/text.js';
 import { sumUsage } from '../../common/usage.js';
+import type { Redact } from '../../policy/redact.js';
 import type { Answer } from '../../providers/types.js';
 import type { Hub } from '../../runs/hub.js';
 import { cutMiddle, fairShare } from '../cut.js';
@@ -21,13 +22,14 @@ export interface PanelResult {
 }
 
 /** Markdown, with the positions first. Each answer is cut to `share` characters. */
-export function renderPanel(result: PanelResult, share = Infinity): string {
+export function renderPanel(result: PanelResult, redact: Redact, share = Infinity): string {
   const { prompt, opinions, disagreement, embeddingFailure, synthesis, warnings } = result;
-  const body = (answer: Answer): string[] => [
+  // Each answer was redacted alone. A second pass over the page would read one answer as the context of the next.
+  const body = (answer: Answer): (string | { answer: string })[] => [
     answer.error
       ? `> error: ${oneLine(answer.error.message, 1000)} (${answer.error.code})\n> ${answer.error.hint}`
       : '',
-    cutMiddle(answer.text, share),
+    { answer: cutMiddle(answer.text, share) },
     ...[answer.incomplete ?? [], answer.warnings].flat().map(warning),
   ];
   const parts = [
@@ -42,20 +44,23 @@ export function renderPanel(result: PanelResult, share = Infinity): string {
     ...[embeddingFailure ? `There is no embedding score: ${embeddingFailure}` : [], warnings].flat().map(warning),
     `---\n${footer(result)}`,
   ];
-  return parts.filter(Boolean).join('\n\n');
+  return parts
+    .map((part) => (typeof part === 'string' ? redact(part) : part.answer))
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 /** Within AGENT_MAX_RESULT_CHARS: the longest answers give way evenly, and the whole is saved. */
 export function renderWithin(hub: Hub, result: PanelResult): string {
   const { maxResultChars } = hub.settings;
-  const whole = hub.redact(renderPanel(result));
+  const whole = renderPanel(result, hub.redact);
   const file = whole.length > maxResultChars && keepAnswer(hub, whole);
   if (!file) return whole;
   const notice = `\n\n${warning(cutNotice(file))}`;
   const texts = [...result.opinions, result.synthesis].map((answer) => answer?.text ?? '');
   const room = maxResultChars - notice.length;
   const share = fairShare(texts, room - (whole.length - texts.join('').length));
-  return cutMiddle(hub.redact(renderPanel(result, share)), room) + notice;
+  return cutMiddle(renderPanel(result, hub.redact, share), room) + notice;
 }
 
 function positions(opinions: Opinion[]): string {

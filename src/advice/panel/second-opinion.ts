@@ -2,6 +2,7 @@ import { Semaphore } from 'async-mutex';
 import { messageOf } from '../../common/errors.js';
 import { PANEL_SETTINGS } from '../../config/panel-settings.js';
 import type { Env } from '../../config/setting.js';
+import { redactionWarnings, SENT_REDACTION_WARNING } from '../../policy/redact.js';
 import { ask, defaultTargets, type AskContext } from '../../providers/ask.js';
 import { memberTarget } from '../../providers/targets.js';
 import type { Question, Target } from '../../providers/types.js';
@@ -40,6 +41,7 @@ export async function secondOpinion(
   warnings.push(...notAsked);
 
   const prompt = hub.redact(request.prompt);
+  warnings.push(...redactionWarnings(request.prompt, prompt, SENT_REDACTION_WARNING));
   const question: Question = {
     system: memberPrompt(request.system),
     messages: [{ role: 'user', content: prompt }],
@@ -66,7 +68,7 @@ export async function secondOpinion(
   } else if (request.synthesize) warnings.push('There is no synthesis: it takes two answers.');
 
   // Nobody reads the result of a cancelled call, but its answers are paid for.
-  const file = context.signal.aborted && answered.length > 0 && keepAnswer(hub, hub.redact(renderPanel(result)));
+  const file = context.signal.aborted && answered.length > 0 && keepAnswer(hub, renderPanel(result, hub.redact));
   if (file) hub.log(`The panel was cancelled. The answers that had arrived are in ${file}`);
   return { text: renderWithin(hub, result), failed: answered.length === 0 };
 }

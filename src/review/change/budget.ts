@@ -1,4 +1,4 @@
-import type { Redact } from '../../policy/redact.js';
+import { REDACTED, type Redact } from '../../policy/redact.js';
 import { redactLines } from '../redact-lines.js';
 import type { LeftOut } from '../types.js';
 import { affordable } from './blobs.js';
@@ -21,6 +21,8 @@ export interface BudgetedDiff {
   diff: string;
   /** Files of secrets first, then in the order of the budget. */
   leftOut: LeftOut[];
+  /** What was taken out of `diff`. */
+  secrets: string[];
 }
 
 /** Fills the budget with source first and generated files last; among equals, with the smaller diffs first. */
@@ -32,6 +34,7 @@ export async function budgetDiff({ git, files }: Change, redact: Redact): Promis
 
   const leftOut = files.filter(({ secret }) => secret).map(({ name }): LeftOut => ({ file: name, reason: 'secret' }));
   const given = new Map<ChangedFile, string>();
+  const secrets: string[][] = [];
   let room = DIFF_BUDGET_CHARS;
   const take = (file: ChangedFile): LeftOut['reason'] | undefined => {
     const whole = diffs.get(file);
@@ -39,10 +42,14 @@ export async function budgetDiff({ git, files }: Change, redact: Redact): Promis
     const mayCut = room >= MIN_PART_CHARS && budgetTier(file.name) !== GENERATED_TIER;
     if (whole === undefined || (whole.length > room && !mayCut)) return 'over_budget';
     const start = whole.slice(0, room + REDACTION_MARGIN_CHARS);
-    const text = `${redactLines(redact, start, 1).join('\n')}\n`;
+    // The header holds only paths.
+    const headerChars = start.indexOf('\n@@') + 1 || start.length;
+    const hunks = headerChars < start.length ? redactLines(redact, start.slice(headerChars)) : undefined;
+    const text = start.slice(0, headerChars) + (hunks ? `${hunks.lines.join('\n')}\n` : '');
     const fits = text.length <= room && start.length === whole.length;
     const part = fits ? text : text.slice(0, text.lastIndexOf('\n', Math.min(room, text.length - 1) - 1) + 1);
     given.set(file, part);
+    if (hunks && part.includes(REDACTED)) secrets.push(hunks.secrets);
     room -= part.length;
     return fits ? undefined : 'cut_short';
   };
@@ -58,6 +65,7 @@ export async function budgetDiff({ git, files }: Change, redact: Redact): Promis
       .map((file) => given.get(file))
       .join(''),
     leftOut,
+    secrets: secrets.flat(),
   };
 }
 

@@ -5,6 +5,7 @@ import { holdsSecrets } from '../change/file-kinds.js';
 import type { Change } from '../change/with-change.js';
 import { redactLines } from '../redact-lines.js';
 import type { CitedFile, ReviewedCode } from './check.js';
+import type { FileVersions } from './locate-quote.js';
 import { SourceText } from './source-text.js';
 
 interface StoredFile {
@@ -17,7 +18,13 @@ interface StoredFile {
 /** Reads cited files from the change's git objects and never from the disk, so no path or symlink leads elsewhere. */
 export function reviewedCode(change: Change, redact: Redact): ReviewedCode {
   const { cwd, prefix, files } = change;
-  return { cwd, prefix, changed: files.map(({ name }) => name), read: (names) => readFiles(change, names, redact) };
+  return {
+    cwd,
+    prefix,
+    changed: files.map(({ name }) => name),
+    redact,
+    read: (names) => readFiles(change, names, redact),
+  };
 }
 
 async function readFiles(change: Change, names: string[], redact: Redact): Promise<Map<string, CitedFile>> {
@@ -27,15 +34,26 @@ async function readFiles(change: Change, names: string[], redact: Redact): Promi
   );
   const readable = affordable(textFiles, (file) => sidesOf(file).map(({ size }) => size));
   const texts = await readBlobs(change.git, readable.flatMap(sidesOf));
-  // Reviewers' quotes are redacted, so the text that they are looked up in must be too.
-  const source = (side?: Blob): SourceText | undefined =>
-    side && new SourceText(redactLines(redact, texts.get(side.id) ?? ''));
+  const read = (file: StoredFile): Omit<CitedFile, 'file'> => {
+    const [before, after] = [file.before, file.after].map(
+      (side) => side && redactLines(redact, texts.get(side.id) ?? ''),
+    );
+    const versionsOf = (form: 'raw' | 'lines'): FileVersions => ({
+      before: before && new SourceText(before[form]),
+      after: after && new SourceText(after[form]),
+    });
+    const secrets = sidesOf({ before, after }).flatMap((side) => side.secrets);
+    return {
+      versions: versionsOf('lines'),
+      ...(secrets.length > 0 && { raw: { versions: versionsOf('raw'), secrets } }),
+    };
+  };
   const versions = new Map(
     readable
       .filter((file) => sidesOf(file).every(({ id }) => !texts.get(id)?.includes('\0')))
-      .map((file) => [file, { before: source(file.before), after: source(file.after) }]),
+      .map((file) => [file, read(file)]),
   );
-  return new Map([...found].map(([name, file]) => [name, { file: file.name, versions: versions.get(file) }]));
+  return new Map([...found].map(([name, file]) => [name, { file: file.name, ...versions.get(file) }]));
 }
 
 async function findFiles({ git, tree, prefix, files }: Change, names: string[]): Promise<Map<string, StoredFile>> {

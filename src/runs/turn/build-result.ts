@@ -1,7 +1,7 @@
 import type { Driver } from '../../agents/agent.js';
 import { toErrorInfo, type ErrorCode } from '../../common/errors.js';
 import { clip } from '../../common/text.js';
-import type { Redact } from '../../policy/redact.js';
+import { REDACTED, REDACTION_WARNING, type Redact } from '../../policy/redact.js';
 import type { Mode, RunResult, RunStatus } from '../types.js';
 import type { Transcript } from './transcript.js';
 
@@ -31,13 +31,37 @@ interface Parts {
 }
 
 /** A failed run keeps its session and its last text, so that what was paid for is not lost. */
-export function buildResult({ facts, transcript, failure, driver, redact }: Parts): RunResult {
-  const { verdict, denials, lastText } = transcript;
+export function buildResult(parts: Parts): RunResult {
+  const { transcript, failure } = parts;
+  // An error's message can quote stderr, which was redacted on its way there.
+  const quotesRedactedStderr = failure !== undefined && parts.redact(transcript.stderr) !== transcript.stderr;
+  const changed: string[] = [];
+  const result = assemble({
+    ...parts,
+    redact(text) {
+      const redacted = parts.redact(text);
+      if (redacted !== text) changed.push(redacted);
+      return redacted;
+    },
+  });
+  // Most of what a transcript holds, such as narration, is no part of the result.
+  const showsRedacted = (transcript.wasRedacted || quotesRedactedStderr) && JSON.stringify(result).includes(REDACTED);
+  if (changed.length > 0 || showsRedacted) result.warnings.push(REDACTION_WARNING);
+  return result;
+}
+
+/** The answer as the agent gave it, not redacted. */
+export function rawAnswerOf({ verdict, lastText }: Transcript, failed: boolean): string {
+  const final = verdict?.ok ? verdict.answer : '';
+  return failed && !final.trim() ? (lastText ?? '') : final;
+}
+
+function assemble({ facts, transcript, failure, driver, redact }: Parts): RunResult {
+  const { verdict, denials } = transcript;
   const info = failure === undefined ? undefined : toErrorInfo(failure);
   const error = info && { ...info, message: clip(redact(info.message), MESSAGE_CHARS) };
   const status = error ? (STATUS_BY_CODE[error.code] ?? 'failed') : 'succeeded';
-  const final = verdict?.ok ? verdict.answer : '';
-  const answer = error && !final.trim() ? lastText : final;
+  const answer = rawAnswerOf(transcript, error !== undefined);
   const wasCut = verdict?.ok === true && verdict.cut === true;
   const sessionId = transcript.sessionId ?? facts.sessionId ?? null;
   const { agent, runId, cwd, mode, warnings, events, ...known } = facts;
@@ -49,7 +73,7 @@ export function buildResult({ facts, transcript, failure, driver, redact }: Part
     status,
     cwd,
     mode,
-    finalMessage: answer?.trim() ? redact(answer) : null,
+    finalMessage: answer.trim() ? redact(answer) : null,
     error,
     errors: error ? [error.message] : [],
     warnings: [

@@ -2,13 +2,16 @@ import type { Activity } from '../../agents/agent.js';
 import { clip } from '../../common/text.js';
 import type { Usage } from '../../common/usage.js';
 import type { AgentEvent, RetryNotice, Verdict } from '../../parsers/events.js';
-import { redactDeep, type Redact } from '../../policy/redact.js';
+import { redactDeep, redactionWarnings, type Redact } from '../../policy/redact.js';
 
 const PREVIEW_CHARS = 2000;
 const NOTE_CHARS = 500;
 const MAX_NOTES = 10;
 const MAX_STDERR_CHARS = 32_000;
 const SANDBOX_ERROR = /^(?:bwrap|sandbox-exec): /;
+
+/** An event as it is stored. A run that is rebuilt from its events learns from `redacted` that they lack something. */
+type KeptEvent = AgentEvent & { redacted?: true };
 
 /**
  * What a run's events add up to. Past `maxBytes` of output only the lists stop growing:
@@ -29,6 +32,8 @@ export class Transcript {
   hasWork = false;
   /** Set while every command has failed before it could start. */
   sandboxError: string | undefined;
+  /** A secret was taken out of something that is kept here. */
+  wasRedacted = false;
 
   readonly #redact: Redact;
   readonly #stderr: string[] = [];
@@ -55,7 +60,7 @@ export class Transcript {
   }
 
   keepRaw(event: unknown): void {
-    if (!this.truncated) this.rawEvents.push(redactDeep(this.#redact, event));
+    if (!this.truncated) this.rawEvents.push(this.#withoutSecrets(event));
   }
 
   addStderr(line: string): void {
@@ -63,7 +68,7 @@ export class Transcript {
     this.#stderrChars += line.length;
     if (this.#stderrChars < 2 * MAX_STDERR_CHARS) return;
     // Dropped in batches, and after redaction, which has to see a secret of several lines whole.
-    const kept = this.#redact(this.stderr).slice(-MAX_STDERR_CHARS);
+    const kept = this.#withoutSecrets(this.stderr).slice(-MAX_STDERR_CHARS);
     this.#stderr.splice(0, Infinity, kept);
     this.#stderrChars = kept.length;
   }
@@ -77,17 +82,25 @@ export class Transcript {
   }
 
   /** Takes an event in, and returns the redacted form to store, if it is one to keep. */
-  add(event: AgentEvent): AgentEvent | undefined {
+  add({ redacted, ...event }: KeptEvent): KeptEvent | undefined {
     this.#follow(event);
     if (this.truncated && event.type !== 'session' && event.type !== 'verdict') return undefined;
 
     const kept = redactDeep(this.#redact, event);
+    const lostText = redacted ?? redactionWarnings(event, kept).length > 0;
+    this.wasRedacted ||= lostText;
     if (kept.type === 'command') {
       if (kept.outputPreview) kept.outputPreview = clip(kept.outputPreview, PREVIEW_CHARS);
       this.activity.commands.push(withoutType(kept));
     }
     if (kept.type === 'tool') this.activity.tools.push(withoutType(kept));
     if (kept.type === 'file_change') this.activity.fileChanges.push(withoutType(kept));
+    return lostText ? { ...kept, redacted: true } : kept;
+  }
+
+  #withoutSecrets<Value>(value: Value): Value {
+    const kept = redactDeep(this.#redact, value);
+    this.wasRedacted ||= redactionWarnings(value, kept).length > 0;
     return kept;
   }
 
@@ -130,7 +143,7 @@ export class Transcript {
   }
 
   #note(notes: Set<string>, message: string): void {
-    if (notes.size < MAX_NOTES) notes.add(clip(this.#redact(message), NOTE_CHARS));
+    if (notes.size < MAX_NOTES) notes.add(clip(this.#withoutSecrets(message), NOTE_CHARS));
   }
 }
 
