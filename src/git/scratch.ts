@@ -1,6 +1,7 @@
-import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory } from '../common/files.js';
+import { describeFilters } from './filter-attribute.js';
 import type { Repository } from './repository.js';
 import type { GitConfig } from './run-git.js';
 
@@ -8,10 +9,19 @@ import type { GitConfig } from './run-git.js';
 // and every object and index that it writes stays outside the user's .git.
 
 /** How the repository reads its working tree. None of these names a program. */
-const CARRIED_SETTINGS = ['filemode', 'symlinks', 'ignorecase', 'precomposeunicode', 'autocrlf', 'eol', 'excludesfile'];
+const CARRIED_SETTINGS = [
+  'filemode',
+  'symlinks',
+  'ignorecase',
+  'precomposeunicode',
+  'autocrlf',
+  'eol',
+  'excludesfile',
+  'attributesfile',
+];
 const NO_CONVERSION = '* -text -filter -ident -working-tree-encoding !diff\n';
 
-/** `index` starts from the repository's index and converts files as it does; `bytes` starts empty and converts nothing. */
+/** `index` starts from the repository's index and converts files as it does, but runs no filter; `bytes` starts empty and converts nothing. */
 export async function createScratchDirectory(
   gitDir: string,
   repository: Repository,
@@ -39,6 +49,8 @@ export async function createScratchDirectory(
     writeFileSync(join(gitDir, 'info/attributes'), NO_CONVERSION);
     return;
   }
+  copy(repository.commonDir, 'info/attributes');
+  appendFileSync(join(gitDir, 'config'), describeFilters(repository, gitDir));
   for (const name of listDirectory(repository.gitDir))
     if (/^(?:index|sharedindex\.\w+)$/.test(name)) copy(repository.gitDir, name);
 }

@@ -1,3 +1,4 @@
+import { examineFilteredFiles, type DirtyFile } from './filtered-files.js';
 import { joinNul, pathspec, splitNul, type Git } from './run-git.js';
 
 /** Paths are relative to the root, with forward slashes. */
@@ -8,16 +9,18 @@ export interface SnapshotOptions {
   leftOut?: ReadonlySet<string>;
   /** Takes the files of a nested repository as plain files. */
   enterRepositories?: boolean;
+  /** Gets each file that only its clean filter could tell from the index, which then counts as unchanged and not as changed. */
+  onUndecided?: (path: string) => void;
 }
 
 const PLACEHOLDER = '.local-agent-hub-placeholder';
 
 /**
  * Brings a scratch index up to the working tree, untracked files included, and returns its tree id.
- * `git add` would do the same, but also runs `git status` in every submodule.
+ * `git add` would do the same, but also runs `git status` in every submodule, and every clean filter.
  */
 export async function snapshot(git: Git, options: SnapshotOptions = {}): Promise<string> {
-  const { within = [], leftOut = new Set(), enterRepositories } = options;
+  const { within = [], leftOut = new Set(), enterRepositories, onUndecided } = options;
   // latin1 carries any bytes in a name through unchanged.
   const list = async (...args: string[]): Promise<string[]> =>
     splitNul((await git([...args, '-z', ...pathspec(within)])).stdoutBytes.toString('latin1'));
@@ -30,10 +33,12 @@ export async function snapshot(git: Git, options: SnapshotOptions = {}): Promise
       (path) => !isAtOrBelow(leftOut, Buffer.from(path, 'latin1').toString()),
     );
 
-  const fields = await list('diff-files', '--name-status', '--ignore-submodules=dirty');
-  const deleted = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] === 'D');
-  const modified = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] !== 'D');
+  const tracked = parseDirtyFiles(await list('diff-files', '--raw', '--ignore-submodules=dirty'));
+  const deleted = tracked.filter(({ mode }) => mode === undefined).map(({ path }) => path);
+  const modified = tracked.filter(({ mode }) => mode !== undefined).map(({ path }) => path);
+  const filtered = await examineFilteredFiles(git, { within, tracked, listUntracked, onUndecided });
   await update(deleted, '--force-remove', '--stdin');
+  await update(filtered.entries, '--index-info');
 
   let untracked = await listUntracked();
   const placeholders = new Set<string>();
@@ -52,13 +57,22 @@ export async function snapshot(git: Git, options: SnapshotOptions = {}): Promise
   await update([...placeholders], '--force-remove', '--stdin');
 
   await update(
-    [...modified, ...untracked.filter((path) => !isRepository(path))],
+    [...modified, ...untracked.filter((path) => !isRepository(path))].filter((path) => !filtered.paths.has(path)),
     '--add',
     '--remove',
     '--replace',
     '--stdin',
   );
   return (await git(['write-tree', '--missing-ok'])).stdout.trim();
+}
+
+function parseDirtyFiles(fields: string[]): DirtyFile[] {
+  return fields.flatMap((path, index) => {
+    if (index % 2 === 0) return [];
+    const [indexMode, mode, id, , status] = (fields[index - 1] ?? '').slice(1).split(' ');
+    // After `git add --intent-to-add`, the index has the name but no content.
+    return { path, indexMode, id: status === 'A' ? undefined : id, mode: status === 'D' ? undefined : mode };
+  });
 }
 
 /** Whether `path`, or a folder that it lies in, is one of `paths`. */

@@ -5,7 +5,7 @@ import { realStateDir, type CallContext, type Hub } from '../runs/hub.js';
 import { parseMembers, type Member } from '../runs/members.js';
 import { runGroup } from '../runs/run-group.js';
 import { budgetDiff } from './change/budget.js';
-import { PATHS_HINT, withChange, type Change } from './change/with-change.js';
+import { PATHS_HINT, undecidedWarnings, withChange, type Change } from './change/with-change.js';
 import { checkCitations, type CheckedCitations } from './citations/check.js';
 import { reviewedCode } from './citations/reviewed-code.js';
 import { saveEvidence } from './evidence.js';
@@ -60,7 +60,7 @@ async function reviewChange(
   );
 
   // The answers are paid for, so what fails from here on is a warning.
-  const warnings = budgetWarnings(leftOut);
+  const warnings = [...budgetWarnings(leftOut), ...undecidedWarnings(change.undecided)];
   if (change.unchangedPaths.length > 0)
     warnings.push(`No change in: ${change.unchangedPaths.join(', ')}. ${PATHS_HINT}`);
   if (secrets.length > 0) warnings.push(DIFF_REDACTION_WARNING);

@@ -9,6 +9,7 @@ export const SEVERITIES = ['critical', 'high', 'medium', 'low'] as const;
 export const VERDICTS = ['approve', 'request_changes'] as const;
 export const LEFT_OUT_REASONS = {
   secret: 'may hold secrets',
+  filtered: 'under a git filter, may hold secrets',
   binary: 'binary',
   cut_short: 'cut short at the size budget',
   over_budget: 'over the size budget',

@@ -165,7 +165,7 @@ describe('the change under review', () => {
 
   it.runIf(posix)("runs nothing that the repository's config names, and lets no attribute hide a file", async () => {
     const bench = await createWorkbench();
-    bench.write('.gitattributes', '*.txt filter=own diff=own\n*.js -diff\n');
+    bench.write('.gitattributes', '*.txt filter=own diff=own\n*.js -diff\n*.md filter=undefined\n');
     commitAll(bench);
     const program = (name: string) =>
       bench.write(`.git/${name}.sh`, `#!/bin/sh\ntouch ${bench.outside}/${name}\n`, 0o755);
@@ -177,7 +177,10 @@ describe('the change under review', () => {
     );
     bench.write('a.txt', 'beta\n');
     bench.write('hidden.js', 'shown anyway\n');
-    expect((await inspect(bench, {}, [['a.txt', 1, 'beta']])).diff).toMatch(/\+shown anyway[^]*\+beta/);
+    bench.write('b.md', 'no driver has this name\n');
+    const { diff, leftOut } = await inspect(bench, {}, [['a.txt', 1, 'beta']]);
+    expect(diff).toMatch(/\+shown anyway[^]*\+no driver has this name/);
+    expect(leftOut).toEqual([{ file: 'a.txt', reason: 'filtered' }]);
     await inspect(bench, { scope: 'commit' });
     expect(readdirSync(bench.outside)).toEqual([]);
 

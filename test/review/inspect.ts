@@ -18,6 +18,7 @@ export function inspect(bench: Workbench, request: Partial<ReviewRequest> = {}, 
     const { findings: checked } = await checkCitations(claims, reviewedCode(change, redact));
     return {
       names: change.files.map(({ name }) => name),
+      undecided: change.undecided,
       description: change.description,
       ...(await budgetDiff(change, redact)),
       checked,

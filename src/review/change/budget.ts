@@ -19,7 +19,7 @@ const REDACTION_MARGIN_CHARS = 25_000;
 export interface BudgetedDiff {
   /** Redacted. */
   diff: string;
-  /** Files of secrets first, then in the order of the budget. */
+  /** Withheld files first, then in the order of the budget. */
   leftOut: LeftOut[];
   /** What was taken out of `diff`. */
   secrets: string[];
@@ -28,11 +28,13 @@ export interface BudgetedDiff {
 /** Fills the budget with source first and generated files last; among equals, with the smaller diffs first. */
 export async function budgetDiff({ git, files }: Change, redact: Redact): Promise<BudgetedDiff> {
   const sizesOf = (file: ChangedFile): number[] => sidesOf(file).map(({ size }) => size);
-  const open = files.filter(({ secret }) => !secret);
+  const open = files.filter(({ withheld }) => !withheld);
   const ranked = rank(open, (file) => Math.abs((file.after?.size ?? 0) - (file.before?.size ?? 0)));
   const diffs = await diffFiles(git, affordable(ranked, sizesOf).slice(0, MAX_DIFFED_FILES));
 
-  const leftOut = files.filter(({ secret }) => secret).map(({ name }): LeftOut => ({ file: name, reason: 'secret' }));
+  const leftOut = files.flatMap(({ name, withheld }): LeftOut[] =>
+    withheld ? [{ file: name, reason: withheld }] : [],
+  );
   const given = new Map<ChangedFile, string>();
   const secrets: string[][] = [];
   let room = DIFF_BUDGET_CHARS;

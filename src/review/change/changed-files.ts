@@ -1,3 +1,4 @@
+import { findFiltered, readCleanFilters } from '../../git/filter-attribute.js';
 import { splitNul, type Git } from '../../git/run-git.js';
 import { findBlobs, type Blob } from './blobs.js';
 import { holdsSecrets } from './file-kinds.js';
@@ -10,13 +11,15 @@ export interface Side extends Blob {
   mode: string;
 }
 
+export type Withheld = 'secret' | 'filtered';
+
 export interface ChangedFile {
   /** Relative to `cwd`; the new name, if it has two. */
   name: string;
   before?: Side;
   after?: Side;
-  /** By either of its names. */
-  secret: boolean;
+  /** Why its text is shown to nobody, going by either of its names. */
+  withheld?: Withheld;
 }
 
 /** Finding renames compares each removed file with each new one, so past this many only exact ones are found. */
@@ -42,13 +45,38 @@ export async function listChangedFiles(
     const newName = status?.startsWith('R') ? (fields[index++] ?? '') : oldName;
     const [before, after] = [side(oldName, oldMode, oldId), side(newName, newMode, newId)];
     const name = (after ?? before)?.name;
-    if (name !== undefined) files.push({ name, before, after, secret: [oldName, newName].some(holdsSecrets) });
+    const withheld = [oldName, newName].some(holdsSecrets) ? 'secret' : undefined;
+    if (name !== undefined) files.push({ name, before, after, withheld });
   }
 
   const sides = files.flatMap(sidesOf);
   const blobs = await findBlobs(git, [...new Set(sides.map(({ id }) => id))]);
   for (const each of sides) each.size = blobs.get(each.id)?.size ?? 0;
+  const filtered = await filteredNames(
+    git,
+    prefix,
+    sides.map(({ name }) => name),
+    trees,
+  );
+  for (const file of files) if (sidesOf(file).some(({ name }) => filtered.has(name))) file.withheld ??= 'filtered';
   return files;
+}
+
+/** Those of `names` that are under a clean filter in the working tree or in one of `trees`. It replaces the scratch index. */
+export async function filteredNames(git: Git, prefix: string, names: string[], trees: string[]): Promise<Set<string>> {
+  const found = new Set<string>();
+  if (names.length === 0) return found;
+  const filters = await readCleanFilters(git);
+  for (const tree of filters.names.size > 0 ? trees : []) {
+    await git(['read-tree', '--no-sparse-checkout', tree]);
+    for (const [path] of await findFiltered(
+      git,
+      filters,
+      names.map((name) => prefix + name),
+    ))
+      found.add(path.slice(prefix.length));
+  }
+  return found;
 }
 
 export function sidesOf<Version>({ before, after }: { before?: Version; after?: Version }): Version[] {

@@ -10,9 +10,11 @@ import { withTempDirectory } from '../../process/temp-directory.js';
 import { authorizeRepository } from '../../runs/authorize-repository.js';
 import type { ReviewRequest, Scope } from '../types.js';
 import { listChangedFiles, sidesOf, type ChangedFile } from './changed-files.js';
+import { quoteName } from './file-diffs.js';
 import { resolveScope } from './scope.js';
 
 export const PATHS_HINT = 'Paths are files or folders relative to cwd, and not patterns.';
+const MAX_NAMED_FILES = 20;
 
 /** A change below one directory, frozen as git objects: later edits of the working tree don't alter it. */
 export interface Change {
@@ -24,6 +26,8 @@ export interface Change {
   files: ChangedFile[];
   /** The paths that were asked for, and hold no change. */
   unchangedPaths: string[];
+  /** Files under a clean filter that were written to, and that only the filter could tell from what is stored. */
+  undecided: string[];
   /** The reviewed version of the repository. */
   tree: string;
   /** Sees those objects, and writes nothing in the repository. */
@@ -48,14 +52,21 @@ export async function withChange<Result>(
     adoptHookIndex(repository, gitDir);
     const git = createGit(repository.root, call, { gitDir });
     const leftOut = new Set(pathsBelow(repository.root, call.stateDir ? [call.stateDir] : []));
+    const undecided: string[] = [];
+    const onUndecided = (file: string): void => {
+      const name = file.slice(prefix.length);
+      if (within.length === 0 || within.some((wanted) => !wanted || `${name}/`.startsWith(`${wanted}/`)))
+        undecided.push(name);
+    };
     const tree =
-      ends.after ?? (await uncommittedTree(git, scope, { within: pathsBelow(repository.root, [cwd]), leftOut }));
+      ends.after ??
+      (await uncommittedTree(git, scope, { within: pathsBelow(repository.root, [cwd]), leftOut, onUndecided }));
     const before = ends.before ?? (await git(['mktree'], { input: '' })).stdout.trim();
     const files = await listChangedFiles(git, [before, tree], prefix, within);
     if (files.length === 0)
       throw new HubError(
         'nothing_to_review',
-        `In ${cwd} there are no ${description}.`,
+        [`In ${cwd} there are no ${description}.`, ...undecidedWarnings(undecided)].join(' '),
         within.length > 0 ? PATHS_HINT : undefined,
       );
     // From here on git outlives a cancellation, so that answers which were paid for still get checked.
@@ -64,8 +75,17 @@ export async function withChange<Result>(
     const unchangedPaths = within.filter(
       (wanted) => wanted && !names.some((name) => `${name}/`.startsWith(`${wanted}/`)),
     );
-    return use({ scope, description, cwd, prefix, files, unchangedPaths, tree, git: lasting });
+    return use({ scope, description, cwd, prefix, files, unchangedPaths, undecided, tree, git: lasting });
   });
+}
+
+export function undecidedWarnings(names: string[]): string[] {
+  if (names.length === 0) return [];
+  const more = names.length > MAX_NAMED_FILES ? ` and ${names.length - MAX_NAMED_FILES} more` : '';
+  const list = names.slice(0, MAX_NAMED_FILES).map(quoteName).join(', ') + more;
+  return [
+    `Only a git filter, which the hub does not run, could tell whether these files changed, so they were not reviewed: ${list}. \`git status\` tells.`,
+  ];
 }
 
 function relativePath(cwd: string, name: string): string {

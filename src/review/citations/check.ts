@@ -10,7 +10,7 @@ import { distance } from './source-text.js';
 export interface CitedFile {
   /** Its name after the change. */
   file: string;
-  /** Absent for a file whose text is not read: one of secrets, a binary or huge one, or a submodule. */
+  /** Absent for a file whose text is not read: one of secrets, a filtered, binary or huge one, or a submodule. */
   versions?: FileVersions;
   /** `versions` is redacted. This is the file as it is, where that differs. */
   raw?: { versions: FileVersions; secrets: string[] };

@@ -1,6 +1,6 @@
 import type { Redact } from '../../policy/redact.js';
 import { affordable, findBlobs, readBlobs, type Blob } from '../change/blobs.js';
-import { sidesOf, SUBMODULE_MODE } from '../change/changed-files.js';
+import { filteredNames, sidesOf, SUBMODULE_MODE, type Withheld } from '../change/changed-files.js';
 import { holdsSecrets } from '../change/file-kinds.js';
 import type { Change } from '../change/with-change.js';
 import { redactLines } from '../redact-lines.js';
@@ -12,7 +12,7 @@ interface StoredFile {
   name: string;
   before?: Blob & { mode?: string };
   after?: Blob & { mode?: string };
-  secret: boolean;
+  withheld?: Withheld;
 }
 
 /** Reads cited files from the change's git objects and never from the disk, so no path or symlink leads elsewhere. */
@@ -30,7 +30,7 @@ export function reviewedCode(change: Change, redact: Redact): ReviewedCode {
 async function readFiles(change: Change, names: string[], redact: Redact): Promise<Map<string, CitedFile>> {
   const found = await findFiles(change, names);
   const textFiles = [...new Set(found.values())].filter(
-    (file) => !file.secret && sidesOf(file).every(({ mode }) => mode !== SUBMODULE_MODE),
+    (file) => !file.withheld && sidesOf(file).every(({ mode }) => mode !== SUBMODULE_MODE),
   );
   const readable = affordable(textFiles, (file) => sidesOf(file).map(({ size }) => size));
   const texts = await readBlobs(change.git, readable.flatMap(sidesOf));
@@ -67,10 +67,18 @@ async function findFiles({ git, tree, prefix, files }: Change, names: string[]):
     git,
     others.filter((name) => !/\p{Cc}/u.test(name)),
   );
+  const filtered = await filteredNames(
+    git,
+    prefix,
+    names.filter((name) => blobs.has(objectName(name))),
+    [tree],
+  );
+  const withheld = (name: string): Withheld | undefined =>
+    holdsSecrets(prefix + name) ? 'secret' : filtered.has(name) ? 'filtered' : undefined;
   return new Map(
     names.flatMap((name) => {
       const after = blobs.get(objectName(name));
-      const file = changed.get(name) ?? (after && { name, after, secret: holdsSecrets(prefix + name) });
+      const file = changed.get(name) ?? (after && { name, after, withheld: withheld(name) });
       return file ? [[name, file] as const] : [];
     }),
   );
