@@ -12,7 +12,7 @@ const LAYERS = [
   ['review', 'advice'],
   ['providers'],
   ['runs'],
-  ['agents'],
+  ['agents', 'workspaces'],
   ['policy', 'git'],
   ['process'],
   ['parsers', 'config'],

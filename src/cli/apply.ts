@@ -1,24 +1,34 @@
 import { plural } from '../common/text.js';
-import { applyRun } from '../runs/worktrees/apply.js';
-import { defineCommand, JSON_OPTION, recordsHub, type Command } from './command.js';
-import { plain, print, printJson } from './output.js';
+import { applyRun, type ApplyResult } from '../runs/worktrees/apply.js';
+import { defineCommand, JSON_OPTION, recordsHub, usageError, type Command } from './command.js';
+import { paint, plain, print, printJson } from './output.js';
 import { runIdFrom } from './run-options.js';
 
 export const command: Command = defineCommand({
   usage: 'RUN',
-  summary: "Apply a worktree run's patch to your files, wholly or not at all, and remove the worktree.",
-  options: { discard: { type: 'boolean', help: 'Drop the patch instead.' }, json: JSON_OPTION },
+  summary: "Merge a worktree run's patch into your files, wholly or not at all, and remove the worktree.",
+  options: {
+    discard: { type: 'boolean', help: 'Drop the patch instead.' },
+    undo: { type: 'boolean', help: 'Take an applied patch back, and keep what you changed since.' },
+    json: JSON_OPTION,
+  },
   async run({ options, positionals, hub }) {
+    if (options.discard && options.undo) throw usageError('Choose one of --discard and --undo.');
+    const action = options.discard ? 'discard' : options.undo ? 'undo' : 'apply';
     // Typing this command is the explicit consent to write.
-    const result = await applyRun(
-      recordsHub(hub, { write: true }),
-      runIdFrom(positionals),
-      options.discard ? 'discard' : 'apply',
-    );
-    const { changedFiles = [], warnings, cwd } = result;
-    const done = options.discard ? 'Discarded.' : `Changed ${plural(changedFiles.length, 'file')} in ${cwd}.`;
+    const result = await applyRun(recordsHub(hub, { write: true }), runIdFrom(positionals), action);
     if (options.json) printJson(result);
-    else print(plain([...changedFiles, ...warnings, done].join('\n')));
+    else print(describe(result));
     return 0;
   },
 });
+
+function describe({ action, changedFiles = [], mergedFiles, warnings, cwd }: ApplyResult): string {
+  const merged = new Set(mergedFiles);
+  const changed = `${action === 'undo' ? 'Undone. ' : ''}Changed ${plural(changedFiles.length, 'file')} in ${cwd}.`;
+  return [
+    ...changedFiles.map((file) => plain(merged.has(file) ? `${file} (merged with your edits)` : file)),
+    ...warnings.map((warning) => paint('yellow', `warning: ${warning}`)),
+    plain(action === 'discard' ? 'Discarded.' : changed),
+  ].join('\n');
+}

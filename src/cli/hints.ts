@@ -6,6 +6,7 @@ const TERMINAL_TERMS: [inTool: string, inTerminal: string][] = [
   ['agent_result with part "diff"', `\`${NAME} show RUN --part diff\``],
   ['isolation "worktree"', '--worktree'],
   [', or isolation "none" to leave the worktree', ''],
+  ['action "undo"', '--undo'],
   ['session_id', '--session'],
   ['timeout_seconds', '--timeout'],
   ['use background', 'use --background'],

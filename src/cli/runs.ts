@@ -1,3 +1,4 @@
+import { mapInBatches } from '../common/batches.js';
 import { formatDuration } from '../common/format.js';
 import { oneLine } from '../common/text.js';
 import { recentRuns } from '../runs/records/lookup.js';
@@ -16,7 +17,8 @@ export const command: Command = defineCommand({
   options: { all: { type: 'boolean', help: `List all of them, not the latest ${LISTED_RUNS}.` }, json: JSON_OPTION },
   async run({ options, hub: shared }) {
     const hub = recordsHub(shared);
-    const runs = (await recentRuns(hub, options.all ? Infinity : LISTED_RUNS)).map((record) => overviewOf(hub, record));
+    const records = await recentRuns(hub, options.all ? Infinity : LISTED_RUNS);
+    const runs = await mapInBatches(records, (record) => overviewOf(hub, record));
     if (options.json) printJson({ ok: true, runs });
     else if (runs.length === 0) printError('No runs here yet.');
     else print(table([['RUN', 'STATUS', 'AGENT', 'TIME', 'TASK'].map((name) => paint('dim', name)), ...runs.map(row)]));

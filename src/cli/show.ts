@@ -1,10 +1,10 @@
 import { choice } from '../config/setting.js';
 import { waitForRun } from '../runs/records/lookup.js';
-import { PARTS, summaryOf, textOf } from '../runs/records/views.js';
+import { partOf, PARTS, summaryOf } from '../runs/records/views.js';
 import type { RunRecord } from '../runs/types.js';
 import { defineCommand, JSON_OPTION, recordsHub, parseOption, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
-import { plain, printJson } from './output.js';
+import { paint, plain, printError, printJson } from './output.js';
 import { printResult } from './print-result.js';
 import { runIdFrom } from './run-options.js';
 
@@ -34,8 +34,10 @@ export const command: Command = defineCommand({
       const exitCode = printResult(await summaryOf(hub, record), options.json);
       return signal.aborted ? 1 : exitCode;
     }
-    const text = await textOf(hub, record, part);
-    if (options.json) printJson({ ok: true, runId: record.runId, status: record.status, part, text });
+    const { text, warnings } = await partOf(hub, record, part);
+    if (!options.json)
+      for (const warning of warnings) printError(paint('yellow', `warning: ${warning}`, process.stderr));
+    if (options.json) printJson({ ok: true, runId: record.runId, status: record.status, part, text, warnings });
     else process.stdout.write(plain(text === '' || text.endsWith('\n') ? text : `${text}\n`));
     return 0;
   },

@@ -6,6 +6,8 @@ import { endTree, type ProcessTree } from './tree.js';
 export interface Leftovers {
   tree?: ProcessTree;
   paths?: string[];
+  /** An apply in progress. The watchdog's entry closes it, after `cleanUp`. */
+  journal?: { stateDir: string; id: string };
 }
 
 /** Processes go first, so that a lock is freed only when nothing can write any more. */

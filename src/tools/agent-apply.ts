@@ -7,8 +7,8 @@ export function agentApply({ settings }: Hub): Tool {
   return defineTool({
     name: 'agent_apply',
     description:
-      "Apply (default) a worktree run's patch to the user's files, wholly or not at all, or discard it. Read its diff with agent_result first.",
-    input: z.object({ run_id: runId, action: z.enum(['apply', 'discard']).optional() }),
+      "Merge (default) a worktree run's patch into the user's files, wholly or not at all; discard it; or undo an apply. Read its diff with agent_result first.",
+    input: z.object({ run_id: runId, action: z.enum(['apply', 'discard', 'undo']).optional() }),
     readOnly: !settings.allowWrite,
     destructive: true,
     openWorld: false,

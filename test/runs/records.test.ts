@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { fitResult } from '../../src/runs/fit-result.js';
+import { createHub } from '../../src/runs/hub.js';
 import { prune } from '../../src/runs/records/prune.js';
 import { createFakeBench, fakePrompt, onPosix, WRITE } from '../support/fake.js';
 
@@ -131,9 +132,9 @@ test('pruning removes old records, but neither a waiting patch nor a running run
   const running = bench.run([...gate.steps, done]);
   await gate.reached();
 
-  await prune(bench.stateDir, Date.now() - 3_600_000);
+  await prune(createHub(bench.env), Date.now() - 3_600_000);
   expect((await bench.hub.call('agent_result', { run_id: old.runId })).ok).toBe(true);
-  await prune(bench.stateDir, Date.now() + 1000);
+  await prune(createHub(bench.env), Date.now() + 1000);
   gate.open();
   const kept = [(await running).runId, waiting.runId];
   expect((await bench.hub.call('agent_result')).runs.map(({ runId }) => runId)).toEqual(kept);

@@ -224,9 +224,15 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
     const changedFiles = ['.gitignore', 'pkg/.gitignore', 'pkg/inner/deep.rs', 'pkg/main.rs'];
     expect(result).toMatchObject({
       changedFiles,
-      warnings: [expect.stringContaining('ignores them: .gitignore.local, app.local, empty/, pkg/out.')],
+      warnings: [
+        expect.stringContaining('ignores them: .gitignore.local, app.local, empty/, pkg/out.'),
+        expect.stringContaining('pkg/.git/config'),
+      ],
     });
-    expect(await bench.hub.call('agent_apply', { run_id: result.runId })).toMatchObject({ changedFiles, warnings: [] });
+    expect(await bench.hub.call('agent_apply', { run_id: result.runId })).toMatchObject({
+      changedFiles,
+      warnings: [expect.stringMatching(/^Not applied.*pkg\/\.git\/config/)],
+    });
 
     const runIn = (file) => bench.run(doing('true'), { ...ISOLATED, cwd: join(bench.write(file, ''), '..') });
     expect((await runIn('dist/project/a')).error.code).toBe('not_a_git_repo');
@@ -244,7 +250,7 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
     expect((await bench.run(doing('test -f b.txt'), { ...elsewhere, isolation: 'none' })).ok).toBe(true);
   });
 
-  test('a patch applies after its checkout, or the objects that it borrowed, are gone', async () => {
+  test("a patch applies after its checkout, or the objects of the user's repository, are gone", async () => {
     const bench = await createFakeBench();
     const losses = {
       checkout: ({ worktree }) => rmSync(worktree, { recursive: true }),
@@ -257,7 +263,7 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
       lose(result);
       expect(await bench.hub.call('agent_apply', { run_id: result.runId })).toMatchObject({
         changedFiles: [name],
-        warnings: [expect.stringContaining('its last run saved')],
+        warnings: name === 'checkout' ? [expect.stringContaining('its last run saved')] : [],
       });
       expect(read(bench, name)).toBe(`staged ${name}\nmore\n`);
     }

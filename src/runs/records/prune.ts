@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { listDirectory, readJson } from '../../common/files.js';
@@ -6,9 +6,10 @@ import { asObject } from '../../common/json.js';
 import { DAY_MS } from '../../common/old-files.js';
 import { removePath } from '../../process/cleanup.js';
 import { livenessOf } from '../../process/liveness.js';
+import { receiptPaths } from '../../workspaces/apply/receipt.js';
 import type { Hub } from '../hub.js';
 import { removeWorktree } from '../worktrees/lifecycle.js';
-import { readWorktree, worktreePaths } from '../worktrees/store.js';
+import { isPatchNeeded } from '../worktrees/pending.js';
 import { sessionsFolder } from './sessions.js';
 import { allRunIds, isActive, newRunId, readRecord, runFolder } from './store.js';
 
@@ -20,19 +21,21 @@ let prunedAt = -Infinity;
 export function pruneSoon(hub: Hub): void {
   if (Date.now() - prunedAt < EVERY_MS) return;
   prunedAt = Date.now();
-  prune(hub.settings.stateDir, Date.now() - hub.settings.keepDays * DAY_MS).catch(() => undefined);
+  prune(hub, Date.now() - hub.settings.keepDays * DAY_MS).catch(() => undefined);
 }
 
 /** Removes what is older than `cutoff`, except runs in progress and patches that still wait for a decision. */
-export async function prune(stateDir: string, cutoff: number): Promise<void> {
+export async function prune(hub: Hub, cutoff: number): Promise<void> {
+  const { stateDir } = hub.settings;
   await breathe();
   const oldestKept = newRunId(new Date(Math.max(cutoff, 0)));
   for (const runId of allRunIds(stateDir).filter((id) => id < oldestKept)) {
     const record = readRecord(stateDir, runId);
     if (record && isActive(record.status) && (await livenessOf(record.owner)) !== 'dead') continue;
     const worktreeId = record?.worktreeId ?? runId;
-    if (mayHoldWork(stateDir, worktreeId, runId)) continue;
+    if (await isPatchNeeded(hub, worktreeId, runId, cutoff)) continue;
     removeWorktree(stateDir, worktreeId);
+    removePath(receiptPaths(stateDir, worktreeId).folder);
     removePath(runFolder(stateDir, runId));
     await breathe();
   }
@@ -42,13 +45,6 @@ export async function prune(stateDir: string, cutoff: number): Promise<void> {
     const file = join(sessions, name);
     if ((statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? cutoff) < cutoff && !isIsolated(file)) removePath(file);
   }
-}
-
-/** A worktree whose description is damaged, or of a later version, is given the benefit of the doubt. */
-function mayHoldWork(stateDir: string, worktreeId: string, runId: string): boolean {
-  const worktree = readWorktree(stateDir, worktreeId);
-  if (!worktree) return existsSync(worktreePaths(stateDir, worktreeId).description);
-  return worktree.tip !== worktree.base || worktree.lastRunId !== runId;
 }
 
 /** Forgetting such a session would let its follow-up write in place. */

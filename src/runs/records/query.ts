@@ -1,3 +1,4 @@
+import { mapInBatches } from '../../common/batches.js';
 import { toErrorInfo } from '../../common/errors.js';
 import { asObject } from '../../common/json.js';
 import { redactDeep } from '../../policy/redact.js';
@@ -5,7 +6,7 @@ import { fitResult } from '../fit-result.js';
 import type { CallContext, Hub } from '../hub.js';
 import { recentRuns, waitForRun } from './lookup.js';
 import { pruneSoon } from './prune.js';
-import { overviewOf, pageOf, summaryOf, textOf, type Part } from './views.js';
+import { overviewOf, pageOf, partOf, summaryOf, type Part } from './views.js';
 
 const LISTED_RUNS = 20;
 
@@ -22,7 +23,7 @@ export async function queryResults(hub: Hub, query: ResultQuery, context: CallCo
   const { maxResultChars } = hub.settings;
   pruneSoon(hub);
   if (runIds.length === 0) {
-    const runs = (await recentRuns(hub, LISTED_RUNS)).map((record) => overviewOf(hub, record));
+    const runs = await mapInBatches(await recentRuns(hub, LISTED_RUNS), (record) => overviewOf(hub, record));
     return fitResult({ ok: true, runs }, maxResultChars);
   }
   if (typeof runIds === 'string') return queryOne(hub, runIds, query, maxResultChars, context);
@@ -57,7 +58,7 @@ async function queryOne(
       },
     });
     if (!isPaged(query)) return fitResult(await summaryOf(hub, record), maxChars);
-    return pageOf(record, query.part, await textOf(hub, record, query.part), query.offset ?? 0, maxChars);
+    return pageOf(record, query.part, await partOf(hub, record, query.part), query.offset ?? 0, maxChars);
   } catch (error) {
     return redactDeep(hub.redact, { ok: false, runId, error: toErrorInfo(error) });
   }

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { readJson, writePrivateFile } from '../../common/files.js';
 import { asObject, type JsonObject } from '../../common/json.js';
 import type { TokenUsage } from '../../common/usage.js';
+import { allRunIds, readRecord } from './store.js';
 
 /** What the hub knows of a CLI's session from its last run in it. */
 export interface KnownSession {
@@ -23,7 +24,17 @@ function sessionFile(stateDir: string, agent: string, id: string): string {
 
 export function recallSession(stateDir: string, agent: string, id: string): KnownSession | undefined {
   const session = asObject(readJson(sessionFile(stateDir, agent, id)));
-  return session.version === 1 ? (session as unknown as KnownSession) : undefined;
+  return session.version === 1 ? (session as unknown as KnownSession) : sessionInRecords(stateDir, agent, id);
+}
+
+/** A session's own file can be lost to a full disk, and its follow-up would then write in place. */
+function sessionInRecords(stateDir: string, agent: string, id: string): KnownSession | undefined {
+  for (const runId of allRunIds(stateDir)) {
+    const record = readRecord(stateDir, runId);
+    if (record?.agent === agent && record.sessionId === id && record.mode === 'workspace_write')
+      return { version: 1, cwd: record.cwd, worktreeId: record.worktreeId };
+  }
+  return undefined;
 }
 
 export function rememberSession(

@@ -1,15 +1,20 @@
-import { HubError } from '../../common/errors.js';
+import { HubError, messageOf } from '../../common/errors.js';
 import { readText } from '../../common/files.js';
 import { asString, type JsonObject } from '../../common/json.js';
-import { head } from '../../common/text.js';
+import { clip, head } from '../../common/text.js';
 import type { Hub } from '../hub.js';
 import type { RunRecord } from '../types.js';
-import { readWorktree } from '../worktrees/store.js';
+import { isPatchPending, pendingDiff } from '../worktrees/pending.js';
 import { rebuildResult } from './recover.js';
 import { isActive, readPatch, readResult, runFile } from './store.js';
 
 export const PARTS = ['summary', 'answer', 'diff', 'events'] as const;
 export type Part = (typeof PARTS)[number];
+
+export interface PartText {
+  text: string;
+  warnings: string[];
+}
 
 export interface Overview extends Omit<RunRecord, 'version' | 'background' | 'owner'> {
   elapsedMs: number;
@@ -17,19 +22,17 @@ export interface Overview extends Omit<RunRecord, 'version' | 'background' | 'ow
 }
 
 /** A run as one row of a list, and all that there is to say of one that has not ended. */
-export function overviewOf({ settings }: Hub, record: RunRecord): Overview {
+export async function overviewOf(hub: Hub, record: RunRecord): Promise<Overview> {
   const { runId, kind, status, label, model, mode, cwd, title, createdAt, sessionId, activity, memberIds } = record;
   const elapsedMs =
     (record.endedAt ? Date.parse(record.endedAt) : Date.now()) - Date.parse(record.startedAt ?? createdAt);
-  const worktree = record.worktreeId === undefined ? undefined : readWorktree(settings.stateDir, record.worktreeId);
-  const isPending = worktree?.lastRunId === runId && worktree.tip !== worktree.base && !isActive(status);
   const row = { runId, kind, status, agent: record.agent ?? label, model, mode, cwd, title, createdAt, elapsedMs };
-  return { ...row, activity, sessionId, memberIds, patchPending: isPending || undefined };
+  return { ...row, activity, sessionId, memberIds, patchPending: (await isPatchPending(hub, record)) || undefined };
 }
 
 /** The run's own result, whole. */
 export async function summaryOf(hub: Hub, record: RunRecord): Promise<object> {
-  if (isActive(record.status)) return { ok: true, ...overviewOf(hub, record) };
+  if (isActive(record.status)) return { ok: true, ...(await overviewOf(hub, record)) };
   const lost = new HubError('storage_failed', 'The result of this run was not saved. This is what its events hold.');
   return readResult(hub.settings.stateDir, record.runId) ?? (await rebuildResult(hub, record, lost));
 }
@@ -37,7 +40,7 @@ export async function summaryOf(hub: Hub, record: RunRecord): Promise<object> {
 /** One part of a run as text. A comparison or review has no answer but its whole result. */
 export async function textOf(hub: Hub, record: RunRecord, part: Part): Promise<string> {
   const { stateDir } = hub.settings;
-  if (part === 'diff') return hub.redact(readPatch(stateDir, record.runId)?.toString() ?? '');
+  if (part === 'diff') return (await diffOf(hub, record)).text;
   if (part === 'events') {
     const files = [record.runId, ...(record.memberIds ?? [])].map((runId) => runFile(stateDir, runId, 'events'));
     return files.map((file) => readText(file) ?? '').join('');
@@ -46,11 +49,28 @@ export async function textOf(hub: Hub, record: RunRecord, part: Part): Promise<s
   return part === 'answer' && record.kind === 'run' ? (asString(summary.finalMessage) ?? '') : JSON.stringify(summary);
 }
 
+/** While a patch waits, its diff is what an apply would merge. Otherwise it is what the run itself left. */
+async function diffOf(hub: Hub, record: RunRecord): Promise<PartText> {
+  const saved = (warnings: string[]): { patch?: Buffer; warnings: string[] } => ({
+    patch: readPatch(hub.settings.stateDir, record.runId),
+    warnings,
+  });
+  const { patch, warnings } =
+    (await pendingDiff(hub, record).catch((error: unknown) =>
+      saved([`The worktree cannot be read, so this is the patch that the run saved: ${messageOf(error)}`]),
+    )) ?? saved([]);
+  return { text: hub.redact(patch?.toString() ?? ''), warnings: warnings.map(hub.redact) };
+}
+
+export async function partOf(hub: Hub, record: RunRecord, part: Part): Promise<PartText> {
+  return part === 'diff' ? diffOf(hub, record) : { text: await textOf(hub, record, part), warnings: [] };
+}
+
 /** As much of `text` from `offset` on as fits into `maxChars` of JSON. Pages join to the exact whole. */
 export function pageOf(
   { runId, status }: RunRecord,
   part: Part,
-  text: string,
+  { text, warnings }: PartText,
   offset: number,
   maxChars: number,
 ): JsonObject {
@@ -65,6 +85,7 @@ export function pageOf(
       totalChars: text.length,
       text: piece,
       nextOffset: end < text.length ? end : undefined,
+      warnings: warnings.length > 0 ? warnings.map((warning) => clip(warning, maxChars / 10)) : undefined,
     };
   };
   let piece = head(text.slice(offset), maxChars);

@@ -1,4 +1,4 @@
-import type { Agent, Driver } from '../../agents/agent.js';
+import { UUID, type Agent, type Driver } from '../../agents/agent.js';
 import { HubError } from '../../common/errors.js';
 import { MIN_TIMEOUT_SECONDS } from '../../config/agent-settings.js';
 import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
@@ -27,8 +27,10 @@ export interface Admitted {
 /** A blank option means unset. */
 export function tidyRequest(request: RunRequest): RunRequest {
   const tidy = (option?: string): string | undefined => (option?.trim() ? option.trim() : undefined);
-  const { model, effort, persona, sessionId } = request;
-  return { ...request, model: tidy(model), effort: tidy(effort), persona: tidy(persona), sessionId: tidy(sessionId) };
+  const { model, effort, persona } = request;
+  // The CLIs take a UUID in any letter case, and the hub must know it for the same session.
+  const sessionId = tidy(request.sessionId)?.replace(UUID, (id) => id.toLowerCase());
+  return { ...request, model: tidy(model), effort: tidy(effort), persona: tidy(persona), sessionId };
 }
 
 /** The checks between the allowlist and the queue. */

@@ -6,14 +6,17 @@ import { pathsBelow, relativePosix } from '../../common/paths.js';
 import { findRepository, type Repository } from '../../git/repository.js';
 import { createGit, pathspec, splitNul, type Git, type GitCall } from '../../git/run-git.js';
 import { createScratchDirectory } from '../../git/scratch.js';
-import { snapshot } from '../../git/snapshot.js';
+import { isAtOrBelow, snapshot } from '../../git/snapshot.js';
 import { diffTrees, type TreeDiff } from '../../git/tree-diff.js';
+import { executedLaterWarnings } from '../../workspaces/executed-later/names.js';
+import { watchExecutedLater } from '../../workspaces/executed-later/scan.js';
 
 export interface Changes {
   /** Relative to the run's directory. */
   files: string[];
   /** Of the files that git covers. */
   diff?: TreeDiff;
+  warnings?: string[];
 }
 
 export interface Watched {
@@ -39,6 +42,17 @@ export function changesBelow(cwd: string, root: string, diff: TreeDiff): Changes
  * compared by content; the rest (ignored files, nested repositories, a folder outside git) by size and times.
  */
 export async function watchForChanges(watched: Watched, call: GitCall): Promise<() => Promise<Changes>> {
+  const findExecutedLater = await watchExecutedLater(watched, call);
+  const findChanges = await watchFiles(watched, call);
+  return async () => {
+    const [{ files, diff }, executedLater] = [await findChanges(), await findExecutedLater()];
+    const listed = new Set(files);
+    const unlisted = executedLater.filter((path) => !isAtOrBelow(listed, path));
+    return { files: [...files, ...unlisted].sort(), diff, warnings: executedLaterWarnings(executedLater) };
+  };
+}
+
+async function watchFiles(watched: Watched, call: GitCall): Promise<() => Promise<Changes>> {
   const { cwd, stateDir } = watched;
   const inRepository = async (): Promise<(() => Promise<Changes>) | undefined> => {
     const repository = await findRepository(cwd, call);
@@ -92,10 +106,9 @@ async function stampFiles(starts: string[], stateDir: string): Promise<Stamps> {
     if (!stats.isDirectory()) stamps.set(path, [stats.size, stats.mode, stats.mtimeMs, stats.ctimeMs].join());
     // An install would drown the list, so only the folder's coming and going is seen.
     else if (basename(path) === 'node_modules') stamps.set(path, 'folder');
-    else {
-      // An editor keeps writing in .git, so only what git would run is watched there.
-      const names = basename(path) === '.git' ? ['config', 'hooks'] : listDirectory(path);
-      for (const name of names) pending.push(join(path, name));
+    // An editor keeps writing in .git. What git would run there is watched by `watchExecutedLater`.
+    else if (basename(path) !== '.git') {
+      for (const name of listDirectory(path)) pending.push(join(path, name));
       await breathe();
     }
   }

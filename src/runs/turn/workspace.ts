@@ -5,15 +5,16 @@ import { pathsBelow } from '../../common/paths.js';
 import { isLinkedWorktree, locateRepository } from '../../git/locate.js';
 import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { lockDirectory } from '../../policy/write-lock.js';
+import { lockCheckout, recoverJournals } from '../../workspaces/apply/recover.js';
+import { watchExecutedLater } from '../../workspaces/executed-later/scan.js';
 import { authorizeRepository } from '../authorize-repository.js';
 import { realStateDir } from '../hub.js';
+import { collectWork, workingDirectory } from '../worktrees/collect.js';
 import { createWorktree, removeWorktree } from '../worktrees/lifecycle.js';
-import { diffWorktree } from '../worktrees/patch.js';
+import { prepareForFollowUp } from '../worktrees/patch.js';
 import { readWorktree, saveWorktree, worktreePaths, type Worktree } from '../worktrees/store.js';
 import type { Run, Turn } from './state.js';
-import { changesBelow, watchForChanges, type Changes } from './watch-changes.js';
-
-const NAMED_PATHS = 10;
+import { watchForChanges, type Changes } from './watch-changes.js';
 
 /** Where a run works: the caller's directory, a worktree, or an empty directory. */
 export interface Workspace {
@@ -77,7 +78,7 @@ function readWorktreeOnly({ hub, facts, recorder }: Run, { id, root, cwd }: Work
 }
 
 async function inPlace(run: Run, { tempDir, signal }: Turn, cwd: string, roots: string[]): Promise<Workspace> {
-  const unlock = await lockDirectory(run.hub.settings.stateDir, cwd, run.facts.runId);
+  const unlock = await lockCheckout(run.hub.settings.stateDir, cwd, run.facts.runId);
   let findChanges: (() => Promise<Changes>) | undefined;
   return {
     cwd,
@@ -109,52 +110,62 @@ async function inWorktree(
   });
   const id = earlier?.id ?? facts.runId;
   const paths = worktreePaths(stateDir, id);
+  // A copy must not be made of a checkout in which an apply was cut off halfway.
+  await recoverJournals(stateDir);
   const unlock = await lockDirectory(stateDir, paths.folder, facts.runId);
-  const inside = join(paths.tree, relative(repository.root, cwd));
-  let worktree = earlier;
+  const inside = workingDirectory(stateDir, { id, root: repository.root, cwd });
+  let worktree: Worktree | undefined;
+  let findExecutedLater: (() => Promise<string[]>) | undefined;
+  let wasLaunched = false;
   let changedThisTurn = false;
   return {
     cwd: inside,
     roots: [...roots, paths.tree],
     async prepare() {
       recorder.update({ worktreeId: id });
-      if (!worktree) run.report('preparing a worktree');
-      worktree ??= await createWorktree(hub, repository, cwd, id);
-      saveWorktree(stateDir, (worktree = { ...worktree, lastRunId: facts.runId }));
+      if (!earlier) run.report('preparing a worktree');
+      worktree = earlier ? await reopenWorktree(run, id) : await createWorktree(hub, repository, cwd, id);
+      saveWorktree(stateDir, { ...worktree, lastRunId: facts.runId });
       facts.worktree = paths.tree;
+      findExecutedLater = await watchExecutedLater({ cwd: inside, stateDir }, { env: hub.env, signal });
     },
     collectChanges: () =>
       noteChanges(run, async () => {
-        if (!worktree) return undefined;
-        const { tip, ignored, ...diff } = await diffWorktree(hub, worktree);
-        changedThisTurn = tip !== (worktree.tip ?? worktree.base);
-        const saved = { runId: facts.runId, paths: diff.paths, summary: diff.summary };
-        saveWorktree(stateDir, (worktree = { ...worktree, tip, saved }));
-        if (ignored.length > 0) facts.warnings.push(ignoredWarning(ignored));
-        return changesBelow(worktree.cwd, worktree.root, diff);
+        if (!worktree || !findExecutedLater) return undefined;
+        wasLaunched = true;
+        const collected = await collectWork(hub, { ...worktree, lastRunId: facts.runId }, await findExecutedLater());
+        changedThisTurn = collected.worktree.tip !== (worktree.tip ?? worktree.base);
+        return collected.changes;
       }),
     hasChanged: () => changedThisTurn,
     close() {
-      // A worktree in which the agent never began is of no use to anybody.
-      if (!earlier && !run.transcript.hasWork && !changedThisTurn) {
-        removeWorktree(stateDir, id);
-        facts.worktree = undefined;
+      try {
+        // A worktree in which the agent never began is of no use to anybody.
+        if (!earlier && !run.transcript.hasWork && !changedThisTurn) {
+          removeWorktree(stateDir, id);
+          facts.worktree = undefined;
+        } else if (worktree && !wasLaunched) saveWorktree(stateDir, worktree);
+      } finally {
+        unlock();
       }
-      unlock();
     },
   };
 }
 
-function ignoredWarning(paths: string[]): string {
-  const more = paths.length > NAMED_PATHS ? `, and ${paths.length - NAMED_PATHS} more` : '';
-  const named = paths.slice(0, NAMED_PATHS).join(', ') + more;
-  return `Not in the patch, because git ignores them: ${named}. Copy what you want from the worktree before applying.`;
+/** Reads the worktree again under its lock, since an apply or another follow-up may have come first. */
+async function reopenWorktree({ hub, facts }: Run, id: string): Promise<Worktree> {
+  const worktree = readWorktree(hub.settings.stateDir, id);
+  if (!worktree) throw new HubError('write_lock_conflict', 'The worktree was just applied or discarded.', 'Try again.');
+  const { tree, warnings } = await prepareForFollowUp(hub, worktree);
+  facts.warnings.push(...warnings);
+  return { ...worktree, tip: tree };
 }
 
-async function noteChanges({ hub, facts, recorder }: Run, find: () => Promise<Changes | undefined>): Promise<void> {
+async function noteChanges({ facts, recorder }: Run, find: () => Promise<Changes | undefined>): Promise<void> {
   try {
     const changes = await find();
-    facts.changedFiles = changes?.files.map(hub.redact);
+    facts.changedFiles = changes?.files;
+    facts.warnings.push(...(changes?.warnings ?? []));
     facts.diffSummary = changes?.diff?.summary;
     if (changes?.diff) recorder.savePatch(changes.diff.patch);
   } catch (error) {

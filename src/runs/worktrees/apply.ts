@@ -1,94 +1,153 @@
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { HubError } from '../../common/errors.js';
-import { writePrivateFile } from '../../common/files.js';
-import type { DiffSummary, TreeDiff } from '../../git/tree-diff.js';
+import { isInside, realPath } from '../../common/paths.js';
+import type { DiffSummary } from '../../git/tree-diff.js';
 import { authorizeDirectory } from '../../policy/allowlist.js';
 import { assertWriteAllowed } from '../../policy/write-gate.js';
 import { lockDirectory } from '../../policy/write-lock.js';
-import type { Hub } from '../hub.js';
+import { removePath } from '../../process/cleanup.js';
+import { changeCheckout } from '../../workspaces/apply/change-checkout.js';
+import { Contents } from '../../workspaces/apply/contents.js';
+import { readReceipt, receiptPaths, type Receipt } from '../../workspaces/apply/receipt.js';
+import { lockCheckout, recoverJournals } from '../../workspaces/apply/recover.js';
+import { rolledBackError } from '../../workspaces/apply/transaction.js';
+import { executedLaterWarnings, isExecutedLater } from '../../workspaces/executed-later/names.js';
+import { scanExecutedLater } from '../../workspaces/executed-later/scan.js';
+import { realStateDir, type Hub } from '../hub.js';
 import { findRun } from '../records/lookup.js';
-import { isActive, newRunId, readPatch, runFile } from '../records/store.js';
-import { changesBelow } from '../turn/watch-changes.js';
-import { removeWorktree } from './lifecycle.js';
-import { applyPatch, diffWorktree } from './patch.js';
+import { isActive, newRunId } from '../records/store.js';
+import { removeWorktree, worktreeFiles } from './lifecycle.js';
+import { makeReceipt } from './make-receipt.js';
+import { followUpWarnings } from './pending.js';
 import { readWorktree, worktreePaths, type Worktree } from './store.js';
+
+export type ApplyAction = 'apply' | 'discard' | 'undo';
 
 export interface ApplyResult {
   ok: true;
   runId: string;
-  action: 'apply' | 'discard';
+  action: ApplyAction;
   cwd: string;
   changedFiles?: string[];
+  /** The changed files in which edits of the user's own were merged with the change. */
+  mergedFiles?: string[];
   diffSummary?: DiffSummary;
   warnings: string[];
 }
 
-/** Applies an isolated run's patch to the user's files, or drops it. Either way its worktree is removed. */
-export async function applyRun(hub: Hub, runId: string, action: ApplyResult['action']): Promise<ApplyResult> {
-  const { stateDir } = hub.settings;
-  const record = await findRun(hub, runId);
+type Changes = Omit<ApplyResult, 'ok' | 'runId' | 'action' | 'cwd'>;
+
+/** A patch lives in its worktree until it is first applied, and in a receipt from then on. */
+type StoredPatch = { worktree: Worktree; receipt?: undefined } | { worktree?: undefined; receipt: Receipt };
+
+/** Applies an isolated run's patch to the user's files, takes it back, or drops it. */
+export async function applyRun(hub: Hub, wanted: string, action: ApplyAction): Promise<ApplyResult> {
+  const { runId, worktreeId, status } = await findRun(hub, wanted);
   assertWriteAllowed(hub.settings);
-  const { worktreeId } = record;
   if (worktreeId === undefined) {
     const hint = 'Only a write run with isolation "worktree" leaves one.';
-    throw new HubError('invalid_argument', `Run ${record.runId} has no patch to ${action}.`, hint);
+    throw new HubError('invalid_argument', `Run ${runId} has no patch to ${action}.`, hint);
   }
+  if (isActive(status))
+    throw new HubError('write_lock_conflict', `Run ${runId} has not ended.`, 'Wait for it, or cancel it.');
 
-  if (isActive(record.status)) {
-    throw new HubError('write_lock_conflict', `Run ${record.runId} has not ended.`, 'Wait for it, or cancel it.');
-  }
-  const unlock = await lockDirectory(stateDir, worktreePaths(stateDir, worktreeId).folder, newRunId());
+  const stateDir = realStateDir(hub);
+  const find = (): StoredPatch => findPatch(stateDir, worktreeId, runId, action);
+  const { folder } = worktreePaths(stateDir, worktreeId);
+  await recoverJournals(stateDir);
+  const stored = find();
+  const { root, cwd, lastRunId } = stored.worktree ?? stored.receipt;
+  // The last run's process may have died, and its work is saved only once that is noticed.
+  await findRun(hub, lastRunId).catch(() => undefined);
+  const checkout = action === 'discard' ? undefined : authorizeCheckout(hub, root, cwd);
+
+  const unlocks: (() => void)[] = [];
   try {
-    const worktree = readWorktree(stateDir, worktreeId);
-    if (!worktree) {
-      const hint = 'agent_result with part "diff" still shows it.';
-      throw new HubError(
-        'invalid_argument',
-        `The patch of run ${record.runId} was already applied or discarded.`,
-        hint,
-      );
-    }
-    const later = worktree.lastRunId > record.runId;
-    const warnings = later ? [`This includes the work of run ${worktree.lastRunId}, which continued it.`] : [];
-    const applied = action === 'apply' ? await applyWorktree(hub, worktree, warnings) : {};
-    removeWorktree(stateDir, worktreeId);
-    return { ok: true, runId: record.runId, action, cwd: worktree.cwd, ...applied, warnings };
+    if (checkout !== undefined) unlocks.push(await lockCheckout(stateDir, checkout, newRunId()));
+    // The lock of a checkout also covers a state folder inside it.
+    if (checkout === undefined || !isInside(checkout, folder))
+      unlocks.push(await lockDirectory(stateDir, folder, newRunId()));
+    const { warnings, ...changes } =
+      checkout === undefined ? discard(stateDir, find()) : await change(hub, checkout, find());
+    return { ok: true, runId, action, cwd, ...changes, warnings: [...followUpWarnings(runId, lastRunId), ...warnings] };
   } finally {
-    unlock();
+    for (const unlock of unlocks) unlock();
   }
 }
 
-async function applyWorktree(
-  hub: Hub,
-  worktree: Worktree,
-  warnings: string[],
-): Promise<Pick<ApplyResult, 'changedFiles' | 'diffSummary'>> {
-  const { allowedRoots, stateDir } = hub.settings;
-  const cwd = authorizeDirectory(allowedRoots, worktree.cwd);
-  const unlock = await lockDirectory(stateDir, cwd, newRunId());
-  try {
-    const diff = await presentDiff(hub, worktree, warnings);
-    await applyPatch(hub, worktree, diff);
-    return { changedFiles: changesBelow(cwd, worktree.root, diff).files.map(hub.redact), diffSummary: diff.summary };
-  } finally {
-    unlock();
+function findPatch(stateDir: string, id: string, runId: string, action: ApplyAction): StoredPatch {
+  const refuse = (state: string, hint: string): HubError =>
+    new HubError('invalid_argument', `The patch of run ${runId} ${state}.`, hint);
+  const receipt = readReceipt(stateDir, id);
+  if (receipt?.isApplied) {
+    if (action === 'undo') return { receipt };
+    throw refuse('was already applied', 'To take it back, use action "undo".');
   }
+  const worktree = readWorktree(stateDir, id);
+  const stored = receipt ? { receipt } : worktree && { worktree };
+  if (!stored) {
+    const state =
+      action === 'undo' ? 'was discarded, or applied by a hub without undo' : 'was already applied or discarded';
+    throw refuse(state, 'agent_result with part "diff" still shows it.');
+  }
+  if (action === 'undo') throw refuse('is not applied, so there is nothing to undo', 'Apply it, or discard it.');
+  return stored;
 }
 
-/** The worktree as it is now or, if its checkout or the objects that it borrowed are gone, as its last run left it. */
-async function presentDiff(hub: Hub, worktree: Worktree, warnings: string[]): Promise<TreeDiff> {
-  const { stateDir } = hub.settings;
-  const { saved, lastRunId } = worktree;
-  const lastRunsDiff = saved?.runId === lastRunId ? saved : undefined;
+/** The repository may be reached through a link by now, but nothing inside it may have become one. */
+function authorizeCheckout({ settings }: Hub, root: string, cwd: string): string {
+  const real = authorizeDirectory(settings.allowedRoots, cwd);
+  if (real === join(realPath(root) ?? root, relative(root, cwd))) return real;
+  throw new HubError('patch_conflict', `${cwd} now lies behind a symlink, which leads to ${real}.`);
+}
+
+function discard(stateDir: string, { worktree, receipt }: StoredPatch): Changes {
+  const { id } = worktree ?? receipt;
+  removeWorktree(stateDir, id);
+  removePath(receiptPaths(stateDir, id).folder);
+  return { warnings: [] };
+}
+
+async function change(hub: Hub, cwd: string, stored: StoredPatch): Promise<Changes> {
+  const stateDir = realStateDir(hub);
+  const { id } = stored.worktree ?? stored.receipt;
+  const paths = receiptPaths(stateDir, id);
   try {
-    const diff = await diffWorktree(hub, worktree);
-    if (lastRunsDiff && diff.tip !== worktree.tip)
-      warnings.push('This includes edits made in the worktree after the run.');
-    writePrivateFile(runFile(stateDir, lastRunId, 'patch'), diff.patch);
-    return diff;
+    const { receipt, warnings } = stored.worktree
+      ? await makeReceipt(hub, stored.worktree).catch((error: unknown) => Promise.reject(rolledBackError(error)))
+      : { receipt: stored.receipt, warnings: [] };
+    const contents = new Contents(paths.contents, { env: hub.env });
+    const made = await changeCheckout({ stateDir, cwd, contents, receipt, remove: worktreeFiles(stateDir, id) });
+
+    const { files, insertions, deletions } = receipt.summary;
+    return {
+      changedFiles: made.changedFiles,
+      mergedFiles: made.mergedFiles,
+      diffSummary: receipt.isApplied ? { files, insertions: deletions, deletions: insertions } : receipt.summary,
+      warnings: [
+        ...warnings,
+        ...made.warnings,
+        ...(receipt.isApplied ? [] : await warnOfExecutedLater(hub, cwd, made.changedFiles, stored.worktree)),
+      ],
+    };
   } catch (error) {
-    const patch = readPatch(stateDir, lastRunId);
-    if (!(error instanceof HubError) || !lastRunsDiff || !patch) throw error;
-    warnings.push('The worktree could not be read, so this is the patch that its last run saved.');
-    return { ...lastRunsDiff, patch };
+    if (!existsSync(paths.receipt)) removePath(paths.folder);
+    throw error;
   }
+}
+
+async function warnOfExecutedLater(hub: Hub, cwd: string, changed: string[], worktree?: Worktree): Promise<string[]> {
+  // The patch is applied by now, so a scan that fails must not fail the call.
+  const scanned = await scanExecutedLater({ cwd, stateDir: realStateDir(hub) }, { env: hub.env }).catch(
+    () => undefined,
+  );
+  const applied = changed.filter((path) => isExecutedLater(path) || scanned?.has(path));
+  const left = (worktree?.executedLater ?? []).filter((path) => !changed.includes(path));
+  return [
+    ...executedLaterWarnings(applied),
+    ...(left.length > 0
+      ? [`Not applied, but changed by the run and able to run outside the sandbox: ${left.join(', ')}.`]
+      : []),
+  ];
 }

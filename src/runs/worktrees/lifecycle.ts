@@ -10,6 +10,7 @@ import { isAtOrBelow } from '../../git/snapshot.js';
 import { removePath } from '../../process/cleanup.js';
 import { realStateDir, type Hub } from '../hub.js';
 import { copyPaths } from './copy.js';
+import { stopBorrowingObjects } from './own-objects.js';
 import { worktreePaths, type Worktree } from './store.js';
 
 /** Names the registration in the user's repository. Written first, so that a half-made worktree can be removed too. */
@@ -26,7 +27,7 @@ export async function createWorktree(hub: Hub, repository: Repository, cwd: stri
   try {
     makePrivateDirectory(folder);
     writePrivateFile(join(folder, REGISTRATION_FILE), join(repository.commonDir, 'worktrees', basename(tree)));
-    await register(repository, tree);
+    const head = await register(repository, tree);
 
     const ownFiles = new Set(pathsBelow(root, [realStateDir(hub)]));
     const list = async (...options: string[]): Promise<string[]> =>
@@ -42,19 +43,27 @@ export async function createWorktree(hub: Hub, repository: Repository, cwd: stri
     const git = createGit(tree, call, { gitDir });
     await git(['update-index', '--add', '-z', '--stdin'], { input: joinNul(files.sort()) });
     const base = (await git(['write-tree'])).stdout.trim();
-    return { version: 1, id, root, cwd, base, lastRunId: id, included };
+    await stopBorrowingObjects(git, gitDir, base);
+    return { version: 1, id, root, cwd, base, head, lastRunId: id, included };
   } catch (error) {
     if (error instanceof HubError) throw error;
     throw new HubError('storage_failed', `Cannot make a worktree: ${messageOf(error)}`);
   }
 }
 
-/** Removes the checkout and its registration, and no other. */
 export function removeWorktree(stateDir: string, id: string): void {
-  const { folder, tree } = worktreePaths(stateDir, id);
+  worktreeFiles(stateDir, id).forEach(removePath);
+}
+
+/** All of a worktree, with its registration and no other. The description is first, so that a half-removed one is none. */
+export function worktreeFiles(stateDir: string, id: string): string[] {
+  const { folder, tree, description } = worktreePaths(stateDir, id);
   const registration = readText(join(folder, REGISTRATION_FILE));
-  if (registration !== undefined && basename(registration) === basename(tree)) removePath(registration);
-  removePath(folder);
+  return [
+    description,
+    ...(registration !== undefined && basename(registration) === basename(tree) ? [registration] : []),
+    folder,
+  ];
 }
 
 /** Its copy would be empty, and nothing written there would reach the patch. Git counts no folder with tracked files. */
@@ -68,16 +77,19 @@ async function assertNotIgnored({ root, git }: Repository, cwd: string): Promise
   );
 }
 
-/** Afterwards `git status` in the worktree shows what it shows for the user. */
-async function register(repository: Repository, tree: string): Promise<void> {
-  const { exitCode } = await repository.git(['rev-parse', '--verify', '--quiet', 'HEAD'], { allowFailure: true });
+/** Afterwards `git status` in the worktree shows what it shows for the user. Resolves to its commit. */
+async function register(repository: Repository, tree: string): Promise<string | undefined> {
+  const { exitCode, stdout } = await repository.git(['rev-parse', '--verify', '--quiet', 'HEAD'], {
+    allowFailure: true,
+  });
   // Git cannot add a worktree before the first commit.
   if (exitCode !== 0) {
     createEmptyGitDirectory(join(tree, '.git'));
-    return;
+    return undefined;
   }
   await repository.git(['worktree', 'add', '--detach', '--no-checkout', tree, 'HEAD']);
   await createGit(tree, repository.call)(['read-tree', 'HEAD']);
+  return stdout.trim();
 }
 
 /** The ignored entries that are, at any depth, one of `wanted`; and wanted paths that lie inside an ignored folder. */

@@ -1,14 +1,14 @@
-import { chmodSync, copyFileSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { HubError } from '../../common/errors.js';
-import { ancestors, isInside, pathsBelow } from '../../common/paths.js';
-import { createGit, pathspec, splitNul } from '../../git/run-git.js';
+import { cpSync, existsSync, mkdirSync, rmSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { pathsBelow } from '../../common/paths.js';
+import { createGit, pathspec, splitNul, type Git } from '../../git/run-git.js';
 import { isAtOrBelow, snapshot } from '../../git/snapshot.js';
 import { diffTrees, type TreeDiff } from '../../git/tree-diff.js';
-import { removePath } from '../../process/cleanup.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
+import type { Edit } from '../../workspaces/edits.js';
 import type { Hub } from '../hub.js';
-import { copyPaths } from './copy.js';
+import { findLostFiles, lostFilesWarning, resetInCheckout, resetInIndex } from './lost-files.js';
+import { recoverBorrowedBlobs } from './own-objects.js';
 import { worktreePaths, type Worktree } from './store.js';
 
 export interface WorktreeDiff extends TreeDiff {
@@ -17,72 +17,99 @@ export interface WorktreeDiff extends TreeDiff {
   ignored: string[];
 }
 
-/** All that differs from the state the worktree began with. It needs no commit, and ignores the checkout's own `.git`. */
-export async function diffWorktree({ env, settings }: Hub, worktree: Worktree): Promise<WorktreeDiff> {
-  const { tree, gitDir } = worktreePaths(settings.stateDir, worktree.id);
-  // Left by a hub that was killed; the caller holds the worktree's lock.
-  rmSync(join(gitDir, 'index.lock'), { force: true });
-  const git = createGit(tree, { env }, { gitDir });
-  const within = pathsBelow(worktree.root, [worktree.cwd]);
-  const leftOut = new Set(worktree.included);
-  const tip = await snapshot(git, { within, leftOut, enterRepositories: true });
+export interface PresentTree {
+  tree: string;
+  warnings: string[];
+}
 
-  const others = await git(['ls-files', '-z', '--others', '--directory', '--no-empty-directory', ...pathspec(within)]);
+/** All that differs from the starting state as a turn ends. The caller holds the worktree's lock. */
+export async function diffWorktree(hub: Hub, worktree: Worktree): Promise<WorktreeDiff> {
+  const git = lockedGit(hub, worktree);
+  const tip = await snapshotWorktree(git, worktree);
+
+  const within = pathspec(pathsBelow(worktree.root, [worktree.cwd]));
+  const others = await git(['ls-files', '-z', '--others', '--directory', '--no-empty-directory', ...within]);
+  const leftOut = new Set(worktree.included);
   const ignored = splitNul(others.stdout).filter(
     (path) =>
       !isAtOrBelow(leftOut, path) &&
       !worktree.included.some((included) => path.endsWith('/') && included.startsWith(path)),
   );
-  return { ...(await diffTrees(git, worktree.base, tip)), tip, ignored };
+  return { ...(await diffFromBase(hub, worktree, tip)), tip, ignored };
 }
 
-/** Applies `diff` to the user's files, wholly or not at all. Their index is not touched. */
-export async function applyPatch({ env, settings }: Hub, worktree: Worktree, diff: TreeDiff): Promise<void> {
-  if (diff.paths.length === 0) return;
-  const { root } = worktree;
-  const git = createGit(root, { env }, { gitDir: worktreePaths(settings.stateDir, worktree.id).gitDir });
-  const apply = async (...options: string[]): Promise<void> => {
-    const args = ['apply', '--whitespace=nowarn', '--no-ignore-whitespace', ...options];
-    const { exitCode, stderr } = await git(args, { input: diff.patch, allowFailure: true });
-    if (exitCode !== 0) throw new HubError('patch_conflict', `The patch does not apply: ${stderr.trim()}`);
-  };
-  await apply('--check');
+export async function diffFromBase(hub: Hub, worktree: Worktree, tree: string): Promise<TreeDiff> {
+  const git = objectsGit(hub, worktree);
+  await recoverBorrowedBlobs(hub, git, worktree, tree);
+  return diffTrees(git, worktree.base, tree);
+}
 
-  // Git checks everything first, but does not undo a write that fails halfway.
-  await withTempDirectory(async (backup) => {
-    const saved = await copyPaths(root, backup, diff.paths);
-    const added = diff.paths.flatMap((path) => topmostMissing(root, join(root, path)) ?? []);
-    try {
-      await apply();
-    } catch (error) {
-      added.forEach(removePath);
-      for (const path of saved) restore(join(backup, path), join(root, path));
-      throw error;
-    }
+/** What an apply would merge: the agent's result, and the edits made by hand since. It needs no lock. */
+export async function presentTree(hub: Hub, worktree: Worktree): Promise<PresentTree> {
+  const { tree: checkout, gitDir } = worktreePaths(hub.settings.stateDir, worktree.id);
+  if (!existsSync(checkout)) {
+    const warnings = ['The worktree is gone, so this is the patch that its last run saved.'];
+    return { tree: worktree.tip ?? worktree.base, warnings };
+  }
+  return withTempDirectory((temp) => {
+    const indexFile = join(temp, 'index');
+    if (existsSync(join(gitDir, 'index'))) cpSync(join(gitDir, 'index'), indexFile, { preserveTimestamps: true });
+    return takeHandEdits(hub, createGit(checkout, { env: hub.env }, { gitDir, indexFile }), worktree);
   });
 }
 
-function exists(path: string): boolean {
-  try {
-    return Boolean(lstatSync(path));
-  } catch {
-    return false;
+/** Puts the lost files back before a follow-up, so that their loss is not taken for the agent's doing. */
+export async function prepareForFollowUp(hub: Hub, worktree: Worktree): Promise<PresentTree> {
+  const { tree: checkout } = worktreePaths(hub.settings.stateDir, worktree.id);
+  const git = lockedGit(hub, worktree);
+  if (!existsSync(checkout)) {
+    const tree = worktree.tip ?? worktree.base;
+    mkdirSync(join(checkout, relative(worktree.root, worktree.cwd)), { recursive: true });
+    await git(['read-tree', '--reset', '-u', tree]);
+    return {
+      tree,
+      warnings: ['The worktree was gone, so it was made again as its last run left it, without ignored files.'],
+    };
   }
+  return takeHandEdits(hub, git, worktree, (lost) => resetInCheckout(git, checkout, lost));
 }
 
-function topmostMissing(root: string, path: string): string | undefined {
-  return ancestors(path).findLast((candidate) => isInside(root, candidate) && !exists(candidate));
+async function takeHandEdits(
+  hub: Hub,
+  git: Git,
+  worktree: Worktree,
+  afterReset?: (lost: Edit[]) => Promise<void>,
+): Promise<PresentTree> {
+  const now = await snapshotWorktree(git, worktree);
+  // Without the state that the last run left, an edit by hand cannot be told from the agent's.
+  const tip = worktree.saved?.runId === worktree.lastRunId ? worktree.tip : undefined;
+  if (tip === undefined || tip === now) return { tree: now, warnings: [] };
+
+  await recoverBorrowedBlobs(hub, git, worktree, now);
+  const lost = await findLostFiles(hub, git, worktree, { tip, now });
+  const tree = await resetInIndex(git, lost);
+  await afterReset?.(lost);
+  const warnings = [
+    ...(tree === tip ? [] : ['This includes edits made in the worktree after the run.']),
+    ...(lost.length > 0 ? [lostFilesWarning(worktree, lost)] : []),
+  ];
+  return { tree, warnings };
 }
 
-function restore(copy: string, original: string): void {
-  const stats = lstatSync(copy);
-  try {
-    rmSync(original, { recursive: true, force: true });
-    mkdirSync(dirname(original), { recursive: true });
-    if (stats.isSymbolicLink()) return symlinkSync(readlinkSync(copy), original);
-    copyFileSync(copy, original);
-    chmodSync(original, stats.mode);
-  } catch {
-    // What cannot be replaced now could not be replaced by git either.
-  }
+/** It needs no commit, and ignores the checkout's own `.git`. */
+function snapshotWorktree(git: Git, { root, cwd, included }: Worktree): Promise<string> {
+  return snapshot(git, { within: pathsBelow(root, [cwd]), leftOut: new Set(included), enterRepositories: true });
+}
+
+function lockedGit({ env, settings }: Hub, { id }: Worktree): Git {
+  const { tree, gitDir } = worktreePaths(settings.stateDir, id);
+  // Left by a hub that was killed.
+  rmSync(join(gitDir, 'index.lock'), { force: true });
+  return createGit(tree, { env }, { gitDir });
+}
+
+/** For commands that read only objects, and so work without the checkout. */
+export function objectsGit({ env, settings }: Hub, { id }: Worktree): Git {
+  const { folder, gitDir } = worktreePaths(settings.stateDir, id);
+  return createGit(folder, { env }, { gitDir });
 }

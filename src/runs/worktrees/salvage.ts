@@ -4,11 +4,11 @@ import { lockDirectory } from '../../policy/write-lock.js';
 import type { Hub } from '../hub.js';
 import { newRunId, runFile } from '../records/store.js';
 import type { RunFacts } from '../turn/build-result.js';
-import { changesBelow } from '../turn/watch-changes.js';
+import { collectWork } from './collect.js';
 import { removeWorktree } from './lifecycle.js';
-import { diffWorktree } from './patch.js';
 import { readWorktree, worktreePaths } from './store.js';
 
+/** Saves the work of a run whose process died, and adds it to the run's facts. */
 export async function salvageWorktree(hub: Hub, id: string, facts: RunFacts): Promise<void> {
   const { stateDir } = hub.settings;
   const { folder, tree, description } = worktreePaths(stateDir, id);
@@ -21,11 +21,14 @@ export async function salvageWorktree(hub: Hub, id: string, facts: RunFacts): Pr
     }
     const worktree = readWorktree(stateDir, id);
     if (!worktree) return;
-    const diff = await diffWorktree(hub, worktree);
-    writePrivateFile(runFile(stateDir, facts.runId, 'patch'), diff.patch);
-    facts.changedFiles = changesBelow(worktree.cwd, worktree.root, diff).files.map(hub.redact);
-    facts.diffSummary = diff.summary;
     facts.worktree = tree;
+    // What the worktree holds is another run's, if this one never began in it or was continued since.
+    if (worktree.lastRunId !== facts.runId) return;
+    const { changes } = await collectWork(hub, worktree, []);
+    if (changes.diff) writePrivateFile(runFile(stateDir, facts.runId, 'patch'), changes.diff.patch);
+    facts.changedFiles = changes.files;
+    facts.diffSummary = changes.diff?.summary;
+    facts.warnings.push(...(changes.warnings ?? []));
   } finally {
     unlock();
   }

@@ -18,7 +18,11 @@ export interface Worktree {
   lastRunId: string;
   /** Ignored paths that were copied in, relative to `root`. They are never part of the patch. */
   included: string[];
-  /** What the patch in that run's record holds, for when git can no longer work it out again. */
+  /** The commit that the user had checked out, if there was one. */
+  head?: string;
+  /** Files that its runs changed and that can run outside the sandbox, relative to `cwd`. */
+  executedLater?: string[];
+  /** The run that left `tip`, and what the patch in its record holds. */
   saved?: { runId: string } & Omit<TreeDiff, 'patch'>;
 }
 

@@ -1,0 +1,79 @@
+import { unlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { relativePosix } from '../../common/paths.js';
+import { findRepository } from '../../git/repository.js';
+import { createGit, joinNul, splitNul, type Git } from '../../git/run-git.js';
+import { createScratchDirectory } from '../../git/scratch.js';
+import { withTempDirectory } from '../../process/temp-directory.js';
+import { absolutePath, displayPath, lstatBelow } from '../../workspaces/byte-path.js';
+import { gitMode, listEdits, pathsOf, type Edit, type FileVersion } from '../../workspaces/edits.js';
+import type { Hub } from '../hub.js';
+import { worktreePaths, type Worktree } from './store.js';
+
+// A worktree begins with the user's uncommitted work, which `git checkout .` or `git clean` there removes along with
+// the agent's. That must not count as an edit, or an apply would remove the same work from the user's own checkout.
+
+/** The edits from the starting state by which a hand, and not the agent, deleted a file or reset it to the last commit. */
+export async function findLostFiles(
+  hub: Hub,
+  git: Git,
+  worktree: Worktree,
+  { tip, now }: { tip: string; now: string },
+): Promise<Edit[]> {
+  const { base } = worktree;
+  const byHand = new Set(pathsOf(await listEdits(git, tip, now)));
+  const sourcesOfRenames = async (tree: string, counts: (target: string) => boolean): Promise<string[]> =>
+    (await listEdits(git, base, tree, { renames: true })).flatMap(({ before, after }) =>
+      before && after && before.path !== after.path && counts(after.path) ? before.path : [],
+    );
+  // A file that the agent only moved is lost too if its new name was deleted by hand.
+  const moved = new Set(await sourcesOfRenames(tip, (target) => byHand.has(target)));
+  for (const source of await sourcesOfRenames(now, () => true)) moved.delete(source);
+
+  const isCommitted = await committedTest(hub, worktree).catch(() => () => false);
+  return (await listEdits(git, base, now)).filter(({ before, after }) =>
+    after
+      ? byHand.has(after.path) && before?.id !== after.id && isCommitted(after)
+      : before && (byHand.has(before.path) || moved.has(before.path)),
+  );
+}
+
+/** Makes the test for a file in the worktree being as the commit has it on which the worktree began. */
+async function committedTest(hub: Hub, { id, head = 'HEAD' }: Worktree): Promise<(file: FileVersion) => boolean> {
+  const { tree } = worktreePaths(hub.settings.stateDir, id);
+  const repository = await findRepository(tree, { env: hub.env });
+  if (repository?.root !== tree) return () => false;
+  const commit = (await repository.git(['rev-parse', '--verify', head])).stdout.trim();
+  return withTempDirectory(async (gitDir) => {
+    await createScratchDirectory(gitDir, repository, 'index');
+    const git = createGit(tree, repository.call, { gitDir });
+    const list = async (...args: string[]): Promise<string[]> =>
+      splitNul((await git([...args, '-z', commit])).stdoutBytes.toString('latin1'));
+    const entries = (await list('ls-tree', '-r')).map((entry) => /(\w+)\t(.*)/s.exec(entry) ?? []);
+    const ids = new Map(entries.map(([, blob, path]) => [path, blob]));
+    // Line endings and filters make a checked-out file differ from its blob, but the index still knows it as unchanged.
+    const changed = new Set(await list('diff-index', '--name-only', '--ignore-submodules'));
+    return ({ path, id: blob }) => ids.has(path) && (ids.get(path) === blob || !changed.has(path));
+  });
+}
+
+/** Takes `edits` back in the index, and resolves to its tree. */
+export async function resetInIndex(git: Git, edits: readonly Edit[]): Promise<string> {
+  const entries = edits.map(({ before, after }) =>
+    before ? `${gitMode(before)} ${before.id}\t${before.path}` : `0 ${after?.id ?? ''}\t${after?.path ?? ''}`,
+  );
+  await git(['update-index', '-z', '--index-info'], { input: Buffer.from(joinNul(entries), 'latin1') });
+  return (await git(['write-tree', '--missing-ok'])).stdout.trim();
+}
+
+export async function resetInCheckout(git: Git, checkout: string, edits: readonly Edit[]): Promise<void> {
+  for (const { before, after } of edits)
+    if (!before && after && lstatBelow(checkout, after.path)) unlinkSync(absolutePath(checkout, after.path));
+  const input = Buffer.from(joinNul(edits.flatMap(({ before }) => before?.path ?? [])), 'latin1');
+  await git(['checkout-index', '--force', '--index', '-z', '--stdin'], { input });
+}
+
+export function lostFilesWarning({ root, cwd }: Worktree, edits: readonly Edit[]): string {
+  const names = pathsOf(edits).map((path) => relativePosix(cwd, join(root, displayPath(path))));
+  return `These stay as you have them, though they were deleted or reset in the worktree after the run: ${names.join(', ')}.`;
+}

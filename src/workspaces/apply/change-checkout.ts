@@ -1,0 +1,82 @@
+import { randomBytes } from 'node:crypto';
+import writeFileAtomic from 'write-file-atomic';
+import { mapInBatches } from '../../common/batches.js';
+import { displayPath, parentsOf, type BytePath } from '../byte-path.js';
+import { pathsOf, reverseEdit, type Edit } from '../edits.js';
+import { conflictError } from './conflict.js';
+import { forbiddenPathTest } from './forbidden-paths.js';
+import { mergeEdit, type Checkout, type MergedEdit } from './merge.js';
+import { Receipt, receiptPaths } from './receipt.js';
+import { permissionsOf, planSteps, type Step } from './steps.js';
+import { rolledBackError, runTransaction } from './transaction.js';
+
+export interface CheckoutChange {
+  changedFiles: string[];
+  /** Those that now hold both the change and edits of the user's own. */
+  mergedFiles: string[];
+  warnings: string[];
+}
+
+interface Request extends Checkout {
+  /** A real path. */
+  stateDir: string;
+  receipt: Receipt;
+  /** The hub's own files that go once the change is made. */
+  remove: string[];
+}
+
+/** Applies the patch of a receipt or, if it is applied, undoes it: wholly or not at all. The caller holds the lock. */
+export async function changeCheckout(request: Request): Promise<CheckoutChange> {
+  const { journal, edits } = await plan(request).catch((error: unknown) => {
+    throw rolledBackError(error);
+  });
+  const warnings = await runTransaction(request.stateDir, request, journal);
+  return {
+    changedFiles: pathsOf(edits).map(displayPath).sort(),
+    mergedFiles: edits.flatMap(({ after, combined }) => (after && combined ? displayPath(after.path) : [])).sort(),
+    warnings,
+  };
+}
+
+async function plan(request: Request): Promise<{ journal: Parameters<typeof runTransaction>[2]; edits: MergedEdit[] }> {
+  const { stateDir, cwd, receipt, remove } = request;
+  const { isApplied } = receipt;
+  const wanted = isApplied ? receipt.made.map(reverseEdit) : receipt.patch;
+  const forbidden = pathsOf(wanted).filter(forbiddenPathTest(cwd, stateDir));
+  if (forbidden.length > 0) throw conflictError(forbidden.map((path) => ({ path, reason: 'may not be written' })));
+
+  const outcomes = await mapInBatches(wanted, (edit) => mergeEdit(request, edit));
+  const edits = outcomes.flatMap((outcome) => (outcome && !('reason' in outcome) ? outcome : []));
+  const id = randomBytes(6).toString('hex');
+  const folderPermissions = new Map(isApplied ? receipt.folderPermissions : []);
+  const { steps, clashes } = planSteps(edits, { cwd, token: id, folderPermissions });
+  const allClashes = [...outcomes.flatMap((outcome) => (outcome && 'reason' in outcome ? outcome : [])), ...clashes];
+  if (allClashes.length > 0) throw conflictError(allClashes);
+
+  const to = receiptPaths(stateDir, receipt.id).receipt;
+  const from = `${to}.next`;
+  const next = isApplied ? { ...receipt, isApplied: false } : appliedReceipt(request, edits, steps);
+  await writeFileAtomic(from, JSON.stringify(Receipt.parse(next)), { mode: 0o600 });
+  // An undo leaves a folder that the user had before the apply, even an empty one.
+  const folders = isApplied ? receipt.createdFolders : foldersOfDeleted(edits);
+  const emptiedFolders = folders.toSorted((a, b) => b.length - a.length);
+  return { edits, journal: { version: 1, id, cwd, steps, emptiedFolders, publish: { from, to }, remove } };
+}
+
+function appliedReceipt({ cwd, receipt }: Request, made: Edit[], steps: Step[]): Receipt {
+  return {
+    ...receipt,
+    isApplied: true,
+    made,
+    createdFolders: steps.filter(({ type }) => type === 'mkdir').map(({ path }) => path),
+    folderPermissions: foldersOfDeleted(made).flatMap((folder): Receipt['folderPermissions'] => {
+      const permissions = permissionsOf(cwd, folder);
+      return permissions === undefined ? [] : [[folder, permissions]];
+    }),
+  };
+}
+
+function foldersOfDeleted(edits: readonly Edit[]): BytePath[] {
+  const deleted = edits.flatMap(({ before, after }) => (before && before.path !== after?.path ? before.path : []));
+  return [...new Set(deleted.flatMap(parentsOf))];
+}

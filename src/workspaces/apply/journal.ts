@@ -1,0 +1,55 @@
+import { renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import * as z from 'zod';
+import { listDirectory, makePrivateDirectory, readJson } from '../../common/files.js';
+import { StoredStep } from './steps.js';
+
+// A journal is written before the first change to a checkout, and renamed once all of its steps are done.
+// Whoever finds an open one rolls it back, and whoever finds a committed one finishes it.
+
+export const Journal = z.object({
+  version: z.literal(1),
+  id: z.string(),
+  cwd: z.string(),
+  steps: z.array(StoredStep),
+  /** The rest happens after the commit: folders that go if they are empty, deepest first, and the hub's own files. */
+  emptiedFolders: z.array(z.string()),
+  publish: z.object({ from: z.string(), to: z.string() }),
+  remove: z.array(z.string()),
+});
+export type Journal = z.infer<typeof Journal>;
+
+export type JournalState = 'open' | 'committed';
+
+export function journalFile(stateDir: string, id: string, state: JournalState): string {
+  return join(journalsFolder(stateDir), `${id}.${state}.json`);
+}
+
+export function journalsFolder(stateDir: string): string {
+  return join(stateDir, 'journals');
+}
+
+export function openJournal(stateDir: string, journal: Journal): void {
+  makePrivateDirectory(journalsFolder(stateDir));
+  writeFileAtomic.sync(journalFile(stateDir, journal.id, 'open'), JSON.stringify(Journal.parse(journal)), {
+    mode: 0o600,
+  });
+}
+
+export function commitJournal(stateDir: string, id: string): void {
+  renameSync(journalFile(stateDir, id, 'open'), journalFile(stateDir, id, 'committed'));
+}
+
+export function removeJournal(stateDir: string, id: string, state: JournalState): void {
+  rmSync(journalFile(stateDir, id, state), { force: true });
+}
+
+/** A journal of a later version is left to the hub that wrote it. */
+export function listJournals(stateDir: string): { journal: Journal; state: JournalState }[] {
+  return listDirectory(journalsFolder(stateDir)).flatMap((name) => {
+    const state = (['open', 'committed'] as const).find((each) => name.endsWith(`.${each}.json`));
+    const journal = state && Journal.safeParse(readJson(join(journalsFolder(stateDir), name))).data;
+    return state && journal ? { journal, state } : [];
+  });
+}

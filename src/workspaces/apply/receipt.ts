@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { readJson } from '../../common/files.js';
+import { Edit } from '../edits.js';
+
+/** What is kept of a patch after its worktree is gone: enough to undo it, and to apply it again. */
+export const Receipt = z.object({
+  version: z.literal(1),
+  /** The id of the worktree. */
+  id: z.string(),
+  lastRunId: z.string(),
+  root: z.string(),
+  cwd: z.string(),
+  isApplied: z.boolean(),
+  /** From the starting state to the agent's result. Paths are relative to `cwd`. */
+  patch: z.array(Edit),
+  summary: z.object({ files: z.number(), insertions: z.number(), deletions: z.number() }),
+  /** What the last apply did to the user's files and folders. */
+  made: z.array(Edit),
+  createdFolders: z.array(z.string()),
+  folderPermissions: z.array(z.tuple([z.string(), z.number()])),
+});
+export type Receipt = z.infer<typeof Receipt>;
+
+export function receiptPaths(stateDir: string, id: string): Record<'folder' | 'receipt' | 'diff' | 'contents', string> {
+  const folder = join(stateDir, 'applied', id);
+  return {
+    folder,
+    receipt: join(folder, 'receipt.json'),
+    diff: join(folder, 'patch.diff'),
+    contents: join(folder, 'contents'),
+  };
+}
+
+export function readReceipt(stateDir: string, id: string): Receipt | undefined {
+  return Receipt.safeParse(readJson(receiptPaths(stateDir, id).receipt)).data;
+}

@@ -1,0 +1,73 @@
+import { HubError, messageOf } from '../../common/errors.js';
+import { watchOver } from '../../process/watchdog.js';
+import { finish, rollBack, type Rollback } from './close-journal.js';
+import { commitJournal, journalFile, openJournal, type Journal } from './journal.js';
+import type { Checkout } from './merge.js';
+import { runSteps } from './run-steps.js';
+import type { Step } from './steps.js';
+
+const ATTEMPTS = 3;
+const RETRY_HINT = 'Free some disk space or correct the permissions that the message names, and try again.';
+
+/**
+ * Takes all of a journal's steps or none, and resolves to warnings. The caller holds the checkout's lock.
+ * If this process is killed, its watchdog closes the journal.
+ */
+export async function runTransaction(
+  stateDir: string,
+  checkout: Checkout,
+  journal: Journal & { steps: Step[] },
+): Promise<string[]> {
+  const watch = watchOver({ journal: { stateDir, id: journal.id } });
+  try {
+    openJournal(stateDir, journal);
+    await runSteps(checkout, journal.steps);
+    commitJournal(stateDir, journal.id);
+  } catch (error) {
+    const rollback = await rollBackPersistently(stateDir, journal);
+    if (rollback.failures.length > 0) throw halfDoneError(stateDir, journal, rollback.failures, messageOf(error));
+    watch.release();
+    throw rolledBackError(error, rollback.keptCopies);
+  }
+
+  for (let attempt = 1; ; attempt++) {
+    try {
+      finish(stateDir, journal);
+      watch.release();
+      return [];
+    } catch (error) {
+      if (attempt === ATTEMPTS) return [`Backups named .hub-${journal.id}-* remain for now: ${messageOf(error)}`];
+    }
+  }
+}
+
+async function rollBackPersistently(stateDir: string, journal: Journal): Promise<Rollback> {
+  const keptCopies: string[] = [];
+  for (let attempt = 1; ; attempt++) {
+    const rollback = await rollBack(stateDir, journal).catch((error: unknown) => ({
+      keptCopies: [],
+      failures: [messageOf(error)],
+    }));
+    keptCopies.push(...rollback.keptCopies);
+    if (rollback.failures.length === 0 || attempt === ATTEMPTS) return { ...rollback, keptCopies };
+  }
+}
+
+/** The error for a failure that left the checkout as it was. */
+export function rolledBackError(cause: unknown, keptCopies: string[] = []): HubError {
+  if (keptCopies.length > 0) {
+    const message = `${messageOf(cause)} Files that were edited meanwhile keep those edits on top of the change. Their old content is in ${keptCopies.join(', ')}.`;
+    return new HubError('patch_conflict', message, 'All other files are as before. Compare each copy with its file.');
+  }
+  const isStorage = !(cause instanceof HubError) || /No space left|Disk quota|unable to write/i.test(cause.message);
+  if (!isStorage) return cause;
+  return new HubError('storage_failed', `${messageOf(cause)}. Nothing was changed, and the patch is kept.`, RETRY_HINT);
+}
+
+export function halfDoneError(stateDir: string, { id, cwd }: Journal, failures: string[], cause: string): HubError {
+  return new HubError(
+    'storage_failed',
+    `${cause}. ${cwd} is half changed, because these could not be put back: ${failures.join(', ')}. Their old content is in the files named .hub-${id}-*.old.`,
+    `Correct the cause, and the next call puts them back. To give up on that, delete ${journalFile(stateDir, id, 'open')}.`,
+  );
+}

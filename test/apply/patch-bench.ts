@@ -1,0 +1,50 @@
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { writePrivateFile } from '../../src/common/files.js';
+import { findRepository } from '../../src/git/repository.js';
+import { createHub } from '../../src/runs/hub.js';
+import { newRunId, runFile } from '../../src/runs/records/store.js';
+import { applyRun } from '../../src/runs/worktrees/apply.js';
+import { collectWork, workingDirectory } from '../../src/runs/worktrees/collect.js';
+import { createWorktree } from '../../src/runs/worktrees/lifecycle.js';
+import { createWorkbench } from '../support/workbench.js';
+
+export const asRoot = process.getuid?.() === 0;
+
+/** Makes and applies patches in this process, with a function in place of the agent. */
+export async function createPatchBench(context?) {
+  const bench = await createWorkbench(context);
+  const hub = createHub({ ...bench.env, AGENT_ALLOW_WRITE: 'true' });
+  return {
+    ...bench,
+    /** Resolves to the id of a run in which `edit` changed the worktree. */
+    async makePatch(edit, cwd = bench.repo) {
+      const runId = newRunId();
+      const worktree = await createWorktree(hub, await findRepository(cwd, { env: hub.env }), cwd, runId);
+      edit(workingDirectory(bench.stateDir, worktree));
+      await collectWork(hub, worktree, []);
+      const record = { version: 1, runId, kind: 'run', status: 'succeeded', title: '', cwd, worktreeId: runId };
+      const ended = { createdAt: new Date().toISOString(), background: false, owner: { pid: 1, started: '' } };
+      writePrivateFile(runFile(bench.stateDir, runId, 'record'), JSON.stringify({ ...record, ...ended }));
+      return runId;
+    },
+    /** Resolves to the result, or to `{ error }`. */
+    apply: (runId, action = 'apply') => applyRun(hub, runId, action).catch((error) => ({ error })),
+    read: (path) => readFileSync(join(bench.repo, path), 'utf8'),
+  };
+}
+
+/** Every entry below `folder` but `.git`, with its mode and content. */
+export function filesIn(folder, prefix = '') {
+  const entries = readdirSync(join(folder, prefix)).filter((name) => name !== '.git');
+  return Object.fromEntries(
+    entries.flatMap((name) => {
+      const [path, file] = [prefix + name, join(folder, prefix, name)];
+      const stats = lstatSync(file);
+      const mode = (stats.mode & 0o777).toString(8);
+      if (stats.isSymbolicLink()) return [[path, `-> ${readlinkSync(file)}`]];
+      if (stats.isFile()) return [[path, `${mode} ${readFileSync(file, 'latin1')}`]];
+      return [[`${path}/`, mode], ...Object.entries(filesIn(folder, `${path}/`))];
+    }),
+  );
+}
