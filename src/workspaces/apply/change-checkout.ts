@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import writeFileAtomic from 'write-file-atomic';
 import { mapInBatches } from '../../common/batches.js';
-import { displayPath, parentsOf, type BytePath } from '../byte-path.js';
+import { displayPath, lstatBelow, parentsOf, type BytePath } from '../byte-path.js';
 import { pathsOf, reverseEdit, type Edit } from '../edits.js';
 import { conflictError } from './conflict.js';
 import { forbiddenPathTest } from './forbidden-paths.js';
-import { mergeEdit, type Checkout, type MergedEdit } from './merge.js';
+import { mergeEdit, permissionsOf, type Checkout, type MergedEdit } from './merge.js';
 import { Receipt, receiptPaths } from './receipt.js';
-import { permissionsOf, planSteps, type Step } from './steps.js';
+import { planSteps, type Step } from './steps.js';
 import { rolledBackError, runTransaction } from './transaction.js';
 
 export interface CheckoutChange {
@@ -70,8 +70,8 @@ function appliedReceipt({ cwd, receipt }: Request, made: Edit[], steps: Step[]):
     made,
     createdFolders: steps.filter(({ type }) => type === 'mkdir').map(({ path }) => path),
     folderPermissions: foldersOfDeleted(made).flatMap((folder): Receipt['folderPermissions'] => {
-      const permissions = permissionsOf(cwd, folder);
-      return permissions === undefined ? [] : [[folder, permissions]];
+      const stats = lstatBelow(cwd, folder);
+      return stats ? [[folder, permissionsOf(stats)]] : [];
     }),
   };
 }

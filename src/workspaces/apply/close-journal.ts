@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, renameSync, rmdirSync, unlinkSync } from 'node:fs';
+import { existsSync, renameSync, rmdirSync, unlinkSync } from 'node:fs';
 import { messageOf } from '../../common/errors.js';
 import { removePath } from '../../process/cleanup.js';
 import { absolutePath, displayPath, firstNonFolder, lstatBelow, type BytePath } from '../byte-path.js';
@@ -56,19 +56,16 @@ async function rollBackFile(cwd: string, step: StoredFileStep, id: string): Prom
 
 function rollBackFolder(cwd: string, step: FolderStep): void {
   if (step.type === 'mkdir') removeIfEmpty(cwd, step.path);
-  else if (!lstatBelow(cwd, step.path) && firstNonFolder(cwd, step.path) === undefined) makeFolder(cwd, step);
-}
-
-export function makeFolder(cwd: string, { path, permissions }: FolderStep): void {
-  mkdirSync(absolutePath(cwd, path), { mode: permissions });
-  // The umask narrows the mode of a new folder.
-  if (permissions !== undefined) chmodSync(absolutePath(cwd, path), permissions);
+  else if (lstatBelow(cwd, step.backup)) renameSync(absolutePath(cwd, step.backup), absolutePath(cwd, step.path));
 }
 
 /** Does what is left after the commit. */
 export function finish(stateDir: string, { id, cwd, steps, emptiedFolders, publish, remove }: Journal): void {
   if (existsSync(publish.from)) renameSync(publish.from, publish.to);
-  for (const step of steps) if (step.type === 'file') removeFile(cwd, step.backup);
+  for (const step of steps) {
+    if (step.type === 'file') removeFile(cwd, step.backup);
+    if (step.type === 'rmdir' && lstatBelow(cwd, step.backup)) rmdirSync(absolutePath(cwd, step.backup));
+  }
   for (const folder of emptiedFolders) removeIfEmpty(cwd, folder);
   remove.forEach(removePath);
   removeJournal(stateDir, id, 'committed');

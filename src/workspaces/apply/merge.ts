@@ -89,7 +89,7 @@ async function readPresent({ cwd, contents }: Checkout, version: FileVersion): P
   const stats = lstatBelow(cwd, path);
   if (!stats?.isFile() && !stats?.isSymbolicLink()) return undefined;
   const id = await contents.addFile(absolutePath(cwd, path), version.id);
-  const permissions = Number(stats.mode & PERMISSION_BITS);
+  const permissions = permissionsOf(stats);
   return {
     path,
     id,
@@ -98,4 +98,8 @@ async function readPresent({ cwd, contents }: Checkout, version: FileVersion): P
     permissions,
     stats,
   };
+}
+
+export function permissionsOf({ mode }: BigIntStats): number {
+  return Number(mode & PERMISSION_BITS);
 }

@@ -6,10 +6,10 @@ import {
   createWriteStream,
   lchownSync,
   linkSync,
+  mkdirSync,
   readFileSync,
   readlinkSync,
   renameSync,
-  rmdirSync,
   symlinkSync,
   type BigIntStats,
 } from 'node:fs';
@@ -17,8 +17,15 @@ import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { mapInBatches } from '../../common/batches.js';
 import { HubError, messageOf } from '../../common/errors.js';
-import { absolutePath, displayPath, firstNonFolder, lstatBelow, parentsOf, type BytePath } from '../byte-path.js';
-import { makeFolder } from './close-journal.js';
+import {
+  absolutePath,
+  childrenOf,
+  displayPath,
+  firstNonFolder,
+  lstatBelow,
+  parentsOf,
+  type BytePath,
+} from '../byte-path.js';
 import { conflictError } from './conflict.js';
 import { contentId } from './contents.js';
 import type { Checkout, PresentFile } from './merge.js';
@@ -73,8 +80,14 @@ function keepOwner(file: Buffer, { stats }: PresentFile): void {
 function runStep(cwd: string, step: Step): void {
   if (firstNonFolder(cwd, step.path) !== undefined) throw changedMeanwhile(step.path);
   if (step.type === 'file') swapFile(cwd, step);
-  else if (step.type === 'mkdir') makeFolder(cwd, step);
-  else rmdirSync(absolutePath(cwd, step.path));
+  else if (step.type === 'mkdir') {
+    mkdirSync(absolutePath(cwd, step.path), { mode: step.permissions });
+    // The umask narrows the mode of a new folder.
+    if (step.permissions !== undefined) chmodSync(absolutePath(cwd, step.path), step.permissions);
+  } else {
+    renameSync(absolutePath(cwd, step.path), absolutePath(cwd, step.backup));
+    if (childrenOf(cwd, step.backup).length > 0) throw changedMeanwhile(step.path);
+  }
 }
 
 function swapFile(cwd: string, { path, before, after, staged, backup }: FileStep): void {

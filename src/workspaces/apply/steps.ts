@@ -4,12 +4,10 @@ import { FileVersion } from '../edits.js';
 import type { Clash } from './conflict.js';
 import type { MergedEdit, PresentFile } from './merge.js';
 
-const FolderStep = z.object({
-  type: z.enum(['mkdir', 'rmdir']),
-  path: z.string(),
-  permissions: z.number().optional(),
-});
-export type FolderStep = z.infer<typeof FolderStep>;
+const MkdirStep = z.object({ type: z.literal('mkdir'), path: z.string(), permissions: z.number().optional() });
+/** The emptied folder is only moved aside until the end, because making it again would need free space. */
+const RmdirStep = z.object({ type: z.literal('rmdir'), path: z.string(), backup: z.string() });
+export type FolderStep = z.infer<typeof MkdirStep | typeof RmdirStep>;
 
 const StoredFileStep = z.object({
   type: z.literal('file'),
@@ -23,7 +21,7 @@ const StoredFileStep = z.object({
 });
 export type StoredFileStep = z.infer<typeof StoredFileStep>;
 
-export const StoredStep = z.discriminatedUnion('type', [FolderStep, StoredFileStep]);
+export const StoredStep = z.discriminatedUnion('type', [MkdirStep, RmdirStep, StoredFileStep]);
 
 export interface FileStep extends StoredFileStep {
   before?: PresentFile;
@@ -51,12 +49,16 @@ export function planSteps(edits: readonly MergedEdit[], options: StepOptions): {
   );
 
   let count = 0;
-  const fileStep = (path: BytePath, fields: Pick<FileStep, 'before' | 'after' | 'source'>): FileStep => {
+  /** A new name in the nearest folder above `path` that exists both before and after the steps. */
+  const spareName = (path: BytePath): BytePath => {
     const unusable = firstNonFolder(cwd, path);
     const parents = parentsOf(path);
     const firstUnusable = parents.findIndex((parent) => parent === unusable || created.has(parent));
     const folder = (firstUnusable < 0 ? parents : parents.slice(0, firstUnusable)).at(-1);
-    const name = `${folder === undefined ? '' : `${folder}/`}.hub-${token}-${count++}`;
+    return `${folder === undefined ? '' : `${folder}/`}.hub-${token}-${count++}`;
+  };
+  const fileStep = (path: BytePath, fields: Pick<FileStep, 'before' | 'after' | 'source'>): FileStep => {
+    const name = spareName(path);
     return { type: 'file', path, ...fields, staged: `${name}.new`, backup: `${name}.old` };
   };
 
@@ -75,7 +77,7 @@ export function planSteps(edits: readonly MergedEdit[], options: StepOptions): {
     const obstacle = childrenOf(cwd, path)
       .map(clear)
       .find((child) => child !== undefined);
-    clearing.push({ type: 'rmdir', path, permissions: permissionsOf(cwd, path) });
+    clearing.push({ type: 'rmdir', path, backup: `${spareName(path)}.old` });
     return obstacle;
   };
 
@@ -99,9 +101,4 @@ export function planSteps(edits: readonly MergedEdit[], options: StepOptions): {
     ...[...deleted].map(([path, before]) => fileStep(path, { before })),
   ];
   return { steps, clashes };
-}
-
-export function permissionsOf(cwd: string, folder: BytePath): number | undefined {
-  const stats = lstatBelow(cwd, folder);
-  return stats && Number(stats.mode & 0o7777n);
 }
