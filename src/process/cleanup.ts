@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, lstatSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { endTree, type ProcessTree } from './tree.js';
 
@@ -23,7 +23,7 @@ export function removePath(path: string): void {
     remove();
   } catch {
     try {
-      makeRemovable(path);
+      if (lstatSync(path).isDirectory()) makeRemovable(path);
       remove();
     } catch {
       // Not ours to remove.

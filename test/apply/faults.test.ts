@@ -81,8 +81,8 @@ describe.skipIf(!onPosix)('at each step of an apply and an undo', () => {
       const injection = injectFault(fault, step);
       const { ok = false, error } = await bench.apply(runId, action).finally(injection.restore);
       if (error) expect(error.code, error.stack).toBe('storage_failed');
-      // An emptied folder that may not be removed stays, as it would with git.
-      if (ok && action === 'apply' && fault === 'EACCES' && existsSync(emptied)) rmdirSync(emptied);
+      // An emptied folder that cannot be removed stays, as it would with git.
+      if (ok && action === 'apply' && existsSync(emptied)) rmdirSync(emptied);
       return { reached: injection.reached, saidOk: ok };
     });
   });

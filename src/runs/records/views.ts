@@ -2,6 +2,7 @@ import { HubError, messageOf } from '../../common/errors.js';
 import { readText } from '../../common/files.js';
 import { asString, type JsonObject } from '../../common/json.js';
 import { clip, head } from '../../common/text.js';
+import { REDACTION_WARNING } from '../../policy/redact.js';
 import type { Hub } from '../hub.js';
 import type { RunRecord } from '../types.js';
 import { isPatchPending, pendingDiff } from '../worktrees/pending.js';
@@ -59,7 +60,9 @@ async function diffOf(hub: Hub, record: RunRecord): Promise<PartText> {
     (await pendingDiff(hub, record).catch((error: unknown) =>
       saved([`The worktree cannot be read, so this is the patch that the run saved: ${messageOf(error)}`]),
     )) ?? saved([]);
-  return { text: hub.redact(patch?.toString() ?? ''), warnings: warnings.map(hub.redact) };
+  const exact = patch?.toString() ?? '';
+  const text = hub.redact(exact);
+  return { text, warnings: [...warnings, ...(text === exact ? [] : [REDACTION_WARNING])] };
 }
 
 export async function partOf(hub: Hub, record: RunRecord, part: Part): Promise<PartText> {

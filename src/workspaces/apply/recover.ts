@@ -49,7 +49,10 @@ async function recoverJournal(stateDir: string, { id, cwd }: Journal): Promise<v
 async function closeJournal(stateDir: string, id: string): Promise<void> {
   const { journal, state } = listJournals(stateDir).find((each) => each.journal.id === id) ?? {};
   if (!journal) return;
-  if (state === 'committed') return finish(stateDir, journal);
+  if (state === 'committed') {
+    finish(stateDir, journal);
+    return;
+  }
   const { failures } = await rollBack(stateDir, journal);
   if (failures.length > 0) throw halfDoneError(stateDir, journal, failures, 'An apply was interrupted');
 }
