@@ -1,11 +1,11 @@
-import { isExplicitPath, isMadeOfWords, mixesLettersAndDigits } from './ordinary-text.js';
+import { isExplicitPath, isOrdinaryWord, mixesLettersAndDigits } from './ordinary-text.js';
 import { REDACTED } from './redaction-notice.js';
 
 // Tells a literal secret that is given to a name from the code, labels and rules that are given to such names too.
 
 export const SECRET_WORD = String.raw`(?:passw(?:or)?d|passphrase|[_.]pass|_pwd|secret|token|(?:api|access|private|secret|auth|signing|encryption)[_-]?key|secret_key_base)`;
 export const SECRET_NAME = new RegExp(`${SECRET_WORD}$`, 'i');
-export const PLACEHOLDER = /^(?:\$|%|<|\{|#\{|:?\*+$|\.{3}|x{4,}$|your[_-][a-z_-]+$)|\$\{|\[REDACTED\]/i;
+export const PLACEHOLDER = /^(?:\$|%|<|\{|#\{|:?[*•●]+$|\.{3}|x{4,}$|your[_-][a-z_-]+$)|\$\{|\[REDACTED\]/i;
 
 const ASSIGNMENT = new RegExp(
   String.raw`(${SECRET_WORD})(\\?["']?[ \t]{0,4}(?::=|[:=])[ \t]{0,4})(?:(\\?["'])([^"'\\\n]{4,4000})|([^\s"'\\\x60,;&<>=()[\]{}][^\s"'\\\x60,;&<>()[\]{}]{3,})([([<]?))`,
@@ -21,10 +21,12 @@ const VERSION = /^(?:(?:[~^]|[<>]=?)\d+(?:\.[\dx*]+){0,2}|v?\d{1,4}\.[\dx*]{1,4}
 const PACKAGE_SOURCE = /^(?:latest$|(?:workspace|npm|file|link|catalog|github):)/;
 const PATTERN = /^\/?\^.*[[(\\]|^\[[^\]]*-[^\]]*\][+*{]/;
 const ADDRESS = /^https?:\/\/[a-z\d.:-]+(?:\/[a-z_.-]*\d{0,2}(?:\.\d)?)*$/;
+const HEADER_NAME = /^(?:authorization|x(?:-[a-z]{2,12}){1,3}-(?:key|token|secret))$/i;
+const SELECTOR = /^(?:[#.][a-z_-]*pass[a-z_-]*|[a-z]*\[[a-z-]+=[\w-]*\]?)$/i;
 const CSS_VALUE = /^(?:#[\da-f]{3,8}|[\d.]+(?:px|r?em|vh|vw|ms))$/i;
 /** The quote that seemed to open a value closes a string, and code follows: `"token=" + token + "&page=2"`. */
 const BETWEEN_STRINGS = /^\s*[+.,)\]};](?:.*[+.,(:=[{])?\s*$|^\s*[+,)]\s|^\)[.;,)]/;
-const MEMBER_ACCESS = /^[!*]{0,2}[A-Za-z_$][\w$]*[?!]?(?:\.|::|->)[A-Za-z_#$][\w$.?!:>#|-]*$/;
+const MEMBER_ACCESS = /^[A-Za-z_$][\w$]*[?!]?(?:\.|::|->)[A-Za-z_#$][\w$.?!:>#-]*$/;
 const NAME_WITH_NUMBER =
   /^[A-Za-z]+\d{1,3}(?:[A-Z][a-z]+)+$|^[a-z]+(?:[A-Z][a-z]+)+\d$|^[A-Za-z][a-z]+(?:[A-Z][a-z]+)+\$\d{1,2}$/;
 const TECHNICAL_NUMBER =
@@ -66,28 +68,35 @@ export function describesField(value: string): boolean {
   const forms = [PLACEHOLDER, KEYWORD, TYPE_OR_RULE, VERSION, PACKAGE_SOURCE];
   if (forms.some((form) => form.test(value))) return true;
   return (
-    value.length <= 200 && ([RULE_LIST, PATTERN, ADDRESS].some((form) => form.test(value)) || isExplicitPath(value))
+    value.length <= 200 &&
+    ([RULE_LIST, PATTERN, ADDRESS, HEADER_NAME, SELECTOR].some((form) => form.test(value)) || isExplicitPath(value))
   );
 }
 
 function isSecret(assignment: Assignment, passwords: ReadonlySet<string>): boolean {
   const { word, operator, value, quoted } = assignment;
   const isVariable = word === word.toUpperCase();
-  if (isTernary(assignment)) return quoted && value.length >= 8 && !/\s/.test(value) && hasRandomDigits(value);
+  if (isTernary(assignment) && !isFallbackSecret(assignment)) return false;
   if (passwords.has(value)) return quoted || isVariable || value !== word;
   if (describesField(value)) return false;
   // A count, or a name such as "csrf_token".
   if (/token/i.test(word) && /^(?:\d{1,7}|[a-z_-]{0,30}token)$/i.test(value)) return false;
   if (CSS_VALUE.test(value) && (/token/i.test(word) || /(?:--|[$@])[\w-]*$/.test(assignment.before))) return false;
   if (quoted) return isSecretString(assignment, isVariable);
-  if (MEMBER_ACCESS.test(value) || /^[:@](?:[a-z_]*(?:pass|token|secret|key)[a-z_]*|p(?:aram)?)\d?$/i.test(value))
+  if (
+    MEMBER_ACCESS.test(value) ||
+    /^[:@](?:[a-z_]{0,30}(?:pass|token|secret|key)[a-z_]{0,30}|p(?:aram)?)\d?$/i.test(value)
+  )
     return false;
+  const isInPath =
+    /(?:^|[\s"'`(])[\w./-]*\/[\w-]*$/.test(assignment.before) && /\.[a-z]{1,8}(?::\d+){0,2}\.?$/.test(value);
+  if (isInPath) return false;
   if (isVariable && operator === '=') return true;
   return value.length >= 7 && hasRandomDigits(value) && !NAME_WITH_NUMBER.test(value);
 }
 
 function isSecretString({ before, word, operator, value }: Assignment, isVariable: boolean): boolean {
-  if (value.length <= 200 && BETWEEN_STRINGS.test(value)) return false;
+  if (value.length <= 200 && BETWEEN_STRINGS.test(value) && !/^[A-Za-z\d+/=]{24,}$/.test(value)) return false;
   if (/\s/.test(value)) return isVariable && operator === '=';
   if (hasRandomDigits(value)) return true;
   if (isLabel(before, word, value)) return false;
@@ -100,10 +109,11 @@ function isLabel(before: string, word: string, value: string): boolean {
   if (/\d/.test(value)) return false;
   const isOtherLanguage = /^[\p{L}\p{M}:：-]+$/u.test(value) && /\P{ASCII}/u.test(value);
   if (PASSWORD_LABEL.test(value) || isOtherLanguage) return true;
-  if (LABEL_NAME.test(before) && isMadeOfWords(value.toLowerCase())) return true;
+  if (LABEL_NAME.test(before) && /^[A-Z][a-z]{2,13}[!?.:…]{0,3}$/.test(value)) return true;
   const letters = (text: string): string => text.replace(/[^a-z]/gi, '').toLowerCase();
   const start = letters(/[\w-]*$/.exec(before)?.[0] ?? '');
   if (start !== '' && letters(value).includes(start + letters(word))) return true;
+  if (/^[A-Z][a-z]+$/.test(value) && word !== word.toUpperCase() && letters(value) === start) return true;
   return /^[A-Za-z_]+(?:[./:][A-Za-z_-]+)+$/.test(value) && letters(value).includes(letters(word));
 }
 
@@ -112,6 +122,12 @@ function isTernary({ before, operator }: Assignment): boolean {
   if (operator.includes('=')) return false;
   if (/["']/.test(operator)) return /\?\s*\\?["'][^"'\n]*$/.test(before);
   return /^[ \t]/.test(operator) ? /\?\s+[\w$.]*$/.test(before) : operator === ':' && /\?[\w$.]*$/.test(before);
+}
+
+/** `live ? env.PASSWORD : "…"` falls back on a password, but `show ? "password" : "text"` picks one of two words. */
+function isFallbackSecret({ operator, value, quoted }: Assignment): boolean {
+  if (!quoted || value.length < 8) return false;
+  return /["']/.test(operator) ? hasRandomDigits(value) : !isOrdinaryWord(value);
 }
 
 /** Letters with digits, other than those of a name such as `Ed25519Key`. */

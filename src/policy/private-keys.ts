@@ -1,4 +1,4 @@
-import { isMadeOfWords } from './ordinary-text.js';
+import { isMadeOfWords, isOrdinaryWord } from './ordinary-text.js';
 import { REDACTED } from './redaction-notice.js';
 
 // A private key is its body. Each line of it is replaced where it stands, so that the header, the line breaks and
@@ -11,10 +11,10 @@ const KEY_MARK = new RegExp(`${HEADER_OR_FOOTER}|(?:${BODY_START})(?=[A-Za-z\\d+
 
 /** The dashes of the next header or footer, an escape, or a run of base64 in which JSON may have escaped `/+=`. */
 const PIECE =
-  /-----|\\+(?:u[\da-fA-F]{4}|[a-z])?|([A-Za-z\d][A-Za-z\d+/=]*(?:\\{1,4}(?:\/|u00(?:2[bBfF]|3[dD]))[A-Za-z\d+/=]*){0,200})/g;
+  /-----|%0[AD]|\\+(?:u[\da-fA-F]{4}|[a-z])?|([A-Za-z\d][A-Za-z\d+/=]*(?:\\{1,4}(?:\/|u00(?:2[bBfF]|3[dD]))[A-Za-z\d+/=]*){0,200})/g;
 const ARMOR_FIELD = /\b(?:Proc-Type|DEK-Info|Version|Comment|Charset):[^\n\\]*/g;
-const LINE_END = /^(?:[ \t]*(?:$|[\r\n\\<&]|-----)|["'`](?!\s?:))/;
-const FOOTER_AHEAD = /^(?:[^A-Za-z]|\\[nr])*-----END/;
+const LINE_END = /^(?:[ \t]*(?:$|[\r\n\\<&%]|-----)|["'`](?!\s?:))/;
+const FOOTER_NEXT = /^(?: =\S{4})?(?:[^A-Za-z]|\\[nr]|%0A)*-----END/;
 
 const FULL_LINE_LENGTHS = [64, 70, 76];
 /** How far the next line of a body is looked for: after a header, and after a body that has none. */
@@ -66,10 +66,11 @@ function findBody(text: string, from: number, hasHeader: boolean): { lines: [num
 
     const gap = distance <= NEAR ? lettersIn(text.slice(lastEnd, piece.index)) : undefined;
     const isNextLine = gap !== undefined && (gap === '' || gap === lastGap);
-    const following = text.slice(pieces.lastIndex, pieces.lastIndex + 40);
-    const isBody = isNextLine
-      ? isFullLine(run) || (lines.length > 0 && isLastLine(run, following))
-      : isRandom(run, gap === undefined || run.includes('/') ? 40 : 24);
+    const following = text.slice(pieces.lastIndex, pieces.lastIndex + NEAR);
+    const standsAlone = gap !== undefined && (!run.includes('/') || LINE_END.test(following));
+    const isBody =
+      (isNextLine ? isFullLine(run) : isRandom(run, standsAlone ? 24 : 40)) ||
+      (lines.length > 0 && gap !== undefined && isShortLine(run, following, isNextLine));
     if (!isBody) continue;
     lines.push([piece.index, pieces.lastIndex]);
     [lastEnd, lastGap] = [pieces.lastIndex, gap];
@@ -79,16 +80,24 @@ function findBody(text: string, from: number, hasHeader: boolean): { lines: [num
 
 /** What stands between two lines of a body, apart from punctuation, numbers and escapes: `append`, or a file's name. */
 function lettersIn(gap: string): string {
-  return gap.replace(ARMOR_FIELD, '').replace(/\\+(?:u[\da-fA-F]{4}|[a-z])|[^A-Za-z]/g, '');
+  return gap.replace(ARMOR_FIELD, '').replace(/\\+(?:u[\da-fA-F]{4}|[a-z])|%0[AD]|[^A-Za-z]/g, '');
 }
 
 function isFullLine(run: string): boolean {
-  return FULL_LINE_LENGTHS.includes(run.length) || (run.length >= 16 && !isMadeOfWords(run));
+  const hasDigitAndCapital = /\d/.test(run) && /[A-Z]/.test(run);
+  return (
+    FULL_LINE_LENGTHS.includes(run.length) ||
+    (run.length >= 24 && hasDigitAndCapital) ||
+    (run.length >= 16 && !isMadeOfWords(run))
+  );
 }
 
-function isLastLine(run: string, following: string): boolean {
-  if (FOOTER_AHEAD.test(following)) return run !== 'REDACTED';
-  return LINE_END.test(following) && run.length >= 3 && (run.endsWith('=') || !isMadeOfWords(run));
+/** The rest of a body, or a checksum. So few characters can look like words by chance. */
+function isShortLine(run: string, following: string, isNextLine: boolean): boolean {
+  if (run === 'REDACTED') return false;
+  if (isNextLine && FOOTER_NEXT.test(following)) return true;
+  if (!LINE_END.test(following) || run.length < (isNextLine ? 3 : 6)) return false;
+  return run.endsWith('=') || !isMadeOfWords(run) || (following.includes('-----END') && !isOrdinaryWord(run));
 }
 
 function isRandom(run: string, minLength: number): boolean {

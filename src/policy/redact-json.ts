@@ -55,19 +55,24 @@ function isJsonDocument(text: string): boolean {
 
 /** Only the tokens that hold a secret are written anew, so the layout stays too. */
 function redactDocument(document: string, redact: Redact, redactPlain: Redact): string {
-  if (!document.includes('\\') && redactPlain(document) === document) return document;
+  // An escape, or a diff's sign at the start of a string, can hide a secret from the rules.
+  if (!/\\|"-/.test(document) && redactPlain(document) === document) return document;
   // The lines of a key can be strings of their own, as in a notebook.
   const text = redactPrivateKeys(document);
   const parts: string[] = [];
   let copied = 0;
   let previous = { value: '', end: 0 };
+  let listKey = '';
   const starts = /"|-?\d[\d.eE+-]*/g;
   for (let start = starts.exec(text); start; start = starts.exec(text)) {
     const isString = start[0] === '"';
     if (isString) starts.lastIndex = endOfString(text, start.index);
     const value = isString ? String(parseJson(text.slice(start.index, starts.lastIndex))) : start[0];
-    const key = text.slice(previous.end, start.index).trim() === ':' ? previous.value : '';
+    const gap = text.slice(previous.end, start.index).replace(/\s/g, '');
+    const key = gap === ':' ? previous.value : '';
+    if (gap !== ',') listKey = gap === ':[' ? previous.value : '';
     previous = { value, end: starts.lastIndex };
+    if (isPathField(key || listKey, value)) continue;
     const redacted = isString ? redactField(key, value, redact, redactPlain) : redactPlain(value);
     if (redacted === value) continue;
     parts.push(text.slice(copied, start.index), isString ? JSON.stringify(redacted) : '0');
@@ -83,7 +88,6 @@ function endOfString(text: string, start: number): number {
 }
 
 function redactField(key: string, value: string, redact: Redact, redactPlain: Redact): string {
-  if (isPathField(key, value)) return value;
   const redacted = redact(value);
   if (!SECRET_NAME.test(key) && !HEADER_FIELD.test(key)) return redacted;
   const lead = `${redactPlain(key)}": "`;

@@ -39,7 +39,8 @@ const DASHED_NAME = /^sk(?:-(?:[a-z]{1,14}\d{0,2}|\d{1,6})){3,20}$/;
 const URL_PASSWORD = /(:\/\/[^\s:/@"]{0,200}:)([^\s/@"]{1,200})(?=@)/g;
 const PORT_AND_MORE = /^\d{2,5}[?#',\\]/;
 const WEBHOOK = /(hooks\.slack\.com\/services\/)[\w/]{20,}/g;
-const AUTH_HEADER = /(authorization\\?["']?[ \t]{0,4}[:=][ \t]{0,4}\\?["']?(?:bearer|basic|token) )([\w.~+/=-]{8,})/gi;
+const AUTH_HEADER =
+  /(authorization\\?["']?[ \t]{0,4}[:=][ \t]{0,4}\\?["']?(?:bearer|basic|token) )([\w.~+/=-]{8,}(?::[\w-]{8,})?)/gi;
 const NAME_OF_TOKEN = /^(?:[a-z_-]{0,20}(?:token|key)(?:_here)?|authentication|credentials|required)\.?$/i;
 const BEARER = /(\bBearer )([\w.~+/=-]{16,})/g;
 const OPTION = new RegExp(String.raw`(--(?:[a-z]{1,20}-){0,2}${SECRET_WORD} )(\w[^\s"'\\\x60]{6,})`, 'gi');

@@ -51,12 +51,15 @@ async function reviewChange(
   const { diff, leftOut, secrets } = await budgetDiff(change, hub.redact);
   // Reviewers can read the files, and repeat a secret that the diff hid with nothing around it that marks it as one.
   const redact = withKnownSecrets(hub.redact, secrets);
+  const reviewersHub: Hub = { ...hub, redact, log: (message) => hub.log(redact(message)) };
+  const onProgress: CallContext['onProgress'] = (message, source) => context.onProgress?.(redact(message), source);
+  const reviewersContext = secrets.length > 0 ? { ...context, onProgress } : context;
   const summary = summarize(change, leftOut);
   const prompt = reviewPrompt(summary, diff, request.focus);
   const timeoutSeconds =
     request.timeoutSeconds ?? (context.background ? hub.settings.maxTimeoutSeconds : REVIEW_TIMEOUT_SECONDS);
   const answers = await Promise.all(
-    members.map((member) => askReviewer({ ...hub, redact }, { ...member, prompt, cwd, timeoutSeconds }, context)),
+    members.map((member) => askReviewer(reviewersHub, { ...member, prompt, cwd, timeoutSeconds }, reviewersContext)),
   );
 
   // The answers are paid for, so what fails from here on is a warning.

@@ -257,3 +257,19 @@ test('the file store is private and versioned, and its rules hold between hubs',
   utimesSync(`${file}.lock`, 0, 0);
   expect(await hubs[1].consult({ session_id })).toMatchObject({ ok: true, callsLeft: 2 });
 });
+
+test('advice is read before it is redacted, and says so only when it lost something', async () => {
+  const { stub, start } = await setUp({ POSTGRES_PASSWORD: 'postgres' });
+  const hub = await start();
+  const [begin, end] = ['BEGIN', 'END'].map((edge) => `Check -----${edge} PRIVATE KEY-----`);
+  const risks = [begin, 'db/postgres.js calls parseTheEncodedPrivateKeyBlock', 'show ? "password" : "text"', end];
+  stub.play(adviceReply({ risks }));
+  expect(await hub.consult()).toMatchObject({ advice: { risks }, warnings: [] });
+
+  stub.play(completion(`Well: ${JSON.stringify({ ...ADVICE, checks: ['Set PASSWORD=', `Drop ${MADE_UP_KEY}`] })}`));
+  expect(await hub.consult()).toMatchObject({
+    advice: { checks: ['Set PASSWORD=', 'Drop [REDACTED]'] },
+    warnings: ['Text that looked like a secret was replaced with [REDACTED].'],
+  });
+  expect(JSON.stringify(await hub.call('get_advisor_session', { session_id: 'repo:task' }))).not.toContain(MADE_UP_KEY);
+});
