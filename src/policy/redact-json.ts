@@ -55,8 +55,8 @@ function isJsonDocument(text: string): boolean {
 
 /** Only the tokens that hold a secret are written anew, so the layout stays too. */
 function redactDocument(document: string, redact: Redact, redactPlain: Redact): string {
-  // An escape, or a diff's sign at the start of a string, can hide a secret from the rules.
-  if (!/\\|"-/.test(document) && redactPlain(document) === document) return document;
+  // An escape can hide a secret from the rules.
+  if (!document.includes('\\') && redactPlain(document) === document) return document;
   // The lines of a key can be strings of their own, as in a notebook.
   const text = redactPrivateKeys(document);
   const parts: string[] = [];

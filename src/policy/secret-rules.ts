@@ -9,8 +9,8 @@ import { REDACTED } from './redaction-notice.js';
 /** `passwords` are the secrets of the environment that are ordinary words. */
 type Rule = (text: string, passwords: ReadonlySet<string>) => string;
 
-/** A word starts here, also after an escape such as `\n` in JSON that is quoted inside other text. */
-const WORD_START = String.raw`(?:(?<![\w-])|(?<=\\[nrt])|(?<=^-|\n-))`;
+/** A word starts here, also after an escape such as `\n` in JSON that is quoted inside other text, or a diff's sign. */
+const WORD_START = String.raw`(?:(?<![\w-])|(?<=\\[nrt])|(?<=^-|[\s"]-))`;
 
 const TOKEN_SHAPES = [
   String.raw`sk-[\w-]{20}`, // OpenAI, Anthropic, OpenRouter
