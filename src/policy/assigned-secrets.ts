@@ -50,15 +50,20 @@ interface Assignment {
 export function redactAssignments(text: string, passwords: ReadonlySet<string>): string {
   const parts: string[] = [];
   let copied = 0;
-  for (const match of text.matchAll(ASSIGNMENT)) {
+  const assignments = new RegExp(ASSIGNMENT);
+  for (let match = assignments.exec(text); match; match = assignments.exec(text)) {
     const [whole, word = '', operator = '', quote, quotedValue, bareValue, bracket] = match;
     if (bracket) continue;
     const value = quotedValue ?? bareValue ?? '';
     const before = text.slice(Math.max(match.index - CONTEXT_CHARS, 0), match.index);
-    if (!isSecret({ before, word, operator, value, quoted: quote !== undefined }, passwords)) continue;
     const end = match.index + whole.length;
-    parts.push(text.slice(copied, end - value.length), REDACTED);
-    copied = end;
+    if (isSecret({ before, word, operator, value, quoted: quote !== undefined }, passwords)) {
+      parts.push(text.slice(copied, end - value.length), REDACTED);
+      copied = end;
+    } else if (quote !== undefined) {
+      // A sentence in quotes can hold an assignment of its own.
+      assignments.lastIndex = end - value.length;
+    }
   }
   return parts.join('') + text.slice(copied);
 }
