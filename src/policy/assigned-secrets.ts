@@ -11,6 +11,8 @@ const ASSIGNMENT = new RegExp(
   String.raw`(${SECRET_WORD})(\\?["']?[ \t]{0,4}(?::=|[:=])[ \t]{0,4})(?:(\\?["'])([^"'\\\n]{4,4000})|([^\s"'\\\x60,;&<>=()[\]{}][^\s"'\\\x60,;&<>()[\]{}]{3,})([([<]?))`,
   'gi',
 );
+/** What follows a name that was given nothing: `PASSWORD= token: …`. */
+const NEXT_NAME = new RegExp(String.raw`^[\w.-]{0,40}${SECRET_WORD}:$`, 'i');
 const CONTEXT_CHARS = 80;
 
 const KEYWORD = /^(?:true|false|null|none|undefined)$/i;
@@ -57,7 +59,9 @@ export function redactAssignments(text: string, passwords: ReadonlySet<string>):
     const value = quotedValue ?? bareValue ?? '';
     const before = text.slice(Math.max(match.index - CONTEXT_CHARS, 0), match.index);
     const end = match.index + whole.length;
-    if (isSecret({ before, word, operator, value, quoted: quote !== undefined }, passwords)) {
+    if (quote === undefined && NEXT_NAME.test(value)) {
+      assignments.lastIndex = end - value.length;
+    } else if (isSecret({ before, word, operator, value, quoted: quote !== undefined }, passwords)) {
       parts.push(text.slice(copied, end - value.length), REDACTED);
       copied = end;
     } else if (quote !== undefined) {
