@@ -6,6 +6,7 @@ import { readSettings, type Env } from './config/setting.js';
 import { watchForShutdown } from './process/shutdown.js';
 import { createHub, type Hub } from './runs/hub.js';
 import { createServer } from './server.js';
+import { StdioTransport } from './tools/protocol/stdio-transport.js';
 
 /** Serves MCP on stdio, over HTTP, or both. */
 export async function serve(env: Env): Promise<void> {
@@ -36,7 +37,9 @@ function serveOnStdio(hub: Hub, session: AbortController): void {
   setMaxListeners(0, signal);
   if (process.stdin.isTTY)
     hub.log('Serving MCP on stdin, for a host. --help lists the commands, and Ctrl-C ends this.');
-  const stdio = serveStdio(() => createServer({ hub, transport: 'stdio', agentsAllowed: true, signal }));
+  const stdio = serveStdio(() => createServer({ hub, transport: 'stdio', agentsAllowed: true, signal }), {
+    transport: new StdioTransport(),
+  });
   signal.addEventListener('abort', () => void stdio.close());
   process.stdin.once('end', () => session.abort());
 }

@@ -6,6 +6,7 @@ import { asObject, parseJson, type JsonObject } from '../common/json.js';
 import type { HttpSettings } from '../config/http-settings.js';
 import type { Hub } from '../runs/hub.js';
 import { createServer } from '../server.js';
+import { invalidJsonReply, readMessage } from '../tools/protocol/read-message.js';
 import type { Exchange, Exchanges } from './exchanges.js';
 import { refusalBody, type Refusal } from './refusal.js';
 
@@ -32,11 +33,15 @@ export async function answer(endpoint: Endpoint, incoming: IncomingMessage, outg
   });
 
   async function fetch(request: Request): Promise<Response> {
-    const parsedBody = parseJson(await request.clone().text());
+    const body = await request.clone().text();
+    const parsedBody = parseJson(body);
     const message = asObject(parsedBody);
     const isSubscription = message.method === 'subscriptions/listen';
     const refusal = Array.isArray(parsedBody) ? BATCH : isSubscription ? exchanges.subscribe(exchange) : undefined;
     if (refusal) return Response.json(refusalBody(refusal), refusal);
+    // The SDK refuses these too, but without their id.
+    const reply = parsedBody === undefined ? invalidJsonReply(body) : readMessage(parsedBody).reply;
+    if (reply && reply.id !== null) return Response.json(reply, { status: 400 });
 
     if (isSubscription) signal.addEventListener('abort', () => void mcp.close());
     if (message.method === 'initialize') outgoing.setHeader(SESSION_HEADER, randomUUID());

@@ -5,6 +5,8 @@ export interface LineHandlers {
   onLine: (line: string, bytes: number) => void;
   /** A line past the limit is dropped whole: a part of it could hold a part of a secret. */
   onDropped?: () => void;
+  /** Gets all the bytes of such a line, piece by piece, before `onDropped`. */
+  onDroppedBytes?: (bytes: Buffer) => void;
   maxLineBytes?: number;
 }
 
@@ -14,7 +16,7 @@ export interface LineHandlers {
  */
 export async function readLines(
   chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
-  { onLine, onDropped, maxLineBytes = MAX_LINE_BYTES }: LineHandlers,
+  { onLine, onDropped, onDroppedBytes, maxLineBytes = MAX_LINE_BYTES }: LineHandlers,
 ): Promise<void> {
   let held = Buffer.alloc(0);
   let length = 0;
@@ -24,6 +26,9 @@ export async function readLines(
     if (needed <= maxLineBytes) {
       if (needed > held.length) held = Buffer.concat([held.subarray(0, length)], Math.min(needed * 2, maxLineBytes));
       part.copy(held, length);
+    } else {
+      if (length <= maxLineBytes) onDroppedBytes?.(held.subarray(0, length));
+      onDroppedBytes?.(part);
     }
     length = needed;
   };
