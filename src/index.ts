@@ -2,10 +2,12 @@
 import { toErrorInfo } from './common/errors.js';
 import { printable } from './common/text.js';
 import { loadEnvironment, takeEnvFile } from './config/env-file.js';
+import { ownBuild } from './process/installed-build.js';
 import { enableOptimiser } from './process/optimiser.js';
 import { serve } from './serve.js';
 
 try {
+  ownBuild();
   const args = process.argv.slice(2);
   const env = loadEnvironment(takeEnvFile(args));
   if (args.length === 0) await serve(env);

@@ -1,12 +1,17 @@
 import { McpServer, type CallToolResult, type ServerContext } from '@modelcontextprotocol/server';
-import { HubError, toErrorInfo } from './common/errors.js';
+import { asHubError, restartNeeded, toErrorInfo } from './common/errors.js';
 import { NAME, VERSION } from './package.js';
 import { redactDeep } from './policy/redact.js';
+import { isBuildReplaced } from './process/installed-build.js';
 import { enableOptimiser } from './process/optimiser.js';
 import { TOOL_GROUPS } from './tools/groups.js';
 import { compactSchema, violationReply } from './tools/input-schema.js';
 import { startProgress } from './tools/progress.js';
 import { jsonReply, type Tool, type ToolCall } from './tools/tool.js';
+import { describeKeys, findUnknownKeys, refuseMisspelling, withWarning } from './tools/unknown-keys.js';
+
+/** What a warning takes in a result besides its text. */
+const WARNINGS_FIELD = ',"warnings":[]';
 
 export interface ServerOptions extends Pick<ToolCall, 'hub' | 'transport' | 'agentsAllowed'> {
   /** Cancels every call of this server, on top of the client's own cancellation. */
@@ -38,21 +43,43 @@ export function createServer(options: ServerOptions): McpServer {
         ...(tool.alwaysLoad && { 'anthropic/alwaysLoad': true }),
       },
     };
-    server.registerTool(tool.name, definition, (args, context) => callTool(tool, args, context, options));
+    server.registerTool(tool.name, definition, (args, context) => checkAndCall(tool, args, context, options));
   }
   return server;
+}
+
+async function checkAndCall(
+  tool: Tool,
+  given: Record<string, unknown>,
+  context: ServerContext,
+  options: ServerOptions,
+): Promise<CallToolResult> {
+  const { redact, settings } = options.hub;
+  enableOptimiser();
+  const unknown = findUnknownKeys(tool, given).map(({ key, meant }) => ({ key: redact(key), meant }));
+  const warning = unknown.length > 0 ? `Unknown arguments were ignored: ${describeKeys(unknown)}.` : undefined;
+  const parsed = tool.input.safeParse(given);
+  const reservedChars = warning ? WARNINGS_FIELD.length + JSON.stringify(warning).length : 0;
+  const maxResultChars = settings.maxResultChars - reservedChars;
+
+  let reply: CallToolResult;
+  if (!parsed.success) reply = violationReply(tool, parsed.error, redact);
+  else {
+    const canWrite = tool.asksToWrite?.(parsed.data) ?? (!tool.readOnly || tool.destructive);
+    const refusal = canWrite ? refuseMisspelling(unknown) : undefined;
+    if (refusal) return jsonReply({ ok: false, error: toErrorInfo(refusal) });
+    reply = await callTool(tool, parsed.data, context, { ...options, maxResultChars });
+  }
+  return warning ? withWarning(reply, warning) : reply;
 }
 
 async function callTool(
   tool: Tool,
   args: Record<string, unknown>,
   { mcpReq }: ServerContext,
-  options: ServerOptions,
+  options: ServerOptions & Pick<ToolCall, 'maxResultChars'>,
 ): Promise<CallToolResult> {
   const { hub } = options;
-  enableOptimiser();
-  const parsed = tool.input.safeParse(args);
-  if (!parsed.success) return violationReply(tool, parsed.error, hub.redact);
   const progressToken = mcpReq._meta?.progressToken;
   const progress = startProgress((count, message) => {
     if (progressToken === undefined) return;
@@ -68,10 +95,12 @@ async function callTool(
   if (signals.some((signal) => signal.aborted)) abort();
 
   try {
-    return await tool.run(parsed.data, { ...options, signal: cancel.signal, onProgress: progress.report });
+    return await tool.run(args, { ...options, signal: cancel.signal, onProgress: progress.report });
   } catch (thrown) {
-    const reply = jsonReply({ ok: false, error: redactDeep(hub.redact, toErrorInfo(thrown)) });
-    if (thrown instanceof HubError) return reply;
+    // A chunk that an upgrade is still writing fails in any way.
+    const known = asHubError(thrown) ?? (isBuildReplaced() ? restartNeeded() : undefined);
+    const reply = jsonReply({ ok: false, error: redactDeep(hub.redact, toErrorInfo(known ?? thrown)) });
+    if (known) return reply;
     if (!cancel.signal.aborted)
       hub.log(`${tool.name} crashed: ${String(thrown instanceof Error ? thrown.stack : thrown)}`);
     return { ...reply, isError: true };

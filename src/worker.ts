@@ -1,8 +1,9 @@
 // Entry of a job's worker. It reads one job from stdin, replies with one line, and works on alone. See runs/jobs.ts.
 import { json } from 'node:stream/consumers';
-import { HubError, toErrorInfo } from './common/errors.js';
+import { HubError, restartNeeded, toErrorInfo } from './common/errors.js';
 import { JobSlots } from './policy/job-slots.js';
 import { redactDeep } from './policy/redact.js';
+import { ownBuild } from './process/installed-build.js';
 import { watchForShutdown } from './process/shutdown.js';
 import { review } from './review/review.js';
 import { compare } from './runs/compare.js';
@@ -16,7 +17,8 @@ type Work = (hub: Hub, request: never, context: CallContext) => Promise<object>;
 
 const WORK: Record<RunKind, Work> = { run: runAgent, compare, review };
 
-const { kind, request, settings } = (await json(process.stdin)) as Job;
+const { digest } = ownBuild();
+const { kind, request, settings, build } = (await json(process.stdin)) as Job;
 const hub = { ...createHub(process.env, settings), slots: new JobSlots(settings.stateDir, settings.maxJobs) };
 const shutdown = watchForShutdown();
 
@@ -39,4 +41,6 @@ function onAccepted(runId: string): void {
   shutdown.abort();
 }
 
-await WORK[kind](hub, request as never, { signal: shutdown.signal, background: true, onAccepted }).then(reply, fail);
+if (build !== digest) fail(restartNeeded());
+else
+  await WORK[kind](hub, request as never, { signal: shutdown.signal, background: true, onAccepted }).then(reply, fail);

@@ -1,10 +1,11 @@
+import { preloadForRuns } from '../tools/preload.js';
 import type { Command } from './command.js';
 
 /** Each command is loaded only when it is used. */
 export const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
-  run: () => import('./run.js'),
-  compare: () => import('./compare.js'),
-  review: () => import('./review.js'),
+  run: () => preloadForRuns().then(() => import('./run.js')),
+  compare: () => preloadForRuns().then(() => import('./compare.js')),
+  review: () => preloadForRuns().then(() => import('./review.js')),
   runs: () => import('./runs.js'),
   show: () => import('./show.js'),
   cancel: () => import('./cancel.js'),

@@ -35,6 +35,8 @@ export const ERROR_HINTS = {
   invalid_response: "The model's text is included. Ask again, or use another model.",
   provider_error: "Read the provider's message, and check the model name.",
   setup_failed: 'Correct what the message names and run setup again. `setup --print` shows the entry to add by hand.',
+  restart_needed:
+    'Restart the hub: reconnect this MCP server in the host, or run the command again. Runs and jobs are kept.',
   internal_error: 'This is a bug in the hub. Please report it with this message.',
 } as const;
 
@@ -61,8 +63,22 @@ export class HubError extends Error {
   }
 }
 
+export function restartNeeded(): HubError {
+  return new HubError('restart_needed', "The hub's files were replaced or removed after it started, as by an upgrade.");
+}
+
+/** `error` as a failure that the caller can act on, unless it is a bug. */
+export function asHubError(error: unknown): HubError | undefined {
+  if (error instanceof HubError) return error;
+  const code = error instanceof Error ? (error as NodeJS.ErrnoException).code : undefined;
+  // The bundle imports nothing but its own chunks.
+  if (code === 'ERR_MODULE_NOT_FOUND') return restartNeeded();
+  if (code !== 'ENOSPC' && code !== 'EDQUOT') return undefined;
+  return new HubError('storage_failed', messageOf(error), 'Free some disk space in AGENT_STATE_DIR and TMPDIR.');
+}
+
 export function toErrorInfo(error: unknown): ErrorInfo {
-  const { code, message, hint } = error instanceof HubError ? error : new HubError('internal_error', messageOf(error));
+  const { code, message, hint } = asHubError(error) ?? new HubError('internal_error', messageOf(error));
   return { code, message, hint };
 }
 

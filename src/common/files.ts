@@ -1,6 +1,6 @@
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { parseJson } from './json.js';
 
 export function makePrivateDirectory(directory: string): void {
@@ -10,7 +10,15 @@ export function makePrivateDirectory(directory: string): void {
 /** Atomic, and readable by the user alone. It does not wait for the disk: readers tolerate a damaged file. */
 export function writePrivateFile(file: string, content: string | Buffer): void {
   makePrivateDirectory(dirname(file));
-  writeFileAtomic.sync(file, content, { mode: 0o600, fsync: false });
+  // Not write-file-atomic, which takes a short write on a nearly full disk for success.
+  const draft = `${file}.${randomBytes(6).toString('hex')}`;
+  try {
+    writeFileSync(draft, content, { mode: 0o600, flag: 'wx' });
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
 }
 
 /** The file's text without a byte order mark, or undefined if it cannot be read. */

@@ -3,7 +3,9 @@ import { HubError, messageOf } from '../common/errors.js';
 import { listDirectory, readJson, writePrivateFile } from '../common/files.js';
 import { asObject, isObject } from '../common/json.js';
 import { removePath } from '../process/cleanup.js';
-import { isAlive, thisProcess, type ProcessId } from '../process/process-table.js';
+import { startHeartbeat } from '../process/heartbeat.js';
+import { livenessOf } from '../process/liveness.js';
+import { thisProcess, type ProcessId } from '../process/process-table.js';
 import { endTree } from '../process/tree.js';
 import { watchOver } from '../process/watchdog.js';
 import { withFileLock } from './file-lock.js';
@@ -20,31 +22,32 @@ export interface Claim {
 
 /**
  * Files a claim in `folder`, and resolves to the function that withdraws it.
- * `check` sees the other live claims while no new one can appear, and throws to refuse.
+ * `check` sees the other claims while no new one can appear, and throws to refuse. `unverified` are those of them
+ * whose owners may or may not be alive.
  */
 export async function stakeClaim(
   folder: string,
   { runId, subject }: Pick<Claim, 'runId' | 'subject'>,
-  check: (others: Claim[]) => void,
+  check: (others: Claim[], unverified: Claim[]) => void,
 ): Promise<() => void> {
-  await dropDeadClaims(folder);
-  const file = join(folder, `${runId}.json`);
+  const unverified = await dropDeadClaims(folder);
+  const file = claimFile(folder, runId);
+  const owner = thisProcess();
   const watch = watchOver({ paths: [file] });
   try {
     await withFileLock(join(folder, 'claims'), () => {
       const others = readClaims(folder);
-      check(others);
+      check(others, unverified);
       const turn = (others.at(-1)?.turn ?? 0) + 1;
-      writePrivateFile(
-        file,
-        JSON.stringify({ version: 1, runId, owner: thisProcess(), subject, turn } satisfies Claim),
-      );
+      writePrivateFile(file, JSON.stringify({ version: 1, runId, owner, subject, turn } satisfies Claim));
     });
   } catch (error) {
     watch.release();
     throw error instanceof HubError ? error : new HubError('storage_failed', `Cannot take a lock: ${messageOf(error)}`);
   }
+  const stopHeartbeat = startHeartbeat(file);
   return () => {
+    stopHeartbeat();
     removePath(file);
     watch.release();
   };
@@ -59,9 +62,28 @@ export function readClaims(folder: string): Claim[] {
     .sort((a, b) => a.turn - b.turn);
 }
 
-/** A dead owner's agent may still be writing, so it is ended before the claim is freed. */
-export async function dropDeadClaims(folder: string): Promise<void> {
-  const dead = readClaims(folder).filter(({ owner }) => !isAlive(owner));
+export function claimFile(folder: string, runId: string): string {
+  return join(folder, `${runId}.json`);
+}
+
+/**
+ * A dead owner's agent may still be writing, so it is ended before the claim is freed.
+ * Resolves to the claims that stay because nobody can tell whether their owners live.
+ */
+export async function dropDeadClaims(folder: string): Promise<Claim[]> {
+  const claims = readClaims(folder);
+  const liveness = await Promise.all(claims.map(({ owner }) => livenessOf(owner)));
+  const dead = claims.filter((_, index) => liveness[index] === 'dead');
   await Promise.all(dead.map(({ runId }) => endTree({ marker: runId })));
-  for (const { runId } of dead) removePath(join(folder, `${runId}.json`));
+  for (const { runId } of dead) removePath(claimFile(folder, runId));
+  return claims.filter((_, index) => liveness[index] === 'unknown');
+}
+
+/** The way out of claims that the hub will never free by itself. */
+export function unverifiedHint(folder: string, claims: Claim[]): string {
+  const steps = claims.map(({ runId, owner: { pid, scope } }) => {
+    return `If process ${pid}${scope ? ` on ${scope.host}` : ''} is gone, delete ${claimFile(folder, runId)}.`;
+  });
+  const cause = 'it is on another machine or in a container, or processes cannot be listed';
+  return `The hub cannot tell whether the holder still runs: ${cause}. ${steps.join(' ')}`;
 }

@@ -1,6 +1,6 @@
 import { HubError } from '../common/errors.js';
 import type { Env } from '../config/setting.js';
-import { listProcesses } from '../process/process-table.js';
+import { lookUpSync } from '../process/process-table.js';
 import { RUN_MARKER } from '../process/tree.js';
 
 const MAX_ANCESTORS = 64;
@@ -13,13 +13,17 @@ export function assertNotNested(env: Env): void {
   }
 }
 
-/** A CLI may start its MCP servers with a bare environment, so the marker is looked for in the ancestors too. */
-function hasMarkedAncestor(): boolean {
+/**
+ * A CLI may start its MCP servers with a bare environment, so the marker is looked for in the ancestors too.
+ * Undefined if they could not be listed, so that the next call looks again.
+ */
+function hasMarkedAncestor(): boolean | undefined {
   if (process.platform === 'win32') return false;
-  let [entry] = listProcesses(process.ppid);
-  for (let depth = 0; entry && depth < MAX_ANCESTORS; depth++) {
-    if (entry.environment().includes(`${RUN_MARKER}=`)) return true;
-    [entry] = entry.parent > 0 ? listProcesses(entry.parent) : [];
+  for (let depth = 0, pid = process.ppid; pid > 0 && depth < MAX_ANCESTORS; depth++) {
+    const listing = lookUpSync(pid);
+    if (!listing) return undefined;
+    if (listing[0]?.environment().includes(`${RUN_MARKER}=`)) return true;
+    pid = listing[0]?.parent ?? 0;
   }
   return false;
 }

@@ -30,7 +30,7 @@ export async function probe(command: string, args: readonly string[], options: P
   signal?.throwIfAborted();
   const watch = watchOver({});
   const child = spawn(command, args, { cwd, env, detached: process.platform !== 'win32', windowsHide: true });
-  // Windows would take longer to identify the helper than the helper takes, and ends it with this process anyway.
+  // Windows has no process groups, and ends the helper with this process anyway.
   const root = child.pid === undefined || process.platform === 'win32' ? undefined : identify(child.pid);
   watch.update({ tree: { root } });
 
@@ -59,7 +59,7 @@ export async function probe(command: string, args: readonly string[], options: P
   clearTimeout(timer);
   signal?.removeEventListener('abort', onAbort);
   if (problem !== undefined) {
-    if (root) await endTree({ root });
+    if (root) await endTree({ root }, child);
     else child.kill();
   }
   child.stdout?.destroy();

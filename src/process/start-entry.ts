@@ -1,23 +1,48 @@
-import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import { spawn, type ChildProcess, type IOType, type SpawnOptions } from 'node:child_process';
+import type { Socket } from 'node:net';
 import { parse } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { entryPath } from '../package.js';
+import { ownBuild } from './installed-build.js';
+
+interface EntryOptions {
+  env?: SpawnOptions['env'];
+  stdio: [IOType, IOType, IOType];
+}
+
+/** Runs the module whose text arrives on descriptor 3. */
+const RUN_DESCRIPTOR_3 = `import('data:text/javascript;base64,' + require('node:fs').readFileSync(3, 'base64'))`;
 
 /**
  * Starts one of the hub's own programs so that it can outlive this process. Where there is a shell, `shellScript`
- * starts it, with Node as `$0` and the program as `$1`.
+ * starts it with `"$0" "$1"`.
  */
-export function startEntry(
-  entry: 'worker' | 'watchdog',
-  shellScript: string,
-  options: Pick<SpawnOptions, 'env' | 'stdio'>,
-): ChildProcess {
+export function startEntry(entry: 'worker' | 'watchdog', shellScript: string, options: EntryOptions): ChildProcess {
   const script = entryPath(entry);
-  const [command, args] =
-    process.platform === 'win32'
-      ? [process.execPath, [script]]
-      : ['/bin/sh', ['-c', shellScript, process.execPath, script]];
+  if (process.platform === 'win32') return startDetached(process.execPath, [script], options);
+  const source = entry === 'watchdog' ? ownBuild().sources.watchdog : undefined;
+  if (source === undefined) return startDetached('/bin/sh', ['-c', shellScript, process.execPath, script], options);
+
+  // The watchdog's shell starts Node much later, when an upgrade may have taken the file. So the shell holds the text,
+  // and its "$0" is a function that runs it.
+  const fromMemory = `node=$1 boot=$2 source=$(command -p cat <&3); exec 3<&-
+start_entry() { exec 4<&0; printf %s "$source" | "$node" -e "$boot" 3<&0 <&4; }
+${shellScript}`;
+  const args = ['-c', fromMemory, 'start_entry', process.execPath, RUN_DESCRIPTOR_3];
+  const child = startDetached('/bin/sh', args, { ...options, stdio: [...options.stdio, 'pipe'] });
+  // A child that could not be started for want of descriptors has no streams.
+  const pipe = (child.stdio as ChildProcess['stdio'] | undefined)?.[3] as Socket | undefined;
+  // A module from a data: URL has no path of its own to resolve others from.
+  const located = source.replaceAll('import.meta.url', () => JSON.stringify(pathToFileURL(script).href));
+  pipe?.on('error', () => undefined).end(located);
+  pipe?.unref();
+  return child;
+}
+
+function startDetached(command: string, args: string[], options: SpawnOptions): ChildProcess {
   // Its working directory must not hold on to the host's project.
-  const child = spawn(command, args, { ...options, cwd: parse(script).root, detached: true, windowsHide: true });
+  const cwd = parse(process.execPath).root;
+  const child = spawn(command, args, { ...options, cwd, detached: true, windowsHide: true });
   child.unref();
   return child;
 }

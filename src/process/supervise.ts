@@ -1,12 +1,13 @@
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { execa, type Options } from 'execa';
 import { HubError } from '../common/errors.js';
 import type { Env } from '../config/setting.js';
 import { readLines, type LineHandlers } from './lines.js';
-import { identify } from './process-table.js';
-import { follow, openSpool } from './spool.js';
-import { endTree, findMembers, RUN_MARKER, type ProcessTree } from './tree.js';
+import { identify, listProcesses } from './process-table.js';
+import { openSpool } from './spool.js';
+import { endTree, findMembers, isRunning, RUN_MARKER, type ProcessTree } from './tree.js';
 import { watchOver, type Watch } from './watchdog.js';
 
 /** Listing processes takes a second on Windows, and milliseconds elsewhere. */
@@ -51,23 +52,26 @@ export async function supervise(run: Supervised): Promise<Exit> {
       buffer: false,
       reject: false,
       // execa passes any descriptor on; only its types stop at 9.
-      stdio: ['pipe', (spool?.fd ?? 'pipe') as 'pipe', 'pipe'],
+      stdio: ['pipe', (spool?.writerFd ?? 'pipe') as 'pipe', 'pipe'],
     } satisfies Options);
     if (child.pid === undefined) {
       throw new HubError('spawn_failed', `Cannot start ${run.command}: ${(await child).originalMessage ?? ''}`);
     }
     tree.root = identify(child.pid);
     watch.update({ tree });
-    tracker = setInterval(trackMembers, TRACK_EVERY_MS, tree, watch);
+    const identified = identifyRoot(tree, child, watch);
+    tracker = setInterval(() => void trackMembers(tree, child, watch), TRACK_EVERY_MS);
     child.stdin.on('error', () => undefined).end(run.input);
 
     const stop = new AbortController();
     const exited = once(child, 'exit', stop).catch(() => undefined);
     const aborted = once(run.signal, 'abort', stop).catch(() => undefined);
-    const gone = Promise.race([exited, aborted]).then(() => endTree(tree));
+    const gone = Promise.race([exited, aborted])
+      .then(() => identified)
+      .then(() => endTree(tree, child));
     try {
       await Promise.all([
-        readLines(spool ? follow(spool, gone) : drain(child.stdout, gone), run.stdout),
+        readLines(spool ? spool.follow(gone) : drain(child.stdout, gone), run.stdout),
         readLines(drain(child.stderr, gone), run.stderr),
         gone,
       ]);
@@ -84,8 +88,21 @@ export async function supervise(run: Supervised): Promise<Exit> {
   }
 }
 
-function trackMembers(tree: ProcessTree, watch: Watch): void {
-  tree.seen = findMembers(tree);
+type Child = Pick<ChildProcess, 'exitCode' | 'signalCode'>;
+
+/** Fills in the root's start time where that takes a query. After its exit, the pid may be another's. */
+async function identifyRoot(tree: ProcessTree, child: Child, watch: Watch): Promise<void> {
+  if (!tree.root || tree.root.started) return;
+  const { pid } = tree.root;
+  const started = (await listProcesses(pid))?.find((entry) => entry.pid === pid)?.started;
+  if (started === undefined || !isRunning(child)) return;
+  tree.root = { pid, started };
+  watch.update({ tree });
+}
+
+async function trackMembers(tree: ProcessTree, child: Child, watch: Watch): Promise<void> {
+  await identifyRoot(tree, child, watch);
+  tree.seen = (await findMembers(tree)) ?? tree.seen;
   watch.update({ tree });
 }
 

@@ -1,5 +1,7 @@
+import { execFile, type ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listProcesses, type ProcessEntry, type ProcessId } from './process-table.js';
+import type { ProcessEntry } from './listing/entry.js';
+import { listProcesses, mayExist, type ProcessId } from './process-table.js';
 
 /** Every process of a run inherits this variable, set to the run's id. */
 export const RUN_MARKER = 'LOCAL_AGENT_HUB_RUN';
@@ -17,27 +19,66 @@ export interface ProcessTree {
   seen?: ProcessId[];
 }
 
-/** SIGTERM to every member, then SIGKILL after 5 s. Resolves when none is left. */
-export async function endTree(tree: ProcessTree): Promise<void> {
-  const killAt = Date.now() + TERM_GRACE_MS;
+/** A child of this process. Until it is seen to exit, its pid cannot have been reused. */
+type Child = Pick<ChildProcess, 'pid' | 'exitCode' | 'signalCode'>;
+
+/**
+ * SIGTERM to every member, then SIGKILL after 5 s. Resolves when none is left. While processes cannot be listed, the
+ * root's process group stands in for the members. `child` is the root itself, and is ended whatever a listing says.
+ */
+export async function endTree(tree: ProcessTree, child?: Child): Promise<void> {
   const asked = new Set<number>();
-  let members = findMembers(tree);
-  for (let pauseMs = 5; members.length > 0 && Date.now() < killAt + KILL_GRACE_MS; pauseMs *= 2) {
-    for (const { pid } of members) {
-      if (Date.now() >= killAt) signalProcess(pid, 'SIGKILL');
+  let { seen } = tree;
+  let killAt: number | undefined;
+  for (let pauseMs = 5; ; pauseMs *= 2) {
+    const members = await findMembers({ ...tree, seen });
+    seen = members ?? seen;
+    const targets = members ? withChild(members, child) : await findUnlisted(tree, child);
+    const lateMs = performance.now() - (killAt ??= performance.now() + TERM_GRACE_MS);
+    for (const pid of targets) {
+      if (lateMs >= 0) signalProcess(pid, 'SIGKILL');
       else if (!asked.has(pid)) signalProcess(pid, 'SIGTERM');
       asked.add(pid);
     }
+    if (targets.length === 0 || lateMs >= KILL_GRACE_MS) break;
     await sleep(Math.min(pauseMs, 100));
-    members = findMembers({ ...tree, seen: members });
   }
+  if (child?.pid !== undefined && process.platform !== 'win32') signalProcess(-child.pid, 'SIGKILL');
 }
 
-/** Each is matched by more than its pid, so a pid that was reused is never a member. */
-export function findMembers({ marker, root, seen = [] }: ProcessTree): ProcessId[] {
-  const others = listProcesses().filter((entry) => entry.pid !== process.pid);
-  const known = new Map([...seen, ...(root ? [root] : [])].map(({ pid, started }) => [pid, started]));
-  const rootWasReused = others.some(({ pid, started }) => pid === root?.pid && started !== root.started);
+export function isRunning({ exitCode, signalCode }: Omit<Child, 'pid'>): boolean {
+  return exitCode === null && signalCode === null;
+}
+
+function withChild(members: ProcessId[], child?: Child): number[] {
+  const pids = members.map(({ pid }) => pid);
+  return child?.pid !== undefined && isRunning(child) && !pids.includes(child.pid) ? [...pids, child.pid] : pids;
+}
+
+/** What can be signalled without a listing. A group keeps its number for as long as it has a member. */
+async function findUnlisted({ root }: ProcessTree, child?: Child): Promise<number[]> {
+  if (process.platform !== 'win32') return root && mayExist(-root.pid) ? [-root.pid] : withChild([], child);
+  // Windows has no groups, but taskkill finds the descendants of a live process by itself.
+  const taskkill = `${process.env.SystemRoot ?? 'C:\\Windows'}\\System32\\taskkill.exe`;
+  for (const pid of withChild([], child)) {
+    await new Promise((done) => {
+      execFile(taskkill, ['/T', '/F', '/PID', String(pid)], { timeout: TERM_GRACE_MS, windowsHide: true }, done);
+    }).catch(() => undefined);
+  }
+  return withChild([], child);
+}
+
+/**
+ * Undefined if processes cannot be listed. Each is matched by more than its pid, so a pid that was reused is never a
+ * member.
+ */
+export async function findMembers({ marker, root, seen = [] }: ProcessTree): Promise<ProcessId[] | undefined> {
+  const others = (await listProcesses())?.filter(({ pid, ended }) => pid !== process.pid && !ended);
+  if (!others) return undefined;
+  const known = new Map([...seen, ...(root?.started ? [root] : [])].map(({ pid, started }) => [pid, started]));
+  const rootWasReused = others.some(
+    ({ pid, started }) => pid === root?.pid && root.started && started !== root.started,
+  );
   const candidates = others.filter((entry) => !root || !startedBefore(entry, root));
 
   const members = new Set(

@@ -1,6 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { HubError } from '../common/errors.js';
+import { asHubError } from '../common/errors.js';
 import type { ToolCall } from './tool.js';
 
 const MAX_TEXT_CHARS = 2_000_000;
@@ -20,8 +20,9 @@ export const readableCwd = boundedText(4096).optional().describe('Absolute direc
 export async function proseReply({ hub }: ToolCall, answer: () => Promise<CallToolResult>): Promise<CallToolResult> {
   try {
     return await answer();
-  } catch (error) {
-    if (!(error instanceof HubError)) throw error;
+  } catch (thrown) {
+    const error = asHubError(thrown);
+    if (!error) throw thrown;
     const text = hub.redact(`Error: ${error.message} (${error.code})\n${error.hint}`);
     return { content: [{ type: 'text', text }], isError: true };
   }

@@ -1,5 +1,7 @@
 import * as z from 'zod';
+import type { TICKET_ARGUMENT } from '../advice/transcript/ticket.js';
 import { boundedText, filledText, readableCwd } from './advice-shared.js';
+import { preloadForAdvice } from './preload.js';
 import { defineTool, jsonReply, type ToolGroup } from './tool.js';
 
 const MAX_ITEMS = 1000;
@@ -40,7 +42,11 @@ const consultAdvisor = defineTool({
   }),
   readOnly: true,
   openWorld: true,
-  run: async (args, call) => jsonReply(await (await import('../advice/advisor/consult.js')).consult(args, call)),
+  hiddenArguments: ['transcript_ticket' satisfies typeof TICKET_ARGUMENT],
+  async run(args, call) {
+    await preloadForAdvice();
+    return jsonReply(await (await import('../advice/advisor/consult.js')).consult(args, call));
+  },
 });
 
 const companions = (): Promise<typeof import('../advice/advisor/companions.js')> =>

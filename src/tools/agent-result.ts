@@ -20,7 +20,8 @@ export function agentResult(): Tool {
     alwaysLoad: true,
     async run({ run_id: runIds, wait_seconds: waitSeconds = 0, part = 'summary', offset }, call) {
       const { queryResults } = await import('../runs/records/query.js');
-      return jsonReply(await queryResults(call.hub, { runIds, waitSeconds, part, offset }, call));
+      const hub = { ...call.hub, settings: { ...call.hub.settings, maxResultChars: call.maxResultChars } };
+      return jsonReply(await queryResults(hub, { runIds, waitSeconds, part, offset }, call));
     },
   });
 }

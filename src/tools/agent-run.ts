@@ -12,6 +12,7 @@ export function agentRun(hub: Hub): Tool {
       'Give any agent a task; read-only by default. With workspace_write and isolation worktree it edits a private copy, for agent_apply.',
     input: z.object({ agent: z.enum(AGENT_NAMES), prompt, cwd, mode, ...runOptions(hub) }),
     ...runToolHints(hub),
+    asksToWrite: (args) => args.mode === 'workspace_write',
     run: (args, call) => runOneAgent(args, { agent: args.agent, mode: args.mode ?? 'read_only' }, call),
   });
 }

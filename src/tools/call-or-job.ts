@@ -1,6 +1,7 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { CallContext, Hub } from '../runs/hub.js';
 import type { RunKind } from '../runs/types.js';
+import { preloadForRuns } from './preload.js';
 import { jsonReply, type ToolCall } from './tool.js';
 
 export type Work<Request> = (hub: Hub, request: Request, context: CallContext) => Promise<object>;
@@ -14,9 +15,10 @@ export async function callOrStartJob<Request extends object>(
   call: ToolCall,
 ): Promise<CallToolResult> {
   const { hub } = call;
+  await preloadForRuns();
+  const { fitResult } = await import('../runs/fit-result.js');
   const startJob: Work<Request> = async () => (await import('../runs/jobs.js')).startJob(hub, kind, request);
   const work = background ? startJob : await load();
   const result = await work(hub, request, call);
-  const { fitResult } = await import('../runs/fit-result.js');
-  return jsonReply(fitResult(result, hub.settings.maxResultChars));
+  return jsonReply(fitResult(result, call.maxResultChars));
 }

@@ -11,6 +11,7 @@ export function codexRun(hub: Hub): Tool {
       'Give Codex a task in a directory and get its answer. It can read files and run sandboxed commands. Read-only unless mode is workspace_write.',
     input: z.object({ prompt, cwd, mode, ...runOptions(hub) }),
     ...runToolHints(hub),
+    asksToWrite: (args) => args.mode === 'workspace_write',
     run: (args, call) => runOneAgent(args, { agent: 'codex', mode: args.mode ?? 'read_only' }, call),
   });
 }

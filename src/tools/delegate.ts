@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { DELEGATE_SETTINGS } from '../config/delegate-settings.js';
 import { readSettings } from '../config/setting.js';
 import { boundedText, filledText, proseReply, readableCwd } from './advice-shared.js';
+import { preloadForAdvice } from './preload.js';
 import { defineTool, type ToolGroup } from './tool.js';
 
 const input = z.object({
@@ -23,7 +24,11 @@ export const delegateTools: ToolGroup = {
       input,
       readOnly: true,
       openWorld: true,
-      run: (args, call) => proseReply(call, async () => (await import('../advice/delegate.js')).delegate(args, call)),
+      run: (args, call) =>
+        proseReply(call, async () => {
+          await preloadForAdvice();
+          return (await import('../advice/delegate.js')).delegate(args, call);
+        }),
     }),
   ],
 };

@@ -17,6 +17,7 @@ export function opencodeRun(hub: Hub): Tool {
       ...runOptions(hub),
     }),
     ...runToolHints(hub),
+    asksToWrite: (args) => args.auto_approve === true,
     run(args, call) {
       const mode = args.auto_approve ? 'workspace_write' : 'read_only';
       return runOneAgent(args, { agent: 'opencode', mode, persona: args.agent }, call);

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { MAX_PANEL_MEMBERS } from '../config/panel-settings.js';
 import { boundedText, filledText, proseReply, readableCwd } from './advice-shared.js';
+import { preloadForPanel } from './preload.js';
 import { defineTool, type ToolGroup } from './tool.js';
 
 const secondOpinion = defineTool({
@@ -24,6 +25,7 @@ const secondOpinion = defineTool({
   openWorld: true,
   run: (args, call) =>
     proseReply(call, async () => {
+      await preloadForPanel();
       const { text, failed } = await (await import('../advice/panel/second-opinion.js')).secondOpinion(args, call);
       return { content: [{ type: 'text', text }], ...(failed && { isError: true }) };
     }),

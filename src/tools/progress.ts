@@ -13,15 +13,15 @@ export interface ProgressReporter {
 
 /** Sends what each source is doing: on activity, at most four times a second, and as a heartbeat while nothing happens. */
 export function startProgress(send: (progress: number, message: string) => void, redact: Redact): ProgressReporter {
-  const startedAt = Date.now();
+  const startedAt = performance.now();
   const latest = new Map<string, string>();
   let count = 0;
-  let sentAt = 0;
+  let sentAt = -Infinity;
   let stopped = false;
   let timer = setTimeout(flush, HEARTBEAT_MS);
 
   function flush(): void {
-    sentAt = Date.now();
+    sentAt = performance.now();
     const doing = oneLine(redact([...latest.values()].join(' | ')), MAX_MESSAGE_CHARS) || 'working';
     send(++count, `${doing} (${Math.round((sentAt - startedAt) / 1000)} s)`);
     timer = setTimeout(flush, HEARTBEAT_MS);
@@ -32,7 +32,7 @@ export function startProgress(send: (progress: number, message: string) => void,
       if (stopped) return;
       latest.set(source, source ? `${source}: ${message}` : message);
       clearTimeout(timer);
-      const waitMs = sentAt + MIN_GAP_MS - Date.now();
+      const waitMs = sentAt + MIN_GAP_MS - performance.now();
       if (waitMs > 0) timer = setTimeout(flush, waitMs);
       else flush();
     },

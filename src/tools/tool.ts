@@ -7,6 +7,8 @@ export interface ToolCall extends CallContext {
   transport: 'stdio' | 'http';
   /** False over HTTP unless AGENT_HTTP_AGENTS is set: nothing may start a CLI then. */
   agentsAllowed: boolean;
+  /** AGENT_MAX_RESULT_CHARS, less what the server will add to the result. */
+  maxResultChars: number;
 }
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
@@ -17,6 +19,10 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   readOnly: boolean;
   /** It can overwrite or delete what the user has. */
   destructive?: boolean;
+  /** Whether these arguments ask for a write, for a tool where that depends on them. */
+  asksToWrite?(args: z.output<Input>): boolean;
+  /** Arguments that it takes without listing them. */
+  hiddenArguments?: string[];
   /** It talks to a model. */
   openWorld: boolean;
   /** Claude Code loads it up front instead of through a search. */

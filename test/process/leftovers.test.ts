@@ -4,7 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { processesMentioning } from '../../scripts/support/processes.js';
-import { identify, isAlive, listProcesses } from '../../src/process/process-table.js';
+import { livenessOf } from '../../src/process/liveness.js';
+import { identify, lookUpSync } from '../../src/process/process-table.js';
 import { endTree, findMembers } from '../../src/process/tree.js';
 import { createFakeBench, eventually, FAKE_CODEX, fakePrompt, onLinux, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
@@ -79,7 +80,7 @@ describe.skipIf(!onLinux)('nothing of a run is left', () => {
       reject: false,
     });
     await gate.reached();
-    const tree = { marker: bench.root, seen: findMembers({ root: identify(cli.pid) }) };
+    const tree = { marker: bench.root, seen: await findMembers({ root: identify(cli.pid) }) };
     process.kill(-cli.pid, 'SIGKILL');
     await cli;
     const size = statSync(file).size;
@@ -107,10 +108,10 @@ describe.skipIf(!onLinux)('nothing of a run is left', () => {
   test.runIf(process.platform === 'linux')('a child that ends at once still has its start time', async () => {
     const child = execa('true');
     // Without yielding, so that Node does not collect it.
-    while (listProcesses(child.pid).length > 0);
+    while (!lookUpSync(child.pid)[0].ended);
     const ended = identify(child.pid);
     expect(Number(ended.started)).toBeGreaterThanOrEqual(Number(identify(process.pid).started));
-    expect(isAlive(ended)).toBe(false);
+    expect(await livenessOf(ended)).toBe('dead');
     await child;
   });
 
@@ -119,7 +120,7 @@ describe.skipIf(!onLinux)('nothing of a run is left', () => {
     const real = identify(bystander.pid);
     const earlier = { pid: real.pid, started: String(Number(real.started) - 1) };
     await endTree({ root: earlier, seen: [earlier] });
-    expect(isAlive(real)).toBe(true);
+    expect(await livenessOf(real)).toBe('alive');
     await endTree({ root: real });
     expect((await bystander).signal).toBe('SIGTERM');
   });

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { isAlive } from '../../src/process/process-table.js';
+import { livenessOf } from '../../src/process/liveness.js';
 import { signalProcess } from '../../src/process/tree.js';
 import { readRecord } from '../../src/runs/records/store.js';
 import { createFakeBench, eventually, fakePrompt, onLinux, WRITE } from '../support/fake.js';
@@ -117,7 +117,7 @@ test.skipIf(!onLinux)('killing a worker at any point leaves a readable record, a
     const { runId } = await bench.run([{ narrate: 'So far' }, done], { ...JOB, ...WRITE, isolation: 'worktree' });
     const { owner } = readRecord(bench.stateDir, runId);
     await sleep(delayMs);
-    if (isAlive(owner)) signalProcess(owner.pid, 'SIGKILL');
+    if ((await livenessOf(owner)) === 'alive') signalProcess(owner.pid, 'SIGKILL');
     statuses.add((await wait(bench.hub, runId)).status);
     await bench.hub.call('agent_apply', { run_id: runId, action: 'discard' });
   }

@@ -1,5 +1,6 @@
-import { HubError } from '../../common/errors.js';
+import { HubError, messageOf } from '../../common/errors.js';
 import { writePrivateFile } from '../../common/files.js';
+import { livenessOf } from '../../process/liveness.js';
 import type { Hub } from '../hub.js';
 import type { RunStatus } from '../types.js';
 import { findRun, waitForRun } from './lookup.js';
@@ -8,6 +9,8 @@ import { isActive, runFile } from './store.js';
 
 /** The owner's 5 s from SIGTERM to SIGKILL, and time to write its result. */
 const OWNER_GRACE_MS = 10_000;
+const UNVERIFIED_NOTE =
+  'Its process did not respond, and the hub cannot tell whether it still runs. If it does, it stops when it sees the request. Any lock of its stays until then.';
 
 export interface CancelResult {
   ok: true;
@@ -24,14 +27,22 @@ export async function cancelRun(hub: Hub, wanted: string): Promise<CancelResult>
   if (!isActive(found.status)) {
     return { ok: true, runId, status: found.status, sessionId: found.sessionId, note: 'The run had already ended.' };
   }
-  let waitMs = OWNER_GRACE_MS;
+  const unsent = requestCancel(hub, runId);
+  const waited = await waitForRun(hub, runId, { waitMs: unsent ? 0 : OWNER_GRACE_MS });
+  if (!isActive(waited.status)) return { ok: true, runId, status: waited.status, sessionId: waited.sessionId };
+
+  const isUnverified = (await livenessOf(waited.owner)) === 'unknown';
+  if (isUnverified && unsent) throw unsent;
+  const { status, sessionId } = await takeOver(hub, waited, new HubError('cancelled', 'The run was cancelled.'));
+  return { ok: true, runId, status, sessionId, note: isUnverified ? UNVERIFIED_NOTE : undefined };
+}
+
+/** Gives the reason if the owner could not be asked. */
+function requestCancel({ settings }: Hub, runId: string): HubError | undefined {
   try {
-    writePrivateFile(runFile(hub.settings.stateDir, runId, 'cancel'), '');
-  } catch {
-    waitMs = 0;
+    writePrivateFile(runFile(settings.stateDir, runId, 'cancel'), '');
+    return undefined;
+  } catch (error) {
+    return new HubError('storage_failed', `The run could not be asked to stop: ${messageOf(error)}`);
   }
-  let record = await waitForRun(hub, runId, { waitMs });
-  if (isActive(record.status))
-    record = await takeOver(hub, record, new HubError('cancelled', 'The run was cancelled.'));
-  return { ok: true, runId, status: record.status, sessionId: record.sessionId };
 }

@@ -49,10 +49,10 @@ export async function waitForRun(
   runId: string,
   { waitMs, signal, onPoll }: { waitMs: number; signal?: AbortSignal; onPoll?: (record: RunRecord) => void },
 ): Promise<RunRecord> {
-  const giveUpAt = Date.now() + waitMs;
+  const giveUpAt = performance.now() + waitMs;
   for (;;) {
     const record = await findRun(hub, runId);
-    if (!isActive(record.status) || Date.now() >= giveUpAt || signal?.aborted) return record;
+    if (!isActive(record.status) || performance.now() >= giveUpAt || signal?.aborted) return record;
     onPoll?.(record);
     await sleep(POLL_MS);
   }

@@ -1,9 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { findAgent } from '../../agents/table.js';
 import { HubError, toErrorInfo } from '../../common/errors.js';
 import { writePrivateFile } from '../../common/files.js';
 import { asString } from '../../common/json.js';
 import { cleanUp } from '../../process/cleanup.js';
-import { isAlive } from '../../process/process-table.js';
+import { watchHeartbeat } from '../../process/heartbeat.js';
+import { livenessOf } from '../../process/liveness.js';
 import { tempDirectoryOf } from '../../process/temp-directory.js';
 import { signalProcess } from '../../process/tree.js';
 import type { Hub } from '../hub.js';
@@ -12,26 +14,53 @@ import { buildResult, type RunFacts } from '../turn/build-result.js';
 import { Transcript } from '../turn/transcript.js';
 import type { RunRecord, RunResult, RunStatus } from '../types.js';
 import { salvageWorktree } from '../worktrees/salvage.js';
-import { isActive, readEvents, readRecord, readResult, runFile } from './store.js';
+import { isActive, OVERDUE_MS, readEvents, readRecord, readResult, runFile } from './store.js';
 
-/** An owner that is this far past its deadline is frozen. Collecting a large patch takes much less. */
-const OVERDUE_MS = 120_000;
+/** An overdue owner whose heartbeat is watched to stand still for this long is frozen. */
+const FROZEN_MS = 12_000;
+const POLL_MS = 100;
 const INTERRUPTED = new HubError('interrupted', 'The process that ran this died before the run ended.');
+const UNVERIFIED = 'It is overdue, and the hub cannot tell whether its process still runs. agent_cancel ends it.';
 
-/** The record as it truly stands: a run whose owner is gone is ended here, with all that it had said. */
+/** The record as it truly stands: a run whose owner is dead or frozen is ended here, with all that it had said. */
 export async function settle(hub: Hub, record: RunRecord): Promise<RunRecord> {
   if (!isActive(record.status)) return record;
+  const { stateDir } = hub.settings;
+  const liveness = await livenessOf(record.owner);
+  if (liveness === 'dead') return takeOver(hub, record, INTERRUPTED);
+
+  // The owner has saved the result, and not yet been able to replace the record.
+  const status = asString(readResult(stateDir, record.runId)?.status) as RunStatus | undefined;
+  if (status) return { ...(readRecord(stateDir, record.runId) ?? record), status, activity: undefined };
+
+  // The wall clock may have jumped, so being overdue is only a reason to look closer.
   const isOverdue = record.deadline !== undefined && Date.now() > Date.parse(record.deadline) + OVERDUE_MS;
-  return isAlive(record.owner) && !isOverdue ? record : takeOver(hub, record, INTERRUPTED);
+  if (!isOverdue) return record;
+  if (liveness === 'unknown') return { ...record, activity: UNVERIFIED };
+  return (await isFrozen(stateDir, record)) ? takeOver(hub, record, INTERRUPTED) : record;
 }
 
-/** Ends a run whose owner is dead or does not respond. */
+/** Returns at the first heartbeat. */
+async function isFrozen(stateDir: string, { runId, owner }: RunRecord): Promise<boolean> {
+  // An owner of version 1.0.0 has neither a scope nor a heartbeat.
+  if (!owner.scope) return false;
+  const silentMs = watchHeartbeat(runFile(stateDir, runId, 'record'));
+  for (;;) {
+    await sleep(POLL_MS);
+    const watchedMs = silentMs();
+    if (watchedMs === 0) return false;
+    if (watchedMs >= FROZEN_MS) return (await livenessOf(owner, { fresh: true })) !== 'unknown';
+  }
+}
+
+/** Ends a run whose owner is dead or does not respond. An owner that cannot be verified keeps its life and its files. */
 export async function takeOver(hub: Hub, seen: RunRecord, reason: HubError): Promise<RunRecord> {
   const { stateDir } = hub.settings;
   const { runId } = seen;
+  const liveness = await livenessOf(seen.owner, { fresh: true });
   // A foreground run's owner is some host's hub, which is not ours to end.
-  if (seen.background && isAlive(seen.owner)) signalProcess(seen.owner.pid, 'SIGKILL');
-  await cleanUp([{ tree: { marker: runId }, paths: [tempDirectoryOf(runId)] }]);
+  if (seen.background && liveness === 'alive') signalProcess(seen.owner.pid, 'SIGKILL');
+  await cleanUp([{ tree: { marker: runId }, paths: liveness === 'unknown' ? [] : [tempDirectoryOf(runId)] }]);
 
   // The owner may have finished just before it went.
   const record = readRecord(stateDir, runId) ?? seen;

@@ -7,6 +7,7 @@ import type { RunRecord, RunStatus, TimedEvent } from '../types.js';
 
 // A run's folder. The version in record.json is the version of all of it.
 const FILES = {
+  /** Its modification time is the owner's heartbeat. */
   record: 'record.json',
   request: 'request.json',
   events: 'events.jsonl',
@@ -17,6 +18,9 @@ const FILES = {
   cancel: 'cancel',
 };
 const RUN_ID = /^\d{8}-\d{6}-[\da-f]{13}$/;
+
+/** A run that is this far past its deadline is stuck. Collecting a large patch takes much less. */
+export const OVERDUE_MS = 120_000;
 
 /** Ids sort by time, so listing and pruning need not open a record. */
 export function newRunId(now: Date = new Date()): string {

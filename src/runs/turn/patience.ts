@@ -1,3 +1,4 @@
+import { setAwakeTimer, type AwakeTimer } from '../../common/awake-time.js';
 import { HubError } from '../../common/errors.js';
 import type { AgentEvent, RetryNotice } from '../../parsers/events.js';
 import type { Transcript } from './transcript.js';
@@ -14,8 +15,8 @@ const ENDLESS_HINT = "The CLI would have asked again for ever. Check the provide
 export class Patience {
   readonly #transcript: Transcript;
   readonly #stop: (error?: HubError) => void;
-  readonly #stall: NodeJS.Timeout | undefined;
-  #pending: NodeJS.Timeout | undefined;
+  readonly #stall: AwakeTimer | undefined;
+  #pending: AwakeTimer | undefined;
   #firstRetryAt: number | undefined;
 
   constructor(transcript: Transcript, stallSeconds: number, stop: (error?: HubError) => void) {
@@ -25,12 +26,12 @@ export class Patience {
       const cause = transcript.lastRetry ? ` It was retrying after: ${transcript.lastRetry.message}` : '';
       stop(new HubError('stalled', `The agent did nothing for ${stallSeconds} s.${cause}`));
     };
-    this.#stall = stallSeconds > 0 ? setTimeout(onStall, stallSeconds * 1000) : undefined;
+    this.#stall = stallSeconds > 0 ? setAwakeTimer(onStall, stallSeconds * 1000) : undefined;
   }
 
   /** Call for each line of stdout, with the events that the transcript has just taken from it. */
   onOutput(events: readonly AgentEvent[]): void {
-    if (!events.some(({ type }) => type === 'retry')) this.#stall?.refresh();
+    if (!events.some(({ type }) => type === 'retry')) this.#stall?.restart();
     this.onEvents(events);
   }
 
@@ -40,20 +41,20 @@ export class Patience {
       else if (event.type === 'retry' && event.endless)
         this.#stop(new HubError(event.code ?? 'provider_error', event.message, ENDLESS_HINT));
       else if (this.#transcript.verdict) continue;
-      else if (this.#transcript.hasWork) clearTimeout(this.#pending);
+      else if (this.#transcript.hasWork) this.#pending?.clear();
       else if (event.type === 'retry') this.#onEarlyRetry(event);
     }
   }
 
   dispose(): void {
-    clearTimeout(this.#stall);
-    clearTimeout(this.#pending);
+    this.#stall?.clear();
+    this.#pending?.clear();
   }
 
   /** One failure never ends a run: only more of them, or a wait that is too long. */
   #onEarlyRetry({ message, code, wait }: RetryNotice): void {
-    clearTimeout(this.#pending);
-    const failingMs = Date.now() - (this.#firstRetryAt ??= Date.now());
+    this.#pending?.clear();
+    const failingMs = performance.now() - (this.#firstRetryAt ??= performance.now());
     if (code !== undefined && failingMs > OUTAGE_MS[code]) this.#stop(new HubError(code, message));
     else if (typeof wait === 'number' && (code === 'rate_limited' ? failingMs : 0) + wait > RETRY_WAIT_MS) {
       this.#stop(
@@ -65,7 +66,7 @@ export class Patience {
   }
 
   #schedule(delayMs: number, error?: HubError): void {
-    clearTimeout(this.#pending);
-    this.#pending = setTimeout(this.#stop, delayMs, error);
+    this.#pending?.clear();
+    this.#pending = setAwakeTimer(() => this.#stop(error), delayMs);
   }
 }

@@ -1,0 +1,55 @@
+// An upgrade replaces the files of a hub that keeps running. Two builds must never work together, so a process notes
+// at its start which build it belongs to, and keeps the small programs that it may have to start later.
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { restartNeeded } from '../common/errors.js';
+import { readText } from '../common/files.js';
+import { entryPath } from '../package.js';
+
+/** The chunks are named after their content, so the index stands for all of them. */
+const ENTRIES = ['index', 'worker', 'watchdog', 'opencode-guard'] as const;
+
+type SmallEntry = 'watchdog' | 'opencode-guard';
+
+interface Build {
+  digest: string;
+  sources: Record<SmallEntry, string | undefined>;
+}
+
+let own: Build | undefined;
+
+/** The build that was on disk at the first call, which every entry makes as it starts. */
+export function ownBuild(): Build {
+  return (own ??= {
+    digest: digestOnDisk(),
+    sources: { watchdog: readText(entryPath('watchdog')), 'opencode-guard': readText(entryPath('opencode-guard')) },
+  });
+}
+
+export function isBuildReplaced(): boolean {
+  return ownBuild().digest !== digestOnDisk();
+}
+
+export function assertBuildInPlace(): void {
+  if (isBuildReplaced()) throw restartNeeded();
+}
+
+/** The text of one of this build's small programs, whatever is on disk now. */
+export function entrySource(entry: SmallEntry): string {
+  const source = ownBuild().sources[entry];
+  if (source === undefined) throw restartNeeded();
+  return source;
+}
+
+/** By content, so that installing the same build again changes nothing. */
+function digestOnDisk(): string {
+  const hash = createHash('sha256');
+  for (const entry of ENTRIES) {
+    try {
+      hash.update(readFileSync(entryPath(entry)));
+    } catch {
+      hash.update(`no ${entry}`);
+    }
+  }
+  return hash.digest('hex');
+}

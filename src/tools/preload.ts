@@ -1,0 +1,30 @@
+// An upgrade removes the chunks that a running hub has not loaded yet. So a call that pays for an answer loads all the
+// code that it may need before it begins, and does not begin once the hub on disk is another.
+import { AGENT_NAMES, requireAgent } from '../agents/table.js';
+import { assertBuildInPlace } from '../process/installed-build.js';
+
+/** Includes what it takes to collect or cancel a run afterwards. */
+export async function preloadForRuns(): Promise<void> {
+  assertBuildInPlace();
+  await Promise.all([
+    ...AGENT_NAMES.map((name) => requireAgent(name).load()),
+    import('../runs/fit-result.js'),
+    import('../runs/records/query.js'),
+    import('../runs/records/cancel.js'),
+  ]);
+}
+
+export async function preloadForAdvice(): Promise<void> {
+  await preloadForRuns();
+  await Promise.all([import('../providers/agent.js'), import('../providers/api.js')]);
+}
+
+/** A panel turns to other providers, for its synthesis and embeddings, after its members have answered. */
+export async function preloadForPanel(): Promise<void> {
+  await preloadForAdvice();
+  await Promise.all([
+    import('../providers/anthropic.js'),
+    import('../providers/ollama.js'),
+    import('../providers/openai.js'),
+  ]);
+}
