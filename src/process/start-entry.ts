@@ -1,7 +1,9 @@
 import { spawn, type ChildProcess, type IOType, type SpawnOptions } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { parse } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { readText } from '../common/files.js';
 import { entryPath } from '../package.js';
 import { ownBuild } from './installed-build.js';
 
@@ -10,8 +12,10 @@ interface EntryOptions {
   stdio: [IOType, IOType, IOType];
 }
 
-/** Runs the module whose text arrives on descriptor 3. */
-const RUN_DESCRIPTOR_3 = `import('data:text/javascript;base64,' + require('node:fs').readFileSync(3, 'base64'))`;
+/** Runs the module whose text arrives on descriptor 3. A data: URL is no place to resolve from, so it gets its old one. */
+const RUN_DESCRIPTOR_3 = `const text = require('node:fs').readFileSync(3, 'utf8');
+const located = text.replaceAll('import.meta.url', () => JSON.stringify(process.argv[1]));
+import('data:text/javascript;base64,' + Buffer.from(located).toString('base64'));`;
 
 /**
  * Starts one of the hub's own programs so that it can outlive this process. Where there is a shell, `shellScript`
@@ -25,18 +29,27 @@ export function startEntry(entry: 'worker' | 'watchdog', shellScript: string, op
 
   // The watchdog's shell starts Node much later, when an upgrade may have taken the file. So the shell holds the text,
   // and its "$0" is a function that runs it.
-  const fromMemory = `node=$1 boot=$2 source=$(command -p cat <&3); exec 3<&-
-start_entry() { exec 4<&0; printf %s "$source" | "$node" -e "$boot" 3<&0 <&4; }
+  const fromMemory = `node=$1 boot=$2 url=$3 source=$(command -p cat <&3); exec 3<&-
+start_entry() { exec 4<&0; printf %s "$source" | "$node" -e "$boot" "$url" 3<&0 <&4; }
 ${shellScript}`;
-  const args = ['-c', fromMemory, 'start_entry', process.execPath, RUN_DESCRIPTOR_3];
-  const child = startDetached('/bin/sh', args, { ...options, stdio: [...options.stdio, 'pipe'] });
+  const args = ['-c', fromMemory, 'start_entry', process.execPath, RUN_DESCRIPTOR_3, pathToFileURL(script).href];
+  const file = openIfUnchanged(script, source);
+  const child = startDetached('/bin/sh', args, { ...options, stdio: [...options.stdio, file ?? 'pipe'] });
+  if (file !== undefined) closeSync(file);
   // A child that could not be started for want of descriptors has no streams.
-  const pipe = (child.stdio as ChildProcess['stdio'] | undefined)?.[3] as Socket | undefined;
-  // A module from a data: URL has no path of its own to resolve others from.
-  const located = source.replaceAll('import.meta.url', () => JSON.stringify(pathToFileURL(script).href));
-  pipe?.on('error', () => undefined).end(located);
+  const pipe = (child.stdio as ChildProcess['stdio'] | undefined)?.[3] as Socket | null | undefined;
+  pipe?.on('error', () => undefined).end(source);
   pipe?.unref();
   return child;
+}
+
+/** A file is better than a pipe, which this process might not live to fill. */
+function openIfUnchanged(script: string, source: string): number | undefined {
+  try {
+    return readText(script) === source ? openSync(script, 'r') : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function startDetached(command: string, args: string[], options: SpawnOptions): ChildProcess {

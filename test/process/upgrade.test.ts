@@ -1,5 +1,6 @@
-import { appendFileSync, cpSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { PACKAGE_ROOT } from '../../src/package.js';
 import { createFakeBench, eventually, fakePrompt, onLinux, WRITE } from '../support/fake.js';
@@ -95,4 +96,25 @@ describe.skipIf(!onLinux)('an upgrade on disk', () => {
       expect([...readdirSync(bench.tmp), ...readdirSync(join(bench.stateDir, 'locks'))]).toEqual([]);
     },
   );
+
+  test.concurrent('leaves a watchdog working that starts only afterwards', async (context) => {
+    const bench = await createWorkbench(context);
+    const root = join(bench.outside, 'package');
+    install(root);
+    cpSync(join(PACKAGE_ROOT, 'src'), join(root, 'src'), { recursive: true });
+    const leftover = bench.write(join(bench.outside, 'leftover'), '');
+    const script = `
+      import { rmSync } from 'node:fs';
+      import { ownBuild } from '${root}/src/process/installed-build.ts';
+      import { watchOver } from '${root}/src/process/watchdog.ts';
+      ownBuild();
+      rmSync('${root}/dist', { recursive: true });
+      watchOver({ paths: ['${leftover}'] });
+      setTimeout(() => process.kill(process.pid, 'SIGKILL'), 2000);`;
+    const owner = await execa(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', script], {
+      reject: false,
+    });
+    expect(owner.signal).toBe('SIGKILL');
+    await eventually(() => existsSync(leftover), 30_000).toBe(false);
+  });
 });

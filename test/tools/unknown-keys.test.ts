@@ -28,6 +28,7 @@ test('a call that can write is refused for a key that names an argument or a val
 
   const { runId } = await run(writes, { ...WRITE, isolation: 'worktree' });
   expect(await hub.call('agent_apply', { run_id: runId, discard: true })).toMatchObject(refusal('action: "discard"'));
+  expect(await hub.call('agent_apply', { run_id: runId, undo: true })).toMatchObject(refusal('action: "undo"'));
   expect(isWritten()).toBe(false);
   const applied = await hub.call('agent_apply', { run_id: runId, colour: 'red' });
   expect(applied).toMatchObject({ ok: true, warnings: ['Unknown arguments were ignored: "colour".'] });
