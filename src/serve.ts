@@ -1,6 +1,8 @@
 import { setMaxListeners } from 'node:events';
+import { join } from 'node:path';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { HubError } from './common/errors.js';
+import { HubError, messageOf } from './common/errors.js';
+import { listDirectory } from './common/files.js';
 import { HTTP_SETTINGS, wantsListener } from './config/http-settings.js';
 import { readSettings, type Env } from './config/setting.js';
 import { watchForShutdown } from './process/shutdown.js';
@@ -14,6 +16,9 @@ export async function serve(env: Env): Promise<void> {
   const { values: settings, problems } = readSettings(HTTP_SETTINGS, env);
   const stdio = settings.stdio && settings.transport === 'stdio';
   for (const { message } of hub.problems) hub.log(message);
+  recoverApplies(hub).catch((error: unknown) =>
+    hub.log(`An interrupted apply was not cleared up: ${messageOf(error)}`),
+  );
 
   if (wantsListener(settings)) {
     const { serveHttp } = await import('./http/serve-http.js');
@@ -30,6 +35,12 @@ export async function serve(env: Env): Promise<void> {
   for (const { message } of problems) hub.log(message);
   if (!stdio) throw new HubError('invalid_setting', 'MCP_STDIO is false and MCP_HTTP is not true: nothing to serve.');
   serveOnStdio(hub, watchForShutdown());
+}
+
+/** Closes the applies whose watchdog died with them, as in a power cut. Its code is loaded only if there is one. */
+async function recoverApplies({ settings: { stateDir } }: Hub): Promise<void> {
+  if (listDirectory(join(stateDir, 'journals')).length === 0) return;
+  await (await import('./workspaces/apply/recover.js')).recoverJournals(stateDir);
 }
 
 function serveOnStdio(hub: Hub, session: AbortController): void {
