@@ -15,6 +15,7 @@ export async function livenessOf(owner: ProcessId, { fresh = false } = {}): Prom
   if (!Number.isInteger(owner.pid) || owner.pid <= 0) return 'dead';
   const place = owner.scope ? locate(owner.scope) : 'here';
   if (place === 'elsewhere') return 'unknown';
+  if (place === 'nested') return lookForStart(owner);
   if (place === 'before_reboot' || !mayExist(owner.pid)) return 'dead';
   if (fresh || process.platform === 'linux') return lookUp(owner);
 
@@ -33,6 +34,14 @@ async function lookUp({ pid, started }: ProcessId): Promise<Liveness> {
   if (entry.ended) return 'dead';
   if (!started) return 'unknown';
   return isSameStart(entry.started, started) ? 'alive' : 'dead';
+}
+
+/** For an owner whose pid means nothing here: it is dead if no process at all began when it did. */
+async function lookForStart({ started }: ProcessId): Promise<Liveness> {
+  const listing = started ? await listProcesses() : undefined;
+  // Without pid 1, the processes of other users are hidden.
+  if (!listing?.some(({ pid }) => pid === 1)) return 'unknown';
+  return listing.some((entry) => entry.started === started && !entry.ended) ? 'unknown' : 'dead';
 }
 
 /** Windows gives start times in local time, so a change of time zone moves them by whole quarters of an hour. */

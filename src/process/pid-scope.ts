@@ -11,6 +11,9 @@ export interface PidScope {
   namespace?: string;
 }
 
+/** Linux gives the first pid namespace, which contains all others, this fixed number. */
+const OUTERMOST_NAMESPACE = 'pid:[4026531836]';
+
 let own: PidScope | undefined;
 
 export function ownPidScope(): PidScope {
@@ -26,11 +29,14 @@ export function ownPidScope(): PidScope {
   return scope;
 }
 
-/** `here` if the pids of `scope` can be looked up from this process. */
-export function locate(scope: PidScope): 'here' | 'before_reboot' | 'elsewhere' {
+/** `here` if the pids of `scope` can be looked up, and `nested` if its processes are listed under other pids. */
+export function locate(scope: PidScope): 'here' | 'nested' | 'before_reboot' | 'elsewhere' {
   const { host, machine, boot, namespace } = ownPidScope();
   const isSameMachine = scope.host === host && scope.machine === machine;
   if (boot && scope.boot && scope.boot !== boot) return isSameMachine ? 'before_reboot' : 'elsewhere';
+  if (boot && scope.boot && scope.namespace && namespace === OUTERMOST_NAMESPACE) {
+    return scope.namespace === namespace ? 'here' : 'nested';
+  }
   const isSameKernel = boot && scope.boot ? true : isSameMachine;
   return isSameKernel && scope.namespace === namespace ? 'here' : 'elsewhere';
 }

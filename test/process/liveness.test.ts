@@ -33,6 +33,13 @@ describe.skipIf(!onLinux)('an owner', () => {
     expect(await livenessOf({ ...within({ namespace: 'pid:[1]' }), pid: child.pid })).toBe('unknown');
   });
 
+  test.runIf(self.scope.namespace === 'pid:[4026531836]')(
+    'in a container that is gone is dead, seen from the host',
+    async () => {
+      expect(await livenessOf({ ...within({ namespace: 'pid:[1]' }), started: '99999999999999' })).toBe('dead');
+    },
+  );
+
   test('is unknown while no file can be opened', async () => {
     const script = `
       import { openSync } from 'node:fs';
