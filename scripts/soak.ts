@@ -37,7 +37,7 @@ const plans: Plan[] = fc
 
 await buildHub();
 const stage = await createStage();
-const env = { ...stage.env, AGENT_CODEX_BIN: FAKE_CODEX, AGENT_ALLOW_WRITE: 'true' };
+const env = { ...stage.env, AGENT_CODEX_BIN: FAKE_CODEX, AGENT_SANDBOX: 'off', AGENT_ALLOW_WRITE: 'true' };
 const NODE_OPTIONS = `--expose-gc --import=${new URL('support/report-heap.js', import.meta.url).href}`;
 const hubs = Array.from({ length: HUBS }, (_, index) => connectHub(index === 0 ? { ...env, NODE_OPTIONS } : env));
 const killed = new Set<HubClient>();

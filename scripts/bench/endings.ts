@@ -41,7 +41,7 @@ export async function cleanup(stage: Stage): Promise<Row[]> {
   const log = join(stage.root, 'log');
   const times: number[] = [];
   for (const signal of ['SIGTERM', 'SIGKILL']) {
-    await withHub(stage, { AGENT_CODEX_BIN: FAKE_CODEX }, async (hub) => {
+    await withHub(stage, { AGENT_CODEX_BIN: FAKE_CODEX, AGENT_SANDBOX: 'off' }, async (hub) => {
       rmSync(log, { force: true });
       const prompt = fakePrompt({ ignoreTerm: true }, { orphan: log }, { stubborn: { file: log } }, { sleep: 60_000 });
       hub.call('codex_run', { cwd: stage.repo, prompt }).catch(() => undefined);

@@ -17,7 +17,7 @@ const INSTANT = { AGENT_CODEX_BIN: INSTANT_CODEX, AGENT_ALLOW_WRITE: 'true' };
 export async function stream(stage: Stage): Promise<Row[]> {
   const peaks: number[] = [];
   const flood = (megabytes: number) => (): Promise<number> =>
-    withHub(stage, { AGENT_CODEX_BIN: FAKE_CODEX }, async (hub) => {
+    withHub(stage, { AGENT_CODEX_BIN: FAKE_CODEX, AGENT_SANDBOX: 'off' }, async (hub) => {
       const prompt = fakePrompt({ flood: { lines: megabytes * 10, lineBytes: 100_000 } }, { answer: 'Kept.' });
       const elapsed = await timed(async () => {
         const { finalMessage } = await succeed(hub, 'codex_run', { cwd: stage.repo, prompt });

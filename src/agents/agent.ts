@@ -46,7 +46,11 @@ export interface Task {
   prompt: string;
   /** A real path. */
   cwd: string;
+  /** In a worktree: the user's own directory, of which `cwd` is a copy. */
+  origin?: string;
   write: boolean;
+  /** Real paths that a write run must not change although they lie in `cwd`, such as the hub's state folder. */
+  protectedPaths: string[];
   model?: string;
   effort?: string;
   persona?: string;
@@ -73,7 +77,11 @@ export interface Launch {
   cwd: string;
   input: string;
   /** What the CLI itself needs inside the hub's sandbox. */
-  access?: Partial<Omit<Access, 'confineReads'>>;
+  access?: Partial<Omit<Access, 'confineReads' | 'nested'>>;
+  /** Where this run differs from the CLI run by hand. */
+  warnings?: string[];
+  /** What this event of stdout says, if it shows that the CLI is not in the mode that it was asked for. */
+  leftMode?: (event: JsonObject) => string | undefined;
   /** Kept with the session, and handed back when it is continued. */
   memo?: JsonObject;
   /** For a CLI that reports running totals: the total before this run. */
@@ -87,7 +95,7 @@ export interface Activity {
 }
 
 export interface Driver {
-  /** It confines its commands with a kernel sandbox of its own. */
+  /** It confines its commands, and their reads, with a kernel sandbox of its own. */
   hasOwnSandbox: boolean;
   sessionIdPattern: RegExp;
   createParser(): Parser;
@@ -107,6 +115,11 @@ export interface Driver {
 }
 
 export const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+/** A CLI without a sandbox of its own shares the hub's with its shell, and that sandbox leaves the network open. */
+export function mayHaveShell({ write, sandboxed, allowNetwork }: Task): boolean {
+  return write && sandboxed && allowNetwork;
+}
 
 /** The setting that names an agent's program. */
 export function binSetting({ name }: Agent): string {

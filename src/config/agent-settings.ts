@@ -32,14 +32,14 @@ export const AGENT_SETTINGS = {
     name: 'AGENT_ALLOW_NETWORK',
     parse: flag,
     default: false,
-    help: "Lets a write run's commands reach the network. An agent in the hub's sandbox gets a shell only with this, because that shell can always reach the network and see the CLI's login.",
+    help: "Lets a write run's commands reach the network. OpenCode and Claude Code get a shell only with this, because that shell can always reach the network and see the CLI's login.",
   }),
   sandbox: setting({
     name: 'AGENT_SANDBOX',
     parse: choice('auto', 'required', 'off'),
     default: 'auto',
     afterBadValue: 'required',
-    help: "The hub's sandbox around a CLI that has none. auto: bubblewrap where it works. required: also sandbox-exec on macOS, and refuse to run without one. off: the CLI's own rules only.",
+    help: "The hub's sandbox around each CLI. auto: bubblewrap where it works. required: also sandbox-exec on macOS, and refuse to run a CLI that would have no sandbox at all. off: the CLI's own rules and sandbox only.",
   }),
   confineReads: setting({
     name: 'AGENT_CONFINE_READS',

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { listDirectory, readText } from '../common/files.js';
+import { listDirectory } from '../common/files.js';
 import { isInside, realPath } from '../common/paths.js';
 import { locateRepository, type RepositoryPaths } from './locate.js';
 import { createGit, splitNul, type GitCall, type GitConfig } from './run-git.js';
@@ -10,30 +10,45 @@ import { createGit, splitNul, type GitCall, type GitConfig } from './run-git.js'
 /** How an index stores the mode of a submodule, 0160000. */
 const SUBMODULE_MODE = Buffer.of(0, 0, 0xe0, 0);
 
-/** The settings in force, and the overrides that switch off the filters which the repository itself defines. */
-export async function readGitConfig(root: string, call: GitCall): Promise<{ config: GitConfig; disarmed: GitConfig }> {
-  const fields = splitNul((await createGit(root, call)(['config', '--list', '--show-scope', '-z'])).stdout);
-  const config: GitConfig = {};
-  const disarmed: GitConfig = {};
-  for (let index = 0; index < fields.length; index += 2) {
-    const [, key = '', value = 'true'] = /^([^\n]*)(?:\n([^]*))?$/.exec(fields[index + 1] ?? '') ?? [];
-    config[key] = value;
-    const filter = /^(filter\.[^]*)\.\w+$/.exec(key)?.[1];
-    if (filter === undefined || !['local', 'worktree'].includes(fields[index] ?? '')) continue;
-    for (const step of ['clean', 'smudge', 'process']) disarmed[`${filter}.${step}`] = '';
-    disarmed[`${filter}.required`] = 'false';
-  }
-  return { config, disarmed };
+export interface GitSetting {
+  scope: string;
+  key: string;
+  value: string;
 }
 
-/** The same overrides for a CLI's own `git status`, which also enters submodules. Most repositories cost no process. */
-export async function filterOverrides(paths: RepositoryPaths, call: GitCall): Promise<GitConfig> {
-  const files = [join(paths.commonDir, 'config'), join(paths.gitDir, 'config.worktree')];
-  const mayHaveFilters = files.some((file) => /filter|include/i.test(readText(file) ?? ''));
-  const overrides = mayHaveFilters ? (await readGitConfig(paths.root, call)).disarmed : {};
-  for (const submodule of await submodulesOf(paths, call))
-    Object.assign(overrides, await filterOverrides(submodule, call));
+/** The settings in force, and the overrides that switch off every filter among them. */
+export async function readGitConfig(root: string, call: GitCall): Promise<{ config: GitConfig; disarmed: GitConfig }> {
+  const settings = await listSettings(root, call);
+  return { config: Object.fromEntries(settings.map(({ key, value }) => [key, value])), disarmed: filtersOff(settings) };
+}
+
+/** The user's own filters count too: git-lfs writes in `.git`, and runs the programs that a repository names to it. */
+export function filtersOff(settings: GitSetting[]): GitConfig {
+  const overrides: GitConfig = {};
+  for (const { key } of settings) {
+    const filter = /^(filter\.[^]*)\.\w+$/.exec(key)?.[1];
+    if (filter === undefined) continue;
+    for (const step of ['clean', 'smudge', 'process']) overrides[`${filter}.${step}`] = '';
+    overrides[`${filter}.required`] = 'false';
+  }
   return overrides;
+}
+
+/** The settings of a repository and of all its submodules, which `git status` enters. */
+export async function listSettingsDeep(paths: RepositoryPaths, call: GitCall): Promise<GitSetting[]> {
+  const settings = await listSettings(paths.root, call);
+  for (const submodule of await submodulesOf(paths, call)) settings.push(...(await listSettingsDeep(submodule, call)));
+  return settings;
+}
+
+async function listSettings(root: string, call: GitCall): Promise<GitSetting[]> {
+  const fields = splitNul((await createGit(root, call)(['config', '--list', '--show-scope', '-z'])).stdout);
+  const settings: GitSetting[] = [];
+  for (let index = 0; index < fields.length; index += 2) {
+    const [, key = '', value = 'true'] = /^([^\n]*)(?:\n([^]*))?$/.exec(fields[index + 1] ?? '') ?? [];
+    settings.push({ scope: fields[index] ?? '', key, value });
+  }
+  return settings;
 }
 
 async function submodulesOf({ root, gitDir }: RepositoryPaths, call: GitCall): Promise<RepositoryPaths[]> {

@@ -23,6 +23,12 @@ export function locateRepository(directory: string): RepositoryPaths | undefined
   return undefined;
 }
 
+/** The git directories of the repository around `directory`, if there is one. */
+export function gitDirectories(directory: string): string[] {
+  const repository = locateRepository(directory);
+  return repository ? [...new Set([repository.gitDir, repository.commonDir])] : [];
+}
+
 /** A `.git` file can point anywhere. It is believed only if the git directory points back. */
 export function isLinkedWorktree({ root, gitDir, commonDir }: RepositoryPaths): boolean {
   const isGitDirectory = ['HEAD', 'objects'].every((name) => existsSync(join(commonDir, name)));

@@ -13,7 +13,8 @@ export const WRITE = { mode: 'workspace_write' };
 /** A workbench whose Codex is the fake, with a hub that may write. */
 export async function createFakeBench(env = {}, context?) {
   const bench = await createWorkbench(context);
-  Object.assign(bench.env, { AGENT_CODEX_BIN: FAKE_CODEX, AGENT_ALLOW_WRITE: 'true' });
+  // The fake signals to the test through files outside the repository, which the hub's sandbox would refuse.
+  Object.assign(bench.env, { AGENT_CODEX_BIN: FAKE_CODEX, AGENT_ALLOW_WRITE: 'true', AGENT_SANDBOX: 'off' });
   const startHub = async (more = {}) => {
     const hub = await bench.startHub({ ...env, ...more });
     const run = (steps, args = {}, options?) =>

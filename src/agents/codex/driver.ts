@@ -4,6 +4,7 @@ import { createCodexParser } from '../../parsers/codex.js';
 import { RUN_MARKER } from '../../process/tree.js';
 import { UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
 import { askCli, askCliOnce, isAtLeast, probeFailure, tooOld } from '../cli.js';
+import { codexAccess } from './access.js';
 import { storedThreadUsage } from './thread-usage.js';
 import { toml, type TomlValue } from './toml.js';
 
@@ -85,6 +86,7 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
     env: { RUST_LOG: 'error,codex_core::responses_retry=warn' },
     cwd: task.cwd,
     input: task.prompt,
+    access: task.sandboxed ? codexAccess(cli.env, {}) : undefined,
     usageBefore: session && ((await storedThreadUsage(session.id, cli.env)) ?? session.usageTotal ?? 'unknown'),
   };
 }

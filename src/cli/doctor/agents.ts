@@ -1,10 +1,12 @@
 import { binSetting, type Agent, type Cli } from '../../agents/agent.js';
 import { openCli } from '../../agents/cli.js';
+import { findSandboxAround } from '../../agents/outer-sandbox.js';
 import { AGENTS } from '../../agents/table.js';
 import { messageOf } from '../../common/errors.js';
 import { oneLine } from '../../common/text.js';
 import { unquote } from '../../config/setting.js';
 import { findProgram, pathFolders } from '../../process/find-program.js';
+import { findSandbox } from '../../process/sandbox/choose.js';
 import { inspectAgent, type AgentStatus } from '../../runs/health.js';
 import type { Hub } from '../../runs/hub.js';
 import { fail, ok, warn, type Check } from './check.js';
@@ -25,7 +27,22 @@ async function checkAgent(hub: Hub, status: AgentStatus, signal: AbortSignal): P
     return [(merelyAbsent ? warn : fail)(agent.name, problem.message, problem.hint)];
   }
   const cli = openCli(agent, hub, signal);
-  return [ok(agent.name, `${oneLine(version, 60)} at ${executable}`), await checkLogin(cli), ...checkPrograms(cli)];
+  return [
+    ok(agent.name, `${oneLine(version, 60)} at ${executable}`),
+    await checkLogin(cli),
+    await checkLayers(hub, cli),
+    ...checkPrograms(cli),
+  ];
+}
+
+/** Never a failure: the check of the sandbox itself says when a missing one stops runs. */
+async function checkLayers({ settings, env }: Hub, cli: Cli): Promise<Check> {
+  const name = `${cli.agent.name} layers`;
+  const { hasOwnSandbox } = (await cli.agent.load()).driver;
+  const choice = await (hasOwnSandbox ? findSandboxAround(cli, settings.sandbox) : findSandbox(settings.sandbox, env));
+  const own = hasOwnSandbox ? 'its own sandbox' : 'its own rules';
+  if (choice.sandbox) return ok(name, `The hub's sandbox (${choice.sandbox.name}), and ${own} inside it.`);
+  return ok(name, `Only ${own}, because ${oneLine(choice.reason, 200).replace(/\.$/, '')}.`);
 }
 
 async function checkLogin(cli: Cli): Promise<Check> {

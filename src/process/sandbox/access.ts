@@ -4,14 +4,18 @@ export interface Access {
   confineReads: boolean;
   readable: string[];
   writable: string[];
-  /** Stays read-only although it lies in a writable path. */
+  /** Stays read-only although it lies in a writable path. A writable path further down is writable again. */
   protected: string[];
   /** Config that the CLI must not load. A directory reads as empty and a file as `{}`. */
   hidden: string[];
+  /** The CLI starts a sandbox of its own inside, which keeps its commands away from the user's services. */
+  nested?: boolean;
 }
 
 export interface Sandbox {
   name: string;
+  /** The command line of a second sandbox, to try inside this one. Absent if this kind never allows that. */
+  innerPrefix?: string[];
   /** The command line to put in front of the CLI's own. `tempDir` may hold files that it needs. */
   prefix(access: Access, cwd: string, tempDir: string): string[];
 }

@@ -3,41 +3,44 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isInside, realPath } from '../../common/paths.js';
 import type { Access, Sandbox } from './access.js';
+import { writeRules } from './write-rules.js';
 
 const SYSTEM_FOLDERS = '/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /nix /snap /sys /home/linuxbrew'.split(' ');
 const ISOLATION = ['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
+/** Root without its capabilities cannot map itself into a further user namespace, and any other user can. */
+const ORDINARY_USER = ['--unshare-user', '--uid', '1000', '--gid', '1000'];
+const INNER_SANDBOX = '--unshare-user --unshare-pid --unshare-net --ro-bind / / --dev /dev --'.split(' ');
 
 type Mount = [option: string, ...paths: string[]];
 
 export function bubblewrap(program: string): Sandbox {
   return {
     name: 'bubblewrap',
+    innerPrefix: [program, ...INNER_SANDBOX],
     prefix(access, cwd, tempDir) {
       const mounts = [...systemMounts(access), ...grantedMounts(access), ...hidingMounts(access, tempDir)];
-      return [program, ...mounts.flat(), '--remount-ro', '/', ...ISOLATION, '--chdir', cwd, '--'];
+      const user = access.nested && process.getuid?.() === 0 ? ORDINARY_USER : [];
+      return [program, ...mounts.flat(), '--remount-ro', '/', ...user, ...ISOLATION, '--chdir', cwd, '--'];
     },
   };
 }
 
-function systemMounts({ confineReads }: Access): Mount[] {
+function systemMounts({ confineReads, nested }: Access): Mount[] {
   const home = homedir();
   const homeIsInSystemFolder = existsSync(home) && SYSTEM_FOLDERS.some((at) => at !== home && isInside(at, home));
   const base: Mount[] = confineReads
     ? SYSTEM_FOLDERS.map((folder) => ['--ro-bind-try', folder, folder])
     : [['--ro-bind', '/', '/']];
   if (confineReads && homeIsInSystemFolder) base.push(['--tmpfs', home]);
+  base.push(['--dev', '/dev'], ['--proc', '/proc']);
+  // The CLI may keep its login in a keyring, which it reaches through /run.
+  if (nested) return base;
   // /run holds the sockets of services that would write on a command's behalf. Name lookup may need one file there.
   const kept = [realPath('/etc/resolv.conf') ?? '', '/run/current-system'].filter((path) => !isInside('/etc', path));
-  return [
-    ...base,
-    ['--dev', '/dev'],
-    ['--proc', '/proc'],
-    ['--tmpfs', '/run'],
-    ...kept.filter(Boolean).map((path): Mount => ['--ro-bind-try', path, path]),
-  ];
+  return [...base, ['--tmpfs', '/run'], ...kept.filter(Boolean).map((path): Mount => ['--ro-bind-try', path, path])];
 }
 
-/** A later mount covers an earlier one, so the most permissive come second and the exceptions to them last. */
+/** A later mount covers an earlier one, so the deepest path comes last and decides. */
 function grantedMounts(access: Access): Mount[] {
   const mounts: Mount[] = [];
   const visible = access.confineReads ? [...SYSTEM_FOLDERS] : ['/'];
@@ -52,8 +55,7 @@ function grantedMounts(access: Access): Mount[] {
     }
   };
   bind('--ro-bind', access.readable);
-  bind('--bind', access.writable);
-  bind('--ro-bind', access.protected);
+  for (const { path, writable } of writeRules(access)) bind(writable ? '--bind' : '--ro-bind', [path]);
   return mounts;
 }
 

@@ -38,6 +38,28 @@ export async function chooseSandbox(mode: AgentSettings['sandbox'], env: Env): P
   throw new HubError('sandbox_unavailable', `AGENT_SANDBOX is required, but ${choice.reason}.`, SANDBOX_FIX);
 }
 
+/** The hub's sandbox for a CLI that starts one of its own. `command` is a harmless call of it, tried inside both. */
+export async function findOuterSandbox(
+  mode: AgentSettings['sandbox'],
+  env: Env,
+  command: string[],
+  signal?: AbortSignal,
+): Promise<SandboxChoice> {
+  const choice = await findSandbox(mode, env);
+  if (!choice.sandbox) return choice;
+  const { name, innerPrefix } = choice.sandbox;
+  if (!innerPrefix) return { reason: `no other sandbox can start inside ${name}` };
+  const key = [...innerPrefix, ...command].join('\0');
+  if (working.has(key)) return choice;
+
+  const access = { confineReads: false, nested: true, readable: [], writable: [], protected: [], hidden: [] };
+  const [program = '', ...args] = [...choice.sandbox.prefix(access, '/', ''), ...innerPrefix, ...command];
+  const { exitCode, stderr } = await probe(program, args, { cwd: '/', env, signal });
+  if (exitCode !== 0) return { reason: `it does not start in a second sandbox inside ${name}: ${stderr.trim()}` };
+  working.add(key);
+  return choice;
+}
+
 function platformSandbox(mode: AgentSettings['sandbox'], env: Env): SandboxChoice {
   if (process.platform === 'darwin') {
     return mode === 'required' ? { sandbox: seatbelt } : { reason: 'sandbox-exec is opt-in' };

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { realPath } from '../../common/paths.js';
 import type { Sandbox } from './access.js';
+import { writeRules } from './write-rules.js';
 
 const USER_DATA = ['/Users', '/Volumes', '/private/tmp', '/private/var/folders'];
 
@@ -22,8 +23,8 @@ export const seatbelt: Sandbox = {
       '(deny appleevent-send)',
       ...(access.confineReads ? rule('deny file-read-data', [...USER_DATA, homedir()]) : []),
       ...rule('allow file-read-data', [...access.readable, ...access.writable, keychains]),
-      ...rule('allow file-write*', ['/dev', ...access.writable]),
-      ...rule('deny file-write*', access.protected),
+      ...rule('allow file-write*', ['/dev']),
+      ...writeRules(access).flatMap(({ path, writable }) => rule(`${writable ? 'allow' : 'deny'} file-write*`, [path])),
       ...rule('deny file-read-data', access.hidden),
     ];
     const definitions = parameters.flatMap((path, index) => ['-D', `P${index}=${path}`]);

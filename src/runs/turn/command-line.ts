@@ -1,12 +1,11 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import type { Cli, Launch, Task } from '../../agents/agent.js';
-import { ancestors, isInside } from '../../common/paths.js';
+import { mayHaveShell, type Cli, type Launch, type Task } from '../../agents/agent.js';
+import { ancestors, isInside, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
-import { filterOverrides } from '../../git/filters.js';
-import { locateRepository } from '../../git/locate.js';
-import { inertGitEnvironment } from '../../git/run-git.js';
+import { cliGitEnvironment, shellGitEnvironment } from '../../git/cli-environment.js';
+import { gitDirectories, locateRepository } from '../../git/locate.js';
 import { findSystemProgram } from '../../process/find-program.js';
 import type { Access, Sandbox } from '../../process/sandbox/access.js';
 import { tempVariables } from '../../process/temp-directory.js';
@@ -25,26 +24,50 @@ const FILE_VARIABLE =
 const CLOUD_LOGINS = { '.aws': /^AWS_|_USE_BEDROCK$/, '.config/gcloud': /^GOOGLE_|_USE_VERTEX$/ };
 const VERSION_MANAGERS = ['.volta', '.asdf', '.tool-versions', '.local/share/mise', '.config/mise'];
 
+interface Start {
+  task: Task;
+  cli: Cli;
+  launch: Launch;
+  sandbox?: Sandbox;
+  /** The CLI has a sandbox of its own. */
+  nested: boolean;
+}
+
 /** The whole command for a launch: the CLI's own, inside the hub's sandbox if there is one. */
-export async function buildCommandLine(task: Task, cli: Cli, launch: Launch, sandbox?: Sandbox): Promise<CommandLine> {
-  // The CLIs run git by themselves, outside their own rules.
-  const repository = locateRepository(task.cwd);
-  const filters = repository && (await filterOverrides(repository, cli));
+export async function buildCommandLine(start: Start): Promise<CommandLine> {
+  const { task, cli, launch, sandbox, nested } = start;
   const env = {
-    ...inertGitEnvironment(cli.env, filters),
+    // The CLIs run git by themselves, outside their own rules.
+    ...(await (mayHaveShell(task) && !nested
+      ? shellGitEnvironment(task.cwd, cli, task.scratchDir)
+      : cliGitEnvironment(task.cwd, cli))),
     // An inherited PWD would beat the real working directory.
     PWD: launch.cwd,
     ...tempVariables(task.scratchDir),
     ...launch.env,
   };
-  const prefix = sandbox?.prefix(sandboxAccess(task, cli, launch), launch.cwd, task.tempDir) ?? [];
+  const prefix = sandbox?.prefix(sandboxAccess(start), launch.cwd, task.tempDir) ?? [];
   const [command = '', ...args] = [...prefix, cli.executable.command, ...cli.executable.args, ...launch.args];
   return { command, args, cwd: launch.cwd, env };
 }
 
-function sandboxAccess(task: Task, cli: Cli, { access = {} }: Launch): Access {
+function sandboxAccess({ task, cli, launch: { access = {} }, nested }: Start): Access {
+  const ownFolders = access.writable ?? [];
+  const projects = [task.cwd, task.origin ?? task.cwd].flatMap((directory) => [
+    directory,
+    locateRepository(directory)?.root ?? directory,
+  ]);
+  // A CLI cannot work without its own folder, even where the user has made a repository of it.
+  const isOwnFolder = (path: string): boolean => ownFolders.some((folder) => realPath(folder) === path);
+  const readOnly = [
+    ...projects.filter((path) => !isOwnFolder(path) || (!nested && path === task.cwd)),
+    ...projects.flatMap((path) => [join(path, '.git'), ...gitDirectories(path)]),
+    ...(access.protected ?? []),
+  ];
   return {
-    confineReads: task.confineReads,
+    nested,
+    // A CLI with its own sandbox confines its commands' reads there, and itself reads whatever its config names.
+    confineReads: task.confineReads && !nested,
     readable: [
       ...task.roots,
       task.tempDir,
@@ -52,8 +75,8 @@ function sandboxAccess(task: Task, cli: Cli, { access = {} }: Launch): Access {
       ...providerFiles(cli.env),
       ...(access.readable ?? []),
     ],
-    writable: [...(access.writable ?? []), task.scratchDir, ...(task.write ? [task.cwd] : [])],
-    protected: [task.write ? join(task.cwd, '.git') : task.cwd, ...(access.protected ?? [])],
+    writable: [...ownFolders, task.scratchDir, ...(task.write ? [task.cwd] : [])],
+    protected: [...readOnly.filter((path) => !task.write || realPath(path) !== task.cwd), cli.stateDir],
     hidden: access.hidden ?? [],
   };
 }

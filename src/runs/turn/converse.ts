@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import type { Driver } from '../../agents/agent.js';
+import type { Driver, Launch } from '../../agents/agent.js';
 import { HubError } from '../../common/errors.js';
-import { parseJson } from '../../common/json.js';
+import { asObject, parseJson } from '../../common/json.js';
 import type { AgentEvent } from '../../parsers/events.js';
 import { MAX_LINE_BYTES } from '../../process/lines.js';
 import { supervise, type Exit } from '../../process/supervise.js';
@@ -20,6 +20,8 @@ export interface Conversation {
   driver: Driver;
   commandLine: CommandLine;
   input: string;
+  write: boolean;
+  leftMode: Launch['leftMode'];
   runId: string;
   tempDir: string;
   transcript: Transcript;
@@ -64,10 +66,21 @@ async function runOnce(conversation: Conversation): Promise<Ending> {
     if (!stopper.signal.aborted) stoppedBy = reason;
     stopper.abort();
   };
+  const stopUnenforced = (evidence: string): void => {
+    const hint =
+      "Check the CLI's own and managed config, and `git status`. `local-agent-hub doctor --prove` tests the mode.";
+    // This outranks an earlier reason to stop, after which an answer would still count.
+    stoppedBy = new HubError('sandbox_unavailable', `The mode cannot be enforced: ${evidence}`, hint);
+    stopper.abort();
+  };
   const onAbort = (): void => stop(signal.reason);
   const patience = new Patience(transcript, conversation.stallSeconds, stop);
   const take = (events: AgentEvent[]): AgentEvent[] => {
-    for (const event of events) conversation.onEvent(event, transcript.add(event));
+    for (const event of events) {
+      conversation.onEvent(event, transcript.add(event));
+      if (event.type === 'file_change' && !conversation.write)
+        stopUnenforced(`the CLI reported a change to ${event.path} in a read-only run.`);
+    }
     return events;
   };
 
@@ -81,6 +94,8 @@ async function runOnce(conversation: Conversation): Promise<Ending> {
     countStdout(bytes);
     const value = /^\s*\{/.test(line) ? parseJson(line.trimStart()) : undefined;
     if (value !== undefined && conversation.keepRawEvents) transcript.keepRaw(value);
+    const evidence = conversation.leftMode?.(asObject(value));
+    if (evidence !== undefined) stopUnenforced(evidence);
     patience.onOutput(take(parser.event(value)));
   };
   const onDropped = (): void => {
@@ -91,8 +106,7 @@ async function runOnce(conversation: Conversation): Promise<Ending> {
     const line = stripVTControlCharacters(raw);
     transcript.count(bytes);
     transcript.addStderr(line);
-    if (driver.lostEnforcement?.(line))
-      stop(new HubError('sandbox_unavailable', `The mode cannot be enforced: ${line}`));
+    if (driver.lostEnforcement?.(line)) stopUnenforced(line);
     patience.onEvents(take(parser.stderrLine?.(line) ?? []));
   };
 

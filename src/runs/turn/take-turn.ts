@@ -2,10 +2,14 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Cli, Launch, Task } from '../../agents/agent.js';
 import { openCli } from '../../agents/cli.js';
+import { findSandboxAround } from '../../agents/outer-sandbox.js';
 import { HubError } from '../../common/errors.js';
+import { isInside } from '../../common/paths.js';
 import type { Usage } from '../../common/usage.js';
+import { gitDirectories } from '../../git/locate.js';
 import type { AgentEvent } from '../../parsers/events.js';
 import { chooseSandbox } from '../../process/sandbox/choose.js';
+import { realStateDir } from '../hub.js';
 import { installedAgents } from '../installed.js';
 import { rememberSession } from '../records/sessions.js';
 import { buildCommandLine, type CommandLine } from './command-line.js';
@@ -63,19 +67,24 @@ function openInstalledCli({ hub, context }: Run, { agent, signal }: Turn): Cli {
 
 async function prepareLaunch(
   { hub, request, facts }: Run,
-  { driver, session, tempDir }: Turn,
+  { driver, session, tempDir, cwd: callerCwd }: Turn,
   cli: Cli,
   { cwd, roots }: Workspace,
 ): Promise<{ launch: Launch; commandLine: CommandLine }> {
   const { settings } = hub;
-  const sandbox = driver.hasOwnSandbox ? undefined : await chooseSandbox(settings.sandbox, hub.env);
+  const sandbox = driver.hasOwnSandbox
+    ? (await findSandboxAround(cli, settings.sandbox)).sandbox
+    : await chooseSandbox(settings.sandbox, hub.env);
+  const offLimits = [realStateDir(hub), ...gitDirectories(cwd)];
   const write = request.mode === 'workspace_write';
   const { prompt, model, effort, persona, sessionId, scriptedModelUrl } = request;
   const task: Task = {
     runId: facts.runId,
     prompt,
     cwd,
+    origin: callerCwd === cwd ? undefined : callerCwd,
     write,
+    protectedPaths: offLimits.filter((path) => isInside(cwd, path) && path !== join(cwd, '.git')),
     model,
     effort,
     persona,
@@ -92,7 +101,8 @@ async function prepareLaunch(
   };
   mkdirSync(task.scratchDir);
   const launch = await driver.prepare(task, cli);
-  const commandLine = await buildCommandLine(task, cli, launch, sandbox);
+  const commandLine = await buildCommandLine({ task, cli, launch, sandbox, nested: driver.hasOwnSandbox });
+  facts.warnings.push(...(launch.warnings ?? []));
   facts.sandbox = driver.hasOwnSandbox || sandbox ? 'os' : 'permissions';
   return { launch, commandLine };
 }
@@ -128,6 +138,8 @@ async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine
     keepRawEvents,
     onEvent,
     input: launch.input,
+    write: request.mode === 'workspace_write',
+    leftMode: launch.leftMode,
     runId: facts.runId,
     stallSeconds: hub.settings.stallSeconds,
   });
