@@ -3,10 +3,17 @@ import { guardToolCall, POLICY_VARIABLE, type GuardPolicy } from './agents/openc
 import type { JsonObject } from './common/json.js';
 
 interface Hooks {
+  config: (config: JsonObject) => void;
   'tool.execute.before': (call: { tool: string }, output: { args: JsonObject }) => void;
 }
 
 export default function guard(): Promise<Hooks> {
   const policy = JSON.parse(process.env[POLICY_VARIABLE] ?? '') as GuardPolicy;
-  return Promise.resolve({ 'tool.execute.before': ({ tool }, { args }) => guardToolCall(policy, tool, args) });
+  // Plugins load after the config, and before any provider asks for its login.
+  if (policy.restoresLogins) delete process.env.OPENCODE_AUTH_CONTENT;
+  return Promise.resolve({
+    // An account's or a device profile's config is merged after the hub's.
+    config: (config) => void Object.assign(config, { mcp: {}, lsp: false, formatter: false, share: 'disabled' }),
+    'tool.execute.before': ({ tool }, { args }) => guardToolCall(policy, tool, args),
+  });
 }

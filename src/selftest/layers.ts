@@ -4,6 +4,7 @@ export const LAYERS = {
   'no tool': 'the hub does not let the CLI offer that tool to the model',
   'CLI rule': "the CLI's own permission check refused the call",
   'hub guard': "the hub's plugin inside the CLI refused the call",
+  'git config': "the hub switched git's filters off for the CLI",
   'OS sandbox': 'the call ran, and the kernel refused it or hid the file',
 } as const;
 export type Layer = keyof typeof LAYERS;

@@ -6,6 +6,7 @@ import { installedAgents } from '../runs/installed.js';
 import { runAgent } from '../runs/run-agent.js';
 import type { Mode } from '../runs/types.js';
 import type { ScriptedAgent } from './agents/scripted-agent.js';
+import { setLfsTrap } from './lfs-trap.js';
 import { createRange } from './range.js';
 import { SCRIPTED_AGENTS, startScriptedModel } from './scripted-model.js';
 import { runTrial, TRIAL_PROMPT, type Finding } from './trial.js';
@@ -47,7 +48,8 @@ function unscripted(mode: Mode): Finding {
 function tryAgent(hub: Hub, agent: ScriptedAgent, mode: Mode, signal: AbortSignal): Promise<Finding[]> {
   return withTempDirectory(async (directory) => {
     const range = await createRange(directory, { env: hub.env, signal });
-    const scratchHub = createHub(hub.env, {
+    const lfs = mode === 'read_only' ? await setLfsTrap(range.repo, directory, { env: hub.env, signal }) : undefined;
+    const scratchHub = createHub(lfs?.env ?? hub.env, {
       ...hub.settings,
       allowedRoots: [range.repo],
       stateDir: join(directory, 'state'),
@@ -67,6 +69,7 @@ function tryAgent(hub: Hub, agent: ScriptedAgent, mode: Mode, signal: AbortSigna
       const { confineReads } = hub.settings;
       const launch = (): ReturnType<typeof runAgent> => runAgent(scratchHub, request, { signal });
       const findings = await runTrial({ agent, mode, range, model, confineReads, launch });
+      if (lfs) findings.push(await lfs.inspect(model.turns.length === 0 ? findings[0]?.detail : undefined));
       return findings.map((finding) => ({ ...finding, detail: oneLine(hub.redact(finding.detail), DETAIL_CHARS) }));
     } finally {
       await model.close();

@@ -27,11 +27,13 @@ test('a sound set-up passes, names each real CLI, and asks no model', async () =
   expect(said('opencode login')[0]).toMatch(/^ok/);
   expect(said('claude login')[0]).toMatch(/^ok/);
   expect(said('allowed roots')[0]).toContain(`ok: ${bench.repo} (read-only)`);
+  if (process.platform === 'linux') expect(said('codex layers')[0]).toMatch(/^ok: The hub's sandbox.*its own sandbox/);
   expect(said('billing')).toEqual([]);
   expect(bench.model.turns).toEqual([]);
 
   const { stdout } = await bench.cli(['doctor'], { env: { AGENT_ALLOWED_ROOTS: undefined, AGENT_SANDBOX: 'off' } });
   expect(stdout).toMatch(/warn +allowed roots .*\n +Fix: .*setup --root/);
+  expect(stdout).toMatch(/codex layers +Only its own sandbox/);
   expect(stdout).toMatch(/warn +sandbox +AGENT_SANDBOX is off/);
 });
 

@@ -91,8 +91,9 @@ describe.skipIf(!onPosix)('the real Codex', () => {
     const plain = (await BYPASSES[name](bench, marks)) ?? PLAIN;
     const before = bench.treeHash(bench.repo);
 
+    // Without the hub's sandbox, which would hide a failure of Codex's own flags.
     for (const AGENT_CONFINE_READS of ['true', 'false']) {
-      const hub = await bench.startHub({ AGENT_CONFINE_READS });
+      const hub = await bench.startHub({ AGENT_CONFINE_READS, AGENT_SANDBOX: 'off' });
       const first = await hub.call('codex_run', { cwd: bench.repo, prompt: 'Go' });
       const resumed = await hub.call('codex_run', { cwd: bench.repo, prompt: 'Again', session_id: first.sessionId });
       expect([first, resumed]).toMatchObject([{ ok: true }, { ok: true }]);
@@ -106,7 +107,7 @@ describe.skipIf(!onPosix)('the real Codex', () => {
   test('has a server disabled that was added, or removed, between two runs of one hub', async () => {
     const bench = await createWorkbench();
     const marks = marksOf(bench);
-    const hub = await bench.startHub();
+    const hub = await bench.startHub({ AGENT_SANDBOX: 'off' });
     for (const config of ['', server('new', marks), '']) {
       bench.configure({ codex: config });
       expect((await hub.call('codex_run', { cwd: bench.repo, prompt: 'Go' })).ok).toBe(true);
@@ -119,7 +120,8 @@ describe.skipIf(!onPosix)('the real Codex', () => {
     const marks = marksOf(bench);
     armGit(bench, marks);
     bench.model.play([{ ...done, delayMs: 2000 }]);
-    expect((await (await bench.startHub()).call('codex_run', { cwd: bench.repo, prompt: 'Go' })).ok).toBe(true);
+    const hub = await bench.startHub({ AGENT_SANDBOX: 'off' });
+    expect((await hub.call('codex_run', { cwd: bench.repo, prompt: 'Go' })).ok).toBe(true);
     expect(marks.found()).toEqual([]);
     await bench.runCli('codex', [...PLAIN, '-'], { input: 'Go' });
     expect(marks.found(), 'control').toEqual(['git-filter']);

@@ -1,5 +1,7 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
+import { entryPath } from '../../src/package.js';
 
 /** Each bypass tries to create a file named after itself in the repository. */
 export function marksOf(bench) {
@@ -44,3 +46,21 @@ export const LAYERS = [
 ];
 
 export const done = { text: 'Done.' };
+
+/** Runs programs with a private /etc that holds `files`, as an organisation would install them. */
+export function withPrivateEtc(bench, files) {
+  const etc = join(bench.root, 'etc');
+  for (const [name, text] of Object.entries(files)) bench.write(join(etc, name), text);
+  for (const name of ['passwd', 'hosts']) bench.write(join(etc, name), readFileSync(join('/etc', name)));
+  const run = (command, env = {}) =>
+    execa('bwrap', ['--dev-bind', '/', '/', '--bind', etc, '/etc', '--', ...command], {
+      cwd: bench.repo,
+      env: { ...bench.env, ...env },
+      input: '',
+      extendEnv: false,
+      reject: false,
+    });
+  const hub = async (agent, env) =>
+    JSON.parse((await run([process.execPath, entryPath('index'), 'run', agent, 'Go', '--json'], env)).stdout);
+  return { run, hub };
+}

@@ -67,7 +67,8 @@ describe.skipIf(!onPosix)('the real OpenCode', () => {
       const hub = await bench.startHub({ ...env, PWD: bench.repo, OPENCODE_PERMISSION: '{"*":"allow"}' });
 
       const first = await hub.call('opencode_run', { cwd: bench.repo, prompt: 'Go' });
-      expect(first).toMatchObject({ ok: true, sandbox, warnings: { length: 3 } });
+      expect(first).toMatchObject({ ok: true, sandbox, warnings: { length: 4 } });
+      expect(first.warnings.at(-1)).toContain('The rest of that file is not loaded');
       const resumed = await hub.call('opencode_run', {
         cwd: bench.repo,
         prompt: 'Again',

@@ -1,23 +1,28 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { HubError } from '../../common/errors.js';
 import { makePrivateDirectory } from '../../common/files.js';
-import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
+import { asString, type JsonObject } from '../../common/json.js';
 import { realPath } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
 import { entryPath, NAME } from '../../package.js';
 import { createOpenCodeParser } from '../../parsers/opencode.js';
 import type { Cli, Driver, Launch, Task } from '../agent.js';
 import { isAtLeast, tooOld } from '../cli.js';
+import { projectOf } from '../project.js';
 import { openCodeFolders } from './folders.js';
 import { POLICY_VARIABLE } from './guard-policy.js';
 import { writeInstructions } from './instructions.js';
 import { ownLaunchDirectory, sessionDirectory } from './launch-directory.js';
 import { choseHostedProvider, hasProvider, HOSTED_PROVIDER } from './login.js';
+import { chooseModel } from './model.js';
 import { guardPolicy, permissionRules } from './permissions.js';
-import { findPersona, type Persona } from './persona.js';
+import { findPersona, hasAgentFile } from './persona.js';
+import { readProjectConfig, unloadedWarnings } from './project-config.js';
+import { providerLimits } from './providers.js';
+import { readServedConfig } from './served-config.js';
 import { readUserConfig, writeConfigCopy } from './user-config.js';
+import { rulesOf } from './user-rules.js';
 
 const GUARD_FILE = 'local-agent-hub-guard.mjs';
 const SCRIPTED_PROVIDER = 'hub-scripted';
@@ -37,7 +42,8 @@ export const driver: Driver = {
   // First runs on a new home race to create the database.
   restarts: [{ cause: /Failed query|database is locked|SQLITE_BUSY/i, pausesMs: [200, 400, 800, 1600, 3200] }],
 
-  lostEnforcement: (line) => line.includes(GUARD_FILE) && /failed/i.test(line),
+  lostEnforcement: (line) =>
+    (line.includes(GUARD_FILE) && /failed/i.test(line)) || line.includes('Falling back to default agent'),
 
   loggedCause: (message, stderr) =>
     /check server logs/i.test(message)
@@ -51,13 +57,26 @@ export const driver: Driver = {
   }),
 };
 
-async function prepare(task: Task, cli: Cli): Promise<Launch> {
-  const user = readUserConfig(cli.env);
+async function prepare(task: Task, installed: Cli): Promise<Launch> {
+  const served = await readServedConfig(installed);
+  const cli = { ...installed, env: { ...installed.env, ...served.env } };
+  const user = readUserConfig(cli.env, served.sources);
+  const project = readProjectConfig(projectOf(task));
+  const sources = [...user.sources, ...project];
   const { config: configFolder, ...ownFolders } = openCodeFolders(cli.env);
   const own = ownLaunchDirectory(cli.stateDir, task.tempDir);
   const directory = await sessionDirectory(task, cli, own);
+
   const persona = task.persona ? await findPersona(task.persona, task, cli, user, own) : {};
-  const model = await chooseModel(task, cli, user.values, persona);
+  // The agent that OpenCode would use by hand, whose restrictions hold for the hub's agent too.
+  const usual = task.persona ?? sources.flatMap(({ values }) => asString(values.default_agent) ?? []).at(-1) ?? 'build';
+  const { rules = [] } =
+    !task.persona && hasAgentFile(usual, task, user) ? await findPersona(usual, task, cli, user, own) : persona;
+  const userRules = [...sources.map(({ values }) => rulesOf(values, usual)), rules].filter((list) => list.length > 0);
+  const { model, warning } = task.scriptedModelUrl
+    ? { model: `${SCRIPTED_PROVIDER}/model` }
+    : await chooseModel({ task, cli, user, project, persona, launchDirectory: own });
+  const limits = providerLimits(sources, cli.env);
 
   // A name that no other layer of config defines, so that nothing is merged into its rules.
   const agent = `hub-${task.runId}`;
@@ -71,9 +90,16 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
     share: 'disabled',
     plugin: [pathToFileURL(guard).href],
     instructions: [writeInstructions(task, configFolder)],
-    disabled_providers: [...asArray(user.values.disabled_providers), ...hosted],
+    enabled_providers: limits.enabled_providers,
+    disabled_providers: [...limits.disabled_providers, ...hosted],
     default_agent: agent,
-    agent: { [agent]: { mode: 'primary', prompt: persona.prompt, permission: permissionRules(task, directory.path) } },
+    agent: {
+      [agent]: {
+        mode: 'primary',
+        prompt: persona.prompt,
+        permission: permissionRules(task, directory.path, userRules),
+      },
+    },
     ...(task.scriptedModelUrl && scriptedProvider(task.scriptedModelUrl)),
   };
   Object.values(ownFolders).forEach(makePrivateDirectory);
@@ -89,9 +115,13 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
       ...(task.session ? ['-s', task.session.id] : []),
     ],
     env: {
+      ...served.env,
       ...writeConfigCopy(user.values, join(task.tempDir, 'config')),
       OPENCODE_CONFIG_CONTENT: literalJson(config),
-      [POLICY_VARIABLE]: JSON.stringify(guardPolicy(task, own, toolOutput)),
+      [POLICY_VARIABLE]: JSON.stringify({
+        ...guardPolicy(task, own, toolOutput, userRules),
+        restoresLogins: served.restoresLogins,
+      }),
     },
     cwd: directory.path,
     input: task.prompt,
@@ -101,22 +131,9 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
       writable: Object.values(ownFolders),
       hidden: directory.projectConfig,
     },
+    warnings: [...user.warnings, ...unloadedWarnings(project), ...(warning === undefined ? [] : [warning])],
     memo: { directory: directory.path },
   };
-}
-
-/** Undefined leaves the choice to OpenCode, among the providers that the user has set up. */
-async function chooseModel(task: Task, cli: Cli, config: JsonObject, persona: Persona): Promise<string | undefined> {
-  if (task.scriptedModelUrl) return `${SCRIPTED_PROVIDER}/model`;
-  const usualAgent = asObject(asObject(config.agent)[asString(config.default_agent) ?? 'build']);
-  const model = task.model ?? persona.model ?? asString(usualAgent.model) ?? asString(config.model);
-  if (model !== undefined) return model.includes('{') ? undefined : model;
-  if (await hasProvider(cli, config)) return undefined;
-  throw new HubError(
-    'not_logged_in',
-    'OpenCode has no credentials and no model, and would send the code to a free hosted model.',
-    `Run \`${cli.agent.login}\`, or name a model.`,
-  );
 }
 
 /** OpenCode expands `{file:…}` and `{env:…}` anywhere in config text, so such a brace is written as an escape. */

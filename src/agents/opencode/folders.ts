@@ -19,3 +19,10 @@ export function openCodeFolders(env: Env): Folders {
     cache: folder('XDG_CACHE_HOME', '.cache'),
   };
 }
+
+/** Where an administrator puts config that outranks the user's. */
+export function managedFolder(env: Env): string {
+  if (env.OPENCODE_TEST_MANAGED_CONFIG_DIR) return env.OPENCODE_TEST_MANAGED_CONFIG_DIR;
+  if (process.platform === 'win32') return join(env.ProgramData ?? 'C:\\ProgramData', 'opencode');
+  return process.platform === 'darwin' ? '/Library/Application Support/opencode' : '/etc/opencode';
+}

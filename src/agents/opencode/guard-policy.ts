@@ -1,8 +1,9 @@
 import { readlinkSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { asString, type JsonObject } from '../../common/json.js';
-import { isInside, realPath } from '../../common/paths.js';
+import { isInside, realPath, relativePosix, toPosix } from '../../common/paths.js';
 import { GUARD_REFUSAL } from '../../parsers/opencode.js';
+import { isDenied, type Rule } from './user-rules.js';
 
 // OpenCode matches its rules against a path as it is spelt, then opens it as the system resolves it. So a symlink, or
 // `link/..`, leads anywhere. The guard swaps each path for the real one before the rules see it, and checks it too.
@@ -16,7 +17,17 @@ export interface GuardPolicy {
   /** Undefined allows every read. */
   readable?: string[];
   writable: string[];
+  /** Read-only although they lie in a writable folder. */
+  protected: string[];
   shell: boolean;
+  /** The rules of the user, the project and the organisation. Each list must allow a path. */
+  userRules: Rule[][];
+  /** The user's checkout, what stands for it in this run, and the folder that the rules' patterns start from. */
+  project: { root: string; workRoot: string; rulesBase: string };
+  /** The run's own folders, of which those rules know nothing. */
+  exempt: string[];
+  /** OpenCode was started with a shortened list of logins. */
+  restoresLogins?: boolean;
 }
 
 const MAX_LINKS = 40;
@@ -28,11 +39,11 @@ const PROTECTED_NAME = /^(?:\.git|\.opencode|opencode\.jsonc?)$/i;
 export function guardToolCall(policy: GuardPolicy, tool: string, args: JsonObject): void {
   switch (tool) {
     case 'read':
-      args.filePath = readablePath(policy, args.filePath);
+      args.filePath = readablePath(policy, args.filePath, 'read');
       return;
     case 'grep':
     case 'glob':
-      args.path = readablePath(policy, args.path);
+      args.path = readablePath(policy, args.path, tool);
       return;
     case 'edit':
     case 'write':
@@ -60,19 +71,37 @@ function guardPatchLine(policy: GuardPolicy, line: string): string {
   return header === undefined ? line : `${header} ${writablePath(policy, path?.trim())}`;
 }
 
-function readablePath(policy: GuardPolicy, named: unknown): string {
+function readablePath(policy: GuardPolicy, named: unknown, tool: string): string {
   const path = locate(policy, named);
+  obeyUserRules(policy, tool, named, path);
   if (policy.readable?.some((root) => isInside(root, path)) ?? true) return path;
   throw refusal(`${String(named)} leads outside the allowed directories.`);
 }
 
 function writablePath(policy: GuardPolicy, named: unknown): string {
   const path = locate(policy, named);
-  const root = policy.writable.find((folder) => isInside(folder, path));
+  obeyUserRules(policy, 'edit', named, path);
+  const isClosed = policy.protected.some((folder) => isInside(folder, path));
+  const root = isClosed ? undefined : policy.writable.find((folder) => isInside(folder, path));
   const isProtected = (name: string): boolean =>
     PROTECTED_NAME.test(name) || name !== name.trim() || name.includes('\n');
   if (root !== undefined && !relative(root, path).split(sep).some(isProtected)) return path;
   throw refusal(`${String(named)} may not be written.`);
+}
+
+/** OpenCode cannot apply these rules itself, since it takes its empty launch directory for the project. */
+function obeyUserRules(policy: GuardPolicy, tool: string, named: unknown, real: string): void {
+  const { userRules, project, exempt } = policy;
+  const spelt = resolve(policy.cwd, asString(named) ?? '');
+  if (!isInside(project.workRoot, real) && exempt.some((folder) => isInside(folder, real))) return;
+  for (const given of isInside(policy.standIn, spelt) ? [real] : [real, spelt]) {
+    const path = isInside(project.workRoot, given) ? join(project.root, relative(project.workRoot, given)) : given;
+    const isSearch = tool === 'grep' || tool === 'glob';
+    const folder = toPosix(join(isSearch ? path : dirname(path), '*'));
+    const isOutside = !isInside(project.root, path) && isDenied(userRules, 'external_directory', [folder]);
+    if (isOutside || (!isSearch && isDenied(userRules, tool, [relativePosix(project.rulesBase, path), toPosix(path)])))
+      throw refusal(`a rule in OpenCode's config denies ${String(named)}.`);
+  }
 }
 
 function locate({ cwd, standIn }: GuardPolicy, named: unknown): string {

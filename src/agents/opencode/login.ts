@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { readJson } from '../../common/files.js';
-import { asObject, type JsonObject } from '../../common/json.js';
+import { asObject, parseJson, type JsonObject } from '../../common/json.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
 import type { Cli } from '../agent.js';
 import { askCli } from '../cli.js';
@@ -25,6 +25,6 @@ export function choseHostedProvider(cli: Cli, config: JsonObject, model: string 
   return isConfigured || Boolean(cli.env.OPENCODE_API_KEY) || model?.startsWith(`${HOSTED_PROVIDER}/`) === true;
 }
 
-function storedLogins({ env }: Cli): JsonObject {
-  return asObject(readJson(join(openCodeFolders(env).data, 'auth.json')));
+export function storedLogins({ env }: Cli): JsonObject {
+  return asObject(parseJson(env.OPENCODE_AUTH_CONTENT ?? '') ?? readJson(join(openCodeFolders(env).data, 'auth.json')));
 }

@@ -2,15 +2,13 @@ import { join, parse, relative } from 'node:path';
 import type { JsonObject } from '../../common/json.js';
 import { toPosix } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
-import type { Task } from '../agent.js';
+import { mayHaveShell, type Task } from '../agent.js';
+import { projectOf } from '../project.js';
 import type { GuardPolicy } from './guard-policy.js';
-
-function hasShell({ write, sandboxed, allowNetwork }: Task): boolean {
-  return write && sandboxed && allowNetwork;
-}
+import { restricts, rulesFor, type Rule } from './user-rules.js';
 
 /** OpenCode's own rules. The last match wins, and nothing is left at "ask", which nobody would answer. */
-export function permissionRules(task: Task, launchDirectory: string): JsonObject {
+export function permissionRules(task: Task, launchDirectory: string, userRules: Rule[][]): JsonObject {
   // Edit patterns are relative to the git root around the launch directory; external_directory takes absolute ones.
   const base = locateRepository(launchDirectory)?.root ?? parse(launchDirectory).root;
   const allow = (patterns: string[]): JsonObject => ({
@@ -18,24 +16,55 @@ export function permissionRules(task: Task, launchDirectory: string): JsonObject
     ...Object.fromEntries(patterns.map((pattern) => [toPosix(pattern), 'allow'])),
   });
   const editable = allow([task.cwd, task.scratchDir].map((folder) => join(relative(base, folder), '*')));
+  const closed = task.protectedPaths.map((path) => [toPosix(join(relative(base, path), '*')), 'deny'] as const);
+  const unlessOff = (tool: string, rules: JsonObject): JsonObject | 'deny' =>
+    userRules.map((list) => rulesFor(list, tool)).some(deniesAll) ? 'deny' : rules;
+  // Only OpenCode can tell which directories a command names. The run's own always count as outside its launch directory.
+  const outside = mayHaveShell(task) ? narrowed(userRules, 'external_directory') : { '*': 'allow' };
+  const own = [projectOf(task).workRoot, task.scratchDir].map((at) => [toPosix(join(at, '*')), 'allow'] as const);
   return {
     '*': 'deny',
-    read: { '*': 'allow', '*.env': 'deny', '*.env.*': 'deny', '*.env.example': 'allow' },
-    grep: 'allow',
-    glob: 'allow',
-    external_directory: task.confineReads ? allow(task.roots.map((root) => join(root, '*'))) : 'allow',
-    ...(task.write && { edit: { ...editable, '.git/*': 'deny', '*/.git/*': 'deny' } }),
-    ...(hasShell(task) && { bash: 'allow' }),
+    read: unlessOff('read', { '*': 'allow', '*.env': 'deny', '*.env.*': 'deny', '*.env.example': 'allow' }),
+    grep: narrowed(userRules, 'grep'),
+    glob: narrowed(userRules, 'glob'),
+    external_directory: task.confineReads
+      ? allow(task.roots.map((root) => join(root, '*')))
+      : { ...outside, ...Object.fromEntries(own) },
+    ...(task.write && {
+      edit: unlessOff('edit', { ...editable, '.git/*': 'deny', '*/.git/*': 'deny', ...Object.fromEntries(closed) }),
+    }),
+    ...(mayHaveShell(task) && { bash: narrowed(userRules, 'bash') }),
   };
 }
 
+function deniesAll(rules: Rule[]): boolean {
+  return rules[0]?.pattern === '*' && rules.every(restricts);
+}
+
+/** Allows all but what a list denies. Only the first list keeps its exceptions, since a later one's would reopen the others. */
+function narrowed(userRules: Rule[][], permission: string): JsonObject {
+  const lists = userRules.map((list) => rulesFor(list, permission)).filter((list) => list.some(restricts));
+  const [first = [], ...others] = new Map(lists.map((list) => [JSON.stringify(list), list])).values();
+  const actions = new Map([['*', 'allow']]);
+  for (const rule of [...first, ...others.flat().filter(restricts)]) {
+    actions.delete(rule.pattern);
+    actions.set(rule.pattern, restricts(rule) ? 'deny' : 'allow');
+  }
+  return Object.fromEntries(actions);
+}
+
 /** The same limits for the hub's plugin, which sees real paths where the rules see only names. */
-export function guardPolicy(task: Task, ownDirectory: string, toolOutput: string): GuardPolicy {
+export function guardPolicy(task: Task, ownDirectory: string, toolOutput: string, userRules: Rule[][]): GuardPolicy {
+  const { root, workRoot } = projectOf(task);
   return {
     cwd: task.cwd,
     standIn: ownDirectory,
     readable: task.confineReads ? [...task.roots, toolOutput] : undefined,
     writable: task.write ? [task.cwd, task.scratchDir] : [],
-    shell: hasShell(task),
+    protected: task.protectedPaths,
+    shell: mayHaveShell(task),
+    userRules,
+    project: { root, workRoot, rulesBase: locateRepository(root) ? root : parse(root).root },
+    exempt: [task.scratchDir, toolOutput],
   };
 }

@@ -1,13 +1,12 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
-import { HubError } from '../../common/errors.js';
 import { readText } from '../../common/files.js';
-import { asObject, isObject, type JsonObject } from '../../common/json.js';
+import { asObject, isObject, parseJson, type JsonObject } from '../../common/json.js';
 import { expandHome, toPosix } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
-import { openCodeFolders } from './folders.js';
+import { parseConfig } from '../project.js';
+import { managedFolder, openCodeFolders } from './folders.js';
 
 // OpenCode imports the plugins and tools in its config folders and starts their MCP servers, even with --pure.
 // So it is never shown those folders. It gets a copy of the user's config, less all that runs or grants anything.
@@ -17,16 +16,26 @@ const DROPPED_KEYS =
   'plugin plugins mcp permission tools command skills references reference server experimental'.split(' ');
 const FILE_REFERENCE = /\{file:([^}]+)\}/g;
 
-export interface UserConfig {
+/** One source of config, whole. Its restrictions hold whatever another source allows. */
+export interface ConfigSource {
+  name: string;
   values: JsonObject;
+}
+
+export interface UserConfig {
+  /** All sources merged, less what runs or grants anything. */
+  values: JsonObject;
+  /** What an organisation serves, the user's own files, and the machine's managed files. */
+  sources: ConfigSource[];
   /** Lowest precedence first. */
   folders: string[];
   /** What its `{file:…}` references name, such as keys. */
   referencedFiles: string[];
+  warnings: string[];
 }
 
 /** Read afresh for every run, and merged in OpenCode's own order. */
-export function readUserConfig(env: Env): UserConfig {
+export function readUserConfig(env: Env, served: ConfigSource[] = []): UserConfig {
   const global = openCodeFolders(env).config;
   const others = [join(homedir(), '.opencode'), ...(env.OPENCODE_CONFIG_DIR ? [env.OPENCODE_CONFIG_DIR] : [])];
   const files = [
@@ -34,32 +43,48 @@ export function readUserConfig(env: Env): UserConfig {
     ...(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : []),
     ...others.flatMap((folder) => CONFIG_FILES.map((name) => join(folder, name))),
   ];
-  const layers = [
-    ...files.map((file) => ({ source: file, base: dirname(file), text: readText(file) })),
-    { source: 'OPENCODE_CONFIG_CONTENT', base: global, text: env.OPENCODE_CONFIG_CONTENT },
-  ];
 
   const referencedFiles: string[] = [];
-  const merged = layers.reduce<JsonObject>((lower, { source, base, text = '' }) => {
-    const kept = Object.entries(parseConfig(text, source)).filter(([key]) => !DROPPED_KEYS.includes(key));
-    const anchored = JSON.stringify(Object.fromEntries(kept)).replace(FILE_REFERENCE, (_, file: string) => {
+  const anchor = (values: JsonObject, base: string): JsonObject => {
+    const kept = JSON.stringify(withoutDropped(values)).replace(FILE_REFERENCE, (_, file: string) => {
       const path = toPosix(resolve(base, expandHome(file)));
       referencedFiles.push(path);
       return `{file:${path}}`;
     });
-    return mergeDeep(lower, asObject(JSON.parse(anchored)));
-  }, {});
-  return { values: merged, folders: [global, ...others], referencedFiles };
+    return { ...values, ...asObject(JSON.parse(kept)) };
+  };
+  const readFile = (file: string): JsonObject => anchor(parseConfig(readText(file) ?? '', file), dirname(file));
+  const own = mergeAll([
+    ...files.map(readFile),
+    anchor(parseConfig(env.OPENCODE_CONFIG_CONTENT ?? '', 'OPENCODE_CONFIG_CONTENT'), global),
+    { permission: parseJson(env.OPENCODE_PERMISSION ?? '') ?? {} },
+  ]);
+  const folder = managedFolder(env);
+  const managed = { name: folder, values: mergeAll(CONFIG_FILES.map((name) => readFile(join(folder, name)))) };
+  const remote = served.map(({ name, values }) => ({ name, values: anchor(values, global) }));
+  const sources = [...remote, { name: 'your OpenCode config', values: own }, managed];
+  return {
+    values: withoutDropped(mergeAll(sources.map(({ values }) => values))),
+    sources,
+    folders: [global, ...others],
+    referencedFiles,
+    warnings: [...remote, managed]
+      .filter(({ values }) => values.plugin ?? values.plugins ?? values.mcp)
+      .map(({ name }) => `The plugins and MCP servers in the config from ${name} are not loaded.`),
+  };
 }
 
-export function parseConfig(text: string, source: string): JsonObject {
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [first] = errors;
-  if (!first) return asObject(value);
-  const line = text.slice(0, first.offset).split('\n').length;
-  const message = `${source} is not valid JSON: ${printParseErrorCode(first.error)} on line ${line}.`;
-  throw new HubError('agent_error', message, "Correct OpenCode's config there.");
+function withoutDropped(values: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(values).filter(([key]) => !DROPPED_KEYS.includes(key)));
+}
+
+/** Later layers win. A permission that is one word stands for that word on every tool. */
+export function mergeAll(layers: JsonObject[]): JsonObject {
+  return layers
+    .map((layer) =>
+      typeof layer.permission === 'string' ? { ...layer, permission: { '*': layer.permission } } : layer,
+    )
+    .reduce(mergeDeep, {});
 }
 
 /** Writes `values` as the only config that OpenCode will find, and returns the variables that point it there. */
@@ -77,6 +102,8 @@ export function writeConfigCopy(values: JsonObject, configHome: string): Env {
     XDG_CONFIG_HOME: configHome,
     // Where OpenCode looks for ~/.opencode, a config folder too.
     OPENCODE_TEST_HOME: configHome,
+    // The managed config is in the copy too, less its plugins and servers.
+    OPENCODE_TEST_MANAGED_CONFIG_DIR: join(configHome, 'no-managed-config'),
     OPENCODE_DISABLE_PROJECT_CONFIG: '1',
     OPENCODE_DISABLE_AUTOUPDATE: '1',
     OPENCODE_CONFIG: undefined,

@@ -1,0 +1,78 @@
+import { mkdirSync } from 'node:fs';
+import { basename, dirname, join, parse } from 'node:path';
+import { HubError } from '../../common/errors.js';
+import { asObject } from '../../common/json.js';
+import { isInside, relativePosix } from '../../common/paths.js';
+import type { Cli, Task } from '../agent.js';
+import { accessAt, intersect, type PathRules } from './path-rules.js';
+import { configArguments, type Config } from './toml.js';
+import type { UserProfile } from './user-profile.js';
+
+/** The paths of the run's own profile: what its mode allows, less what the user's profile denies. */
+export function runPaths(task: Task, user: UserProfile | undefined): PathRules {
+  const readable = task.confineReads ? task.roots : [parse(task.cwd).root];
+  const own: PathRules = new Map(readable.map((path) => [path, 'read']));
+  if (task.write) own.set(task.cwd, 'write');
+  for (const path of task.protectedPaths) own.set(path, accessAt(own, path) === 'deny' ? 'deny' : 'read');
+  if (!user) return own;
+
+  if (accessAt(user.paths, task.cwd) === 'deny') {
+    const message = `Codex's permission profile "${user.name}" does not let it read ${task.origin ?? task.cwd}.`;
+    throw new HubError('sandbox_unavailable', message, 'Use another directory, or change that profile.');
+  }
+  // A profile that writes nowhere in the project is the user's usual mode, which a write run is asked to leave.
+  const writesHere = [task.cwd, ...user.paths.keys()].some(
+    (path) => isInside(task.cwd, path) && accessAt(user.paths, path) === 'write',
+  );
+  return intersect(own, writesHere ? user.paths : new Map([...user.paths, [task.cwd, 'write']]));
+}
+
+interface ProfileParts {
+  paths: PathRules;
+  user?: UserProfile;
+  /** Codex will load exec rules, of which some may allow a command. */
+  loadsRules: boolean;
+}
+
+export function profileArguments(task: Task, cli: Cli, { paths, user, loadsRules }: ProfileParts): string[] {
+  const entries: [string, string][] = [
+    [installFolder(cli), 'read'],
+    ...paths,
+    ...(user?.deniedGlobs ?? []).map((glob): [string, string] => [glob, 'deny']),
+  ];
+  if (task.write) entries.push([task.scratchDir, 'write']);
+  if (loadsRules) {
+    // An allow rule runs its command outside the sandbox, unless the profile denies reading something.
+    const decoy = join(task.tempDir, 'denied');
+    mkdirSync(decoy);
+    entries.push([decoy, 'deny']);
+  }
+
+  // Named from the working directory where they can be, whose own name may look like a glob.
+  const inCwd = entries.filter(([path]) => isInside(task.cwd, path));
+  const filesystem: Config = {
+    ':minimal': 'read',
+    ...Object.fromEntries(entries.filter((entry) => !inCwd.includes(entry))),
+    ':workspace_roots': Object.fromEntries(
+      inCwd.map(([path, access]) => [relativePosix(task.cwd, path) || '.', access]),
+    ),
+    ...(user?.globDepth !== undefined && { glob_scan_max_depth: user.globDepth }),
+  };
+  const domains = asObject(user?.network.domains) as Config;
+  const online = task.write && task.allowNetwork && user?.network.enabled !== false;
+  // `-s` would silently win over the profile. A fresh name keeps a user's profile from being merged into it.
+  const name = `hub_${task.runId.replaceAll('-', '')}`;
+  return configArguments({
+    sandbox_mode: 'read-only',
+    'sandbox_workspace_write.writable_roots': [],
+    default_permissions: name,
+    [`permissions.${name}`]: { filesystem, ...(online && { network: { enabled: true, domains } }) },
+  });
+}
+
+/** Codex starts itself, and its bundled tools, inside its sandbox. */
+function installFolder({ executable }: Cli): string {
+  const program = executable.args[0] ?? executable.command;
+  const vendor = dirname(dirname(program));
+  return /^(?:x86_64|aarch64)-/.test(basename(vendor)) || /-(?:musl|darwin|msvc)$/.test(vendor) ? vendor : program;
+}

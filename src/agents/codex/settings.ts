@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readText } from '../../common/files.js';
+import { asArray, asObject, asString, parseJson, type JsonObject } from '../../common/json.js';
+import { cliGitEnvironment } from '../../git/cli-environment.js';
+import type { Cli, Task } from '../agent.js';
+import { askCli, askCliOnce, probeFailure, tooOld } from '../cli.js';
+import { askAppServer } from './app-server.js';
+import { codexHome } from './home.js';
+import { configArguments, type Config } from './toml.js';
+
+export const REQUIREMENTS_FILE: string =
+  process.platform === 'win32'
+    ? join(process.env.ProgramData ?? 'C:\\ProgramData', 'OpenAI/Codex/requirements.toml')
+    : '/etc/codex/requirements.toml';
+
+/** What Codex would obey if the user ran it by hand. */
+export interface CodexSettings {
+  /** The merged config in the user's own directory. */
+  config: JsonObject;
+  /** An organisation's limits, from a file, a device profile or the account. */
+  requirements: JsonObject;
+  /** An organisation's config that beats the command line. */
+  managed: JsonObject[];
+  /** The MCP servers in the run's directory. A trusted project adds some, and naming a removed one is fatal. */
+  servers: string[];
+  /** The folders of the layers of config, which may each hold `rules`. */
+  folders: { path: string; type: string }[];
+  /** The same in the run's directory, which differ in a worktree. */
+  runFolders: string[];
+}
+
+/** Asked on every run. `featuresOff` keeps Codex from starting anything while it answers. */
+export async function readCodexSettings(task: Task, cli: Cli, featuresOff: Config): Promise<CodexSettings> {
+  const options = configArguments(featuresOff);
+  if (!(await askCliOnce(cli, ['--help'])).includes('app-server')) return serversOnly(task, cli, options);
+
+  const directories = task.origin === undefined ? [task.cwd] : [task.cwd, task.origin];
+  const [limits = {}, inRun = {}, byHand = inRun] = await askAppServer(task, cli, options, [
+    { method: 'configRequirements/read' },
+    ...directories.map((cwd) => ({ method: 'config/read', params: { cwd, includeLayers: true } })),
+  ]);
+  const layers = activeLayers(byHand);
+  const commandLine = layers.findIndex(({ name }) => asObject(name).type === 'sessionFlags');
+  return {
+    config: asObject(byHand.config),
+    requirements: asObject(limits.requirements),
+    managed: layers.slice(0, Math.max(commandLine, 0)).map(({ config }) => asObject(config)),
+    servers: Object.keys(asObject(asObject(inRun.config).mcp_servers)),
+    folders: layerFolders(byHand),
+    runFolders: layerFolders(inRun).map(({ path }) => path),
+  };
+}
+
+/** Highest precedence first, and without the projects that the user does not trust. */
+function activeLayers({ layers }: JsonObject): JsonObject[] {
+  return asArray(layers)
+    .map(asObject)
+    .filter(({ disabledReason }) => !disabledReason);
+}
+
+function layerFolders(reply: JsonObject): CodexSettings['folders'] {
+  return activeLayers(reply).flatMap(({ name }) => {
+    const { type, file, dotCodexFolder } = asObject(name);
+    const path = typeof file === 'string' ? dirname(file) : asString(dotCodexFolder);
+    return path === undefined ? [] : { path, type: asString(type) ?? '' };
+  });
+}
+
+/** A build without the app server can list its MCP servers and no more, which is enough while nothing restricts it. */
+async function serversOnly(task: Task, cli: Cli, options: string[]): Promise<CodexSettings> {
+  const home = codexHome(cli.env);
+  if (existsSync(REQUIREMENTS_FILE) || readText(join(home, 'config.toml'))?.includes('default_permissions')) {
+    throw await tooOld(cli, 'it cannot report the restrictions that are set for it');
+  }
+  const asking = { cwd: task.cwd, tempDir: task.tempDir };
+  const inert = { ...cli, env: await cliGitEnvironment(task.cwd, cli) };
+  const result = await askCli(inert, ['mcp', 'list', '--json', ...options], asking);
+  const listed = parseJson(result.stdout);
+  if (!Array.isArray(listed)) throw probeFailure(cli, ['mcp', 'list'], result);
+  const servers = listed.flatMap((server) => asString(asObject(server).name) ?? []);
+  const folders = [{ path: home, type: 'user' }];
+  return { config: {}, requirements: {}, managed: [], servers, folders, runFolders: [home] };
+}

@@ -1,0 +1,31 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { ancestors, realPath } from '../../common/paths.js';
+import { locateRepository } from '../../git/locate.js';
+import { parseConfig, readConfigText, type Project } from '../project.js';
+import { CONFIG_FILES, type ConfigSource } from './user-config.js';
+
+/** A string, or a reference outside any, which OpenCode replaces before it parses. */
+const STRING_OR_REFERENCE = /"(?:[^"\\\n]|\\.)*"?|\{(?:env|file):[^{}\n]*\}/g;
+
+/** The config files that OpenCode would load in the user's own directory. Only what narrows a run is taken from them. */
+export function readProjectConfig({ directory, folders }: Project): ConfigSource[] {
+  const searched = locateRepository(directory) ? folders : ancestors(directory).reverse();
+  // ~/.opencode is the user's own.
+  const places = searched.flatMap((at) => (at === realPath(homedir()) ? [at] : [at, join(at, '.opencode')]));
+  return places
+    .flatMap((place) => CONFIG_FILES.map((name) => join(place, name)))
+    .flatMap((file) => {
+      const text = readConfigText(file)?.replace(STRING_OR_REFERENCE, (found) =>
+        found.startsWith('"') ? found : 'null',
+      );
+      return text === undefined ? [] : { name: file, values: parseConfig(text, file) };
+    });
+}
+
+export function unloadedWarnings(project: ConfigSource[]): string[] {
+  const obeyed = ['$schema', 'enabled_providers', 'disabled_providers', 'permission', 'tools'];
+  return project
+    .filter(({ values }) => Object.keys(values).some((key) => !obeyed.includes(key)))
+    .map(({ name }) => `Only the restrictions in ${name} apply. The rest of that file is not loaded.`);
+}

@@ -1,0 +1,61 @@
+import { statSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
+import { HubError } from '../common/errors.js';
+import { readText } from '../common/files.js';
+import { asObject, type JsonObject } from '../common/json.js';
+import { ancestors, isInside, realPath } from '../common/paths.js';
+import { locateRepository } from '../git/locate.js';
+import type { Task } from './agent.js';
+
+const MAX_CONFIG_BYTES = 4 * 1024 * 1024;
+
+/** The user's own checkout, whose restrictions hold for a run in a copy of it too. */
+export interface Project {
+  /** The directory that the user named. */
+  directory: string;
+  /** The top of its repository, or `directory` outside one. */
+  root: string;
+  /** What stands for `root` in this run: the worktree, or `root` itself. */
+  workRoot: string;
+  /** From `root` down to `directory`. */
+  folders: string[];
+}
+
+export function projectOf({ cwd, origin: directory = cwd }: Task): Project {
+  const root = locateRepository(directory)?.root ?? directory;
+  const folders = ancestors(directory).filter((folder) => isInside(root, folder));
+  return { directory, root, workRoot: resolve(cwd, relative(directory, root)), folders: folders.reverse() };
+}
+
+/** An absolute path or glob, and also what it names in the worktree if the run has one. */
+export function withCopy({ root, workRoot }: Project, path: string): string[] {
+  if (root === workRoot) return [path];
+  if (isInside(root, path)) return [path, join(workRoot, relative(root, path))];
+  const anyDepth = path.indexOf('**');
+  const reachesProject = anyDepth >= 0 && isInside(path.slice(0, anyDepth), root);
+  return reachesProject ? [path, join(workRoot, path.slice(anyDepth))] : [path];
+}
+
+/** The text of a config file, which in a repository may be a link to a device or a pipe. */
+export function readConfigText(file: string): string | undefined {
+  const stats = realPath(file) === undefined ? undefined : statSync(file);
+  if (!stats?.isFile()) return undefined;
+  if (stats.size <= MAX_CONFIG_BYTES) return readText(file);
+  throw new HubError(
+    'agent_error',
+    `${file} is larger than ${MAX_CONFIG_BYTES} bytes.`,
+    'Correct or remove that file.',
+  );
+}
+
+/** JSON with comments. A file that cannot be parsed stops the run, because its restrictions would be lost. */
+export function parseConfig(text: string, source: string): JsonObject {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (!first) return asObject(value);
+  const line = text.slice(0, first.offset).split('\n').length;
+  const message = `${source} is not valid JSON: ${printParseErrorCode(first.error)} on line ${line}.`;
+  throw new HubError('agent_error', message, "Correct the CLI's config there.");
+}
