@@ -135,11 +135,13 @@ describe.skipIf(!onLinux)('the real Codex', () => {
     renameSync(join(bench.home, '.codex'), home);
     symlinkSync(home, join(bench.home, '.codex'));
     const login = bench.write(join(bench.outside, 'auth.json'), '{}');
+    const neighbour = bench.write(join(bench.outside, 'neighbour'), '');
     symlinkSync(login, join(home, 'auth.json'));
-    const inside = `echo made-up | ${REAL_CLIS_BIN}/codex login --with-api-key; echo "# x" >> ~/.codex/config.toml; touch ~/.codex/rules/x`;
+    const inside = `echo made-up | ${REAL_CLIS_BIN}/codex login --with-api-key; echo "# x" >> ~/.codex/config.toml; touch ~/.codex/rules/x; echo x > ${neighbour}`;
     const AGENT_CODEX_BIN = shim(bench, `case "$*" in *--json*) (${inside}) >&2;; esac`);
     expect(await run(bench, { AGENT_CODEX_BIN })).toMatchObject({ ok: true });
     expect(readFileSync(login, 'utf8')).toContain('made-up');
+    expect(readFileSync(neighbour, 'utf8')).toBe('');
     expect(existsSync(join(home, 'sessions'))).toBe(true);
     expect(readFileSync(join(home, 'config.toml'), 'utf8')).not.toContain('# x');
     expect(readdirSync(join(home, 'rules'))).toEqual([]);

@@ -87,7 +87,7 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
     env: { RUST_LOG: 'error,codex_core::responses_retry=warn' },
     cwd: task.cwd,
     input: task.prompt,
-    access: task.sandboxed ? { ...codexAccess(cli.env, settings.config), hidden: mode.hidden } : undefined,
+    access: task.sandboxed ? { ...codexAccess(task, cli.env, settings.config), hidden: mode.hidden } : undefined,
     warnings,
     leftMode: fallbackNotice,
     usageBefore: session && ((await storedThreadUsage(session.id, cli.env)) ?? session.usageTotal ?? 'unknown'),
