@@ -1,6 +1,6 @@
 import { join, parse, relative } from 'node:path';
 import type { JsonObject } from '../../common/json.js';
-import { toPosix } from '../../common/paths.js';
+import { isInside, toPosix } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
 import { mayHaveShell, type Task } from '../agent.js';
 import { projectOf } from '../project.js';
@@ -15,8 +15,15 @@ export function permissionRules(task: Task, launchDirectory: string, userRules: 
     '*': 'deny',
     ...Object.fromEntries(patterns.map((pattern) => [toPosix(pattern), 'allow'])),
   });
-  const editable = allow([task.cwd, task.scratchDir].map((folder) => join(relative(base, folder), '*')));
-  const closed = task.protectedPaths.map((path) => [toPosix(join(relative(base, path), '*')), 'deny'] as const);
+  // With the state folder in cwd, every path starts with "..", and only the guard can tell them apart.
+  const around = task.protectedPaths.some((path) => isInside(path, base)) ? ['../*'] : [];
+  const editable = allow([
+    ...around,
+    ...[task.cwd, task.scratchDir].map((folder) => join(relative(base, folder), '*')),
+  ]);
+  const closed = task.protectedPaths
+    .filter((path) => !isInside(path, base))
+    .map((path) => [toPosix(join(relative(base, path), '*')), 'deny'] as const);
   const unlessOff = (tool: string, rules: JsonObject): JsonObject | 'deny' =>
     userRules.map((list) => rulesFor(list, tool)).some(deniesAll) ? 'deny' : rules;
   // Only OpenCode can tell which directories a command names. The run's own always count as outside its launch directory.

@@ -1,5 +1,5 @@
 import { HubError, messageOf } from '../../common/errors.js';
-import { asObject, asString, isObject, type JsonObject } from '../../common/json.js';
+import { asObject, asString, isObject } from '../../common/json.js';
 import type { Env } from '../../config/setting.js';
 import type { Cli } from '../agent.js';
 import { storedLogins } from './login.js';
@@ -7,9 +7,6 @@ import { mergeAll, type ConfigSource } from './user-config.js';
 
 // For each `wellknown` login, OpenCode fetches an organisation's config and runs its plugins and MCP servers. So the hub
 // fetches that config itself, and hides those logins until OpenCode has loaded its config.
-
-const TIMEOUT_MS = 30_000;
-const MAX_BYTES = 4 * 1024 * 1024;
 
 export interface ServedConfig {
   sources: ConfigSource[];
@@ -41,6 +38,8 @@ export function expandVariables(text: string, env: Env): string {
 
 async function fetchSource(url: string, cli: Cli): Promise<ConfigSource> {
   const name = `${url.replace(/\/+$/, '')}/.well-known/opencode`;
+  // Loaded only for the few who need it.
+  const { fetchJson } = await import('./fetch-json.js');
   try {
     const { config, remote_config: pointer } = await fetchJson(name, {}, cli);
     const { url: further, headers } = asObject(pointer);
@@ -57,19 +56,5 @@ async function fetchSource(url: string, cli: Cli): Promise<ConfigSource> {
       `Your organisation's OpenCode config at ${name} cannot be read: ${messageOf(error)}`,
       `Check the network, or run \`${cli.agent.login} ${url}\` again.`,
     );
-  }
-}
-
-async function fetchJson(url: string, headers: Record<string, string>, { env, signal }: Cli): Promise<JsonObject> {
-  const { EnvHttpProxyAgent, fetch } = await import('undici');
-  // Node's own fetch ignores the proxy variables.
-  const noProxy = [env.no_proxy ?? env.NO_PROXY ?? [], 'localhost', '127.0.0.1'].flat().join(',');
-  const dispatcher = new EnvHttpProxyAgent({ noProxy, maxResponseSize: MAX_BYTES, headersTimeout: TIMEOUT_MS });
-  try {
-    const response = await fetch(url, { headers, dispatcher, signal });
-    if (!response.ok) throw new Error(`HTTP ${response.status}`);
-    return asObject(await response.json());
-  } finally {
-    await dispatcher.destroy();
   }
 }
