@@ -67,6 +67,19 @@ describe.skipIf(!onPosix)('edits by hand in a worktree', () => {
     expect((await apply(bench, second.runId)).changedFiles).toEqual(['draft.txt', 'one.txt']);
   });
 
+  test('a reset of a file under Git LFS is no edit either', async () => {
+    const bench = await createFakeBench();
+    bench.git('lfs', 'install', '--skip-repo');
+    bench.write('.gitattributes', 'big.bin filter=lfs -text\n');
+    bench.write('big.bin', 'committed');
+    bench.git('add', '.');
+    bench.git('commit', '-qm', 'Add a large file');
+    bench.write('big.bin', 'uncommitted');
+    const { runId, worktree } = await bench.run(doing('touch new'), ISOLATED);
+    byHand(bench, worktree, 'git checkout . && grep -x committed big.bin');
+    expect((await apply(bench, runId)).changedFiles).toEqual(['new']);
+  });
+
   test('a follow-up makes a checkout again that was deleted', async () => {
     const bench = await createFakeBench();
     const { worktree, sessionId } = await bench.run(doing('echo 1 > one.txt'), ISOLATED);

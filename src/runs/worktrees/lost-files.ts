@@ -4,14 +4,18 @@ import { relativePosix } from '../../common/paths.js';
 import { findRepository } from '../../git/repository.js';
 import { createGit, joinNul, splitNul, type Git } from '../../git/run-git.js';
 import { createScratchDirectory } from '../../git/scratch.js';
+import { snapshot } from '../../git/snapshot.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
-import { absolutePath, displayPath, lstatBelow } from '../../workspaces/byte-path.js';
-import { gitMode, listEdits, pathsOf, type Edit, type FileVersion } from '../../workspaces/edits.js';
+import { absolutePath, displayPath, lstatBelow, type BytePath } from '../../workspaces/byte-path.js';
+import { gitMode, listEdits, pathsOf, type Edit } from '../../workspaces/edits.js';
 import type { Hub } from '../hub.js';
 import { worktreePaths, type Worktree } from './store.js';
 
 // A worktree begins with the user's uncommitted work, which `git checkout .` or `git clean` there removes along with
 // the agent's. That must not count as an edit, or an apply would remove the same work from the user's own checkout.
+
+/** More would make too long a command line, so the whole worktree is read. */
+const MAX_NAMED_PATHS = 100;
 
 /** The edits from the starting state by which a hand, and not the agent, deleted a file or reset it to the last commit. */
 export async function findLostFiles(
@@ -30,30 +34,34 @@ export async function findLostFiles(
   const moved = new Set(await sourcesOfRenames(tip, (target) => byHand.has(target)));
   for (const source of await sourcesOfRenames(now, () => true)) moved.delete(source);
 
-  const isCommitted = await committedTest(hub, worktree).catch(() => () => false);
-  return (await listEdits(git, base, now)).filter(({ before, after }) =>
-    after
-      ? byHand.has(after.path) && before?.id !== after.id && isCommitted(after)
-      : before && (byHand.has(before.path) || moved.has(before.path)),
+  const edits = await listEdits(git, base, now);
+  const rewritten = edits.flatMap(({ before, after }) =>
+    after && byHand.has(after.path) && before?.id !== after.id ? after.path : [],
+  );
+  const reset = await findResetFiles(hub, worktree, rewritten);
+  return edits.filter(({ before, after }) =>
+    after ? reset.has(after.path) : before && (byHand.has(before.path) || moved.has(before.path)),
   );
 }
 
-/** Makes the test for a file in the worktree being as the commit has it on which the worktree began. */
-async function committedTest(hub: Hub, { id, head = 'HEAD' }: Worktree): Promise<(file: FileVersion) => boolean> {
+/** Those of `paths` that git, with its line endings and filters, takes to be as in the commit on which the worktree began. */
+async function findResetFiles(hub: Hub, { id, head = 'HEAD' }: Worktree, paths: BytePath[]): Promise<Set<BytePath>> {
   const { tree } = worktreePaths(hub.settings.stateDir, id);
-  const repository = await findRepository(tree, { env: hub.env });
-  if (repository?.root !== tree) return () => false;
-  const commit = (await repository.git(['rev-parse', '--verify', head])).stdout.trim();
+  const repository = paths.length > 0 ? await findRepository(tree, { env: hub.env }) : undefined;
+  if (repository?.root !== tree) return new Set();
+  const { exitCode, stdout } = await repository.git(['rev-parse', '--verify', `${head}^{tree}`], {
+    allowFailure: true,
+  });
+  if (exitCode !== 0) return new Set();
+  const committed = stdout.trim();
   return withTempDirectory(async (gitDir) => {
     await createScratchDirectory(gitDir, repository, 'index');
     const git = createGit(tree, repository.call, { gitDir });
-    const list = async (...args: string[]): Promise<string[]> =>
-      splitNul((await git([...args, '-z', commit])).stdoutBytes.toString('latin1'));
-    const entries = (await list('ls-tree', '-r')).map((entry) => /(\w+)\t(.*)/s.exec(entry) ?? []);
-    const ids = new Map(entries.map(([, blob, path]) => [path, blob]));
-    // Line endings and filters make a checked-out file differ from its blob, but the index still knows it as unchanged.
-    const changed = new Set(await list('diff-index', '--name-only', '--ignore-submodules'));
-    return ({ path, id: blob }) => ids.has(path) && (ids.get(path) === blob || !changed.has(path));
+    const present = await snapshot(git, { within: paths.length <= MAX_NAMED_PATHS ? paths.map(displayPath) : [] });
+    const changed = new Set(pathsOf(await listEdits(git, committed, present)));
+    const names = (await git(['ls-tree', '-r', '-z', '--name-only', committed])).stdoutBytes.toString('latin1');
+    const tracked = new Set(splitNul(names));
+    return new Set(paths.filter((path) => tracked.has(path) && !changed.has(path)));
   });
 }
 
