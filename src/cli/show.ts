@@ -1,3 +1,4 @@
+import { revealControls } from '../common/text.js';
 import { choice } from '../config/setting.js';
 import { waitForRun } from '../runs/records/lookup.js';
 import { partOf, PARTS, summaryOf } from '../runs/records/views.js';
@@ -38,6 +39,8 @@ export const command: Command = defineCommand({
     if (!options.json)
       for (const warning of warnings) printError(paint('yellow', `warning: ${warning}`, process.stderr));
     if (options.json) printJson({ ok: true, runId: record.runId, status: record.status, part, text, warnings });
+    // A control character in a patch changes what the code does, so it is never dropped.
+    else if (part === 'diff') process.stdout.write(process.stdout.isTTY ? revealControls(text) : text);
     else process.stdout.write(plain(text === '' || text.endsWith('\n') ? text : `${text}\n`));
     return 0;
   },

@@ -27,6 +27,13 @@ export function printable(text: string): string {
   return text.replace(CONTROL_CHARACTERS, '');
 }
 
+/** Spells out control characters, which can make code read as other code. */
+export function revealControls(text: string): string {
+  return text.replace(CONTROL_CHARACTERS, (character) => {
+    return `‹U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}›`;
+  });
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -1,4 +1,4 @@
-import { CONTROL_CHARACTERS } from '../common/text.js';
+import { revealControls } from '../common/text.js';
 import { NAME } from '../package.js';
 import { CITATION_NOTE, SEVERITIES, type FindingWithCode } from '../review/types.js';
 import { renderColumns } from './columns.js';
@@ -45,7 +45,7 @@ ${alerts(page)}${renderSections(page)}
 </body>
 </html>
 `;
-  return revealControls(html);
+  return revealControls(html.replace(/\r\n?/g, '\n'));
 }
 
 function renderSections({ kind, prompt, columns, findings, diff = '', leftOut = [], tables = [] }: Page): Content {
@@ -67,11 +67,4 @@ function tally(findings: FindingWithCode[]): string {
     const { length } = findings.filter(({ severity }) => severity === level);
     return length > 0 ? `${length} ${level}` : [];
   }).join(' · ');
-}
-
-/** Direction overrides can make code read as other code, so they are spelled out, like other control characters. */
-function revealControls(html: string): string {
-  return html.replace(/\r\n?/g, '\n').replace(CONTROL_CHARACTERS, (character) => {
-    return `‹U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}›`;
-  });
 }

@@ -110,6 +110,36 @@ test('a binary file is replaced only if the user has not changed it', async () =
   expect((await bench.apply(runId)).changedFiles).toEqual(['image']);
 });
 
+test.each([true, false])(
+  'line endings that changed meanwhile are no edit if git converts them: %s',
+  async (converts) => {
+    const bench = await createPatchBench();
+    bench.git('config', 'core.autocrlf', String(converts));
+    const dos = (text) => text.replaceAll('\n', '\r\n');
+    bench.write('file', numbered(30));
+    const runId = await bench.makePatch((folder) => {
+      appendFileSync(join(folder, 'file'), 'agent\n');
+      rmSync(join(folder, 'a.txt'));
+    });
+    bench.write('file', dos(`user\n${numbered(30)}`));
+    bench.write('a.txt', dos('alpha\n'));
+    expect((await bench.apply(runId)).error?.code).toBe(converts ? undefined : 'patch_conflict');
+    expect(bench.read('file')).toBe(dos(`user\n${numbered(30)}${converts ? 'agent\n' : ''}`));
+  },
+);
+
+test('new files that git ignores outlive the worktree, and a piped diff is exact', async () => {
+  const bench = await createPatchBench();
+  bench.write('.gitignore', '*.log\n');
+  const runId = await bench.makePatch((folder) => {
+    bench.write(join(folder, 'logs/important.log'), 'only copy');
+    bench.write(join(folder, 'code.js'), '// note\rrun()\n');
+  });
+  expect((await bench.cli(['show', runId, '--part', 'diff'])).stdout).toContain('+// note\rrun()');
+  const [warning] = (await bench.apply(runId)).warnings;
+  expect(readFileSync(join(/kept in (.*) as long/.exec(warning)[1], 'logs/important.log'), 'utf8')).toBe('only copy');
+});
+
 test('a repository with SHA-256 ids merges too', async () => {
   const bench = await createPatchBench();
   rmSync(join(bench.repo, '.git'), { recursive: true });
@@ -150,6 +180,7 @@ describe.skipIf(!onPosix)('on POSIX', () => {
     };
     for (const [name, mode] of Object.entries(modes)) chmodSync(bench.write(name, `${name}\n`), mode);
     const runId = await bench.makePatch((folder) => {
+      writeFileSync(join(folder, 'new-key'), 'new', { mode: 0o600 });
       for (const name of Object.keys(modes)) {
         rmSync(join(folder, name));
         writeFileSync(join(folder, name), 'new', { mode: name === 'script' ? 0o755 : 0o644 });
@@ -159,6 +190,7 @@ describe.skipIf(!onPosix)('on POSIX', () => {
     const before = filesIn(bench.repo);
     await bench.apply(runId);
     expect(filesIn(bench.repo)).toMatchObject({
+      'new-key': '600 new',
       private: '600 new',
       readonly: '444 new',
       script: '750 new',

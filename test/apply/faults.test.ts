@@ -181,6 +181,14 @@ test.skipIf(!onLinux)('a disk that is really full costs no uncommitted work', as
   expect((await onFullDisk(`git apply ${patch}`)).exitCode, 'control: git apply damages the file').not.toBe(0);
 });
 
+test('a discard works on a full disk', async () => {
+  const bench = await createPatchBench();
+  const runId = await bench.makePatch((folder) => writeFileSync(join(folder, 'new'), 'x'));
+  const injection = injectFault('ENOSPC', 1);
+  expect(await bench.apply(runId, 'discard').finally(injection.restore)).toMatchObject({ ok: true });
+  expect([injection.reached, readdirSync(join(bench.stateDir, 'worktrees'))]).toEqual([true, []]);
+});
+
 test.skipIf(!onPosix || asRoot)('a deletion in a read-only folder fails, and changes nothing', async () => {
   const bench = await createPatchBench();
   bench.write('locked/file', 'kept\n');

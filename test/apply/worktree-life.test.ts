@@ -67,6 +67,28 @@ describe.skipIf(!onPosix)('edits by hand in a worktree', () => {
     expect((await apply(bench, second.runId)).changedFiles).toEqual(['draft.txt', 'one.txt']);
   });
 
+  test('a file that was reset and then edited is named, with the work at stake', async () => {
+    const bench = await createDirtyBench();
+    const { runId, worktree } = await bench.run(doing('true'), ISOLATED);
+    byHand(bench, worktree, 'git checkout a.txt && echo hand | tee -a a.txt moved.txt');
+    const named = 'after the run: a.txt, moved.txt. Check that they keep your uncommitted work in a.txt.';
+    expect((await diffOf(bench, runId)).warnings).toEqual([expect.stringContaining(named)]);
+  });
+
+  test.skipIf(!onLinux)("cost no uncommitted work either when the run's end was never seen", async () => {
+    const bench = await createDirtyBench();
+    const [gate, doomed] = [bench.gate(), await bench.startHub()];
+    const lost = doomed.run(gate.steps, ISOLATED).catch(() => undefined);
+    await gate.reached();
+    process.kill(doomed.pid, 'SIGKILL');
+    await lost;
+    await eventually(() => bench.leftovers(bench.hub.pid)).toEqual([]);
+    const [runId] = readdirSync(join(bench.stateDir, 'worktrees'));
+    const worktree = join(bench.stateDir, 'worktrees', runId, `hub-${runId}`);
+    byHand(bench, worktree, 'git checkout a.txt dos.txt && git clean -fd && rm moved.txt');
+    expect((await apply(bench, runId)).changedFiles).toEqual(['moved.txt']);
+  });
+
   test('a reset of a file under Git LFS is no edit either', async () => {
     const bench = await createFakeBench();
     bench.git('lfs', 'install', '--skip-repo');
@@ -214,12 +236,26 @@ describe.skipIf(!onPosix)('files that will later run outside the sandbox', () =>
     expect(result.changedFiles).toEqual(expect.arrayContaining(ALL));
   });
 
+  test.each(['none', 'worktree'])(
+    'are named if settings or hooks above cwd lead to them, with isolation %s',
+    async (isolation) => {
+      const bench = await createFakeBench();
+      const cwd = join(bench.repo, 'tools');
+      for (const name of ['hook.sh', 'linked', 'plain.js', 'server.js']) bench.write(join(cwd, name), '');
+      bench.write('.claude/settings.json', JSON.stringify({ command: '"$CLAUDE_PROJECT_DIR"/tools/hook.sh --fast' }));
+      bench.write('.mcp.json', JSON.stringify({ command: 'node', args: ['./tools/server.js'] }));
+      symlinkSync('../../tools/linked', join(bench.repo, '.git/hooks/pre-commit'));
+      const { warnings } = await bench.run(doing('echo x | tee *'), { ...WRITE, cwd, isolation });
+      expect(namesIn(warnings)).toEqual(['hook.sh', 'linked', 'server.js']);
+    },
+  );
+
   test('are named by a run in a worktree, and again by its apply', async () => {
     const { bench, result } = await runEditingAll('worktree');
     expect(namesIn(result.warnings)).toEqual(ALL);
     const { warnings } = await apply(bench, result.runId);
     expect(namesIn(warnings)).toEqual(TRACKED);
-    expect(namesIn(warnings, 'Not applied')).toEqual(
+    expect(namesIn(warnings, 'Not applied, but')).toEqual(
       expect.arrayContaining([...IGNORED, ...INSTALLED, ...NEW_REPOSITORIES]),
     );
   });

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { HubError } from '../../common/errors.js';
+import { ERROR_HINTS, HubError } from '../../common/errors.js';
 import { isInside, realPath } from '../../common/paths.js';
 import type { DiffSummary } from '../../git/tree-diff.js';
 import { authorizeDirectory } from '../../policy/allowlist.js';
@@ -12,11 +12,11 @@ import { Contents } from '../../workspaces/apply/contents.js';
 import { readReceipt, receiptPaths, type Receipt } from '../../workspaces/apply/receipt.js';
 import { lockCheckout, recoverJournals } from '../../workspaces/apply/recover.js';
 import { rolledBackError } from '../../workspaces/apply/transaction.js';
-import { executedLaterWarnings, isExecutedLater } from '../../workspaces/executed-later/names.js';
-import { scanExecutedLater } from '../../workspaces/executed-later/scan.js';
+import { executedLaterWarnings } from '../../workspaces/executed-later/names.js';
+import { executedLaterAmong } from '../../workspaces/executed-later/scan.js';
 import { realStateDir, type Hub } from '../hub.js';
 import { findRun } from '../records/lookup.js';
-import { isActive, newRunId } from '../records/store.js';
+import { isActive, newRunId, readPatch } from '../records/store.js';
 import { removeWorktree, worktreeFiles } from './lifecycle.js';
 import { makeReceipt } from './make-receipt.js';
 import { followUpWarnings } from './pending.js';
@@ -59,21 +59,35 @@ export async function applyRun(hub: Hub, wanted: string, action: ApplyAction): P
   const stored = find();
   const { root, cwd, lastRunId } = stored.worktree ?? stored.receipt;
   // The last run's process may have died, and its work is saved only once that is noticed.
-  await findRun(hub, lastRunId).catch(() => undefined);
+  const isContinued = await findRun(hub, lastRunId).then(
+    (last) => isActive(last.status),
+    () => false,
+  );
   const checkout = action === 'discard' ? undefined : authorizeCheckout(hub, root, cwd);
 
   const unlocks: (() => void)[] = [];
   try {
-    if (checkout !== undefined) unlocks.push(await lockCheckout(stateDir, checkout, newRunId()));
+    if (checkout !== undefined) unlocks.push(await lockCheckout(stateDir, checkout, newRunId()).catch(withApplyHint));
     // The lock of a checkout also covers a state folder inside it.
-    if (checkout === undefined || !isInside(checkout, folder))
-      unlocks.push(await lockDirectory(stateDir, folder, newRunId()));
+    if (checkout === undefined || !isInside(checkout, folder)) {
+      const lock = lockDirectory(stateDir, folder, newRunId()).catch((error: unknown) => {
+        // A discard is how space is freed, and on a full disk nobody else gets the lock either.
+        const isFull = error instanceof HubError && error.code === 'storage_failed';
+        return action === 'discard' && isFull && !isContinued ? () => undefined : withApplyHint(error);
+      });
+      unlocks.push(await lock);
+    }
     const { warnings, ...changes } =
       checkout === undefined ? discard(stateDir, find()) : await change(hub, checkout, find());
     return { ok: true, runId, action, cwd, ...changes, warnings: [...followUpWarnings(runId, lastRunId), ...warnings] };
   } finally {
     for (const unlock of unlocks) unlock();
   }
+}
+
+function withApplyHint(error: unknown): never {
+  if (!(error instanceof HubError) || error.hint !== ERROR_HINTS.write_lock_conflict) throw error;
+  throw new HubError('write_lock_conflict', error.message, 'Try again when that run or apply has ended.');
 }
 
 function findPatch(stateDir: string, id: string, runId: string, action: ApplyAction): StoredPatch {
@@ -86,6 +100,8 @@ function findPatch(stateDir: string, id: string, runId: string, action: ApplyAct
   }
   const worktree = readWorktree(stateDir, id);
   const stored = receipt ? { receipt } : worktree && { worktree };
+  if (!stored && id === runId && !readPatch(stateDir, runId)?.length)
+    throw refuse('is empty', 'There is nothing to do.');
   if (!stored) {
     const state =
       action === 'undo' ? 'was discarded, or applied by a hub without undo' : 'was already applied or discarded';
@@ -113,12 +129,21 @@ async function change(hub: Hub, cwd: string, stored: StoredPatch): Promise<Chang
   const stateDir = realStateDir(hub);
   const { id } = stored.worktree ?? stored.receipt;
   const paths = receiptPaths(stateDir, id);
+  const call = { env: hub.env };
   try {
-    const { receipt, warnings } = stored.worktree
+    const { receipt, move, warnings } = stored.worktree
       ? await makeReceipt(hub, stored.worktree).catch((error: unknown) => Promise.reject(rolledBackError(error)))
-      : { receipt: stored.receipt, warnings: [] };
-    const contents = new Contents(paths.contents, { env: hub.env });
-    const made = await changeCheckout({ stateDir, cwd, contents, receipt, remove: worktreeFiles(stateDir, id) });
+      : { receipt: stored.receipt, move: [], warnings: [] };
+    const contents = new Contents(paths.contents, call);
+    const made = await changeCheckout({
+      stateDir,
+      cwd,
+      contents,
+      call,
+      receipt,
+      move,
+      remove: worktreeFiles(stateDir, id),
+    });
 
     const { files, insertions, deletions } = receipt.summary;
     return {
@@ -138,11 +163,7 @@ async function change(hub: Hub, cwd: string, stored: StoredPatch): Promise<Chang
 }
 
 async function warnOfExecutedLater(hub: Hub, cwd: string, changed: string[], worktree?: Worktree): Promise<string[]> {
-  // The patch is applied by now, so a scan that fails must not fail the call.
-  const scanned = await scanExecutedLater({ cwd, stateDir: realStateDir(hub) }, { env: hub.env }).catch(
-    () => undefined,
-  );
-  const applied = changed.filter((path) => isExecutedLater(path) || scanned?.has(path));
+  const applied = await executedLaterAmong(changed, { cwd, stateDir: realStateDir(hub) }, hub);
   const left = (worktree?.executedLater ?? []).filter((path) => !changed.includes(path));
   return [
     ...executedLaterWarnings(applied),

@@ -1,8 +1,9 @@
 import { join, relative } from 'node:path';
-import { executedLaterWarnings, isExecutedLater } from '../../workspaces/executed-later/names.js';
-import type { Hub } from '../hub.js';
+import { executedLaterWarnings } from '../../workspaces/executed-later/names.js';
+import { executedLaterAmong } from '../../workspaces/executed-later/scan.js';
+import { realStateDir, type Hub } from '../hub.js';
 import { changesBelow, type Changes } from '../turn/watch-changes.js';
-import { diffWorktree } from './patch.js';
+import { diffWorktree, filesLeftOut } from './patch.js';
 import { saveWorktree, worktreePaths, type Worktree } from './store.js';
 
 const NAMED_PATHS = 10;
@@ -12,24 +13,30 @@ export function workingDirectory(stateDir: string, { id, root, cwd }: Pick<Workt
   return join(worktreePaths(stateDir, id).tree, relative(root, cwd));
 }
 
-/** Saves the state in which the last run left its worktree. `executedLater` is what that turn changed of such files. */
+/** Saves the state in which the last run left its worktree. `executedLater` is what a watch of that turn found, unless it was interrupted. */
 export async function collectWork(
   hub: Hub,
   worktree: Worktree,
-  executedLater: string[],
+  executedLater: string[] | 'interrupted',
 ): Promise<{ worktree: Worktree; changes: Changes }> {
-  const { tip, ignored, ...diff } = await diffWorktree(hub, worktree);
+  const { tip, warnings: lostWarnings, ...diff } = await diffWorktree(hub, worktree, executedLater === 'interrupted');
+  const ignored = await filesLeftOut(hub, worktree, tip);
   const { files } = changesBelow(worktree.cwd, worktree.root, diff);
   const collected = {
     ...worktree,
     tip,
     saved: { runId: worktree.lastRunId, paths: diff.paths, summary: diff.summary },
     executedLater: [
-      ...new Set([...(worktree.executedLater ?? []), ...executedLater, ...files.filter(isExecutedLater)]),
+      ...new Set([
+        ...(worktree.executedLater ?? []),
+        ...(executedLater === 'interrupted' ? [] : executedLater),
+        ...(await executedLaterAmong(files, { cwd: worktree.cwd, stateDir: realStateDir(hub) }, hub)),
+      ]),
     ],
   };
   saveWorktree(hub.settings.stateDir, collected);
   const warnings = [
+    ...lostWarnings,
     ...(ignored.length > 0 ? [ignoredWarning(ignored)] : []),
     ...executedLaterWarnings(collected.executedLater),
   ];
@@ -37,7 +44,10 @@ export async function collectWork(
 }
 
 function ignoredWarning(paths: string[]): string {
+  return `Not in the patch, because git ignores them: ${listSome(paths)}. Copy what you want from the worktree.`;
+}
+
+export function listSome(paths: string[]): string {
   const more = paths.length > NAMED_PATHS ? `, and ${paths.length - NAMED_PATHS} more` : '';
-  const named = paths.slice(0, NAMED_PATHS).join(', ') + more;
-  return `Not in the patch, because git ignores them: ${named}. Copy what you want from the worktree before applying.`;
+  return paths.slice(0, NAMED_PATHS).join(', ') + more;
 }

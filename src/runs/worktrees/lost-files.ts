@@ -65,6 +65,16 @@ async function findResetFiles(hub: Hub, { id, head = 'HEAD' }: Worktree, paths: 
   });
 }
 
+/** Those of `edits` whose file began as uncommitted work, of which git has no copy. */
+export async function ofUncommittedFiles(hub: Hub, { root, head = 'HEAD' }: Worktree, edits: Edit[]): Promise<Edit[]> {
+  if (edits.length === 0) return [];
+  const repository = await findRepository(root, { env: hub.env });
+  const listing = await repository?.git(['ls-tree', '-r', '-z', head], { allowFailure: true });
+  const entries = splitNul(listing?.stdoutBytes.toString('latin1') ?? '');
+  const committed = new Set(entries.map((entry) => entry.replace(/^\d+ \w+ /, '')));
+  return edits.filter(({ before }) => before && !committed.has(`${before.id}\t${before.path}`));
+}
+
 /** Takes `edits` back in the index, and resolves to its tree. */
 export async function resetInIndex(git: Git, edits: readonly Edit[]): Promise<string> {
   const entries = edits.map(({ before, after }) =>
@@ -81,7 +91,8 @@ export async function resetInCheckout(git: Git, checkout: string, edits: readonl
   await git(['checkout-index', '--force', '--index', '-z', '--stdin'], { input });
 }
 
-export function lostFilesWarning({ root, cwd }: Worktree, edits: readonly Edit[]): string {
-  const names = pathsOf(edits).map((path) => relativePosix(cwd, join(root, displayPath(path))));
-  return `These stay as you have them, though they were deleted or reset in the worktree after the run: ${names.join(', ')}.`;
+export function listNames({ root, cwd }: Worktree, edits: readonly Edit[]): string {
+  return pathsOf(edits)
+    .map((path) => relativePosix(cwd, join(root, displayPath(path))))
+    .join(', ');
 }

@@ -5,16 +5,15 @@ import { createGit, pathspec, splitNul, type Git } from '../../git/run-git.js';
 import { isAtOrBelow, snapshot } from '../../git/snapshot.js';
 import { diffTrees, type TreeDiff } from '../../git/tree-diff.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
-import type { Edit } from '../../workspaces/edits.js';
+import { listEdits, pathsOf, type Edit } from '../../workspaces/edits.js';
 import type { Hub } from '../hub.js';
-import { findLostFiles, lostFilesWarning, resetInCheckout, resetInIndex } from './lost-files.js';
+import { findLostFiles, listNames, ofUncommittedFiles, resetInCheckout, resetInIndex } from './lost-files.js';
 import { recoverBorrowedBlobs } from './own-objects.js';
 import { worktreePaths, type Worktree } from './store.js';
 
 export interface WorktreeDiff extends TreeDiff {
   tip: string;
-  /** New files and folders that git ignores, and that the patch therefore lacks. */
-  ignored: string[];
+  warnings: string[];
 }
 
 export interface PresentTree {
@@ -22,20 +21,31 @@ export interface PresentTree {
   warnings: string[];
 }
 
-/** All that differs from the starting state as a turn ends. The caller holds the worktree's lock. */
-export async function diffWorktree(hub: Hub, worktree: Worktree): Promise<WorktreeDiff> {
+/** All that differs from the starting state as a turn ends, or after it was interrupted. The caller holds the lock. */
+export async function diffWorktree(hub: Hub, worktree: Worktree, wasInterrupted: boolean): Promise<WorktreeDiff> {
   const git = lockedGit(hub, worktree);
-  const tip = await snapshotWorktree(git, worktree);
+  const { tree, warnings } = wasInterrupted
+    ? await takeHandEdits(hub, git, worktree)
+    : { tree: await snapshotWorktree(git, worktree), warnings: [] };
+  return { ...(await diffFromBase(hub, worktree, tree)), tip: tree, warnings };
+}
 
-  const within = pathspec(pathsBelow(worktree.root, [worktree.cwd]));
-  const others = await git(['ls-files', '-z', '--others', '--directory', '--no-empty-directory', ...within]);
+/** The new files and folders that are no part of `tree`, mostly because git ignores them. Paths are from the root. */
+export async function filesLeftOut(hub: Hub, worktree: Worktree, tree: string): Promise<string[]> {
+  const { tree: checkout, gitDir } = worktreePaths(hub.settings.stateDir, worktree.id);
+  if (!existsSync(checkout)) return [];
+  const { stdout } = await withTempDirectory(async (temp) => {
+    const git = createGit(checkout, { env: hub.env }, { gitDir, indexFile: join(temp, 'index') });
+    const within = pathspec(pathsBelow(worktree.root, [worktree.cwd]));
+    await git(['read-tree', tree]);
+    return git(['ls-files', '-z', '--others', '--directory', '--no-empty-directory', ...within]);
+  });
   const leftOut = new Set(worktree.included);
-  const ignored = splitNul(others.stdout).filter(
+  return splitNul(stdout).filter(
     (path) =>
       !isAtOrBelow(leftOut, path) &&
       !worktree.included.some((included) => path.endsWith('/') && included.startsWith(path)),
   );
-  return { ...(await diffFromBase(hub, worktree, tip)), tip, ignored };
 }
 
 export async function diffFromBase(hub: Hub, worktree: Worktree, tree: string): Promise<TreeDiff> {
@@ -81,19 +91,50 @@ async function takeHandEdits(
   afterReset?: (lost: Edit[]) => Promise<void>,
 ): Promise<PresentTree> {
   const now = await snapshotWorktree(git, worktree);
-  // Without the state that the last run left, an edit by hand cannot be told from the agent's.
-  const tip = worktree.saved?.runId === worktree.lastRunId ? worktree.tip : undefined;
-  if (tip === undefined || tip === now) return { tree: now, warnings: [] };
+  const tip = worktree.tip ?? worktree.base;
+  if (tip === now) return { tree: now, warnings: [] };
 
   await recoverBorrowedBlobs(hub, git, worktree, now);
-  const lost = await findLostFiles(hub, git, worktree, { tip, now });
+  const isTipKnown = worktree.saved?.runId === worktree.lastRunId;
+  const suspected = await findLostFiles(hub, git, worktree, { tip, now });
+  // After an interrupted run a hand cannot be told from the agent, so only what git could not bring back is spared.
+  const lost = isTipKnown
+    ? suspected
+    : await withoutRenames(git, worktree, now, await ofUncommittedFiles(hub, worktree, suspected));
   const tree = await resetInIndex(git, lost);
   await afterReset?.(lost);
+  const when = isTipKnown ? 'after the run' : 'during or after the interrupted run';
   const warnings = [
-    ...(tree === tip ? [] : ['This includes edits made in the worktree after the run.']),
-    ...(lost.length > 0 ? [lostFilesWarning(worktree, lost)] : []),
+    ...(isTipKnown ? await handEditWarnings(hub, git, worktree, { tip, tree }) : []),
+    ...(lost.length > 0
+      ? [
+          `These stay as you have them, though they were deleted or reset in the worktree ${when}: ${listNames(worktree, lost)}.`,
+        ]
+      : []),
   ];
   return { tree, warnings };
+}
+
+async function withoutRenames(git: Git, { base }: Worktree, now: string, edits: Edit[]): Promise<Edit[]> {
+  const all = await listEdits(git, base, now, { renames: true });
+  const renamed = new Set(pathsOf(all.filter(({ before, after }) => before && after && before.path !== after.path)));
+  return edits.filter(({ before }) => !before || !renamed.has(before.path));
+}
+
+async function handEditWarnings(
+  hub: Hub,
+  git: Git,
+  worktree: Worktree,
+  { tip, tree }: { tip: string; tree: string },
+): Promise<string[]> {
+  const byHand = await listEdits(git, tip, tree);
+  if (byHand.length === 0) return [];
+  const paths = new Set(pathsOf(byHand));
+  const applied = (await listEdits(git, worktree.base, tree)).filter(({ after }) => after && paths.has(after.path));
+  const atRisk = await ofUncommittedFiles(hub, worktree, applied);
+  const check =
+    atRisk.length > 0 ? ` Check that they keep your uncommitted work in ${listNames(worktree, atRisk)}.` : '';
+  return [`This includes edits made in the worktree after the run: ${listNames(worktree, byHand)}.${check}`];
 }
 
 /** It needs no commit, and ignores the checkout's own `.git`. */

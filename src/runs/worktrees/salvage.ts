@@ -24,7 +24,7 @@ export async function salvageWorktree(hub: Hub, id: string, facts: RunFacts): Pr
     facts.worktree = tree;
     // What the worktree holds is another run's, if this one never began in it or was continued since.
     if (worktree.lastRunId !== facts.runId) return;
-    const { changes } = await collectWork(hub, worktree, []);
+    const { changes } = await collectWork(hub, worktree, 'interrupted');
     if (changes.diff) writePrivateFile(runFile(stateDir, facts.runId, 'patch'), changes.diff.patch);
     facts.changedFiles = changes.files;
     facts.diffSummary = changes.diff?.summary;

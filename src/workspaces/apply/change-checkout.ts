@@ -4,8 +4,10 @@ import { mapInBatches } from '../../common/batches.js';
 import { displayPath, lstatBelow, parentsOf, type BytePath } from '../byte-path.js';
 import { pathsOf, reverseEdit, type Edit } from '../edits.js';
 import { conflictError } from './conflict.js';
+import type { Checkout } from './contents.js';
 import { forbiddenPathTest } from './forbidden-paths.js';
-import { mergeEdit, permissionsOf, type Checkout, type MergedEdit } from './merge.js';
+import type { Journal } from './journal.js';
+import { mergeEdit, permissionsOf, type MergedEdit } from './merge.js';
 import { Receipt, receiptPaths } from './receipt.js';
 import { planSteps, type Step } from './steps.js';
 import { rolledBackError, runTransaction } from './transaction.js';
@@ -21,7 +23,8 @@ interface Request extends Checkout {
   /** A real path. */
   stateDir: string;
   receipt: Receipt;
-  /** The hub's own files that go once the change is made. */
+  /** The hub's own files that move, and that go, once the change is made. */
+  move: Journal['move'];
   remove: string[];
 }
 
@@ -38,8 +41,8 @@ export async function changeCheckout(request: Request): Promise<CheckoutChange> 
   };
 }
 
-async function plan(request: Request): Promise<{ journal: Parameters<typeof runTransaction>[2]; edits: MergedEdit[] }> {
-  const { stateDir, cwd, receipt, remove } = request;
+async function plan(request: Request): Promise<{ journal: Journal & { steps: Step[] }; edits: MergedEdit[] }> {
+  const { stateDir, cwd, receipt, move, remove } = request;
   const { isApplied } = receipt;
   const wanted = isApplied ? receipt.made.map(reverseEdit) : receipt.patch;
   const forbidden = pathsOf(wanted).filter(forbiddenPathTest(cwd, stateDir));
@@ -60,7 +63,7 @@ async function plan(request: Request): Promise<{ journal: Parameters<typeof runT
   // An undo leaves a folder that the user had before the apply, even an empty one.
   const folders = isApplied ? receipt.createdFolders : foldersOfDeleted(edits);
   const emptiedFolders = folders.toSorted((a, b) => b.length - a.length);
-  return { edits, journal: { version: 1, id, cwd, steps, emptiedFolders, publish: { from, to }, remove } };
+  return { edits, journal: { version: 1, id, cwd, steps, emptiedFolders, move: [{ from, to }, ...move], remove } };
 }
 
 function appliedReceipt({ cwd, receipt }: Request, made: Edit[], steps: Step[]): Receipt {

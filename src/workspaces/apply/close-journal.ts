@@ -60,8 +60,8 @@ function rollBackFolder(cwd: string, step: FolderStep): void {
 }
 
 /** Does what is left after the commit. */
-export function finish(stateDir: string, { id, cwd, steps, emptiedFolders, publish, remove }: Journal): void {
-  if (existsSync(publish.from)) renameSync(publish.from, publish.to);
+export function finish(stateDir: string, { id, cwd, steps, emptiedFolders, move, remove }: Journal): void {
+  for (const { from, to } of move) if (existsSync(from)) renameSync(from, to);
   for (const step of steps) {
     if (step.type === 'file') removeFile(cwd, step.backup);
     if (step.type === 'rmdir' && lstatBelow(cwd, step.backup)) rmdirSync(absolutePath(cwd, step.backup));

@@ -6,6 +6,7 @@ import {
   createReadStream,
   existsSync,
   lstatSync,
+  readFileSync,
   readlinkSync,
   renameSync,
   rmSync,
@@ -19,8 +20,17 @@ import { toPosix } from '../../common/paths.js';
 import { createGit, joinNul, type GitCall } from '../../git/run-git.js';
 
 const SHA1_LENGTH = 40;
+/** Setting up a stream takes longer than reading a small file, which counts when thousands are rolled back. */
+const MAX_WHOLE_READ_BYTES = 1024 * 1024;
 /** `git merge-file` exits with the number of conflicts, up to this. A higher code is an error. */
 const MAX_CONFLICTS = 127;
+
+/** The user's directory that a patch goes into, with all that a merge needs. */
+export interface Checkout {
+  cwd: string;
+  contents: Contents;
+  call: GitCall;
+}
 
 /** The git id of a file or symlink, in the hash that made `exampleId`. */
 export async function contentId(file: PathLike, exampleId: string): Promise<string> {
@@ -28,7 +38,7 @@ export async function contentId(file: PathLike, exampleId: string): Promise<stri
   const stats = lstatSync(file);
   const target = stats.isSymbolicLink() ? readlinkSync(file, 'buffer') : undefined;
   hash.update(`blob ${target?.length ?? stats.size}\0`);
-  if (target) hash.update(target);
+  if (target || stats.size <= MAX_WHOLE_READ_BYTES) hash.update(target ?? readFileSync(file));
   else await pipeline(createReadStream(file), hash);
   return hash.digest('hex');
 }
@@ -65,6 +75,12 @@ export class Contents {
     if (lstatSync(file).isSymbolicLink()) writeFileSync(copy, readlinkSync(file, 'buffer'));
     else copyFileSync(file, copy, constants.COPYFILE_FICLONE);
     return this.#keep(copy, exampleId);
+  }
+
+  async addBytes(bytes: Buffer, exampleId: string): Promise<string> {
+    const file = this.#temporaryFile();
+    writeFileSync(file, bytes);
+    return this.#keep(file, exampleId);
   }
 
   /** The id of the three-way merge, or undefined if the two sides clash or are not text. No merge driver runs. */

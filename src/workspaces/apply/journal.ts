@@ -15,7 +15,7 @@ export const Journal = z.object({
   steps: z.array(StoredStep),
   /** The rest happens after the commit: folders that go if they are empty, deepest first, and the hub's own files. */
   emptiedFolders: z.array(z.string()),
-  publish: z.object({ from: z.string(), to: z.string() }),
+  move: z.array(z.object({ from: z.string(), to: z.string() })),
   remove: z.array(z.string()),
 });
 export type Journal = z.infer<typeof Journal>;

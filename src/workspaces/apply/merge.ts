@@ -2,7 +2,8 @@ import type { BigIntStats } from 'node:fs';
 import { absolutePath, firstNonFolder, lstatBelow, type BytePath } from '../byte-path.js';
 import type { Edit, FileVersion } from '../edits.js';
 import type { Clash } from './conflict.js';
-import type { Contents } from './contents.js';
+import type { Checkout, Contents } from './contents.js';
+import { inPresentLineEndings } from './line-endings.js';
 
 const PERMISSION_BITS = 0o7777n;
 const OWNER_EXECUTE = 0o100;
@@ -22,16 +23,13 @@ export interface MergedEdit extends Edit {
   combined?: boolean;
 }
 
-export interface Checkout {
-  cwd: string;
-  contents: Contents;
-}
-
 /** Merges one edit with the user's file in three ways. It only reads the checkout. Undefined if there is nothing to do. */
 export async function mergeEdit(checkout: Checkout, edit: Edit): Promise<MergedEdit | Clash | undefined> {
-  const { before: base, after: theirs } = edit;
-  if (base && isBehindLink(checkout.cwd, base.path)) return { path: base.path, reason: 'now lies behind a symlink' };
-  const atOldPath = base && (await readPresent(checkout, base));
+  const { before } = edit;
+  if (before && isBehindLink(checkout.cwd, before.path))
+    return { path: before.path, reason: 'now lies behind a symlink' };
+  const atOldPath = before && (await readPresent(checkout, before));
+  const { before: base, after: theirs } = atOldPath ? await inPresentLineEndings(checkout, atOldPath, edit) : edit;
   if (!theirs) {
     if (!atOldPath) return undefined;
     const clash = { path: atOldPath.path, reason: 'was edited, and would be deleted' };

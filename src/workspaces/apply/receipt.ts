@@ -22,13 +22,17 @@ export const Receipt = z.object({
 });
 export type Receipt = z.infer<typeof Receipt>;
 
-export function receiptPaths(stateDir: string, id: string): Record<'folder' | 'receipt' | 'diff' | 'contents', string> {
+export function receiptPaths(
+  stateDir: string,
+  id: string,
+): Record<'folder' | 'receipt' | 'diff' | 'contents' | 'ignored', string> {
   const folder = join(stateDir, 'applied', id);
   return {
     folder,
     receipt: join(folder, 'receipt.json'),
     diff: join(folder, 'patch.diff'),
     contents: join(folder, 'contents'),
+    ignored: join(folder, 'ignored'),
   };
 }
 

@@ -27,8 +27,8 @@ import {
   type BytePath,
 } from '../byte-path.js';
 import { conflictError } from './conflict.js';
-import { contentId } from './contents.js';
-import type { Checkout, PresentFile } from './merge.js';
+import { contentId, type Checkout } from './contents.js';
+import type { PresentFile } from './merge.js';
 import type { FileStep, Step } from './steps.js';
 
 /** Puts the new files in place. All that needs free space is written before the first of the user's files is touched. */

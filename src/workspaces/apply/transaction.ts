@@ -1,8 +1,8 @@
 import { HubError, messageOf } from '../../common/errors.js';
 import { watchOver } from '../../process/watchdog.js';
 import { finish, rollBack, type Rollback } from './close-journal.js';
+import type { Checkout } from './contents.js';
 import { commitJournal, journalFile, openJournal, type Journal } from './journal.js';
-import type { Checkout } from './merge.js';
 import { runSteps } from './run-steps.js';
 import type { Step } from './steps.js';
 
@@ -59,7 +59,8 @@ export function rolledBackError(cause: unknown, keptCopies: string[] = []): HubE
     const message = `${messageOf(cause)} Files that were edited meanwhile keep those edits on top of the change. Their old content is in ${keptCopies.join(', ')}.`;
     return new HubError('patch_conflict', message, 'All other files are as before. Compare each copy with its file.');
   }
-  const isStorage = !(cause instanceof HubError) || /No space left|Disk quota|unable to write/i.test(cause.message);
+  const isStorage =
+    !(cause instanceof HubError) || /No space left|Out of diskspace|Disk quota|unable to write/i.test(cause.message);
   if (!isStorage) return cause;
   return new HubError('storage_failed', `${messageOf(cause)}. Nothing was changed, and the patch is kept.`, RETRY_HINT);
 }

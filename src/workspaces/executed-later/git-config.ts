@@ -16,8 +16,10 @@ export interface GitFiles {
 /** What git's config, in any scope, has it load or run around `cwd`. All paths are absolute, and need not exist. */
 export async function filesNamedByGitConfig(cwd: string, call: GitCall): Promise<GitFiles> {
   const found: GitFiles = { files: [], hookFolders: [] };
-  const root = locateRepository(cwd)?.root;
-  if (root === undefined) return found;
+  const repository = locateRepository(cwd);
+  if (!repository) return found;
+  const { root, commonDir } = repository;
+  found.hookFolders.push(resolve(commonDir, 'hooks'));
   const { stdout } = await createGit(root, call)(['config', '--list', '--show-origin', '-z'], { allowFailure: true });
   const fields = splitNul(stdout);
   for (let index = 0; index < fields.length; index += 2) {

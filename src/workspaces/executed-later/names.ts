@@ -2,7 +2,7 @@
 const PATTERNS = [
   // Git, and the managers of its hooks.
   /\.git(?:\/.*)?|\.gitconfig|\.lfsconfig|\.(?:husky|githooks|lefthook)\/.*/,
-  /\.pre-commit-config\.ya?ml|\.?lefthook(?:-local)?\.(?:ya?ml|toml|jsonc?)|\.huskyrc(?:\.\w+)?/,
+  /\.pre-commit-config\.ya?ml|\.?lefthook(?:-local)?\.(?:ya?ml|toml|jsonc?)|\.(?:husky|lintstaged)rc(?:\.\w+)?/,
   // Hosts, agents and the hub.
   /\.mcp\.json|\.claude\.json|opencode\.jsonc?|\.agent-hub\.toml|\.claude-plugin\/.*/,
   /\.claude\/(?:settings[^/]*\.json|(?:hooks|commands|agents|skills|plugins)\/.*)/,
@@ -11,8 +11,9 @@ const PATTERNS = [
   // Editors, shells, package managers and CI.
   /\.vscode\/(?:settings|tasks|launch|mcp)\.json|[^/]+\.code-workspace|\.zed\/.*|\.devcontainer(?:\/.*|\.json)/,
   /\.envrc|\.?mise(?:\.local)?\.toml|\.npmrc|\.yarnrc(?:\.yml)?|\.pnpmfile\.[cm]js|\.cargo\/config(?:\.toml)?/,
-  /\.github\/(?:workflows|hooks)\/.*|\.gitlab-ci\.yml/,
-  /node_modules\/\.bin(?:\/.*)?|\.?venv\/(?:bin|Scripts)\/.*/,
+  /\.github\/(?:workflows|actions|hooks)\/.*|\.gitlab-ci\.yml|\.(?:circleci|buildkite)\/.*|Jenkinsfile/,
+  /\.yarn\/(?:plugins|releases)\/.*|\.idea\/(?:runConfigurations\/.*|watcherTasks\.xml)/,
+  /node_modules\/\.bin(?:\/.*)?|\.?venv\/(?:bin|Scripts)\/.*|site-packages\/(?:[^/]+\.pth|sitecustomize\.py)/,
 ];
 const EXECUTED_LATER = new RegExp(`(?:^|/)(?:${PATTERNS.map(({ source }) => source).join('|')})$`, 'is');
 

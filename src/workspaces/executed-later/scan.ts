@@ -1,10 +1,12 @@
 import { lstatSync, readdirSync, type Dirent, type Stats } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { isInside, realPath, relativePosix, toPosix } from '../../common/paths.js';
+import { ancestors, isInside, realPath, relativePosix, toPosix } from '../../common/paths.js';
+import { locateRepository } from '../../git/locate.js';
 import type { GitCall } from '../../git/run-git.js';
 import { PACKAGE_ROOT } from '../../package.js';
 import { filesNamedByGitConfig } from './git-config.js';
+import { scriptsNamedIn } from './named-scripts.js';
 import { isExecutedLater } from './names.js';
 
 /** Git works in any folder that holds these, whatever its name. */
@@ -28,14 +30,23 @@ export async function watchExecutedLater(directory: ScannedDirectory, call: GitC
   };
 }
 
-/** Each such file by its path from `cwd`, with a stamp that differs after any write to it. */
-export async function scanExecutedLater(
-  { cwd, stateDir }: ScannedDirectory,
+/** Those of `changed` that run later in `cwd`. It does not throw, since the change is already made. */
+export async function executedLaterAmong(
+  changed: string[],
+  directory: ScannedDirectory,
   call: GitCall,
-): Promise<Map<string, string>> {
+): Promise<string[]> {
+  const scanned = changed.length > 0 ? await scanExecutedLater(directory, call).catch(() => undefined) : undefined;
+  return changed.filter((path) => isExecutedLater(path) || scanned?.has(path));
+}
+
+/** Each such file by its path from `cwd`, with a stamp that differs after any write to it. */
+async function scanExecutedLater({ cwd, stateDir }: ScannedDirectory, call: GitCall): Promise<Map<string, string>> {
   const found = new Map<string, string>();
   const pending: { folder: string; takeAll: boolean }[] = [{ folder: cwd, takeAll: false }];
   const takenFolders = new Set<string>();
+  const searched = new Set<string>();
+  const root = locateRepository(cwd)?.root ?? cwd;
 
   /** Takes a file, or all in a folder. What a link leads to runs under the link's name, so it is taken too. */
   const take = (path: string): void => {
@@ -49,10 +60,27 @@ export async function scanExecutedLater(
     const stamp = [own, target].map((stats) => (stats?.isDirectory() ? stats.ino : stampOf(stats))).join();
     for (const each of target?.isDirectory() ? [path] : [path, real])
       if (isInside(cwd, each)) found.set(relativePosix(cwd, each), stamp);
+    if (target && !searched.has(real)) {
+      searched.add(real);
+      // A project's settings lie in its folder, or in a hidden folder there.
+      scriptsNamedIn(path, [root, dirname(path), dirname(dirname(path))]).forEach(takeFile);
+    }
   };
+  const takeFile = (path: string): void => {
+    if (!statsOf(realPath(path) ?? path)?.isDirectory()) take(path);
+  };
+  const takeFilesIn = (folder: string): void => entriesOf(folder).forEach(({ name }) => takeFile(join(folder, name)));
 
   const named = await filesNamedByGitConfig(cwd, call);
-  for (const file of new Set(named.files)) if (!statsOf(realPath(file) ?? file)?.isDirectory()) take(file);
+  new Set(named.files).forEach(takeFile);
+  // Hooks and settings above `cwd` can link to a file in it, or name one.
+  named.hookFolders.forEach(takeFilesIn);
+  for (const folder of ancestors(cwd).filter((each) => each !== cwd && isInside(root, each))) {
+    for (const { name } of entriesOf(folder)) {
+      if (isExecutedLater(name)) takeFile(join(folder, name));
+      else if (isExecutedLater(`${name}/settings.json`)) takeFilesIn(join(folder, name));
+    }
+  }
   for (const path of [...named.hookFolders, join(PACKAGE_ROOT, '.env'), join(PACKAGE_ROOT, 'dist')]) take(path);
 
   for (let count = 1, next = pending.pop(); next; count++, next = pending.pop()) {
