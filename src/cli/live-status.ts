@@ -16,12 +16,12 @@ export async function withLiveStatus<Result>(
   const { stderr } = process;
   if (!stderr.isTTY) return work({ signal });
 
-  const startedAt = Date.now();
+  const startedAt = performance.now();
   const latest = new Map<string, { message: string; shown?: string }>();
   let drawnLines = 0;
   const erase = (): string => (drawnLines > 0 ? `\u001b[${drawnLines}F\u001b[J` : '');
   const timer = setInterval(() => {
-    const elapsedMs = Date.now() - startedAt;
+    const elapsedMs = performance.now() - startedAt;
     const lead = `${SPINNER.charAt((elapsedMs / FRAME_MS) % SPINNER.length)} ${Math.floor(elapsedMs / 1000)} s`;
     const lines = [...latest].map(([source, entry]) => {
       entry.shown ??= plain(oneLine(hub.redact(entry.message), MAX_ACTIVITY_CHARS));

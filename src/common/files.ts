@@ -7,13 +7,17 @@ export function makePrivateDirectory(directory: string): void {
   mkdirSync(directory, { recursive: true, mode: 0o700 });
 }
 
-/** Atomic, and readable by the user alone. It does not wait for the disk: readers tolerate a damaged file. */
-export function writePrivateFile(file: string, content: string | Buffer): void {
+/** Atomic, and readable by the user alone. Without `flush` it does not wait for the disk: readers tolerate a damaged file. */
+export function writePrivateFile(file: string, content: string | Buffer, { flush = false } = {}): void {
   makePrivateDirectory(dirname(file));
-  // Not write-file-atomic, which takes a short write on a nearly full disk for success.
+  replaceFile(file, (draft) => writeFileSync(draft, content, { mode: 0o600, flag: 'wx', flush }));
+}
+
+/** Has `write` make the new file under another name, and renames it. write-file-atomic takes a short write for success. */
+export function replaceFile(file: string, write: (draft: string) => void): void {
   const draft = `${file}.${randomBytes(6).toString('hex')}`;
   try {
-    writeFileSync(draft, content, { mode: 0o600, flag: 'wx' });
+    write(draft);
     renameSync(draft, file);
   } catch (error) {
     rmSync(draft, { force: true });

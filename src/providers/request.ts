@@ -28,7 +28,7 @@ export async function request<Result>(
   if (target.provider === 'openrouter' && !target.apiKey) {
     throw new HubError('not_logged_in', `${target.model} is on OpenRouter, which needs a key.`, target.keyHint);
   }
-  const lastStart = Date.now() + timeoutMs;
+  const lastStart = performance.now() + timeoutMs;
   for (let attempt = 1; !signal.aborted; attempt++) {
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), timeoutMs);
@@ -42,7 +42,7 @@ export async function request<Result>(
         throw new HubError('timeout', message, `Raise ${timeoutName}, or use a faster model.`);
       }
       const waitMs = attempt < MAX_ATTEMPTS ? retryWait(error, attempt) : undefined;
-      if (waitMs === undefined || Date.now() + waitMs > lastStart) throw withRetryNotes(error, attempt);
+      if (waitMs === undefined || performance.now() + waitMs > lastStart) throw withRetryNotes(error, attempt);
       onProgress?.(`retrying in ${Math.ceil(waitMs / 1000)} s`, target.label);
       await sleep(waitMs, undefined, { signal }).catch(() => undefined);
     } finally {

@@ -1,4 +1,5 @@
 import { findAgent, requireAgent } from '../agents/table.js';
+import { setAwakeTimer, type AwakeTimer } from '../common/awake-time.js';
 import { HubError } from '../common/errors.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
 import { REDACTED, REDACTION_WARNING } from '../policy/redact.js';
@@ -94,14 +95,14 @@ async function checkAndRun(run: Run): Promise<unknown> {
   };
   const limit = new AbortController();
   recorder.signal.addEventListener('abort', () => limit.abort(recorder.signal.reason));
-  let timer: NodeJS.Timeout | undefined;
+  let timer: AwakeTimer | undefined;
   let freeSlot: (() => void) | undefined;
   try {
     freeSlot = await hub.slots.acquire({ runId, signal: recorder.signal, timeoutMs, onWait });
     recorder.signal.throwIfAborted();
     // Queue time is not run time.
     const now = Date.now();
-    timer = setTimeout(
+    timer = setAwakeTimer(
       () => limit.abort(new HubError('timeout', `The run did not finish within ${timeoutSeconds} s.`)),
       timeoutMs,
     );
@@ -115,7 +116,7 @@ async function checkAndRun(run: Run): Promise<unknown> {
   } catch (error) {
     throw recorder.signal.aborted || limit.signal.aborted ? (limit.signal.reason ?? recorder.signal.reason) : error;
   } finally {
-    clearTimeout(timer);
+    timer?.clear();
     freeSlot?.();
   }
 }

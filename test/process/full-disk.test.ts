@@ -14,7 +14,7 @@ const hasBubblewrap = onLinux && !execaSync('bwrap', ['--dev-bind', '/', '/', 't
 const LONG_ANSWER = { answerRepeated: ['word ', 4000] };
 
 /** A hub that has a small disk of its own at `folder`, and a run of it that waits at a gate. */
-async function startOnSmallDisk(context, folderName, megabytes, args = {}) {
+async function startOnSmallDisk(context, folderName, megabytes, args = {}, steps = []) {
   const bench = await createFakeBench({}, context);
   const folder = bench[folderName];
   mkdirSync(folder, { recursive: true });
@@ -23,7 +23,7 @@ async function startOnSmallDisk(context, folderName, megabytes, args = {}) {
   const node = ['sh', '-c', 'echo $$ > "$0"; exec "$@"', pidFile, process.execPath, entryPath('index')];
   const hub = await startHubBy([...mount, ...node], bench, context, { AGENT_SANDBOX: 'off' });
   const gate = bench.gate();
-  const call = hub.run([...gate.steps, LONG_ANSWER], args);
+  const call = hub.run([...steps, ...gate.steps, LONG_ANSWER], args);
   await gate.reached();
 
   const disk = `/proc/${readFileSync(pidFile, 'utf8').trim()}/root${folder}`;
@@ -60,6 +60,16 @@ describe.skipIf(!hasBubblewrap)('a disk that is full as the answer arrives', () 
     free();
     expect(await resultOf(hub, result.runId, 60)).toMatchObject(whole);
     await eventually(() => readRecord(disk, result.runId).status).toBe('succeeded');
+  });
+
+  test.concurrent('costs a worktree run neither its patch nor its list of files', async (context) => {
+    const isolated = { mode: 'workspace_write', isolation: 'worktree' };
+    const { hub, call, free } = await startOnSmallDisk(context, 'stateDir', 2, isolated, [{ shell: 'echo x > b' }]);
+    await sleep(1500);
+    free();
+    const { runId, changedFiles } = await call;
+    expect(changedFiles).toEqual(['b']);
+    expect((await hub.call('agent_result', { run_id: runId, part: 'diff' })).text).toContain('+x');
   });
 
   // The larger disk has stdout spooled to it, and the smaller one does not.

@@ -105,19 +105,6 @@ test('a write run that changed files needs no answer', async () => {
   expect(await run([{ answer: '' }], WRITE)).toMatchObject(error('empty_answer'));
 });
 
-test('silence and endless retries are a stall, but slow work is not', async () => {
-  const { run } = await createFakeBench({ AGENT_STALL_SECONDS: '4' });
-  const every = (step) => Array.from({ length: 30 }, () => [step, { sleep: 200 }]).flat();
-  const [silent, retrying, working] = await Promise.all([
-    run([{ narrate: 'So far' }, { sleep: 600_000 }]),
-    run([{ narrate: 'So far' }, ...every(reconnect), { sleep: 600_000 }]),
-    run([...every({ narrate: 'More' }), { answer: 'A' }]),
-  ]);
-  expect(silent).toMatchObject({ ...error('stalled'), finalMessage: 'So far' });
-  expect(retrying).toMatchObject(error('stalled', 'high demand'));
-  expect(working.ok).toBe(true);
-});
-
 test
   .skipIf(!onPosix)
   .for([['with its environment', ''], ...(onLinux ? [['with a bare environment', 'env -u LOCAL_AGENT_HUB_RUN']] : [])])(

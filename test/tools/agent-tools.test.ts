@@ -42,7 +42,7 @@ test.each(['legacy', 'modern'] as const)('lists truthful tools to a %s client, a
     sandbox: 'os',
     finalMessage: 'Scripted answer.',
     errors: [],
-    warnings: [],
+    warnings: ['Unknown arguments were ignored: "unknown_argument".'],
     commands: [],
     fileChanges: [],
     exitCode: 0,

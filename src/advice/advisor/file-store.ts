@@ -1,18 +1,16 @@
 import { createHash } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { lock } from 'proper-lockfile';
 import { HubError, messageOf } from '../../common/errors.js';
-import { makePrivateDirectory, readJson, writePrivateFile } from '../../common/files.js';
+import { readJson, writePrivateFile } from '../../common/files.js';
 import { asObject } from '../../common/json.js';
+import { takeFileLock } from '../../policy/file-lock.js';
 import { cancelled } from '../../providers/cancelled.js';
 import type { CallContext } from '../../runs/hub.js';
 import { Session, type SessionStore } from './session.js';
 
-/** A holder refreshes its lock, so one that is this old was left by a hub that died. */
-const STALE_MS = 10_000;
-const POLL_MS = 50;
+/** A lock whose heartbeat stands still for this long was left by a hub that died. */
+const ABANDONED_MS = 10_000;
 
 /** Sessions as private files, shared by every hub that has this folder. */
 export function fileStore(folder: string): SessionStore {
@@ -26,12 +24,12 @@ export function fileStore(folder: string): SessionStore {
       return existed;
     },
     async exclusive(id, context, section) {
-      onDisk(() => makePrivateDirectory(folder));
+      if (context.signal.aborted) throw cancelled();
       const release = await waitForLock(fileOf(id), context);
       try {
         return await section();
       } finally {
-        await release().catch(() => undefined);
+        release();
       }
     },
   };
@@ -52,18 +50,15 @@ function readSession(file: string): Session | undefined {
   );
 }
 
-async function waitForLock(file: string, { signal, onProgress }: CallContext): Promise<() => Promise<void>> {
-  while (!signal.aborted) {
-    try {
-      // The default onCompromised throws from a timer, which would end the hub.
-      return await lock(file, { realpath: false, stale: STALE_MS, onCompromised: () => undefined });
-    } catch (error) {
-      if (asObject(error).code !== 'ELOCKED') throw storageFailed(error);
+async function waitForLock(file: string, { signal, onProgress }: CallContext): Promise<() => void> {
+  try {
+    return await takeFileLock(file, ABANDONED_MS, () => {
+      if (signal.aborted) throw cancelled();
       onProgress?.('waiting for a call of another hub in this session');
-      await sleep(POLL_MS);
-    }
+    });
+  } catch (error) {
+    throw error instanceof HubError ? error : storageFailed(error);
   }
-  throw cancelled();
 }
 
 function onDisk(change: () => void): void {

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { chmodSync, chownSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import writeFileAtomic from 'write-file-atomic';
 import { HubError, messageOf } from '../../common/errors.js';
-import { makePrivateDirectory } from '../../common/files.js';
+import { makePrivateDirectory, replaceFile } from '../../common/files.js';
+import { realPath } from '../../common/paths.js';
 import type { Step } from './host.js';
 
 const BOM = '\ufeff';
@@ -27,13 +27,18 @@ export function editConfig(file: string, description: string, edit: (text: strin
   readConfig(file, edit);
   return {
     description,
-    async run() {
+    run() {
       const edited = readConfig(file, edit);
-      const exists = existsSync(file);
       try {
-        const mark = exists && readFileSync(file, 'utf8').startsWith(BOM) ? BOM : '';
+        const stats = statSync(file, { throwIfNoEntry: false });
+        const mark = stats && readFileSync(file, 'utf8').startsWith(BOM) ? BOM : '';
         makePrivateDirectory(dirname(file));
-        await writeFileAtomic(file, mark + edited, exists ? {} : { mode: 0o600 });
+        replaceFile(realPath(file) ?? file, (draft) => {
+          writeFileSync(draft, mark + edited, { mode: 0o600, flag: 'wx', flush: true });
+          if (stats) chmodSync(draft, stats.mode);
+          // Under sudo, the user's config must not become root's.
+          if (stats && process.getuid?.() === 0) chownSync(draft, stats.uid, stats.gid);
+        });
       } catch (error) {
         throw new HubError('setup_failed', `Cannot write ${file}: ${messageOf(error)}`);
       }

@@ -8,7 +8,7 @@ export interface SetupContext {
 
 export interface Step {
   description: string;
-  run(): Promise<unknown>;
+  run(): Promise<unknown> | undefined;
 }
 
 /** What it takes to bring a host's config to the state asked for. No steps if it is there already. */

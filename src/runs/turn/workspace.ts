@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { HubError, messageOf } from '../../common/errors.js';
 import { pathsBelow } from '../../common/paths.js';
+import { retryWhileDiskIsFull } from '../../common/retry.js';
 import { isLinkedWorktree, locateRepository } from '../../git/locate.js';
 import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { lockDirectory } from '../../policy/write-lock.js';
@@ -163,7 +164,7 @@ async function reopenWorktree({ hub, facts }: Run, id: string): Promise<Worktree
 
 async function noteChanges({ facts, recorder }: Run, find: () => Promise<Changes | undefined>): Promise<void> {
   try {
-    const changes = await find();
+    const changes = await retryWhileDiskIsFull(find);
     facts.changedFiles = changes?.files;
     facts.warnings.push(...(changes?.warnings ?? []));
     facts.diffSummary = changes?.diff?.summary;

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import writeFileAtomic from 'write-file-atomic';
 import { mapInBatches } from '../../common/batches.js';
+import { writePrivateFile } from '../../common/files.js';
 import { displayPath, lstatBelow, parentsOf, type BytePath } from '../byte-path.js';
 import { pathsOf, reverseEdit, type Edit } from '../edits.js';
 import { conflictError } from './conflict.js';
@@ -59,7 +59,7 @@ async function plan(request: Request): Promise<{ journal: Journal & { steps: Ste
   const to = receiptPaths(stateDir, receipt.id).receipt;
   const from = `${to}.next`;
   const next = isApplied ? { ...receipt, isApplied: false } : appliedReceipt(request, edits, steps);
-  await writeFileAtomic(from, JSON.stringify(Receipt.parse(next)), { mode: 0o600 });
+  writePrivateFile(from, JSON.stringify(Receipt.parse(next)), { flush: true });
   // An undo leaves a folder that the user had before the apply, even an empty one.
   const folders = isApplied ? receipt.createdFolders : foldersOfDeleted(edits);
   const emptiedFolders = folders.toSorted((a, b) => b.length - a.length);

@@ -1,8 +1,7 @@
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
-import { listDirectory, makePrivateDirectory, readJson } from '../../common/files.js';
+import { listDirectory, readJson, writePrivateFile } from '../../common/files.js';
 import { StoredStep } from './steps.js';
 
 // A journal is written before the first change to a checkout, and renamed once all of its steps are done.
@@ -31,10 +30,7 @@ export function journalsFolder(stateDir: string): string {
 }
 
 export function openJournal(stateDir: string, journal: Journal): void {
-  makePrivateDirectory(journalsFolder(stateDir));
-  writeFileAtomic.sync(journalFile(stateDir, journal.id, 'open'), JSON.stringify(Journal.parse(journal)), {
-    mode: 0o600,
-  });
+  writePrivateFile(journalFile(stateDir, journal.id, 'open'), JSON.stringify(Journal.parse(journal)), { flush: true });
 }
 
 export function commitJournal(stateDir: string, id: string): void {

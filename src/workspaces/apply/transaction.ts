@@ -1,4 +1,5 @@
 import { HubError, messageOf } from '../../common/errors.js';
+import { isDiskFull } from '../../common/retry.js';
 import { watchOver } from '../../process/watchdog.js';
 import { finish, rollBack, type Rollback } from './close-journal.js';
 import type { Checkout } from './contents.js';
@@ -59,9 +60,7 @@ export function rolledBackError(cause: unknown, keptCopies: string[] = []): HubE
     const message = `${messageOf(cause)} Files that were edited meanwhile keep those edits on top of the change. Their old content is in ${keptCopies.join(', ')}.`;
     return new HubError('patch_conflict', message, 'All other files are as before. Compare each copy with its file.');
   }
-  const isStorage =
-    !(cause instanceof HubError) || /No space left|Out of diskspace|Disk quota|unable to write/i.test(cause.message);
-  if (!isStorage) return cause;
+  if (cause instanceof HubError && !isDiskFull(cause)) return cause;
   return new HubError('storage_failed', `${messageOf(cause)}. Nothing was changed, and the patch is kept.`, RETRY_HINT);
 }
 
