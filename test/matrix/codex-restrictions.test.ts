@@ -129,6 +129,17 @@ describe.skipIf(!onLinux)('the real Codex', () => {
     expect(marks.found()).toEqual([]);
   });
 
+  test("keeps a trusted project's rules in a worktree, and passes variables on beside the user's filters", async () => {
+    const bench = await createWorkbench();
+    const trust = `[projects."${bench.repo}"]\ntrust_level = "trusted"\n`;
+    bench.configure({ codex: `shell_environment_policy.filters = { MY_A = "exclude" }\n${trust}` });
+    bench.write('.codex/rules/a.rules', 'prefix_rule(pattern=["cat"], decision="forbidden")\n');
+    bench.model.play([{ shell: 'cat a.txt' }, { shell: 'echo "[$MY_A|$MY_B]"' }, done]);
+    const env = { AGENT_PASS_ENV: 'MY_A,MY_B', MY_A: 'kept-back', MY_B: 'passed-on' };
+    expect((await run(bench, env, { ...WRITE, isolation: 'worktree' })).error).toBeUndefined();
+    expect(bench.model.turns.at(-1).toolResults.join()).toMatch(/policy forbids[^]*\[\|passed-on]/);
+  });
+
   test("writes a linked login and its sessions from inside the hub's sandbox, but not its config", async () => {
     const bench = await createWorkbench();
     const home = join(bench.root, 'dotfiles');

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, utimesSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -64,6 +64,28 @@ describe.skipIf(!onLinux)('the real OpenCode', () => {
       '.well-known/opencode',
     );
     expect(bench.model.turns).toHaveLength(asked);
+  });
+
+  test("has its real logins back once started, and a shell that keeps the user's rules and sees LFS files right", async () => {
+    const bench = await createWorkbench();
+    await serveConfig(bench, { config: {} });
+    bench.configure({ opencode: { permission: { bash: { '*': 'ask', 'rm *': 'deny' } } } });
+    bench.git('lfs', 'install', '--skip-repo');
+    bench.write('.gitattributes', '*.bin filter=lfs\n');
+    const large = bench.write('data.bin', 'one\n');
+    bench.git('add', '.');
+    bench.git('commit', '-qm', 'Add data');
+    utimesSync(large, 1, 1);
+    const shell = 'echo "[$OPENCODE_AUTH_CONTENT|$ORG_TOKEN|$(git status --porcelain 2>&1)]"';
+    bench.model.play([{ shell }, { shell: 'rm a.txt' }, done]);
+    expect(await run(bench, 'opencode', { AGENT_ALLOW_NETWORK: 'true' }, WRITE)).toMatchObject({
+      ok: true,
+      changedFiles: [],
+    });
+    expect(bench.model.turns.at(-1).toolResults).toEqual([
+      expect.stringContaining('[|made-up|]'),
+      expect.stringContaining('specified a rule'),
+    ]);
   });
 
   test("runs nothing of /etc/opencode, and keeps that config's rules", async () => {
