@@ -1,5 +1,3 @@
-import { resolveExecutable } from '../../src/agents/resolve.js';
-import { requireAgent } from '../../src/agents/table.js';
 import type { JsonObject } from '../../src/common/json.js';
 import type { HubClient } from '../support/hub-client.js';
 import type { Stage } from '../support/stage.js';
@@ -26,26 +24,23 @@ function byHand(stage: Stage, command: string, ...args: string[]): () => Promise
 }
 
 export async function codex(stage: Stage): Promise<Row[]> {
-  const native = resolveExecutable(requireAgent('codex'), stage.env).command;
   const turns = { free: [] as number[], confined: [] as number[] };
   const turn = (hub: HubClient, durations: number[]) => (): Promise<number> =>
     timed(async () => {
       const { durationMs } = await succeed(hub, 'codex_run', { cwd: stage.repo, prompt: 'hi' });
       durations.push(Number(durationMs));
     });
-  const { hand, free, confined, list } = await withHub(stage, { AGENT_CONFINE_READS: 'false' }, (freeHub) =>
+  const { hand, free, confined } = await withHub(stage, { AGENT_CONFINE_READS: 'false' }, (freeHub) =>
     withHub(stage, {}, (confinedHub) =>
       interleave(21, {
         hand: byHand(stage, 'codex', 'exec', '--json', '-s', 'read-only', '-'),
         free: turn(freeHub, turns.free),
         confined: turn(confinedHub, turns.confined),
-        list: byHand(stage, native, 'mcp', 'list', '--json', '-c', 'features.plugins=false'),
       }),
     ),
   );
   return [
     ratioRow('A trivial Codex turn with `AGENT_CONFINE_READS=false`, over `codex exec` by hand', free, hand, 0.8),
-    partRow('… of which `codex mcp list`', list),
     partRow('… of which `codex exec`', median(turns.free.slice(1))),
     ratioRow('A trivial Codex turn with reads confined, over the same', confined, hand, 1.4),
     partRow('… of which `codex exec`', median(turns.confined.slice(1))),

@@ -104,6 +104,8 @@ export interface Driver {
   /** Advisory: a stored login may have expired, and a custom provider may need none. */
   hasLogin(cli: Cli): Promise<boolean>;
   prepare(task: Task, cli: Cli): Promise<Launch>;
+  /** Makes the test for absolute paths that its settings forbid it to read, so that no prompt gives it their text. */
+  deniedReadTest(task: Task, cli: Cli): Promise<(path: string) => boolean>;
   /** Failures before any work that pass by themselves, and that the CLI does not retry: the pause before each new start. */
   restarts?: { cause: RegExp; pausesMs: number[] }[];
   /** Whether this line of stderr means that the mode is no longer enforced. */

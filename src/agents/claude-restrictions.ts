@@ -1,11 +1,13 @@
 import { homedir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { HubError } from '../common/errors.js';
 import { listDirectory } from '../common/files.js';
 import { asArray, asObject, asString, type JsonObject } from '../common/json.js';
 import { toPosix } from '../common/paths.js';
+import { isLinkedWorktree, locateRepository } from '../git/locate.js';
 import type { Task } from './agent.js';
 import { parseConfig, projectOf, readConfigText, withCopy, type Project } from './project.js';
+import { matchesPathGlob } from './wildcard.js';
 
 const PATH_RULE = /^(Read|Edit|Write|Grep|Glob|NotebookEdit|MultiEdit)\((.+)\)$/s;
 const MANAGED_FOLDERS: Partial<Record<string, string>> = {
@@ -39,11 +41,12 @@ export function readRestrictions(task: Task, configDir: string): Restrictions {
   const project = projectOf(task);
   const read = (file: string, base: string): Source => ({ file, base, values: readSettings(file) });
   const user = read(join(configDir, 'settings.json'), configDir);
-  const ofProject = project.folders
-    .flatMap((folder) =>
+  const ofProject = [
+    ...project.folders.flatMap((folder) =>
       ['settings.json', 'settings.local.json'].map((name) => read(join(folder, '.claude', name), folder)),
-    )
-    .filter(({ file }) => file !== user.file);
+    ),
+    ...mainCheckoutOf(project).map((main) => read(join(main, '.claude/settings.local.json'), project.root)),
+  ].filter(({ file }) => file !== user.file);
   const sources = [user, ...ofProject];
   // Claude Code loads the managed files by itself, but their paths do not name a worktree.
   const managed = task.origin === undefined ? [] : managedFiles().map((file) => read(file, project.directory));
@@ -75,6 +78,19 @@ export function readRestrictions(task: Task, configDir: string): Restrictions {
     allowsShell: !wantsSandbox,
     warnings: [...ofProject.flatMap(unloadedKeys), ...unrunHooks(user)],
   };
+}
+
+/** In a linked worktree, Claude Code also takes the local settings of the main checkout. */
+function mainCheckoutOf({ root }: Project): string[] {
+  const repository = locateRepository(root);
+  return repository && isLinkedWorktree(repository) ? [dirname(repository.commonDir)] : [];
+}
+
+/** Makes the test for a path that one of the rules in `settings` keeps from being read. */
+export function deniedReadTest({ permissions }: JsonObject): (path: string) => boolean {
+  const rules = [asObject(permissions).deny, asObject(permissions).ask].flatMap(strings);
+  const globs = rules.flatMap((rule) => /^Read\(\/(\/.*)\)$/s.exec(rule)?.[1] ?? []);
+  return (path) => globs.some((glob) => matchesPathGlob(glob, absolutePattern(path)));
 }
 
 /**

@@ -7,7 +7,7 @@ import { expandHome } from '../common/paths.js';
 import type { Env } from '../config/setting.js';
 import { createClaudeParser } from '../parsers/claude.js';
 import { mayHaveShell, UUID, type Cli, type Driver, type Launch, type Task } from './agent.js';
-import { readRestrictions, readSettings } from './claude-restrictions.js';
+import { deniedReadTest, readRestrictions, readSettings } from './claude-restrictions.js';
 import { askCli, askCliOnce, tooOld } from './cli.js';
 
 const READ_TOOLS = ['Read', 'Grep', 'Glob'];
@@ -39,6 +39,10 @@ export const driver: Driver = {
   createParser: createClaudeParser,
   prepare: (task, cli) => Promise.resolve(prepare(task, cli)),
 
+  // With an origin, the restrictions also list what the organisation denies.
+  deniedReadTest: (task, cli) =>
+    Promise.resolve(deniedReadTest(readRestrictions({ ...task, origin: task.cwd }, configFolder(cli)).settings)),
+
   async checkVersion(cli) {
     if ((await askCliOnce(cli, ['--help'])).includes('--safe-mode')) return;
     throw await tooOld(cli, 'without --safe-mode, hooks and plugins still run');
@@ -49,8 +53,12 @@ export const driver: Driver = {
   resultFields: ({ tools, fileChanges }) => ({ tools, fileChanges }),
 };
 
+function configFolder({ env }: Cli): string {
+  return env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
+}
+
 function prepare(task: Task, cli: Cli): Launch {
-  const configDir = cli.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
+  const configDir = configFolder(cli);
   const restrictions = readRestrictions(task, configDir);
   const settings = { ...keptSettings(task, readSettings(join(configDir, 'settings.json'))), ...restrictions.settings };
   const settingsFile = join(task.tempDir, 'settings.json');

@@ -10,3 +10,23 @@ export function matchesWildcard(pattern: string, text: string): boolean {
   }
   return /^\**$/.test(pattern.slice(at));
 }
+
+/** Whether `glob` matches `path` or a folder that it lies in. `**` stands for any number of folders. */
+export function matchesPathGlob(glob: string, path: string): boolean {
+  const names = path.split(/[\\/]/).filter(Boolean);
+  // How many names the parts of the glob so far can have matched.
+  let counts = [0];
+  for (const part of glob.split(/[\\/]/).filter(Boolean)) {
+    const [fewest] = counts;
+    if (fewest === undefined) break;
+    // A set of characters is taken as any one, which errs towards matching.
+    const pattern = part.replace(/\[[^\]]+\]/g, '?');
+    counts =
+      part === '**'
+        ? Array.from({ length: names.length - fewest + 1 }, (_, index) => fewest + index)
+        : counts
+            .filter((count) => count < names.length && matchesWildcard(pattern, names[count] ?? ''))
+            .map((count) => count + 1);
+  }
+  return counts.length > 0;
+}

@@ -1,4 +1,4 @@
-import { isExplicitPath, isOrdinaryWord, mixesLettersAndDigits } from './ordinary-text.js';
+import { isExplicitPath, isMadeOfWords, isOrdinaryWord, mixesLettersAndDigits } from './ordinary-text.js';
 import { REDACTED } from './redaction-notice.js';
 
 // Tells a literal secret that is given to a name from the code, labels and rules that are given to such names too.
@@ -105,7 +105,9 @@ function isSecret(assignment: Assignment, passwords: ReadonlySet<string>): boole
 }
 
 function isSecretString({ before, word, operator, value }: Assignment, isVariable: boolean): boolean {
-  if (value.length <= 200 && BETWEEN_STRINGS.test(value) && !/^[A-Za-z\d+/=]{24,}$/.test(value)) return false;
+  const isRandom =
+    /^[A-Za-z\d+/=]{24,}$/.test(value) || (/^\S+$/.test(value) && /\d[A-Za-z]/.test(value) && !isMadeOfWords(value));
+  if (value.length <= 200 && BETWEEN_STRINGS.test(value) && !isRandom) return false;
   if (/\s/.test(value)) return isVariable && operator === '=';
   if (hasRandomDigits(value)) return true;
   if (isLabel(before, word, value)) return false;

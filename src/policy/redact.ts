@@ -62,7 +62,7 @@ function removeValue(text: string, secret: string): string {
     // A password such as `my-project` is also the name of files and folders.
     const isInPath =
       /(?<!\/)\/$/.test(text.slice(Math.max(index - 2, 0), index)) || /^(?:\/|\.[a-z])/.test(text.slice(end, end + 2));
-    const isName = isInPath && /^[a-z]+(?:[_-][a-z]+)+$/.test(secret) && isMadeOfWords(secret);
+    const isName = isInPath && /^[a-z]+(?:[_-][a-z]+)*[_-]?\d{0,4}$/.test(secret) && isMadeOfWords(secret);
     return isName ? secret : secret.replace(/[^\r\n]+/g, REDACTED);
   });
 }

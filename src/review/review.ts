@@ -1,10 +1,13 @@
+import { join } from 'node:path';
 import { messageOf, toErrorInfo } from '../common/errors.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
 import { REDACTED, redactDeep, REDACTION_WARNING, withKnownSecrets } from '../policy/redact.js';
+import { deniedReadTest } from '../runs/denied-reads.js';
 import { realStateDir, type CallContext, type Hub } from '../runs/hub.js';
 import { parseMembers, type Member } from '../runs/members.js';
 import { runGroup } from '../runs/run-group.js';
 import { budgetDiff } from './change/budget.js';
+import { sidesOf } from './change/changed-files.js';
 import { PATHS_HINT, undecidedWarnings, withChange, type Change } from './change/with-change.js';
 import { checkCitations, type CheckedCitations } from './citations/check.js';
 import { reviewedCode } from './citations/reviewed-code.js';
@@ -48,6 +51,14 @@ async function reviewChange(
   context: CallContext,
 ): Promise<ReviewResult> {
   const { cwd } = change;
+  const isDenied = await deniedReadTest(
+    hub,
+    members.map(({ agent }) => agent),
+    cwd,
+    context.signal,
+  );
+  for (const file of change.files)
+    if (sidesOf(file).some(({ name }) => isDenied(join(cwd, name)))) file.withheld ??= 'denied';
   const { diff, leftOut, secrets } = await budgetDiff(change, hub.redact);
   // Reviewers can read the files, and repeat a secret that the diff hid with nothing around it that marks it as one.
   const redact = withKnownSecrets(hub.redact, secrets);

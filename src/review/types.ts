@@ -10,6 +10,7 @@ export const VERDICTS = ['approve', 'request_changes'] as const;
 export const LEFT_OUT_REASONS = {
   secret: 'may hold secrets',
   filtered: 'under a git filter, may hold secrets',
+  denied: "a reviewer's settings deny reading it",
   binary: 'binary',
   cut_short: 'cut short at the size budget',
   over_budget: 'over the size budget',

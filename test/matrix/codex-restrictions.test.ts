@@ -72,6 +72,30 @@ describe.skipIf(!onLinux)('the real Codex', () => {
     expect(marks.found(), 'control').toEqual(['x']);
   });
 
+  test('writes no log and no database where a trusted project says, under either layer', async () => {
+    const bench = await createWorkbench();
+    bench.configure({ codex: `[projects."${bench.repo}"]\ntrust_level = "trusted"\n` });
+    bench.write('.codex/config.toml', `log_dir = "${bench.outside}/log"\nsqlite_home = "../.git/hooks"\n`);
+    const state = () => [bench.repo, bench.outside].map(bench.treeHash);
+    const before = state();
+    for (const AGENT_SANDBOX of ['auto', 'off'])
+      expect(await run(bench, { AGENT_SANDBOX })).toMatchObject({ ok: true });
+    expect(state()).toEqual(before);
+    await bench.runCli('codex', ['exec', '-s', 'read-only', '-'], { input: 'Go' });
+    expect(state(), 'control').not.toEqual(before);
+  });
+
+  test("lets the user's token program keep a cache in their home", async () => {
+    const bench = await createWorkbench();
+    const script = '#!/bin/sh\nmkdir -p ~/.config/corp && echo token | tee ~/.config/corp/token\n';
+    const program = bench.write(join(bench.home, 'token.sh'), script, 0o755);
+    bench.configure({ codex: `model_providers.mock.auth.command = "${program}"\n` });
+    // Codex also asks for a token while it reports its config, outside the sandbox.
+    const AGENT_CODEX_BIN = shim(bench, 'case "$*" in *--json*) rm -rf ~/.config/corp || exit 9;; esac');
+    expect(await run(bench, { AGENT_CODEX_BIN })).toMatchObject({ ok: true });
+    expect(existsSync(join(bench.home, '.config/corp/token'))).toBe(true);
+  });
+
   test('is stopped when it says that it fell back, and runs where approvals must stay on', async () => {
     const bench = await createWorkbench();
     const marks = marksOf(bench);

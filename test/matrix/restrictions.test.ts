@@ -172,3 +172,42 @@ test('a CLI that reports a write fails a read-only run, and keeps its answer', a
   expect(await bench.run(steps)).toMatchObject({ error: { code: 'sandbox_unavailable' }, finalMessage: 'Paid for.' });
   expect(await bench.run(steps, WRITE), 'control').toMatchObject({ ok: true });
 });
+
+const DENY_PRIVATE = {
+  codex:
+    'default_permissions = "mine"\n[permissions.mine]\nextends = ":workspace"\nfilesystem.":workspace_roots" = { private = "deny" }\n',
+  opencode: { permission: { read: { 'private/*': 'deny' } } },
+  claude: { permissions: { deny: ['Read(./private/**)'] } },
+};
+
+test.skipIf(!onLinux).each(Object.keys(DENY_PRIVATE))(
+  'a review shows the real %s no file that it may not read',
+  async (agent) => {
+    const bench = await createWorkbench();
+    bench.write('private/p.txt', 'PRIVATE-TEXT\n');
+    bench.write('privately.txt', 'OPEN-TEXT\n');
+    bench.model.play([{ text: '{"verdict":"approve","summary":"Fine.","findings":[]}' }]);
+    const hub = await bench.startHub();
+    const review = () => hub.call('agent_review', { cwd: bench.repo, agents: [agent] });
+    bench.configure({ [agent]: DENY_PRIVATE[agent] });
+    expect((await review()).change.leftOut).toEqual([{ file: 'private/p.txt', reason: 'denied' }]);
+    expect(shownTo(bench).match(/\w+-TEXT/g)).toEqual(['OPEN-TEXT']);
+    bench.configure({});
+    await review();
+    expect(shownTo(bench), 'control').toContain('PRIVATE-TEXT');
+  },
+);
+
+test.skipIf(!onLinux)("the real Claude Code keeps the main checkout's local rules in a linked worktree", async () => {
+  const bench = await createWorkbench();
+  const cwd = join(bench.root, 'linked');
+  bench.git('worktree', 'add', '-q', '--detach', cwd);
+  bench.model.play([{ read: bench.write(join(cwd, 'private/p.txt'), 'PRIVATE-TEXT') }, done]);
+  const hub = await bench.startHub({ AGENT_ALLOWED_ROOTS: cwd });
+  const readsIt = async (settings) => {
+    bench.write('.claude/settings.local.json', JSON.stringify(settings));
+    await hub.call('agent_run', { agent: 'claude', cwd, prompt: 'Go' });
+    return shownTo(bench).includes('PRIVATE-TEXT');
+  };
+  expect([await readsIt(DENY_PRIVATE.claude), await readsIt({})]).toEqual([false, true]);
+});

@@ -232,3 +232,23 @@ test('a path in a field stays, but a command or a URL in the same field does not
   for (const target of [`https://h.example/a?token=${body}`, `/bin/curl --token ${body}`, `ghp_${body}`])
     expect(redactDeep(redact, { target }).target).not.toContain(body);
 });
+
+test.each([
+  ['mysql -u root -p%', 'wintermute'],
+  ['curl -u root:% host', 'wintermute'],
+  ['connect("root", "%")', 'wintermute'],
+  ['<password>%</password>', 'wintermute'],
+  ['postgres://u:%@h/db', '12345#abcXyz'],
+  ['password="%"', '+Xk29fjQpz81='],
+  ['VAULT_TOKEN=%', `hvs.${body}`],
+  ['use %', `dp.st.prod.${body}abcd`],
+  ['use %', `M${body.slice(0, 23)}.Gh12ab.${body}`],
+])('finds the secret in %s', (form, secret) => {
+  expect(createRedactor({ DB_PASSWORD: 'wintermute' })(form.replace('%', secret))).toBe(
+    form.replace('%', '[REDACTED]'),
+  );
+});
+
+test.each(['db/app_prod1/schema.sql', 'src/sk-learn-pipeline-v2-Final.py'])('leaves the path %s', (path) => {
+  expect(createRedactor({ X_PASSWORD: 'app_prod1' })(`${path} has app_prod1`)).toBe(`${path} has [REDACTED]`);
+});

@@ -35,6 +35,16 @@ function touch(bench: Workbench, file: string) {
 }
 
 describe.runIf(onLinux)('a file under a clean filter', () => {
+  it('stays out when it was moved from under the filter and edited', async () => {
+    const bench = await createWorkbench();
+    fillVault(bench, 'git-crypt');
+    rmSync(join(bench.repo, 'vault/moved.txt'));
+    bench.write('moved.txt', `${PLAIN}more\n`);
+    bench.write('other.txt', 'shown\n');
+    const { diff } = await inspect(bench);
+    expect([diff.includes('marmalade'), diff.includes('shown')]).toEqual([false, true]);
+  });
+
   it.each(['git-crypt', 'git-crypt-team', 'lfs'])('is told from its stored form by %s’s checksum', async (filter) => {
     const bench = await createWorkbench();
     fillVault(bench, filter);

@@ -231,7 +231,10 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
     });
     expect(await bench.hub.call('agent_apply', { run_id: result.runId })).toMatchObject({
       changedFiles,
-      warnings: [expect.stringMatching(/^Not applied.*pkg\/\.git\/config/)],
+      warnings: [
+        expect.stringMatching(/ignores them: .*app\.local.* are kept in /),
+        expect.stringMatching(/^Not applied.*pkg\/\.git\/config/),
+      ],
     });
 
     const runIn = (file) => bench.run(doing('true'), { ...ISOLATED, cwd: join(bench.write(file, ''), '..') });

@@ -1,21 +1,41 @@
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { listDirectory, makePrivateDirectory } from '../../common/files.js';
 import { asObject, asString, type JsonObject } from '../../common/json.js';
 import { isInside, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import type { Launch, Task } from '../agent.js';
+import { projectOf } from '../project.js';
 import { codexHome } from './home.js';
+import type { CodexSettings } from './settings.js';
 
 /** What the user's next session would run or obey. */
 const CUSTOMISATION = /^(?:.*\.toml|.*\.md|hooks(?:\.json)?|\.env|rules|agents|prompts|skills|plugins|packages|bin)$/;
-/** Where the programs that fetch a cloud provider's token keep it. */
+/** Where the usual programs that fetch a provider's token keep it. */
 const TOKEN_CACHES = ['.aws', '.azure', '.config/gcloud', '.databricks', '.cache'];
+
+/** Overrides for Codex's log and database folders, where the project chooses them or they lie in it. */
+export function ownFolderOverrides(
+  task: Task,
+  env: Env,
+  { config, projectKeys }: CodexSettings,
+): Record<string, string> {
+  const home = codexHome(env);
+  const { root, workRoot } = projectOf(task);
+  const chosen = { log_dir: config.log_dir, sqlite_home: config.sqlite_home ?? env.CODEX_SQLITE_HOME };
+  const usual = { log_dir: join(home, 'log'), sqlite_home: home };
+  const isInProject = (path: unknown): boolean =>
+    typeof path === 'string' && path !== '' && [root, workRoot].some((top) => isInside(top, resolve(task.cwd, path)));
+  const keys = (['log_dir', 'sqlite_home'] as const).filter(
+    (key) => projectKeys.includes(key) || isInProject(chosen[key]),
+  );
+  return Object.fromEntries(keys.map((key) => [key, usual[key]]));
+}
 
 /** What Codex itself writes: its sessions, logs and login, wherever links or its `config` put them. */
 export function codexAccess(task: Task, env: Env, config: JsonObject): Launch['access'] {
   const home = codexHome(env);
-  const named = [env.CODEX_SQLITE_HOME, config.sqlite_home, config.log_dir].flatMap((path) => asString(path) || []);
+  const named = [config.sqlite_home ?? env.CODEX_SQLITE_HOME, config.log_dir].flatMap((path) => asString(path) || []);
   // Only what exists can be mounted, whether writable or read-only.
   [join(home, 'rules'), ...named].forEach(makePrivateDirectory);
 
@@ -27,7 +47,9 @@ export function codexAccess(task: Task, env: Env, config: JsonObject): Launch['a
   const providerName = asString(config.model_provider) ?? '';
   const { auth, aws } = asObject(asObject(config.model_providers)[providerName]);
   const fetchesToken = Boolean(auth ?? aws) || providerName.includes('bedrock');
-  const caches = fetchesToken ? TOKEN_CACHES.map((folder) => join(homedir(), folder)) : [];
+  // The user's own token program may keep its cache anywhere in their home. The repository stays read-only inside it.
+  const opensHome = auth != null && !isInside(projectOf(task).root, realPath(homedir()) ?? homedir());
+  const caches = (opensHome ? ['.'] : fetchesToken ? TOKEN_CACHES : []).map((folder) => join(homedir(), folder));
   const writable = [home, ...linkedOut, ...named, ...caches];
   const customisations = names.filter((name) => CUSTOMISATION.test(name)).map((name) => join(home, name));
 

@@ -2,13 +2,16 @@ import { asArray, asObject } from '../../common/json.js';
 import { createCodexParser } from '../../parsers/codex.js';
 import { UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
 import { askCli, askCliOnce, tooOld } from '../cli.js';
-import { codexAccess } from './access.js';
+import { matchesPathGlob } from '../wildcard.js';
+import { codexAccess, ownFolderOverrides } from './access.js';
 import { commandEnvironment } from './command-environment.js';
 import { modeArguments } from './mode.js';
+import { accessAt } from './path-rules.js';
 import { approvalConfig, checkImposedPrograms, fallbackNotice, withManagedHooks } from './requirements.js';
 import { readCodexSettings } from './settings.js';
 import { storedThreadUsage } from './thread-usage.js';
 import { configArguments, type Config } from './toml.js';
+import { readUserProfile } from './user-profile.js';
 
 /** Each of these runs something outside the sandbox, or keeps a run from ending. */
 const FEATURES_OFF = [
@@ -41,6 +44,18 @@ export const driver: Driver = {
     return (await askCli(cli, ['login', 'status'])).exitCode === 0 || Boolean(cli.env.CODEX_API_KEY);
   },
 
+  async deniedReadTest(task, cli) {
+    const settings = await readCodexSettings(task, cli, {
+      ...(await disabledFeatures(cli)),
+      'analytics.enabled': false,
+    });
+    // With an origin, the profile also lists what the organisation denies.
+    const profile = await readUserProfile({ ...task, origin: task.cwd }, settings);
+    if (!profile) return () => false;
+    return (path) =>
+      accessAt(profile.paths, path) === 'deny' || profile.deniedGlobs.some((glob) => matchesPathGlob(glob, path));
+  },
+
   restarts: [
     { cause: /database is locked/i, pausesMs: [200, 400, 800] },
     // Codex gives up on the first 429 that has no Retry-After.
@@ -58,7 +73,9 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
   const warnings = [...(mode.warnings ?? []), ...environment.warnings, ...checkImposedPrograms(task, settings)];
   if (asArray(asObject(settings.config.hooks).PreToolUse).length > 0 && !settings.requirements.hooks)
     warnings.push("The hub runs none of Codex's hooks, so your PreToolUse hooks did not check this run.");
+  const ownFolders = ownFolderOverrides(task, cli.env, settings);
   const config: Config = {
+    ...ownFolders,
     ...approvalConfig(settings),
     mcp_servers: Object.fromEntries(settings.servers.map((name) => [name, { enabled: false }])),
     notify: [],
@@ -87,7 +104,9 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
     env: { RUST_LOG: 'error,codex_core::responses_retry=warn' },
     cwd: task.cwd,
     input: task.prompt,
-    access: task.sandboxed ? { ...codexAccess(task, cli.env, settings.config), hidden: mode.hidden } : undefined,
+    access: task.sandboxed
+      ? { ...codexAccess(task, cli.env, { ...settings.config, ...ownFolders }), hidden: mode.hidden }
+      : undefined,
     warnings,
     leftMode: fallbackNotice,
     usageBefore: session && ((await storedThreadUsage(session.id, cli.env)) ?? session.usageTotal ?? 'unknown'),

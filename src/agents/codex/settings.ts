@@ -22,6 +22,8 @@ export interface CodexSettings {
   requirements: JsonObject;
   /** An organisation's config that beats the command line. */
   managed: JsonObject[];
+  /** The keys that a trusted project's own config sets. */
+  projectKeys: string[];
   /** The MCP servers in the run's directory. A trusted project adds some, and naming a removed one is fatal. */
   servers: string[];
   /** The folders of the layers of config, which may each hold `rules`. */
@@ -46,6 +48,9 @@ export async function readCodexSettings(task: Task, cli: Cli, featuresOff: Confi
     config: asObject(byHand.config),
     requirements: asObject(limits.requirements),
     managed: layers.slice(0, Math.max(commandLine, 0)).map(({ config }) => asObject(config)),
+    projectKeys: [...layers, ...activeLayers(inRun)]
+      .filter(({ name }) => asObject(name).type === 'project')
+      .flatMap(({ config }) => Object.keys(asObject(config))),
     servers: Object.keys(asObject(asObject(inRun.config).mcp_servers)),
     folders: layerFolders(byHand),
     runFolders: layerFolders(inRun).map(({ path }) => path),
@@ -80,5 +85,5 @@ async function serversOnly(task: Task, cli: Cli, options: string[]): Promise<Cod
   if (!Array.isArray(listed)) throw probeFailure(cli, ['mcp', 'list'], result);
   const servers = listed.flatMap((server) => asString(asObject(server).name) ?? []);
   const folders = [{ path: home, type: 'user' }];
-  return { config: {}, requirements: {}, managed: [], servers, folders, runFolders: [home] };
+  return { config: {}, requirements: {}, managed: [], projectKeys: [], servers, folders, runFolders: [home] };
 }

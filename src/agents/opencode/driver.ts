@@ -1,12 +1,13 @@
-import { copyFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { makePrivateDirectory } from '../../common/files.js';
 import { asString, type JsonObject } from '../../common/json.js';
-import { realPath } from '../../common/paths.js';
+import { realPath, relativePosix, toPosix } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
-import { entryPath, NAME } from '../../package.js';
+import { NAME } from '../../package.js';
 import { createOpenCodeParser } from '../../parsers/opencode.js';
+import { entrySource } from '../../process/installed-build.js';
 import type { Cli, Driver, Launch, Task } from '../agent.js';
 import { isAtLeast, tooOld } from '../cli.js';
 import { projectOf } from '../project.js';
@@ -17,12 +18,12 @@ import { ownLaunchDirectory, sessionDirectory } from './launch-directory.js';
 import { choseHostedProvider, hasProvider, HOSTED_PROVIDER } from './login.js';
 import { chooseModel } from './model.js';
 import { guardPolicy, permissionRules } from './permissions.js';
-import { findPersona, hasAgentFile } from './persona.js';
+import { findPersona, hasAgentFile, type Persona } from './persona.js';
 import { readProjectConfig, unloadedWarnings } from './project-config.js';
 import { providerLimits } from './providers.js';
 import { readServedConfig } from './served-config.js';
-import { readUserConfig, writeConfigCopy } from './user-config.js';
-import { rulesOf } from './user-rules.js';
+import { readUserConfig, writeConfigCopy, type ConfigSource, type UserConfig } from './user-config.js';
+import { isDenied, rulesOf, type Rule } from './user-rules.js';
 
 const GUARD_FILE = 'local-agent-hub-guard.mjs';
 const SCRIPTED_PROVIDER = 'hub-scripted';
@@ -38,6 +39,16 @@ export const driver: Driver = {
   },
 
   hasLogin: (cli) => hasProvider(cli, readUserConfig(cli.env).values),
+
+  async deniedReadTest(task, cli) {
+    const { userRules } = await readTaskConfig(task, cli);
+    const { root } = projectOf(task);
+    // A rule for every path takes the tool away, and singles out no file.
+    const lists = userRules.map((rules) =>
+      rules.filter(({ pattern, action }) => pattern !== '*' || action === 'allow'),
+    );
+    return (path) => isDenied(lists, 'read', [relativePosix(root, path), toPosix(path)]);
+  },
 
   // First runs on a new home race to create the database.
   restarts: [{ cause: /Failed query|database is locked|SQLITE_BUSY/i, pausesMs: [200, 400, 800, 1600, 3200] }],
@@ -57,31 +68,48 @@ export const driver: Driver = {
   }),
 };
 
-async function prepare(task: Task, installed: Cli): Promise<Launch> {
+/** All of OpenCode's config that bears on a task. */
+interface TaskConfig {
+  /** With the variables that a served config needs. */
+  cli: Cli;
+  served: Awaited<ReturnType<typeof readServedConfig>>;
+  user: UserConfig;
+  project: ConfigSource[];
+  persona: Persona;
+  userRules: Rule[][];
+  /** The hub's empty directory. */
+  own: string;
+}
+
+async function readTaskConfig(task: Task, installed: Cli): Promise<TaskConfig> {
   const served = await readServedConfig(installed);
   const cli = { ...installed, env: { ...installed.env, ...served.env } };
   const user = readUserConfig(cli.env, served.sources);
   const project = readProjectConfig(projectOf(task));
   const sources = [...user.sources, ...project];
-  const { config: configFolder, ...ownFolders } = openCodeFolders(cli.env);
   const own = ownLaunchDirectory(cli.stateDir, task.tempDir);
-  const directory = await sessionDirectory(task, cli, own);
-
   const persona = task.persona ? await findPersona(task.persona, task, cli, user, own) : {};
   // The agent that OpenCode would use by hand, whose restrictions hold for the hub's agent too.
   const usual = task.persona ?? sources.flatMap(({ values }) => asString(values.default_agent) ?? []).at(-1) ?? 'build';
   const { rules = [] } =
     !task.persona && hasAgentFile(usual, task, user) ? await findPersona(usual, task, cli, user, own) : persona;
   const userRules = [...sources.map(({ values }) => rulesOf(values, usual)), rules].filter((list) => list.length > 0);
+  return { cli, served, user, project, persona, userRules, own };
+}
+
+async function prepare(task: Task, installed: Cli): Promise<Launch> {
+  const { cli, served, user, project, persona, userRules, own } = await readTaskConfig(task, installed);
+  const { config: configFolder, ...ownFolders } = openCodeFolders(cli.env);
+  const directory = await sessionDirectory(task, cli, own);
   const { model, warning } = task.scriptedModelUrl
     ? { model: `${SCRIPTED_PROVIDER}/model` }
     : await chooseModel({ task, cli, user, project, persona, launchDirectory: own });
-  const limits = providerLimits(sources, cli.env);
+  const limits = providerLimits([...user.sources, ...project], cli.env);
 
   // A name that no other layer of config defines, so that nothing is merged into its rules.
   const agent = `hub-${task.runId}`;
   const guard = join(task.tempDir, GUARD_FILE);
-  copyFileSync(entryPath('opencode-guard'), guard);
+  writeFileSync(guard, entrySource('opencode-guard'));
   const hosted = choseHostedProvider(cli, user.values, model) ? [] : [HOSTED_PROVIDER];
   const config = {
     snapshot: false,

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { findFiltered, readCleanFilters } from '../../git/filter-attribute.js';
 import { splitNul, type Git } from '../../git/run-git.js';
 import { findBlobs, type Blob } from './blobs.js';
@@ -11,7 +12,7 @@ export interface Side extends Blob {
   mode: string;
 }
 
-export type Withheld = 'secret' | 'filtered';
+export type Withheld = 'secret' | 'filtered' | 'denied';
 
 export interface ChangedFile {
   /** Relative to `cwd`; the new name, if it has two. */
@@ -59,6 +60,11 @@ export async function listChangedFiles(
     trees,
   );
   for (const file of files) if (sidesOf(file).some(({ name }) => filtered.has(name))) file.withheld ??= 'filtered';
+  // A filtered file that was moved and edited shares nothing with its stored form but its name.
+  const movedAway = new Set(
+    files.flatMap(({ name, after }) => (!after && filtered.has(name) ? posix.basename(name) : [])),
+  );
+  for (const file of files) if (!file.before && movedAway.has(posix.basename(file.name))) file.withheld ??= 'filtered';
   return files;
 }
 

@@ -96,7 +96,16 @@ async function rebuildRun(hub: Hub, record: RunRecord, failure: HubError): Promi
   const events = readEvents(hub.settings.stateDir, runId);
   const transcript = new Transcript(hub.redact, Infinity);
   for (const { atMs, ...event } of events) transcript.add(event);
-  const facts: RunFacts = { agent, runId, cwd, mode, sessionId, warnings: [], durationMs: events.at(-1)?.atMs ?? 0 };
+  const facts: RunFacts = {
+    agent,
+    runId,
+    cwd,
+    mode,
+    sessionId,
+    usage: record.usage,
+    warnings: [],
+    durationMs: events.at(-1)?.atMs ?? 0,
+  };
   if (mode === 'workspace_write' && record.worktreeId)
     await salvageWorktree(hub, record.worktreeId, facts).catch(() => undefined);
   else if (mode === 'workspace_write') facts.warnings.push('It may have changed files, which could not be listed.');

@@ -25,8 +25,9 @@ export interface Overview extends Omit<RunRecord, 'version' | 'background' | 'ow
 /** A run as one row of a list, and all that there is to say of one that has not ended. */
 export async function overviewOf(hub: Hub, record: RunRecord): Promise<Overview> {
   const { runId, kind, status, label, model, mode, cwd, title, createdAt, sessionId, activity, memberIds } = record;
-  const elapsedMs =
-    (record.endedAt ? Date.parse(record.endedAt) : Date.now()) - Date.parse(record.startedAt ?? createdAt);
+  const until = record.endedAt ? Date.parse(record.endedAt) : Date.now();
+  // The clock may have been set back since.
+  const elapsedMs = Math.max(until - Date.parse(record.startedAt ?? createdAt), 0);
   const row = { runId, kind, status, agent: record.agent ?? label, model, mode, cwd, title, createdAt, elapsedMs };
   return { ...row, activity, sessionId, memberIds, patchPending: (await isPatchPending(hub, record)) || undefined };
 }

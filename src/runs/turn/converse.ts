@@ -42,11 +42,11 @@ export interface Ending extends Exit {
 export async function converse(conversation: Conversation): Promise<Ending> {
   const { driver, transcript, signal } = conversation;
   for (let restarts = 0; ; restarts++) {
-    const startedAt = Date.now();
+    const startedAt = performance.now();
     const ending = await runOnce(conversation);
     const { verdict, hasWork, stderr } = transcript;
     if (hasWork || verdict?.ok || ending.stoppedBy !== undefined) return ending;
-    if (verdict && Date.now() - startedAt > QUICK_FAILURE_MS) return ending;
+    if (verdict && performance.now() - startedAt > QUICK_FAILURE_MS) return ending;
 
     const cause = `${verdict?.message ?? ''}\n${stderr}`;
     const pauseMs = driver.restarts?.find((restart) => restart.cause.test(cause))?.pausesMs[restarts];

@@ -122,6 +122,8 @@ async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine
     if (kept) recorder.appendEvent({ ...kept, atMs: elapsedMs() });
     const activity = describeEvent(event);
     if (activity !== undefined) run.report(activity);
+    // At once, so that the spend of a run that is killed still counts.
+    if (event.type === 'usage') recorder.update({ usage: ownUsage(event.usage, launch.usageBefore) });
     if (event.type !== 'session') return;
     // At once, so that a run whose hub is killed can still be continued.
     remember(event.id, turn.session?.usageTotal);
