@@ -48,8 +48,11 @@ export function describeKeys(unknown: UnknownKey[]): string {
 /** Adds to `warnings` of a JSON result, and a block of its own to one in prose. */
 export function withWarning(reply: CallToolResult, warning: string): CallToolResult {
   const result = reply.structuredContent;
-  if (!isObject(result))
-    return { ...reply, content: [...reply.content, { type: 'text', text: `Warning: ${warning}` }] };
+  if (!isObject(result)) {
+    // A reply in prose has always been one block.
+    const texts = reply.content.flatMap((block) => (block.type === 'text' ? block.text : []));
+    return { ...reply, content: [{ type: 'text', text: [...texts, `Warning: ${warning}`].join('\n\n') }] };
+  }
   return { ...reply, ...jsonReply({ ...result, warnings: [...asArray(result.warnings), warning] }) };
 }
 

@@ -46,7 +46,7 @@ test('any other call goes on, with a warning that fits into its result', async (
   for (const reply of [result, page]) expect(JSON.stringify(reply).length).toBeLessThanOrEqual(10_000);
 
   const missing = await hub.callRaw('agent_cancel', { runId: 'x' });
-  expect(missing).toMatchObject({ isError: true, content: [{}, { text: expect.stringContaining('use run_id') }] });
+  expect(missing).toMatchObject({ isError: true, content: [{ text: expect.stringContaining('use run_id') }] });
 });
 
 test("the hook's hidden argument is no unknown key", async () => {
