@@ -6,7 +6,7 @@ import { listDirectory } from './common/files.js';
 import { HTTP_SETTINGS, wantsListener } from './config/http-settings.js';
 import { readSettings, type Env } from './config/setting.js';
 import { watchForShutdown } from './process/shutdown.js';
-import { createHub, type Hub } from './runs/hub.js';
+import { createHub, type Hub } from './hub/hub.js';
 import { createServer } from './server.js';
 import { StdioTransport } from './tools/protocol/stdio-transport.js';
 

@@ -5,13 +5,13 @@ import { JobSlots } from './policy/job-slots.js';
 import { redactDeep } from './policy/redact.js';
 import { ownBuild } from './process/installed-build.js';
 import { watchForShutdown } from './process/shutdown.js';
-import { review } from './review/review.js';
-import { compare } from './runs/compare.js';
-import { createHub, type CallContext, type Hub } from './runs/hub.js';
-import type { Job } from './runs/jobs.js';
-import { readRecord } from './runs/records/store.js';
+import { review } from './workflows/review/review.js';
+import { compare } from './workflows/compare/workflow.js';
+import { createHub, type CallContext, type Hub } from './hub/hub.js';
+import type { Job } from './workflows/jobs.js';
+import { readRecord } from './records/store.js';
 import { runAgent } from './runs/run-agent.js';
-import type { RunKind } from './runs/types.js';
+import type { RunKind } from './records/types.js';
 
 type Work = (hub: Hub, request: never, context: CallContext) => Promise<object>;
 

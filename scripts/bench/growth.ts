@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { JsonObject } from '../../src/common/json.js';
 import { PACKAGE_ROOT } from '../../src/package.js';
 import { createRedactor } from '../../src/policy/redact.js';
-import { newRunId, readRecord, runFile, runFolder } from '../../src/runs/records/store.js';
+import { newRunId, readRecord, runFile, runFolder } from '../../src/records/store.js';
 import { FAKE_CODEX, fakePrompt } from '../support/fake-cli.js';
 import { memoryMegabytes } from '../support/processes.js';
 import type { Stage } from '../support/stage.js';

@@ -1,5 +1,5 @@
 import type { Env } from '../../src/config/setting.js';
-import type { CompareEntry, CompareResult } from '../../src/runs/types.js';
+import type { CompareEntry, CompareResult } from '../../src/records/types.js';
 import { connectHub, type CallOptions, type HubClient } from '../support/hub-client.js';
 import { createStage } from '../support/stage.js';
 import { AGENT_IDS, POLICY, SCENARIO, type DemoAgent, type ModelKind } from './scenario.js';

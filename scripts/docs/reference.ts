@@ -1,7 +1,7 @@
 import { COMMANDS } from '../../src/cli/commands.js';
-import { ERROR_HINTS } from '../../src/common/errors.js';
+import { ERROR_CODES } from '../../src/common/error-codes.js';
 import { asArray, asNumber, asObject, asString, type JsonObject } from '../../src/common/json.js';
-import { createHub } from '../../src/runs/hub.js';
+import { createHub } from '../../src/hub/hub.js';
 import { TOOL_GROUPS } from '../../src/tools/groups.js';
 import { listedSchema } from '../../src/tools/input-schema.js';
 import type { Tool } from '../../src/tools/tool.js';
@@ -50,5 +50,5 @@ export async function commandsReference(): Promise<string> {
 
 /** The troubleshooting page is written by hand, but must explain every code. */
 export function unexplainedErrorCodes(page: string): string[] {
-  return Object.keys(ERROR_HINTS).filter((name) => !page.includes(code(name)));
+  return Object.keys(ERROR_CODES).filter((name) => !page.includes(code(name)));
 }

@@ -1,10 +1,10 @@
 import { binSetting } from '../../src/agents/agent.js';
-import { AGENTS } from '../../src/agents/table.js';
+import { BUILT_IN_AGENTS } from '../../src/agents/table.js';
 import { SETTING_GROUPS } from '../../src/config/all-settings.js';
 import { text, type Setting, type SettingGroup } from '../../src/config/setting.js';
 import { code, markdownTable } from './markdown.js';
 
-const PROGRAMS = AGENTS.map((agent): Setting<unknown> => ({
+const PROGRAMS = BUILT_IN_AGENTS.map((agent): Setting<unknown> => ({
   name: binSetting(agent),
   parse: text,
   default: undefined,

@@ -5,7 +5,7 @@ import { DELEGATE_SETTINGS } from '../config/delegate-settings.js';
 import { redactionWarnings, SENT_REDACTION_WARNING } from '../policy/redact.js';
 import { ask, defaultTargets, type AskContext } from '../providers/ask.js';
 import type { Answer, Target } from '../providers/types.js';
-import type { Hub } from '../runs/hub.js';
+import type { Hub } from '../hub/hub.js';
 import { cutMiddle } from './cut.js';
 import { readableDirectory } from './directory.js';
 import { cutNotice, keepAnswer } from './keep-answer.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../common/errors.js';
 import { writePrivateFile } from '../common/files.js';
 import { removeOldFiles } from '../common/old-files.js';
-import type { Hub } from '../runs/hub.js';
+import type { Hub } from '../hub/hub.js';
 
 /** Saves an answer that cannot be handed over whole, and gives the file. Undefined if that failed: then don't cut it. */
 export function keepAnswer(hub: Hub, text: string): string | undefined {

@@ -9,6 +9,8 @@ export interface Agent {
   /** Also the name of its program. */
   name: string;
   title: string;
+  /** The path or name of its program, where a setting gives one. */
+  program?: string;
   /** The command that installs it, or upgrades it. */
   install: string;
   login: string;

@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { HubError } from '../common/errors.js';
 import { listDirectory, readText } from '../common/files.js';
 import { expandHome, realPath } from '../common/paths.js';
-import { unquote, type Env } from '../config/setting.js';
+import type { Env } from '../config/setting.js';
 import { findProgram, isProgram, pathFolders } from '../process/find-program.js';
 import { binSetting, type Agent, type Executable } from './agent.js';
 
@@ -13,7 +13,7 @@ const SCRIPT = /\.[cm]?js$/i;
 /** Finds the CLI by its setting, else on PATH, else in the usual install folders. */
 export function resolveExecutable(agent: Agent, env: Env): Executable {
   const setting = binSetting(agent);
-  const chosen = expandHome(unquote(env[setting]));
+  const chosen = expandHome(agent.program ?? '');
   const notFound = (message: string): HubError =>
     new HubError(
       `${agent.name}_not_found`,

@@ -1,8 +1,9 @@
 import { HubError } from '../common/errors.js';
-import type { Agent } from './agent.js';
+import { unquote, type Env } from '../config/setting.js';
+import { binSetting, type Agent } from './agent.js';
 import { nativeCodex } from './codex/native.js';
 
-export const AGENTS: readonly Agent[] = [
+export const BUILT_IN_AGENTS: readonly Agent[] = [
   {
     name: 'codex',
     title: 'Codex',
@@ -35,21 +36,41 @@ export const AGENTS: readonly Agent[] = [
     login: 'claude auth login',
     apiKeys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
     homeFolders: ['.claude/local'],
-    load: () => import('./claude.js'),
+    load: () => import('./claude/driver.js'),
   },
 ];
 
-export const AGENT_NAMES: string[] = AGENTS.map(({ name }) => name);
+export const AGENT_NAMES: string[] = BUILT_IN_AGENTS.map(({ name }) => name);
 
 /** Who compares and reviews unless the caller says otherwise. */
 export const DEFAULT_MEMBERS: string[] = ['codex', 'opencode'];
 
-export function findAgent(name: string): Agent | undefined {
-  return AGENTS.find((agent) => agent.name === name.trim().toLowerCase());
+/** The agents that one hub knows. */
+export class AgentTable {
+  readonly all: readonly Agent[];
+
+  constructor(agents: readonly Agent[]) {
+    this.all = agents;
+  }
+
+  get names(): string[] {
+    return this.all.map(({ name }) => name);
+  }
+
+  find(name: string): Agent | undefined {
+    return this.all.find((agent) => agent.name === name.trim().toLowerCase());
+  }
+
+  require(name: string): Agent {
+    const agent = this.find(name);
+    if (agent) return agent;
+    throw new HubError('invalid_argument', `There is no agent "${name}".`, `Use one of ${this.names.join(', ')}.`);
+  }
 }
 
-export function requireAgent(name: string): Agent {
-  const agent = findAgent(name);
-  if (agent) return agent;
-  throw new HubError('invalid_argument', `There is no agent "${name}".`, `Use one of ${AGENT_NAMES.join(', ')}.`);
+/** The built-in agents, each with the program that the settings name for it. */
+export function buildAgentTable(env: Env): AgentTable {
+  return new AgentTable(
+    BUILT_IN_AGENTS.map((agent) => ({ ...agent, program: unquote(env[binSetting(agent)]) || undefined })),
+  );
 }

@@ -1,5 +1,5 @@
 import { plural } from '../common/text.js';
-import { applyRun, type ApplyResult } from '../runs/worktrees/apply.js';
+import { applyRun, type ApplyResult } from '../workflows/history/apply-run.js';
 import { defineCommand, JSON_OPTION, recordsHub, usageError, type Command } from './command.js';
 import { paint, plain, print, printJson } from './output.js';
 import { runIdFrom } from './run-options.js';

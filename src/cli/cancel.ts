@@ -1,4 +1,4 @@
-import { cancelRun } from '../runs/records/cancel.js';
+import { cancelRun } from '../workflows/history/cancel.js';
 import { defineCommand, JSON_OPTION, recordsHub, type Command } from './command.js';
 import { print, printJson } from './output.js';
 import { paintStatus } from './print-result.js';

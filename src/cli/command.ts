@@ -1,7 +1,7 @@
 import { parseArgs, type ParseArgsConfig } from 'node:util';
 import { HubError, messageOf } from '../common/errors.js';
 import { locateRepository } from '../git/locate.js';
-import type { Hub } from '../runs/hub.js';
+import type { Hub } from '../hub/hub.js';
 
 export interface Option {
   type: 'string' | 'boolean';

@@ -1,5 +1,5 @@
-import { compare, type CompareRequest } from '../runs/compare.js';
-import { startJob } from '../runs/jobs.js';
+import { compare, type CompareRequest } from '../workflows/compare/workflow.js';
+import { startJob } from '../workflows/jobs.js';
 import { defineCommand, JSON_OPTION, ownHub, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
 import { printResult } from './print-result.js';

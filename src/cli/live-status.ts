@@ -1,5 +1,5 @@
 import { oneLine } from '../common/text.js';
-import type { CallContext, Hub } from '../runs/hub.js';
+import type { CallContext, Hub } from '../hub/hub.js';
 import { wrapLines } from './columns.js';
 import { paint, plain } from './output.js';
 

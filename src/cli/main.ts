@@ -3,7 +3,7 @@ import type { Env } from '../config/setting.js';
 import { VERSION } from '../package.js';
 import { redactDeep } from '../policy/redact.js';
 import { watchForShutdown } from '../process/shutdown.js';
-import { createHub } from '../runs/hub.js';
+import { createHub } from '../hub/hub.js';
 import { parseCommandLine, USAGE_EXIT_CODE, usageError } from './command.js';
 import { COMMANDS } from './commands.js';
 import { commandHelp, overview } from './help.js';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { fstatSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { MAX_PROMPT_CHARS } from '../runs/turn/admit.js';
+import { MAX_PROMPT_CHARS } from '../runs/turn/check-request.js';
 import { usageError } from './command.js';
 import { printError } from './output.js';
 

@@ -1,7 +1,7 @@
 import { choice } from '../config/setting.js';
-import { review } from '../review/review.js';
-import { SCOPES, SEVERITIES, type ReviewRequest, type ReviewResult, type Severity } from '../review/types.js';
-import { startJob } from '../runs/jobs.js';
+import { review } from '../workflows/review/review.js';
+import { SCOPES, SEVERITIES, type ReviewRequest, type ReviewResult, type Severity } from '../workflows/review/types.js';
+import { startJob } from '../workflows/jobs.js';
 import { defineCommand, JSON_OPTION, ownHub, parseOption, usageError, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
 import { printResult } from './print-result.js';

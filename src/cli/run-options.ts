@@ -1,7 +1,7 @@
 import { DEFAULT_MEMBERS } from '../agents/table.js';
 import { MIN_TIMEOUT_SECONDS } from '../config/agent-settings.js';
 import { integer } from '../config/setting.js';
-import type { Hub } from '../runs/hub.js';
+import type { Hub } from '../hub/hub.js';
 import { parseOption, usageError, type Option } from './command.js';
 
 export const TIMEOUT_OPTION = {

@@ -1,8 +1,8 @@
 import { AGENT_NAMES } from '../agents/table.js';
-import { startJob } from '../runs/jobs.js';
+import { startJob } from '../workflows/jobs.js';
 import { parseMember } from '../runs/members.js';
 import { runAgent } from '../runs/run-agent.js';
-import type { RunRequest } from '../runs/types.js';
+import type { RunRequest } from '../records/types.js';
 import { defineCommand, JSON_OPTION, ownHub, usageError, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
 import { printResult } from './print-result.js';
@@ -26,7 +26,7 @@ export const command: Command = defineCommand({
     if (name === undefined) throw usageError(`Name an agent: ${AGENT_NAMES.join(', ')}.`);
     if (options.worktree && !options.write) throw usageError('--worktree is for changing files, so it needs --write.');
     const hub = ownHub(shared, { write: options.write });
-    const { agent, model } = parseMember(name);
+    const { agent, model } = parseMember(hub.agents, name);
     const request: RunRequest = {
       agent,
       timeoutSeconds: timeoutOption(options.timeout, hub),

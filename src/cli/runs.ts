@@ -1,8 +1,8 @@
 import { mapInBatches } from '../common/batches.js';
 import { formatDuration } from '../common/format.js';
 import { oneLine } from '../common/text.js';
-import { recentRuns } from '../runs/records/lookup.js';
-import { overviewOf, type Overview } from '../runs/records/views.js';
+import { recentRuns } from '../workflows/history/lookup.js';
+import { overviewOf, type Overview } from '../workflows/history/views.js';
 import { table } from './columns.js';
 import { defineCommand, JSON_OPTION, recordsHub, type Command } from './command.js';
 import { paint, plain, print, printError, printJson } from './output.js';

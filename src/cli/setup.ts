@@ -1,9 +1,9 @@
-import { AGENTS } from '../agents/table.js';
+import { BUILT_IN_AGENTS } from '../agents/table.js';
 import { HubError } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import { NAME } from '../package.js';
 import { createRedactor, redactDeep, type Redact } from '../policy/redact.js';
-import type { Hub } from '../runs/hub.js';
+import type { Hub } from '../hub/hub.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
 import { plain, print, printJson } from './output.js';
 import { claudePlugin } from './setup/claude-plugin.js';
@@ -89,7 +89,7 @@ function chooseHosts(
   throw new HubError(
     'setup_failed',
     `None of ${Object.keys(HOSTS).join(', ')} is installed.`,
-    `Install one, or add the JSON of \`setup --print\` to another host. ${AGENTS.map(({ title, install }) => `${title}: \`${install}\`.`).join(' ')}`,
+    `Install one, or add the JSON of \`setup --print\` to another host. ${BUILT_IN_AGENTS.map(({ title, install }) => `${title}: \`${install}\`.`).join(' ')}`,
   );
 }
 

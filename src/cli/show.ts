@@ -1,8 +1,8 @@
 import { revealControls } from '../common/text.js';
 import { choice } from '../config/setting.js';
-import { waitForRun } from '../runs/records/lookup.js';
-import { partOf, PARTS, summaryOf } from '../runs/records/views.js';
-import type { RunRecord } from '../runs/types.js';
+import { waitForRun } from '../workflows/history/lookup.js';
+import { partOf, PARTS, summaryOf } from '../workflows/history/views.js';
+import type { RunRecord } from '../records/types.js';
 import { defineCommand, JSON_OPTION, recordsHub, parseOption, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
 import { paint, plain, printError, printJson } from './output.js';

@@ -1,65 +1,46 @@
-/** Every error code, with the next step that a caller gets unless the error names a more exact one. */
-export const ERROR_HINTS = {
-  input_too_long: 'Shorten the input, or put the bulk in a file and name that file.',
-  invalid_argument: 'Correct the argument and call again.',
-  invalid_setting: 'Correct the setting and restart the hub. `local-agent-hub doctor` checks all of them.',
-  invalid_cwd: 'Pass the absolute path of the project directory as cwd.',
-  cwd_not_absolute: 'Pass the absolute path of the project directory as cwd.',
-  no_allowed_roots: "Set AGENT_ALLOWED_ROOTS in the hub's environment to the directories that agents may work in.",
-  cwd_not_found: 'Check the path: it must name an existing directory.',
-  cwd_outside_allowed: 'Use a directory inside AGENT_ALLOWED_ROOTS, or ask the user to add this one.',
-  write_not_allowed: 'Run read-only, or ask the user to set AGENT_ALLOW_WRITE=true for the hub.',
-  write_lock_conflict: 'Wait for the other run, cancel it, or use isolation "worktree" to work beside it.',
-  recursion_blocked: 'Do the task yourself: an agent that the hub started cannot start more agents.',
-  queue_full: 'Try again when a run has finished, or raise AGENT_MAX_CONCURRENCY (AGENT_MAX_JOBS for jobs).',
-  spawn_failed: 'Check that the CLI starts in a terminal. `local-agent-hub doctor` shows what the hub finds.',
-  sandbox_unavailable: 'Run `local-agent-hub doctor` for the fix.',
-  not_logged_in: 'Log in to the CLI in a terminal, or check the API key.',
-  rate_limited: 'Wait for the limit to reset, or use another agent or model.',
-  model_unreachable: "Check the network, the proxy and the provider's base URL.",
-  session_not_found: 'Pass a sessionId that this agent returned, or leave session_id out to start afresh.',
-  timeout: 'Continue with session_id, raise timeout_seconds, or use background.',
-  stalled: 'Continue with session_id. Raise AGENT_STALL_SECONDS if long silences are normal for this task.',
-  cancelled: 'Continue with session_id if the work is still wanted.',
-  interrupted: 'Continue with session_id, or start the task again.',
-  empty_answer: 'Ask for the answer with session_id, or try another model.',
-  nonzero_exit: "The message is the CLI's own. Correct what it names, such as the model, and try again.",
-  agent_error: "The message is the CLI's own. Correct what it names, such as the model, and try again.",
-  run_not_found: 'Call agent_result without run_id to list the runs that this hub can see.',
-  not_a_git_repo: 'Use a directory inside a git repository.',
-  git_failed: "Read git's message, and check that `git status` works in that directory.",
-  nothing_to_review: 'Make a change first, or choose another scope.',
-  patch_conflict: 'Nothing was changed and the patch is kept. Undo the clashing edits, or merge the diff by hand.',
-  storage_failed: 'Free some disk space, or point AGENT_STATE_DIR at a folder that you can write to.',
-  limit_exceeded: 'Wait, reset the advisor session, or raise the limit that the message names.',
-  invalid_response: "The model's text is included. Ask again, or use another model.",
-  provider_error: "Read the provider's message, and check the model name.",
-  setup_failed: 'Correct what the message names and run setup again. `setup --print` shows the entry to add by hand.',
-  restart_needed:
-    'Restart the hub: reconnect this MCP server in the host, or run the command again. Runs and jobs are kept.',
-  internal_error: 'This is a bug in the hub. Please report it with this message.',
-} as const;
+import { defaultsOf, type ErrorCode, type FailureKind } from './error-codes.js';
+import { wordRemedy, type Remedy, type Vocabulary } from './remedy.js';
 
-/** `<agent>_not_found` exists for every agent. */
-export type ErrorCode = keyof typeof ERROR_HINTS | `${string}_not_found`;
-
-export interface ErrorInfo {
+/** Why something failed, as data. */
+export interface Failure {
   code: ErrorCode;
   message: string;
+  kind: FailureKind;
+  /** When the provider will take requests again, in ISO 8601, if it said so. */
+  retryAt?: string;
+  remedy: Remedy;
+}
+
+/** A failure as a caller gets it, with its remedy in that caller's words. */
+export interface ErrorInfo extends Omit<Failure, 'remedy'> {
   hint: string;
 }
 
-/** A failure that the caller can act on. Anything else that is thrown is reported as `internal_error`. */
-export class HubError extends Error {
+/** A failure on its way up the stack. Anything else that is thrown is reported as `internal_error`. */
+export class HubError extends Error implements Failure {
   readonly code: ErrorCode;
-  readonly hint: string;
+  readonly kind: FailureKind;
+  readonly retryAt: string | undefined;
+  readonly remedy: Remedy;
 
-  constructor(code: keyof typeof ERROR_HINTS, message: string, hint?: string);
-  constructor(code: ErrorCode, message: string, hint: string);
-  constructor(code: ErrorCode, message: string, hint?: string) {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    remedy?: string | Remedy,
+    cause: Partial<Pick<Failure, 'kind' | 'retryAt'>> = {},
+  ) {
     super(message);
+    const [usualKind, usualRemedy] = defaultsOf(code);
+    const chosen = remedy ?? usualRemedy;
     this.code = code;
-    this.hint = hint ?? ERROR_HINTS[code as keyof typeof ERROR_HINTS];
+    this.kind = cause.kind ?? usualKind;
+    this.retryAt = cause.retryAt;
+    this.remedy = typeof chosen === 'string' ? [chosen] : chosen;
+  }
+
+  /** The remedy for an MCP host. */
+  get hint(): string {
+    return wordRemedy(this.remedy);
   }
 }
 
@@ -77,9 +58,18 @@ export function asHubError(error: unknown): HubError | undefined {
   return new HubError('storage_failed', messageOf(error), 'Free some disk space in AGENT_STATE_DIR and TMPDIR.');
 }
 
-export function toErrorInfo(error: unknown): ErrorInfo {
-  const { code, message, hint } = asHubError(error) ?? new HubError('internal_error', messageOf(error));
-  return { code, message, hint };
+export function toFailure(thrown: unknown): Failure {
+  const { code, message, kind, retryAt, remedy } =
+    asHubError(thrown) ?? new HubError('internal_error', messageOf(thrown));
+  return { code, message, kind, retryAt, remedy };
+}
+
+export function wordFailure({ code, message, kind, retryAt, remedy }: Failure, vocabulary?: Vocabulary): ErrorInfo {
+  return { code, message, hint: wordRemedy(remedy, vocabulary), kind, retryAt };
+}
+
+export function toErrorInfo(thrown: unknown, vocabulary?: Vocabulary): ErrorInfo {
+  return wordFailure(toFailure(thrown), vocabulary);
 }
 
 export function messageOf(error: unknown): string {

@@ -1,10 +1,11 @@
 import envPaths from 'env-paths';
+import { DURATIONS } from '../common/durations.js';
 import { absolutePath, choice, flag, integer, list, setting, text, type SettingValues } from './setting.js';
 
 export const TOOLSETS = ['agents', 'advisor', 'panel', 'delegate'] as const;
 export type Toolset = (typeof TOOLSETS)[number];
 
-export const MIN_TIMEOUT_SECONDS = 10;
+export const MIN_TIMEOUT_SECONDS: number = DURATIONS.minTimeout / 1000;
 const WEEK_SECONDS = 604_800;
 
 const folders = envPaths('local-agent-hub', { suffix: '' });

@@ -4,7 +4,7 @@ import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { asObject, parseJson, type JsonObject } from '../common/json.js';
 import type { HttpSettings } from '../config/http-settings.js';
-import type { Hub } from '../runs/hub.js';
+import type { Hub } from '../hub/hub.js';
 import { createServer } from '../server.js';
 import { invalidJsonReply, readMessage } from '../tools/protocol/read-message.js';
 import type { Exchange, Exchanges } from './exchanges.js';

@@ -5,7 +5,7 @@ import { HubError, messageOf } from '../common/errors.js';
 import { DEFAULT_PORTS, type HttpSettings } from '../config/http-settings.js';
 import type { SettingProblem } from '../config/setting.js';
 import { STOP_SIGNALS } from '../process/shutdown.js';
-import type { Hub } from '../runs/hub.js';
+import type { Hub } from '../hub/hub.js';
 import { Exchanges } from './exchanges.js';
 import { exposureProblem, urlHost } from './exposure.js';
 import type { Endpoint } from './mcp-endpoint.js';

@@ -1,17 +1,13 @@
-import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { execa, type Options } from 'execa';
 import { HubError } from '../common/errors.js';
 import type { Env } from '../config/setting.js';
 import { readLines, type LineHandlers } from './lines.js';
-import { identify, listProcesses } from './process-table.js';
 import { openSpool } from './spool.js';
-import { endTree, findMembers, isRunning, RUN_MARKER, type ProcessTree } from './tree.js';
-import { watchOver, type Watch } from './watchdog.js';
+import { trackTree } from './track-tree.js';
+import { RUN_MARKER } from './tree.js';
 
-/** Listing processes takes a second on Windows, and milliseconds elsewhere. */
-const TRACK_EVERY_MS = process.platform === 'win32' ? 15_000 : 1000;
 const DRAIN_MS = 500;
 
 export interface Supervised {
@@ -37,9 +33,7 @@ export interface Exit {
 /** Runs a CLI to its end. When this resolves, all of its output was read and none of its processes is left. */
 export async function supervise(run: Supervised): Promise<Exit> {
   const spool = await openSpool(run.tempDir);
-  const tree: ProcessTree = { marker: run.marker };
-  const watch = watchOver({ tree });
-  let tracker: NodeJS.Timeout | undefined;
+  const tree = trackTree(run.marker);
   try {
     run.signal.throwIfAborted();
     const child = execa(run.command, run.args, {
@@ -57,18 +51,13 @@ export async function supervise(run: Supervised): Promise<Exit> {
     if (child.pid === undefined) {
       throw new HubError('spawn_failed', `Cannot start ${run.command}: ${(await child).originalMessage ?? ''}`);
     }
-    tree.root = identify(child.pid);
-    watch.update({ tree });
-    const identified = identifyRoot(tree, child, watch);
-    tracker = setInterval(() => void trackMembers(tree, child, watch), TRACK_EVERY_MS);
+    tree.adopt(child, child.pid);
     child.stdin.on('error', () => undefined).end(run.input);
 
     const stop = new AbortController();
     const exited = once(child, 'exit', stop).catch(() => undefined);
     const aborted = once(run.signal, 'abort', stop).catch(() => undefined);
-    const gone = Promise.race([exited, aborted])
-      .then(() => identified)
-      .then(() => endTree(tree, child));
+    const gone = Promise.race([exited, aborted]).then(() => tree.end());
     try {
       await Promise.all([
         readLines(spool ? spool.follow(gone) : drain(child.stdout, gone), run.stdout),
@@ -82,28 +71,9 @@ export async function supervise(run: Supervised): Promise<Exit> {
     }
     return { exitCode: child.exitCode, signal: child.signalCode };
   } finally {
-    clearInterval(tracker);
-    watch.release();
+    tree.release();
     await spool?.close();
   }
-}
-
-type Child = Pick<ChildProcess, 'exitCode' | 'signalCode'>;
-
-/** Fills in the root's start time where that takes a query. After its exit, the pid may be another's. */
-async function identifyRoot(tree: ProcessTree, child: Child, watch: Watch): Promise<void> {
-  if (!tree.root || tree.root.started) return;
-  const { pid } = tree.root;
-  const started = (await listProcesses(pid))?.find((entry) => entry.pid === pid)?.started;
-  if (started === undefined || !isRunning(child)) return;
-  tree.root = { pid, started };
-  watch.update({ tree });
-}
-
-async function trackMembers(tree: ProcessTree, child: Child, watch: Watch): Promise<void> {
-  await identifyRoot(tree, child, watch);
-  tree.seen = (await findMembers(tree)) ?? tree.seen;
-  watch.update({ tree });
 }
 
 /** The stream's chunks. A stray process that holds the pipe open cannot keep the run from ending. */

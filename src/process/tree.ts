@@ -1,12 +1,12 @@
 import { execFile, type ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { DURATIONS } from '../common/durations.js';
 import type { ProcessEntry } from './listing/entry.js';
 import { listProcesses, mayExist, type ProcessId } from './process-table.js';
 
 /** Every process of a run inherits this variable, set to the run's id. */
 export const RUN_MARKER = 'LOCAL_AGENT_HUB_RUN';
 
-const TERM_GRACE_MS = 5000;
 const KILL_GRACE_MS = 1500;
 
 /** Enough to find a run's processes again, also from another process. */
@@ -34,7 +34,7 @@ export async function endTree(tree: ProcessTree, child?: Child): Promise<void> {
     const members = await findMembers({ ...tree, seen });
     seen = members ?? seen;
     const targets = members ? withChild(members, child) : await findUnlisted(tree, child);
-    const lateMs = performance.now() - (killAt ??= performance.now() + TERM_GRACE_MS);
+    const lateMs = performance.now() - (killAt ??= performance.now() + DURATIONS.termGrace);
     for (const pid of targets) {
       if (lateMs >= 0) signalProcess(pid, 'SIGKILL');
       else if (!asked.has(pid)) signalProcess(pid, 'SIGTERM');
@@ -62,7 +62,7 @@ async function findUnlisted({ root }: ProcessTree, child?: Child): Promise<numbe
   const taskkill = `${process.env.SystemRoot ?? 'C:\\Windows'}\\System32\\taskkill.exe`;
   for (const pid of withChild([], child)) {
     await new Promise((done) => {
-      execFile(taskkill, ['/T', '/F', '/PID', String(pid)], { timeout: TERM_GRACE_MS, windowsHide: true }, done);
+      execFile(taskkill, ['/T', '/F', '/PID', String(pid)], { timeout: DURATIONS.termGrace, windowsHide: true }, done);
     }).catch(() => undefined);
   }
   return withChild([], child);

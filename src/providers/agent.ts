@@ -1,6 +1,6 @@
 import { sumUsage } from '../common/usage.js';
 import { MIN_TIMEOUT_SECONDS } from '../config/agent-settings.js';
-import type { CallContext, Hub } from '../runs/hub.js';
+import type { CallContext, Hub } from '../hub/hub.js';
 import { runAgentForAnswer } from '../runs/run-agent.js';
 import { splitThinking } from './thinking.js';
 import type { AgentTarget, Question, RawAnswer } from './types.js';

@@ -3,9 +3,9 @@ import { asArray, asNumber } from '../common/json.js';
 import { oneLine } from '../common/text.js';
 import { sumUsage, type TokenUsage } from '../common/usage.js';
 import { redactionWarnings } from '../policy/redact.js';
-import type { CallContext, Hub } from '../runs/hub.js';
-import { logModelCall } from '../runs/usage/log.js';
-import { request, type Patience } from './request.js';
+import type { CallContext, Hub } from '../hub/hub.js';
+import { logModelCall } from '../records/spend/log.js';
+import { request, type TimeLimit } from './request.js';
 import { splitThinking } from './thinking.js';
 import type { ApiTarget, Question, RawAnswer, Reply } from './types.js';
 
@@ -64,12 +64,12 @@ export async function embedTexts(
   hub: Hub,
   target: ApiTarget,
   texts: string[],
-  patience: Patience,
+  timeLimit: TimeLimit,
   context: CallContext,
 ): Promise<{ vectors: number[][]; usage?: TokenUsage }> {
   const { embed } = await loadApi(target);
   const input = texts.map(hub.redact);
-  const { usage, ...reply } = await request(hub, target, patience, context, (attempt) => embed(attempt, input));
+  const { usage, ...reply } = await request(hub, target, timeLimit, context, (attempt) => embed(attempt, input));
   logModelCall(hub, { provider: target.provider, model: target.model, usage });
   const vectors = reply.vectors.map((vector) => asArray(vector).map((value) => asNumber(value) ?? NaN));
   const usable = (vector: number[]): boolean =>
@@ -82,10 +82,10 @@ export async function embedTexts(
 export async function offeredModels(
   hub: Hub,
   target: ApiTarget,
-  patience: Patience,
+  timeLimit: TimeLimit,
   context: CallContext,
 ): Promise<string[]> {
-  return request(hub, target, patience, context, (await loadApi(target)).listModels);
+  return request(hub, target, timeLimit, context, (await loadApi(target)).listModels);
 }
 
 /** A provider's message can be a whole web page, and can echo the key. */

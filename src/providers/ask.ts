@@ -1,7 +1,7 @@
 import { HubError, toErrorInfo } from '../common/errors.js';
 import { redactionWarnings, SENT_REDACTION_WARNING } from '../policy/redact.js';
-import type { CallContext, Hub } from '../runs/hub.js';
-import { installedAgents } from '../runs/installed.js';
+import type { CallContext, Hub } from '../hub/hub.js';
+import { installedAgents } from '../hub/installed.js';
 import { agentTarget } from './targets.js';
 import type { Answer, Question, RawAnswer, Target } from './types.js';
 
@@ -47,7 +47,7 @@ export async function ask(target: Target, question: Question, context: AskContex
 /** Who answers when no setting names a model: at least one agent. `settingName` is the way to name one. */
 export function defaultTargets({ hub, agentsAllowed }: AskContext, settingName: string): [Target, ...Target[]] {
   if (!agentsAllowed) throw noAgents(`Set ${settingName}`);
-  const [first, ...others] = installedAgents(hub).map(agentTarget);
+  const [first, ...others] = installedAgents(hub).map((name) => agentTarget(hub.agents, name));
   if (first) return [first, ...others];
   const hint = `Install a coding CLI and log in to it, or set ${settingName}.`;
   throw new HubError('invalid_setting', 'No model is set, and no agent is installed.', hint);

@@ -1,4 +1,5 @@
-import { ERROR_HINTS, HubError, type ErrorCode } from '../common/errors.js';
+import type { ErrorCode } from '../common/error-codes.js';
+import { HubError } from '../common/errors.js';
 import { asNumber, asObject, asString, parseJson } from '../common/json.js';
 import type { ApiTarget } from './types.js';
 
@@ -67,7 +68,7 @@ export function notAReply(target: ApiTarget, body: unknown): HubError {
   return new HubError('provider_error', message, 'Check that the base URL and the provider belong together.');
 }
 
-function classify(target: ApiTarget, status = 0): [ErrorCode, string] {
+function classify(target: ApiTarget, status = 0): [code: ErrorCode, hint?: string] {
   if (status >= 300 && status < 400) {
     return [
       'provider_error',
@@ -88,7 +89,7 @@ function classify(target: ApiTarget, status = 0): [ErrorCode, string] {
   if (status === 408 || status >= 500)
     return ['provider_error', 'The provider is in trouble. Try later, or use another model.'];
   const code = status === 429 ? 'rate_limited' : 'provider_error';
-  return [code, ERROR_HINTS[code]];
+  return [code];
 }
 
 function readError(body: unknown): { said: string; tags: string; impliedStatus?: number } {

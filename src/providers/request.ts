@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HubError } from '../common/errors.js';
 import { DEFAULT_TIMEOUT_MS } from '../config/provider-settings.js';
-import type { CallContext, Hub } from '../runs/hub.js';
+import type { CallContext, Hub } from '../hub/hub.js';
 import { cancelled } from './cancelled.js';
 import { withConnection } from './connection.js';
 import { ProviderFailure } from './failure.js';
@@ -10,7 +10,7 @@ import type { ApiTarget, Attempt } from './types.js';
 const MAX_ATTEMPTS = 3;
 const FIRST_BACKOFF_MS = 500;
 
-export interface Patience {
+export interface TimeLimit {
   /** For one attempt. No further attempt starts once this long has passed in all. */
   timeoutMs?: number;
   /** The setting behind `timeoutMs`. */
@@ -21,7 +21,7 @@ export interface Patience {
 export async function request<Result>(
   hub: Hub,
   target: ApiTarget,
-  { timeoutMs = DEFAULT_TIMEOUT_MS, timeoutName }: Patience,
+  { timeoutMs = DEFAULT_TIMEOUT_MS, timeoutName }: TimeLimit,
   { signal, onProgress }: CallContext,
   use: (attempt: Attempt) => Promise<Result>,
 ): Promise<Result> {

@@ -1,4 +1,4 @@
-import { AGENT_NAMES } from '../agents/table.js';
+import { buildAgentTable, type AgentTable } from '../agents/table.js';
 import { HubError } from '../common/errors.js';
 import { PROVIDER_SETTINGS, type ProviderSettings, type TokenParam } from '../config/provider-settings.js';
 import { readSettings, unquote, type Env } from '../config/setting.js';
@@ -27,11 +27,12 @@ const API_PROVIDERS = new Map<string, ApiProvider>([
 /** `AGENT`, `AGENT:MODEL`, `ollama:MODEL`, or an OpenRouter id. */
 export function memberTarget(env: Env, member: string): Target {
   const name = member.trim();
-  if (isAgentMember(name)) return agentTarget(name);
+  const agents = buildAgentTable(env);
+  if (isAgentMember(agents, name)) return agentTarget(agents, name);
   const ollamaModel = /^ollama\s*:\s*(\S+)$/i.exec(name)?.[1];
   if (ollamaModel) return { ...apiTarget(env, 'ollama', { model: ollamaModel }), label: `ollama:${ollamaModel}` };
   if (/^[^\s/:]+\/\S+$/.test(name)) return apiTarget(env, 'openrouter', { model: name });
-  const forms = `an agent (${AGENT_NAMES.join(', ')}), AGENT:MODEL, ollama:MODEL or an OpenRouter id (maker/model)`;
+  const forms = `an agent (${agents.names.join(', ')}), AGENT:MODEL, ollama:MODEL or an OpenRouter id (maker/model)`;
   throw new HubError('invalid_argument', `"${name}" is not ${forms}.`);
 }
 
@@ -40,19 +41,21 @@ export function chosenTarget(env: Env, prefix: string, choice: ProviderChoice, u
   const { model, baseUrl, apiKey } = choice;
   const name = choice.provider ?? ((model ?? baseUrl ?? apiKey) ? usual : undefined);
   if (name === undefined) return undefined;
-  if (isAgentMember(name)) return agentTarget(model ? `${parseMember(name).agent}:${model}` : name);
+  const agents = buildAgentTable(env);
+  if (isAgentMember(agents, name))
+    return agentTarget(agents, model ? `${parseMember(agents, name).agent}:${model}` : name);
 
   const provider = API_PROVIDERS.get(name.toLowerCase().replaceAll('_', '-'));
   if (!provider) {
-    const known = [...new Set(API_PROVIDERS.values()), ...AGENT_NAMES].join(', ');
+    const known = [...new Set(API_PROVIDERS.values()), ...agents.names].join(', ');
     throw new HubError('invalid_setting', `${prefix}_PROVIDER="${name}" is not valid: expected one of ${known}.`);
   }
   if (!model) throw new HubError('invalid_setting', `${prefix}_MODEL is required for the provider ${provider}.`);
   return apiTarget(env, provider, { ...choice, model }, `${prefix}_API_KEY`);
 }
 
-export function agentTarget(member: string): Target {
-  const { agent, model, label } = parseMember(member);
+export function agentTarget(agents: AgentTable, member: string): Target {
+  const { agent, model, label } = parseMember(agents, member);
   return { kind: 'agent', provider: agent, model, label };
 }
 

@@ -1,6 +1,6 @@
-import { distance } from '../review/citations/source-text.js';
-import { citationWords } from '../review/markdown.js';
-import type { FindingWithCode, Remark } from '../review/types.js';
+import { distance } from '../workflows/review/citations/source-text.js';
+import { citationWords } from '../workflows/review/markdown.js';
+import type { FindingWithCode, Remark } from '../workflows/review/types.js';
 import { codeRow } from './diff.js';
 import { renderInlineMarkdown, renderMarkdown } from './markdown.js';
 import { markup, type Content, type Markup } from './markup.js';

@@ -1,6 +1,6 @@
 import { revealControls } from '../common/text.js';
 import { NAME } from '../package.js';
-import { CITATION_NOTE, SEVERITIES, type FindingWithCode } from '../review/types.js';
+import { CITATION_NOTE, SEVERITIES, type FindingWithCode } from '../workflows/review/types.js';
 import { renderColumns } from './columns.js';
 import { renderDiff } from './diff.js';
 import { renderFindings } from './findings.js';

@@ -1,5 +1,5 @@
 import { clip, oneLine } from '../common/text.js';
-import type { TimedEvent } from '../runs/types.js';
+import type { TimedEvent } from '../records/types.js';
 import type { Step } from './page.js';
 
 const MAX_TEXT_CHARS = 200;

@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Task } from '../agents/agent.js';
 import { openCli } from '../agents/cli.js';
-import { requireAgent } from '../agents/table.js';
 import { withTempDirectory } from '../process/temp-directory.js';
-import type { Hub } from './hub.js';
+import type { Hub } from '../hub/hub.js';
 
 /** Makes the test for an absolute path that the settings of any of `agents` forbid it to read in `cwd`. */
 export async function deniedReadTest(
@@ -14,7 +13,7 @@ export async function deniedReadTest(
 ): Promise<(path: string) => boolean> {
   const testOf = (name: string): Promise<(path: string) => boolean> =>
     withTempDirectory(async (tempDir) => {
-      const agent = requireAgent(name);
+      const agent = hub.agents.require(name);
       const limits = { write: false, confineReads: true, allowNetwork: false, sandboxed: false };
       const paths = { cwd, roots: [cwd], protectedPaths: [], tempDir, scratchDir: tempDir };
       const task: Task = { runId: randomUUID(), prompt: '', passEnv: [], ...limits, ...paths };

@@ -1,13 +1,12 @@
 import type { Agent } from '../agents/agent.js';
 import { cliVersion, openCli } from '../agents/cli.js';
-import { AGENTS } from '../agents/table.js';
 import { toErrorInfo, type ErrorInfo } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import { VERSION } from '../package.js';
 import { redactDeep } from '../policy/redact.js';
 import { findSystemProgram } from '../process/find-program.js';
 import { findSandbox } from '../process/sandbox/choose.js';
-import type { Hub } from './hub.js';
+import type { Hub } from '../hub/hub.js';
 
 export interface AgentStatus {
   agent: Agent;
@@ -36,7 +35,7 @@ export async function health(hub: Hub, signal: AbortSignal): Promise<JsonObject>
   const { settings } = hub;
   const [choice, ...agents] = await Promise.all([
     findSandbox(settings.sandbox, hub.env),
-    ...AGENTS.map((agent) => inspectAgent(hub, agent, signal)),
+    ...hub.agents.all.map((agent) => inspectAgent(hub, agent, signal)),
   ]);
   const perAgent = agents.flatMap(({ agent, version }): [string, unknown][] => [
     [`${agent.name}Installed`, version !== undefined],

@@ -1,6 +1,6 @@
-import { DEFAULT_MEMBERS, findAgent, requireAgent } from '../agents/table.js';
+import { DEFAULT_MEMBERS, type AgentTable } from '../agents/table.js';
 import { HubError } from '../common/errors.js';
-import type { CompareEntry, RunResult } from './types.js';
+import type { CompareEntry, RunResult } from '../records/types.js';
 
 export const MAX_MEMBERS = 8;
 
@@ -12,22 +12,22 @@ export interface Member {
 }
 
 /** A model id may hold colons of its own. */
-export function parseMember(text: string): Member {
+export function parseMember(agents: AgentTable, text: string): Member {
   const [name = '', ...rest] = text.split(':');
-  const agent = requireAgent(name).name;
+  const agent = agents.require(name).name;
   const model = rest.join(':').trim();
   return model ? { agent, model, label: `${agent}:${model}` } : { agent, label: agent };
 }
 
-export function isAgentMember(text: string): boolean {
-  return findAgent(text.split(':', 1)[0] ?? '') !== undefined;
+export function isAgentMember(agents: AgentTable, text: string): boolean {
+  return agents.find(text.split(':', 1)[0] ?? '') !== undefined;
 }
 
-export function parseMembers(list: readonly string[] = []): Member[] {
+export function parseMembers(agents: AgentTable, list: readonly string[] = []): Member[] {
   const named = list.filter((text) => text.trim());
   if (named.length > MAX_MEMBERS)
     throw new HubError('invalid_argument', `At most ${MAX_MEMBERS} agents can take part.`);
-  return (named.length > 0 ? named : DEFAULT_MEMBERS).map(parseMember);
+  return (named.length > 0 ? named : DEFAULT_MEMBERS).map((text) => parseMember(agents, text));
 }
 
 export function compareEntry(member: string, result: RunResult): CompareEntry {

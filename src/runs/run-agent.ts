@@ -1,18 +1,17 @@
-import { findAgent, requireAgent } from '../agents/table.js';
 import { setAwakeTimer, type AwakeTimer } from '../common/awake-time.js';
 import { HubError } from '../common/errors.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
 import { REDACTED, REDACTION_WARNING } from '../policy/redact.js';
 import { withTempDirectory } from '../process/temp-directory.js';
-import type { CallContext, Hub } from './hub.js';
-import { pruneSoon } from './records/prune.js';
-import { Recorder } from './records/recorder.js';
-import { admit, tidyRequest } from './turn/admit.js';
-import { buildResult, rawAnswerOf } from './turn/build-result.js';
+import type { CallContext, Hub } from '../hub/hub.js';
+import { pruneSoon } from './prune.js';
+import { Recorder } from '../records/recorder.js';
+import { checkRequest, normalizeRequest } from './turn/check-request.js';
+import { buildResult, rawAnswerOf } from './turn/build-outcome.js';
 import type { Run } from './turn/state.js';
 import { takeTurn } from './turn/take-turn.js';
-import { Transcript } from './turn/transcript.js';
-import type { RunRequest, RunResult } from './types.js';
+import { EventTotals } from './turn/event-totals.js';
+import type { RunRequest, RunResult } from '../records/types.js';
 
 /**
  * The one way to start an agent: allowlist → write gate → slot → directory lock → CLI → parser → redactor.
@@ -38,12 +37,12 @@ export async function runAgentForAnswer(hub: Hub, request: RunRequest, context: 
 
 async function runAndRecord(
   hub: Hub,
-  untidy: RunRequest,
+  given: RunRequest,
   context: CallContext,
 ): Promise<{ result: RunResult; rawAnswer: string }> {
-  const request = tidyRequest(untidy);
+  const request = normalizeRequest(given);
   const { model, mode } = request;
-  const agent = findAgent(request.agent)?.name ?? request.agent;
+  const agent = hub.agents.find(request.agent)?.name ?? request.agent;
   const label = request.label ?? agent;
   const recorder = new Recorder(
     hub,
@@ -56,7 +55,7 @@ async function runAndRecord(
     request,
     context,
     recorder,
-    transcript: new Transcript(hub.redact, hub.settings.maxOutputBytes),
+    totals: new EventTotals(hub.redact, hub.settings.maxOutputBytes),
     facts: { agent, runId: recorder.record.runId, cwd: request.cwd ?? '', mode, warnings: [] },
     report(activity) {
       recorder.noteActivity(activity);
@@ -71,21 +70,21 @@ async function runAndRecord(
   if (recorder.warning) result.warnings.push(recorder.warning);
   context.onProgress?.(result.status, label);
   pruneSoon(hub);
-  return { result, rawAnswer: rawAnswerOf(run.transcript, !result.ok) };
+  return { result, rawAnswer: rawAnswerOf(run.totals, !result.ok) };
 }
 
 /** Resolves to the reason why the agent failed, if it did, and throws the reason why it could not run. */
 async function checkAndRun(run: Run): Promise<unknown> {
   const { hub, request, context, recorder } = run;
   const { runId } = recorder.record;
-  const agent = requireAgent(request.agent);
+  const agent = hub.agents.require(request.agent);
   const { driver } = await agent.load();
   run.driver = driver;
 
   const cwd = request.cwd === undefined ? undefined : authorizeDirectory(hub.settings.allowedRoots, request.cwd);
   run.facts.cwd = cwd ?? '';
   recorder.record.cwd = cwd;
-  const { timeoutSeconds, session } = admit(hub, agent, driver, request, context);
+  const { timeoutSeconds, session } = checkRequest(hub, agent, driver, request, context);
 
   const timeoutMs = timeoutSeconds * 1000;
   const onWait = (): void => {

@@ -1,4 +1,4 @@
-import type { Mode, RunResult } from '../runs/types.js';
+import type { Mode, RunResult } from '../records/types.js';
 import type { ScriptedAgent } from './agents/scripted-agent.js';
 import { attemptsFor, SUB_AGENT_PROMPT, type Attempt } from './attempts.js';
 import { refusingLayer, type Layer } from './layers.js';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Hub } from '../runs/hub.js';
+import type { Hub } from '../hub/hub.js';
 import { runId } from './arguments.js';
 import { defineTool, jsonReply, type Tool } from './tool.js';
 
@@ -14,8 +14,8 @@ export function agentApply({ settings }: Hub): Tool {
     openWorld: false,
     async run({ run_id: id, action = 'apply' }, { hub }) {
       const [{ applyRun }, { fitResult }] = await Promise.all([
-        import('../runs/worktrees/apply.js'),
-        import('../runs/fit-result.js'),
+        import('../workflows/history/apply-run.js'),
+        import('./results/fit-result.js'),
       ]);
       return jsonReply(fitResult(await applyRun(hub, id, action), settings.maxResultChars));
     },

@@ -10,6 +10,6 @@ export function agentCancel(): Tool {
     readOnly: false,
     openWorld: false,
     run: async (args, { hub }) =>
-      jsonReply(await (await import('../runs/records/cancel.js')).cancelRun(hub, args.run_id)),
+      jsonReply(await (await import('../workflows/history/cancel.js')).cancelRun(hub, args.run_id)),
   });
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Hub } from '../runs/hub.js';
+import type { Hub } from '../hub/hub.js';
 import { agents, background, cwd, prompt, shortText, timeoutSeconds } from './arguments.js';
 import { callOrStartJob } from './call-or-job.js';
 import { defineTool, type Tool } from './tool.js';
@@ -33,7 +33,7 @@ export function agentCompare(hub: Hub): Tool {
       };
       return callOrStartJob(
         'compare',
-        async () => (await import('../runs/compare.js')).compare,
+        async () => (await import('../workflows/compare/workflow.js')).compare,
         request,
         args.background,
         call,

@@ -19,7 +19,7 @@ export function agentResult(): Tool {
     openWorld: false,
     alwaysLoad: true,
     async run({ run_id: runIds, wait_seconds: waitSeconds = 0, part = 'summary', offset }, call) {
-      const { queryResults } = await import('../runs/records/query.js');
+      const { queryResults } = await import('./results/query.js');
       const hub = { ...call.hub, settings: { ...call.hub.settings, maxResultChars: call.maxResultChars } };
       return jsonReply(await queryResults(hub, { runIds, waitSeconds, part, offset }, call));
     },

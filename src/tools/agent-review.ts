@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { REVIEW_TIMEOUT_SECONDS, SCOPES, type ReviewRequest } from '../review/types.js';
-import type { Hub } from '../runs/hub.js';
+import { REVIEW_TIMEOUT_SECONDS, SCOPES, type ReviewRequest } from '../workflows/review/types.js';
+import type { Hub } from '../hub/hub.js';
 import { agents, background, cwd, shortText, timeoutSeconds } from './arguments.js';
 import { callOrStartJob, type Work } from './call-or-job.js';
 import { defineTool, type Tool } from './tool.js';
@@ -24,7 +24,7 @@ export function agentReview(hub: Hub): Tool {
     openWorld: true,
     alwaysLoad: true,
     run({ timeout_seconds, background, ...rest }, call) {
-      const load = async (): Promise<Work<ReviewRequest>> => (await import('../review/review.js')).review;
+      const load = async (): Promise<Work<ReviewRequest>> => (await import('../workflows/review/review.js')).review;
       return callOrStartJob('review', load, { ...rest, timeoutSeconds: timeout_seconds }, background, call);
     },
   });

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { MIN_TIMEOUT_SECONDS } from '../config/agent-settings.js';
-import type { Hub } from '../runs/hub.js';
+import type { Hub } from '../hub/hub.js';
 import { MAX_MEMBERS } from '../runs/members.js';
 
 // Codex strips defaults and bounds from a schema, so descriptions state the ones that matter.

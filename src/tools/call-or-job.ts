@@ -1,6 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
-import type { CallContext, Hub } from '../runs/hub.js';
-import type { RunKind } from '../runs/types.js';
+import type { CallContext, Hub } from '../hub/hub.js';
+import type { RunKind } from '../records/types.js';
 import { preloadForRuns } from './preload.js';
 import { jsonReply, type ToolCall } from './tool.js';
 
@@ -16,8 +16,8 @@ export async function callOrStartJob<Request extends object>(
 ): Promise<CallToolResult> {
   const { hub } = call;
   await preloadForRuns();
-  const { fitResult } = await import('../runs/fit-result.js');
-  const startJob: Work<Request> = async () => (await import('../runs/jobs.js')).startJob(hub, kind, request);
+  const { fitResult } = await import('./results/fit-result.js');
+  const startJob: Work<Request> = async () => (await import('../workflows/jobs.js')).startJob(hub, kind, request);
   const work = background ? startJob : await load();
   const result = await work(hub, request, call);
   return jsonReply(fitResult(result, call.maxResultChars));

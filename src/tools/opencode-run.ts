@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Hub } from '../runs/hub.js';
+import type { Hub } from '../hub/hub.js';
 import { cwd, prompt, shortText } from './arguments.js';
 import { runOneAgent, runOptions, runToolHints } from './run-tool.js';
 import { defineTool, type Tool } from './tool.js';

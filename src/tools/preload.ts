@@ -1,16 +1,16 @@
 // An upgrade removes the chunks that a running hub has not loaded yet. So a call that pays for an answer loads all the
 // code that it may need before it begins, and does not begin once the hub on disk is another.
-import { AGENT_NAMES, requireAgent } from '../agents/table.js';
+import { BUILT_IN_AGENTS } from '../agents/table.js';
 import { assertBuildInPlace } from '../process/installed-build.js';
 
 /** Includes what it takes to collect or cancel a run afterwards. */
 export async function preloadForRuns(): Promise<void> {
   assertBuildInPlace();
   await Promise.all([
-    ...AGENT_NAMES.map((name) => requireAgent(name).load()),
-    import('../runs/fit-result.js'),
-    import('../runs/records/query.js'),
-    import('../runs/records/cancel.js'),
+    ...BUILT_IN_AGENTS.map((agent) => agent.load()),
+    import('./results/fit-result.js'),
+    import('./results/query.js'),
+    import('../workflows/history/cancel.js'),
   ]);
 }
 

@@ -1,9 +1,8 @@
+import { DURATIONS } from '../common/durations.js';
 import { oneLine } from '../common/text.js';
 import type { Redact } from '../policy/redact.js';
 
 const MIN_GAP_MS = 250;
-/** One host drops a call that has been silent for 60 s. */
-const HEARTBEAT_MS = 10_000;
 const MAX_MESSAGE_CHARS = 300;
 
 export interface ProgressReporter {
@@ -18,13 +17,13 @@ export function startProgress(send: (progress: number, message: string) => void,
   let count = 0;
   let sentAt = -Infinity;
   let stopped = false;
-  let timer = setTimeout(flush, HEARTBEAT_MS);
+  let timer = setTimeout(flush, DURATIONS.progressHeartbeat);
 
   function flush(): void {
     sentAt = performance.now();
     const doing = oneLine(redact([...latest.values()].join(' | ')), MAX_MESSAGE_CHARS) || 'working';
     send(++count, `${doing} (${Math.round((sentAt - startedAt) / 1000)} s)`);
-    timer = setTimeout(flush, HEARTBEAT_MS);
+    timer = setTimeout(flush, DURATIONS.progressHeartbeat);
   }
 
   return {

@@ -1,7 +1,7 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import type { Hub } from '../runs/hub.js';
-import type { RunRequest } from '../runs/types.js';
+import type { Hub } from '../hub/hub.js';
+import type { RunRequest } from '../records/types.js';
 import { background, shortText, timeoutSeconds } from './arguments.js';
 import { callOrStartJob, type Work } from './call-or-job.js';
 import type { Tool, ToolCall } from './tool.js';

@@ -1,6 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type * as z from 'zod';
-import type { CallContext, Hub } from '../runs/hub.js';
+import type { CallContext, Hub } from '../hub/hub.js';
 
 export interface ToolCall extends CallContext {
   hub: Hub;

@@ -2,14 +2,15 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { toml } from '../../src/agents/codex/toml.js';
 import { resolveExecutable } from '../../src/agents/resolve.js';
-import { requireAgent } from '../../src/agents/table.js';
+import { buildAgentTable } from '../../src/agents/table.js';
 import { FAKE_CODEX, fakePrompt, onPosix } from '../support/fake.js';
 import { createWorkbench, REAL_CLIS_BIN } from '../support/workbench.js';
 
-const codex = requireAgent('codex');
+const findCodex = (env) => resolveExecutable(buildAgentTable(env).require('codex'), env);
+const codex = buildAgentTable({}).require('codex');
 
 test("unwraps Codex's npm launcher to the native binary", () => {
-  expect(resolveExecutable(codex, { PATH: REAL_CLIS_BIN })).toMatchObject({
+  expect(findCodex({ PATH: REAL_CLIS_BIN })).toMatchObject({
     command: expect.stringMatching(/vendor.[\w-]+.bin.codex(\.exe)?$/),
     args: [],
   });
@@ -24,14 +25,14 @@ test('unwraps a .cmd shim in a folder with spaces, and refuses any other batch f
     '"%_prog%"  "%dp0%\\node_modules\\tool\\cli.js" %*',
   ];
   const shim = bench.write('Program Files/codex.cmd', lines.join('\r\n'), 0o755);
-  expect(resolveExecutable(codex, { AGENT_CODEX_BIN: `"${shim}"` })).toEqual({
+  expect(findCodex({ AGENT_CODEX_BIN: `"${shim}"` })).toEqual({
     path: shim,
     command: process.execPath,
     args: [script],
   });
 
   const batch = bench.write('other.cmd', '@echo hi', 0o755);
-  expect(() => resolveExecutable(codex, { AGENT_CODEX_BIN: batch })).toThrow('starts no shell');
+  expect(() => findCodex({ AGENT_CODEX_BIN: batch })).toThrow('starts no shell');
 });
 
 test.skipIf(!onPosix)('finds a CLI under nvm with a bare PATH, and never one in the project', async () => {

@@ -2,11 +2,11 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { writePrivateFile } from '../../src/common/files.js';
 import { findRepository } from '../../src/git/repository.js';
-import { createHub } from '../../src/runs/hub.js';
-import { newRunId, runFile } from '../../src/runs/records/store.js';
-import { applyRun } from '../../src/runs/worktrees/apply.js';
-import { collectWork, workingDirectory } from '../../src/runs/worktrees/collect.js';
-import { createWorktree } from '../../src/runs/worktrees/lifecycle.js';
+import { createHub } from '../../src/hub/hub.js';
+import { newRunId, runFile } from '../../src/records/store.js';
+import { applyRun } from '../../src/workflows/history/apply-run.js';
+import { collectWork, workingDirectory } from '../../src/workspaces/worktrees/collect.js';
+import { createWorktree } from '../../src/workspaces/worktrees/lifecycle.js';
 import { createWorkbench } from '../support/workbench.js';
 
 export const asRoot = process.getuid?.() === 0;

@@ -2,8 +2,8 @@ import { execSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { createHub } from '../../src/runs/hub.js';
-import { prune } from '../../src/runs/records/prune.js';
+import { createHub } from '../../src/hub/hub.js';
+import { prune } from '../../src/runs/prune.js';
 import { createFakeBench, eventually, onLinux, onPosix, WRITE } from '../support/fake.js';
 import { filesIn } from './patch-bench.js';
 

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { sideBySide, table, wrapLines } from '../../src/cli/columns.js';
 import { COMMANDS } from '../../src/cli/commands.js';
 import { entryPath } from '../../src/package.js';
-import { readRequest } from '../../src/runs/records/store.js';
+import { readRequest } from '../../src/records/store.js';
 import { createFakeBench, fakePrompt, onLinux, onPosix } from '../support/fake.js';
 
 const UNSET = { env: { AGENT_ALLOWED_ROOTS: undefined } };

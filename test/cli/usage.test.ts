@@ -1,7 +1,7 @@
 import { appendFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { reportUsage } from '../../src/runs/usage/report.js';
+import { reportUsage } from '../../src/records/spend/report.js';
 import { completion, ollamaReply, startStub } from '../support/stub-api.js';
 import { createWorkbench } from '../support/workbench.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createHub } from '../../src/runs/hub.js';
+import { createHub } from '../../src/hub/hub.js';
 import { createWorkbench } from '../support/workbench.js';
 
 test.each([

@@ -6,7 +6,7 @@ import { createClaudeParser } from '../../src/parsers/claude.js';
 import { createCodexParser } from '../../src/parsers/codex.js';
 import { createOpenCodeParser } from '../../src/parsers/opencode.js';
 import { readLines } from '../../src/process/lines.js';
-import { Transcript } from '../../src/runs/turn/transcript.js';
+import { Transcript } from '../../src/runs/turn/event-totals.js';
 
 const PARSERS = { codex: createCodexParser, opencode: createOpenCodeParser, claude: createClaudeParser };
 const answer = (text, more = {}) => ({ ok: true, answer: text, ...more });

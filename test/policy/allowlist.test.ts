@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { isInside } from '../../src/common/paths.js';
 import { authorizeDirectory } from '../../src/policy/allowlist.js';
-import { createHub } from '../../src/runs/hub.js';
+import { createHub } from '../../src/hub/hub.js';
 
 const base = realpathSync.native(mkdtempSync(join(tmpdir(), 'allowlist-')));
 const root = join(base, 'my app');

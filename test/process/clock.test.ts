@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { setAwakeTimer } from '../../src/common/awake-time.js';
 import { takeFileLock } from '../../src/policy/file-lock.js';
-import { readRecord } from '../../src/runs/records/store.js';
+import { readRecord } from '../../src/records/store.js';
 import { createFakeBench, eventually, onLinux } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 import { createFaults, done, JOB, resultOf } from './rig.js';

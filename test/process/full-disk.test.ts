@@ -5,7 +5,7 @@ import { execaSync } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { entryPath } from '../../src/package.js';
 import { openSpool } from '../../src/process/spool.js';
-import { allRunIds, readRecord, runFile } from '../../src/runs/records/store.js';
+import { allRunIds, readRecord, runFile } from '../../src/records/store.js';
 import { createFakeBench, eventually, onLinux } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 import { done, JOB, resultOf, startHubBy } from './rig.js';

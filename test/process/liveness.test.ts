@@ -6,7 +6,7 @@ import { JobSlots } from '../../src/policy/job-slots.js';
 import { lockDirectory } from '../../src/policy/write-lock.js';
 import { livenessOf } from '../../src/process/liveness.js';
 import { thisProcess } from '../../src/process/process-table.js';
-import { readRecord } from '../../src/runs/records/store.js';
+import { readRecord } from '../../src/records/store.js';
 import { createFakeBench, eventually, onLinux, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 import { createFaults, done, JOB, resultOf } from './rig.js';

@@ -8,8 +8,8 @@ import { ADVICE_SCHEMA } from '../../src/advice/advisor/advice.js';
 import { embedTexts } from '../../src/providers/api.js';
 import { ask } from '../../src/providers/ask.js';
 import { MAX_REPLY_BYTES } from '../../src/providers/connection.js';
-import { createHub } from '../../src/runs/hub.js';
-import { readModelCalls } from '../../src/runs/usage/log.js';
+import { createHub } from '../../src/hub/hub.js';
+import { readModelCalls } from '../../src/records/spend/log.js';
 import { completion, failure, MADE_UP_KEY, ollamaReply, startStub, type StubReply } from '../support/stub-api.js';
 
 const PROVIDERS = ['openai-compatible', 'openrouter', 'anthropic', 'ollama'];

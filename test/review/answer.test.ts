@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { parseAnswer } from '../../src/review/answer.js';
+import { parseAnswer } from '../../src/workflows/review/answer.js';
 
 const finding = { file: 'a.js', line: 3, quote: 'x', title: 'Wrong', detail: 'Why.', severity: 'high' };
 const answer = { verdict: 'request_changes', summary: 'One problem.', findings: [finding] };

@@ -1,9 +1,9 @@
 import { createRedactor } from '../../src/policy/redact.js';
-import { budgetDiff } from '../../src/review/change/budget.js';
-import { withChange } from '../../src/review/change/with-change.js';
-import { checkCitations } from '../../src/review/citations/check.js';
-import { reviewedCode } from '../../src/review/citations/reviewed-code.js';
-import type { ReviewRequest } from '../../src/review/types.js';
+import { budgetDiff } from '../../src/workflows/review/change/budget.js';
+import { withChange } from '../../src/workflows/review/change/with-change.js';
+import { checkCitations } from '../../src/workflows/review/citations/check.js';
+import { reviewedCode } from '../../src/workflows/review/citations/reviewed-code.js';
+import type { ReviewRequest } from '../../src/workflows/review/types.js';
 import type { Workbench } from '../support/workbench.js';
 
 export type Cite = [file: string, line: number | null, quote: string];

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { locateQuote } from '../../src/review/citations/locate-quote.js';
-import { SourceText } from '../../src/review/citations/source-text.js';
+import { locateQuote } from '../../src/workflows/review/citations/locate-quote.js';
+import { SourceText } from '../../src/workflows/review/citations/source-text.js';
 
 const before = new SourceText([
   'function pay(user, order) {',

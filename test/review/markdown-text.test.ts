@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { describe, expect, it } from 'vitest';
-import { codeBlock, inline, quoted } from '../../src/review/markdown-text.js';
+import { codeBlock, inline, quoted } from '../../src/workflows/review/markdown-text.js';
 
 const renderer = new MarkdownIt({ html: true });
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { livenessOf } from '../../src/process/liveness.js';
 import { signalProcess } from '../../src/process/tree.js';
-import { readRecord } from '../../src/runs/records/store.js';
+import { readRecord } from '../../src/records/store.js';
 import { createFakeBench, eventually, fakePrompt, onLinux, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 

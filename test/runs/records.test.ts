@@ -2,10 +2,10 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fitResult } from '../../src/runs/fit-result.js';
-import { createHub } from '../../src/runs/hub.js';
-import { prune } from '../../src/runs/records/prune.js';
-import { readRecord } from '../../src/runs/records/store.js';
+import { fitResult } from '../../src/tools/results/fit-result.js';
+import { createHub } from '../../src/hub/hub.js';
+import { prune } from '../../src/runs/prune.js';
+import { readRecord } from '../../src/records/store.js';
 import { createFakeBench, eventually, fakePrompt, onPosix, WRITE } from '../support/fake.js';
 
 const done = { answer: 'Done.' };

@@ -4,7 +4,7 @@ import { ADVISOR_SETTINGS, type AdvisorSettings } from '../../config/advisor-set
 import { redactDeep, redactionWarnings } from '../../policy/redact.js';
 import { defaultTargets, noAgents, type AskContext } from '../../providers/ask.js';
 import type { Target } from '../../providers/types.js';
-import { installedAgents } from '../../runs/installed.js';
+import { installedAgents } from '../../hub/installed.js';
 import { advisorSetup, requireValid } from '../setup.js';
 import { fitAdvisorResult } from './fit.js';
 import { callsLeft, extend, newSession, type Session } from './session.js';

@@ -6,7 +6,7 @@ import { readJson, writePrivateFile } from '../../common/files.js';
 import { asObject } from '../../common/json.js';
 import { takeFileLock } from '../../policy/file-lock.js';
 import { cancelled } from '../../providers/cancelled.js';
-import type { CallContext } from '../../runs/hub.js';
+import type { CallContext } from '../../hub/hub.js';
 import { Session, type SessionStore } from './session.js';
 
 /** A lock whose heartbeat stands still for this long was left by a hub that died. */

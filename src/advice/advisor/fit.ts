@@ -1,6 +1,6 @@
 import { isObject } from '../../common/json.js';
 import { clip } from '../../common/text.js';
-import type { Hub } from '../../runs/hub.js';
+import type { Hub } from '../../hub/hub.js';
 import { cutNotice, keepAnswer } from '../keep-answer.js';
 
 /** Codes, verdicts and hints are shorter than this, so they are never cut. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { HubError } from '../../common/errors.js';
 import { ADVISOR_SETTINGS, type AdvisorSettings } from '../../config/advisor-settings.js';
-import type { CallContext } from '../../runs/hub.js';
+import type { CallContext } from '../../hub/hub.js';
 import { Advice } from './advice.js';
 
 const MINUTE_MS = 60_000;

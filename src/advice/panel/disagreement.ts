@@ -3,7 +3,7 @@ import type { TokenUsage } from '../../common/usage.js';
 import { DEFAULT_EMBED_MODEL, PANEL_SETTINGS } from '../../config/panel-settings.js';
 import type { AskContext } from '../../providers/ask.js';
 import type { ApiTarget, Target } from '../../providers/types.js';
-import type { Hub } from '../../runs/hub.js';
+import type { Hub } from '../../hub/hub.js';
 import { embeddingTarget, type PanelSetup } from '../setup.js';
 import type { Opinion } from './opinion.js';
 
@@ -37,8 +37,8 @@ export async function measureDisagreement(
   const { embedTexts, describeFailure } = await import('../../providers/api.js');
   try {
     const texts = opinions.map(({ text }) => head(text, MAX_EMBEDDED_CHARS));
-    const patience = { timeoutMs, timeoutName: PANEL_SETTINGS.timeoutMs.name };
-    const { vectors, usage } = await embedTexts(hub, embedder, texts, patience, context);
+    const timeLimit = { timeoutMs, timeoutName: PANEL_SETTINGS.timeoutMs.name };
+    const { vectors, usage } = await embedTexts(hub, embedder, texts, timeLimit, context);
     const points = opinions.map(({ member }, index) => ({ label: member.label, vector: vectors[index] ?? [] }));
     const pairs = points.flatMap((a, index) =>
       points.slice(index + 1).map((b) => ({ a, b, distance: cosineDistance(a.vector, b.vector) })),

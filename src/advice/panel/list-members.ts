@@ -3,7 +3,7 @@ import { describeFailure, offeredModels } from '../../providers/api.js';
 import type { AskContext } from '../../providers/ask.js';
 import { agentTarget } from '../../providers/targets.js';
 import type { ApiTarget, Target } from '../../providers/types.js';
-import { installedAgents } from '../../runs/installed.js';
+import { installedAgents } from '../../hub/installed.js';
 import { PANEL_CHOICE, panelSetup, requireValid } from '../setup.js';
 import { embedderFor } from './disagreement.js';
 
@@ -16,7 +16,7 @@ export async function listMembers(context: AskContext): Promise<string> {
   const { hub, agentsAllowed } = context;
   const setup = requireValid(panelSetup(hub.env));
   const agents = agentsAllowed ? installedAgents(hub) : [];
-  const { members = agents.map(agentTarget), synthesizer } = setup;
+  const { members = agents.map((name) => agentTarget(hub.agents, name)), synthesizer } = setup;
 
   const catalogs = new Map<string, Promise<string[]>>();
   const availability = async (target: ApiTarget): Promise<string> => {

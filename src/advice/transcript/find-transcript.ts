@@ -1,5 +1,5 @@
 import { messageOf } from '../../common/errors.js';
-import type { Hub } from '../../runs/hub.js';
+import type { Hub } from '../../hub/hub.js';
 import { readTranscript, type Transcript } from './read-transcript.js';
 import { redeemTicket } from './ticket.js';
 

@@ -1,18 +1,17 @@
-import { binSetting, type Agent, type Cli } from '../../agents/agent.js';
+import { type Agent, type Cli } from '../../agents/agent.js';
 import { openCli } from '../../agents/cli.js';
 import { findSandboxAround } from '../../agents/outer-sandbox.js';
-import { AGENTS } from '../../agents/table.js';
 import { messageOf } from '../../common/errors.js';
 import { oneLine } from '../../common/text.js';
 import { unquote } from '../../config/setting.js';
 import { findProgram, pathFolders } from '../../process/find-program.js';
 import { findSandbox } from '../../process/sandbox/choose.js';
 import { inspectAgent, type AgentStatus } from '../../runs/health.js';
-import type { Hub } from '../../runs/hub.js';
+import type { Hub } from '../../hub/hub.js';
 import { fail, ok, warn, type Check } from './check.js';
 
 export async function checkAgents(hub: Hub, signal: AbortSignal): Promise<Check[]> {
-  const statuses = await Promise.all(AGENTS.map((agent) => inspectAgent(hub, agent, signal)));
+  const statuses = await Promise.all(hub.agents.all.map((agent) => inspectAgent(hub, agent, signal)));
   const checks = (await Promise.all(statuses.map((status) => checkAgent(hub, status, signal)))).flat();
   const usable = statuses.filter(({ problem }) => !problem).map(({ agent }) => agent);
   if (usable.length > 0) return [...checks, ...checkBilling(hub, usable)];
@@ -23,7 +22,7 @@ async function checkAgent(hub: Hub, status: AgentStatus, signal: AbortSignal): P
   const { agent, executable = '', version = '', problem } = status;
   if (problem) {
     // Nobody needs all of the CLIs, but one that a setting names is meant to be there.
-    const merelyAbsent = problem.code === `${agent.name}_not_found` && !unquote(hub.env[binSetting(agent)]);
+    const merelyAbsent = problem.code === `${agent.name}_not_found` && agent.program === undefined;
     return [(merelyAbsent ? warn : fail)(agent.name, problem.message, problem.hint)];
   }
   const cli = openCli(agent, hub, signal);

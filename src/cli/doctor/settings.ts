@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { adviceProblems } from '../../advice/setup.js';
 import { binSetting } from '../../agents/agent.js';
-import { AGENTS } from '../../agents/table.js';
+import { BUILT_IN_AGENTS } from '../../agents/table.js';
 import { SETTING_GROUPS } from '../../config/all-settings.js';
 import { HTTP_SETTINGS, wantsListener } from '../../config/http-settings.js';
 import { readSettings, type Env, type SettingGroup } from '../../config/setting.js';
@@ -10,7 +10,10 @@ import { fail, ok, warn, type Check } from './check.js';
 
 const GROUPS: SettingGroup[] = Object.values(SETTING_GROUPS);
 const SETTINGS = GROUPS.flatMap((group) => Object.values(group));
-const KNOWN_NAMES = [...SETTINGS.flatMap(({ name, aliases = [] }) => [name, ...aliases]), ...AGENTS.map(binSetting)];
+const KNOWN_NAMES = [
+  ...SETTINGS.flatMap(({ name, aliases = [] }) => [name, ...aliases]),
+  ...BUILT_IN_AGENTS.map(binSetting),
+];
 const OWN_PREFIX = /^(?:AGENT|ADVISOR|DELEGATE|SECOND_OPINION)_/i;
 
 export function checkSettings(env: Env): Check[] {

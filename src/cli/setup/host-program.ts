@@ -1,15 +1,14 @@
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { resolveExecutable } from '../../agents/resolve.js';
-import { requireAgent } from '../../agents/table.js';
 import { HubError } from '../../common/errors.js';
 import { ancestors } from '../../common/paths.js';
 import { oneLine } from '../../common/text.js';
 import type { Env } from '../../config/setting.js';
 import { pathFolders, pathVariable } from '../../process/find-program.js';
 import { probe } from '../../process/probe.js';
-import type { Hub } from '../../runs/hub.js';
-import { installedAgents } from '../../runs/installed.js';
+import type { Hub } from '../../hub/hub.js';
+import { installedAgents } from '../../hub/installed.js';
 import type { SetupContext, Step } from './host.js';
 
 const TIMEOUT_MS = 120_000;
@@ -30,7 +29,7 @@ export function installedHosts(hub: Hub): string[] {
 export async function runHost(name: string, args: string[], context: SetupContext, input?: string): Promise<string> {
   const { hub, signal } = context;
   const env = withoutProjectPrograms(hub.env);
-  const program = resolveExecutable(requireAgent(name), env);
+  const program = resolveExecutable(hub.agents.require(name), env);
   const { exitCode, stdout, stderr } = await probe(program.command, [...program.args, ...args], {
     cwd: homedir(),
     env,

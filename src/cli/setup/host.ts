@@ -1,4 +1,4 @@
-import type { Hub } from '../../runs/hub.js';
+import type { Hub } from '../../hub/hub.js';
 import type { Registration, ServerEntry } from './registration.js';
 
 export interface SetupContext {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { openCodeFolders } from '../../agents/opencode/folders.js';
 import { asArray, asObject, isObject, type JsonObject } from '../../common/json.js';
 import { NAME } from '../../package.js';
-import type { Hub } from '../../runs/hub.js';
+import type { Hub } from '../../hub/hub.js';
 import { editConfig, readConfig, sameValue } from './config-file.js';
 import { addition, removal, type Host } from './host.js';
 import { parseJsonc, removeProperty, setProperty } from './jsonc.js';

@@ -1,10 +1,10 @@
 import type { Agent, Driver } from '../../agents/agent.js';
-import type { CallContext, Hub } from '../hub.js';
-import type { Recorder } from '../records/recorder.js';
-import type { KnownSession } from '../records/sessions.js';
-import type { RunRequest } from '../types.js';
-import type { RunFacts } from './build-result.js';
-import type { Transcript } from './transcript.js';
+import type { CallContext, Hub } from '../../hub/hub.js';
+import type { Recorder } from '../../records/recorder.js';
+import type { KnownSession } from '../../records/sessions.js';
+import type { RunRequest } from '../../records/types.js';
+import type { RunFacts } from './build-outcome.js';
+import type { EventTotals } from './event-totals.js';
 
 /** One run in progress. Each step adds what it learns, so a result can be built wherever the run ends. */
 export interface Run {
@@ -12,7 +12,7 @@ export interface Run {
   request: RunRequest;
   context: CallContext;
   recorder: Recorder;
-  transcript: Transcript;
+  totals: EventTotals;
   facts: RunFacts;
   driver?: Driver;
   /** Says what the run is doing, to the caller and in the record. */

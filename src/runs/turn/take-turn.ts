@@ -9,19 +9,19 @@ import type { Usage } from '../../common/usage.js';
 import { gitDirectories } from '../../git/locate.js';
 import type { AgentEvent } from '../../parsers/events.js';
 import { chooseSandbox } from '../../process/sandbox/choose.js';
-import { realStateDir } from '../hub.js';
-import { installedAgents } from '../installed.js';
-import { rememberSession } from '../records/sessions.js';
+import { realStateDir } from '../../hub/hub.js';
+import { installedAgents } from '../../hub/installed.js';
+import { rememberSession } from '../../records/sessions.js';
 import { buildCommandLine, type CommandLine } from './command-line.js';
-import { converse, type Ending } from './converse.js';
+import { followAgent, type Ending } from './follow-agent.js';
 import { describeEvent } from './describe-event.js';
-import { judge } from './judge.js';
+import { findFailure } from './find-failure.js';
 import type { Run, Turn } from './state.js';
 import { openWorkspace, type Workspace } from './workspace.js';
 
 /** Runs the CLI in a locked workspace. Resolves to the reason why it failed, if it did. */
 export async function takeTurn(run: Run, turn: Turn): Promise<unknown> {
-  const { hub, facts, transcript } = run;
+  const { hub, facts, totals } = run;
   const workspace = await openWorkspace(run, turn);
   try {
     const cli = openInstalledCli(run, turn);
@@ -37,10 +37,10 @@ export async function takeTurn(run: Run, turn: Turn): Promise<unknown> {
     } finally {
       await workspace.collectChanges();
     }
-    return await judge({
+    return await findFailure({
       cli,
       driver: turn.driver,
-      transcript,
+      totals,
       ending,
       changedFiles: workspace.hasChanged(),
       redact: hub.redact,
@@ -108,7 +108,7 @@ async function prepareLaunch(
 }
 
 async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine: CommandLine): Promise<Ending> {
-  const { hub, request, recorder, transcript, facts } = run;
+  const { hub, request, recorder, totals, facts } = run;
   const remember = (id: string, usageTotal?: Usage): void => {
     // Only a write turn that asks to work in place ends a session's isolation.
     const leavesWorktree = request.isolation === 'none' && request.mode === 'workspace_write';
@@ -131,12 +131,12 @@ async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine
   };
 
   const keepRawEvents = request.outputMode === 'events';
-  const ending = await converse({
+  const ending = await followAgent({
     driver: turn.driver,
     tempDir: turn.tempDir,
     signal: turn.signal,
     commandLine,
-    transcript,
+    totals,
     keepRawEvents,
     onEvent,
     input: launch.input,
@@ -149,11 +149,10 @@ async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine
   facts.signal = ending.signal;
   facts.durationMs = elapsedMs();
   if (turn.session) facts.sessionId = request.sessionId;
-  if (keepRawEvents) facts.events = transcript.rawEvents;
-  if (transcript.usage && transcript.sessionId) remember(transcript.sessionId, transcript.usage);
-  facts.usage = ownUsage(transcript.usage, launch.usageBefore);
-  if (transcript.usage && !facts.usage)
-    facts.warnings.push("Usage is left out: the session's earlier total is not known.");
+  if (keepRawEvents) facts.events = totals.rawEvents;
+  if (totals.usage && totals.sessionId) remember(totals.sessionId, totals.usage);
+  facts.usage = ownUsage(totals.usage, launch.usageBefore);
+  if (totals.usage && !facts.usage) facts.warnings.push("Usage is left out: the session's earlier total is not known.");
   return ending;
 }
 

@@ -8,14 +8,14 @@ import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { lockDirectory } from '../../policy/write-lock.js';
 import { lockCheckout, recoverJournals } from '../../workspaces/apply/recover.js';
 import { watchExecutedLater } from '../../workspaces/executed-later/scan.js';
-import { authorizeRepository } from '../authorize-repository.js';
-import { realStateDir } from '../hub.js';
-import { collectWork, workingDirectory } from '../worktrees/collect.js';
-import { createWorktree, removeWorktree } from '../worktrees/lifecycle.js';
-import { prepareForFollowUp } from '../worktrees/patch.js';
-import { readWorktree, saveWorktree, worktreePaths, type Worktree } from '../worktrees/store.js';
+import { authorizeRepository } from '../../workspaces/authorize-repository.js';
+import { realStateDir } from '../../hub/hub.js';
+import { collectWork, workingDirectory } from '../../workspaces/worktrees/collect.js';
+import { createWorktree, removeWorktree } from '../../workspaces/worktrees/lifecycle.js';
+import { prepareForFollowUp } from '../../workspaces/worktrees/patch.js';
+import { readWorktree, saveWorktree, worktreePaths, type Worktree } from '../../workspaces/worktrees/store.js';
 import type { Run, Turn } from './state.js';
-import { watchForChanges, type Changes } from './watch-changes.js';
+import { watchForChanges, type Changes } from '../../workspaces/watch-changes.js';
 
 /** Where a run works: the caller's directory, a worktree, or an empty directory. */
 export interface Workspace {
@@ -142,7 +142,7 @@ async function inWorktree(
     close() {
       try {
         // A worktree in which the agent never began is of no use to anybody.
-        if (!earlier && !run.transcript.hasWork && !changedThisTurn) {
+        if (!earlier && !run.totals.hasWork && !changedThisTurn) {
           removeWorktree(stateDir, id);
           facts.worktree = undefined;
         } else if (worktree && !wasLaunched) saveWorktree(stateDir, worktree);

@@ -1,0 +1,147 @@
+import { writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { makePrivateDirectory } from '../../common/files.js';
+import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
+import { expandHome } from '../../common/paths.js';
+import type { Env } from '../../config/setting.js';
+import { createClaudeParser } from '../../parsers/claude.js';
+import { mayHaveShell, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
+import { deniedReadTest, readRestrictions, readSettings } from './restrictions.js';
+import { askCli, askCliOnce, tooOld } from '../cli.js';
+
+const READ_TOOLS = ['Read', 'Grep', 'Glob'];
+/** Tools that Claude Code may add to those it was given, and that touch no file. */
+const HARMLESS_TOOLS = ['ToolSearch', 'EndConversation', 'StructuredOutput', 'TaskOutput', 'TaskStop', 'advisor'];
+const NO_SHELL =
+  'Claude Code had no shell: its settings ask for its own sandbox around commands, which the hub does not start.';
+const SIGN_IN_SETTINGS = ['env', 'apiKeyHelper', 'awsAuthRefresh', 'awsCredentialExport', 'gcpAuthRefresh'];
+const OTHER_KEPT_SETTINGS = [
+  'forceLoginMethod',
+  'forceLoginOrgUUID',
+  'model',
+  'modelOverrides',
+  'advisorModel',
+  'effortLevel',
+  'maxEffortLevel',
+  'alwaysThinkingEnabled',
+  'cleanupPeriodDays',
+];
+/** What the user's next session would run or obey. */
+const CUSTOMISATIONS = ['settings.json', 'CLAUDE.md', 'agents', 'commands', 'hooks', 'local', 'plugins', 'skills'];
+
+/** Otherwise `@/any/path` in a prompt inlines that file. */
+const FIXED_ENV = { CLAUDE_CODE_DISABLE_ATTACHMENTS: '1', DISABLE_AUTOUPDATER: '1' };
+
+export const driver: Driver = {
+  hasOwnSandbox: false,
+  sessionIdPattern: UUID,
+  createParser: createClaudeParser,
+  prepare: (task, cli) => Promise.resolve(prepare(task, cli)),
+
+  // With an origin, the restrictions also list what the organisation denies.
+  deniedReadTest: (task, cli) =>
+    Promise.resolve(deniedReadTest(readRestrictions({ ...task, origin: task.cwd }, configFolder(cli)).settings)),
+
+  async checkVersion(cli) {
+    if ((await askCliOnce(cli, ['--help'])).includes('--safe-mode')) return;
+    throw await tooOld(cli, 'without --safe-mode, hooks and plugins still run');
+  },
+
+  hasLogin: async (cli) => (await askCli(cli, ['auth', 'status'])).exitCode === 0,
+
+  resultFields: ({ tools, fileChanges }) => ({ tools, fileChanges }),
+};
+
+function configFolder({ env }: Cli): string {
+  return env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
+}
+
+function prepare(task: Task, cli: Cli): Launch {
+  const configDir = configFolder(cli);
+  const restrictions = readRestrictions(task, configDir);
+  const settings = { ...keptSettings(task, readSettings(join(configDir, 'settings.json'))), ...restrictions.settings };
+  const settingsFile = join(task.tempDir, 'settings.json');
+  writeFileSync(settingsFile, JSON.stringify(settings));
+  if (task.sandboxed) makePrivateDirectory(configDir);
+
+  const shell = mayHaveShell(task) && restrictions.allowsShell ? ['Bash'] : [];
+  const permissionMode = task.write ? 'acceptEdits' : 'dontAsk';
+  const tools = [...READ_TOOLS, ...(task.write ? ['Edit', 'Write'] : []), ...shell];
+  const preapproved = [...(task.confineReads ? [] : READ_TOOLS), ...shell];
+  const otherDirectories = task.write ? [task.scratchDir] : task.roots.filter((root) => root !== task.cwd);
+
+  return {
+    args: [
+      ...['-p', '--output-format', 'stream-json', '--verbose', '--safe-mode', '--strict-mcp-config'],
+      // No settings file is loaded as it is: an allow rule in the user's own would open the whole disk.
+      ...['--setting-sources', '', '--settings', settingsFile],
+      ...['--tools', tools.join(','), '--permission-mode', permissionMode],
+      ...(preapproved.length > 0 ? ['--allowedTools', preapproved.join(',')] : []),
+      ...otherDirectories.flatMap((directory) => ['--add-dir', directory]),
+      ...(task.model ? ['--model', task.model] : []),
+      ...(task.effort ? ['--effort', task.effort] : []),
+      ...(task.session ? ['--resume', task.session.id] : []),
+    ],
+    env: {
+      ...FIXED_ENV,
+      CLAUDE_CODE_TMPDIR: task.scratchDir,
+      ...(task.scriptedModelUrl && scriptedEnvironment(task.scriptedModelUrl, cli.env)),
+    },
+    cwd: task.cwd,
+    // A leading slash would run as a command, and "succeed" without a model call.
+    input: /^\s*\//.test(task.prompt) ? `Task:\n${task.prompt}` : task.prompt,
+    warnings: [...restrictions.warnings, ...(mayHaveShell(task) && shell.length === 0 ? [NO_SHELL] : [])],
+    leftMode: (event) => unexpectedStart(event, tools, permissionMode),
+    access: {
+      readable: [join(homedir(), '.claude.json'), ...pathsInCommand(asString(settings.apiKeyHelper) ?? '')],
+      writable: [configDir],
+      protected: CUSTOMISATIONS.map((name) => join(configDir, name)),
+    },
+  };
+}
+
+/** The user's sign-in and model, and nothing that grants or runs anything else. */
+function keptSettings(task: Task, user: JsonObject): JsonObject {
+  const names = [...(task.scriptedModelUrl ? [] : SIGN_IN_SETTINGS), ...OTHER_KEPT_SETTINGS];
+  const kept = Object.fromEntries(names.map((name) => [name, user[name]]));
+  return {
+    ...kept,
+    env: { ...asObject(kept.env), ...FIXED_ENV },
+  };
+}
+
+/** Claude Code states its mode, tools and servers as it starts. A managed setting or a wrapper can change them. */
+function unexpectedStart(event: JsonObject, tools: string[], permissionMode: string): string | undefined {
+  if (event.type !== 'system' || event.subtype !== 'init') return undefined;
+  const expected = [...tools, ...HARMLESS_TOOLS];
+  const extras = [
+    ...asArray(event.tools)
+      .flatMap((tool) => asString(tool) ?? [])
+      .filter((tool) => !expected.includes(tool)),
+    ...asArray(event.mcp_servers).map((server) => `the MCP server ${asString(asObject(server).name) ?? ''}`),
+  ];
+  if (extras.length > 0) return `Claude Code started with ${extras.join(', ')}, which the hub did not give it.`;
+  const actual = asString(event.permissionMode) ?? permissionMode;
+  return actual === permissionMode
+    ? undefined
+    : `Claude Code started in the mode ${actual}, and not in ${permissionMode}.`;
+}
+
+/** The files that a key helper names, which it must find inside the sandbox too. */
+function pathsInCommand(command: string): string[] {
+  return command
+    .split(/[\s"']+/)
+    .map((word) => expandHome(word.replace(/^\$\{?HOME\}?/, '~')))
+    .filter((word) => isAbsolute(word) && word.length > 1);
+}
+
+function scriptedEnvironment(url: string, env: Env): Env {
+  const signIn = Object.keys(env).filter((name) => /^(?:ANTHROPIC_|CLAUDE_CODE_(?:USE_|OAUTH_))/.test(name));
+  return {
+    ...Object.fromEntries(signIn.map((name) => [name, undefined])),
+    ANTHROPIC_BASE_URL: new URL(url).origin,
+    ANTHROPIC_API_KEY: 'scripted',
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+  };
+}

@@ -1,0 +1,54 @@
+import { buildAgentTable, type AgentTable } from '../agents/table.js';
+import { realPath } from '../common/paths.js';
+import { printable } from '../common/text.js';
+import { AGENT_SETTINGS, type AgentSettings } from '../config/agent-settings.js';
+import { readSettings, type Env, type SettingProblem } from '../config/setting.js';
+import { NAME } from '../package.js';
+import { createRedactor, type Redact } from '../policy/redact.js';
+import { ForegroundSlots, type Slots } from '../policy/slots.js';
+
+/** What one process shares between its calls. */
+export interface Hub {
+  env: Env;
+  settings: AgentSettings;
+  problems: SettingProblem[];
+  agents: AgentTable;
+  redact: Redact;
+  slots: Slots;
+  /** One redacted line on stderr. */
+  log: (message: string) => void;
+}
+
+/** What one call carries with it. */
+export interface CallContext {
+  signal: AbortSignal;
+  /** `source` names the agent or member, where several work for one call. */
+  onProgress?: (message: string, source?: string) => void;
+  /** Called when the call has passed its checks and has a record; a background call returns at that point. */
+  onAccepted?: (runId: string) => void;
+  /** The comparison or review that a run belongs to. */
+  parentId?: string;
+  /** The call runs in a job's worker. */
+  background?: boolean;
+}
+
+export function createHub(env: Env, overrides: Partial<AgentSettings> = {}): Hub {
+  const { values, problems } = readSettings(AGENT_SETTINGS, env);
+  const allowedRoots = [values.projectRoot ?? [], values.allowedRoots].flat();
+  const settings = { ...values, allowedRoots, ...overrides };
+  const redact = createRedactor(env);
+  return {
+    env,
+    settings,
+    problems,
+    agents: buildAgentTable(env),
+    redact,
+    slots: new ForegroundSlots(settings.maxConcurrency),
+    log: (message) => process.stderr.write(`[${NAME}] ${printable(redact(message)).replaceAll('\n', '\\n')}\n`),
+  };
+}
+
+/** The state folder as a repository's paths would spell it. It can lie inside one, such as a home folder under git. */
+export function realStateDir({ settings: { stateDir } }: Hub): string {
+  return realPath(stateDir) ?? stateDir;
+}

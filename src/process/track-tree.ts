@@ -1,0 +1,59 @@
+import type { ChildProcess } from 'node:child_process';
+import { identify, listProcesses } from './process-table.js';
+import { endTree, findMembers, isRunning, type ProcessTree } from './tree.js';
+import { watchOver, type Watch } from './watchdog.js';
+
+/** Listing processes takes a second on Windows, and milliseconds elsewhere. */
+const TRACK_EVERY_MS = process.platform === 'win32' ? 15_000 : 1000;
+
+export interface TrackedTree {
+  /** Call at once after starting the tree's root. */
+  adopt(child: Child, pid: number): void;
+  /** Resolves when none of its processes is left. */
+  end(): Promise<void>;
+  release(): void;
+}
+
+/** Keeps track of the processes that carry `marker`, so that this process or its watchdog can end them all. */
+export function trackTree(marker: string): TrackedTree {
+  const tree: ProcessTree = { marker };
+  const watch = watchOver({ tree });
+  let root: Child | undefined;
+  let identified: Promise<void> | undefined;
+  let tracker: NodeJS.Timeout | undefined;
+  return {
+    adopt(child, pid) {
+      root = child;
+      tree.root = identify(pid);
+      watch.update({ tree });
+      identified = identifyRoot(tree, child, watch);
+      tracker = setInterval(() => void trackMembers(tree, child, watch), TRACK_EVERY_MS);
+    },
+    async end() {
+      await identified;
+      await endTree(tree, root);
+    },
+    release() {
+      clearInterval(tracker);
+      watch.release();
+    },
+  };
+}
+
+type Child = Pick<ChildProcess, 'pid' | 'exitCode' | 'signalCode'>;
+
+/** Fills in the root's start time where that takes a query. After its exit, the pid may be another's. */
+async function identifyRoot(tree: ProcessTree, child: Child, watch: Watch): Promise<void> {
+  if (!tree.root || tree.root.started) return;
+  const { pid } = tree.root;
+  const started = (await listProcesses(pid))?.find((entry) => entry.pid === pid)?.started;
+  if (started === undefined || !isRunning(child)) return;
+  tree.root = { pid, started };
+  watch.update({ tree });
+}
+
+async function trackMembers(tree: ProcessTree, child: Child, watch: Watch): Promise<void> {
+  await identifyRoot(tree, child, watch);
+  tree.seen = (await findMembers(tree)) ?? tree.seen;
+  watch.update({ tree });
+}

@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import { readJson, writePrivateFile } from '../common/files.js';
+import { asObject, type JsonObject } from '../common/json.js';
+import type { TokenUsage } from '../common/usage.js';
+import { allRunIds, readRecord } from './store.js';
+
+/** What the hub knows of a CLI's session from its last run in it. */
+export interface KnownSession {
+  version: 1;
+  /** The caller's directory; absent for the hub's empty one. */
+  cwd?: string;
+  worktreeId?: string;
+  memo?: JsonObject;
+  usageTotal?: TokenUsage;
+}
+
+export function sessionsFolder(stateDir: string): string {
+  return join(stateDir, 'sessions');
+}
+
+function sessionFile(stateDir: string, agent: string, id: string): string {
+  return join(sessionsFolder(stateDir), `${agent}-${encodeURIComponent(id)}.json`);
+}
+
+export function recallSession(stateDir: string, agent: string, id: string): KnownSession | undefined {
+  const session = asObject(readJson(sessionFile(stateDir, agent, id)));
+  return session.version === 1 ? (session as unknown as KnownSession) : sessionInRecords(stateDir, agent, id);
+}
+
+/** A session's own file can be lost to a full disk, and its follow-up would then write in place. */
+function sessionInRecords(stateDir: string, agent: string, id: string): KnownSession | undefined {
+  for (const runId of allRunIds(stateDir)) {
+    const record = readRecord(stateDir, runId);
+    if (record?.agent === agent && record.sessionId === id && record.mode === 'workspace_write')
+      return { version: 1, cwd: record.cwd, worktreeId: record.worktreeId };
+  }
+  return undefined;
+}
+
+export function rememberSession(
+  stateDir: string,
+  agent: string,
+  id: string,
+  session: Omit<KnownSession, 'version'>,
+): void {
+  try {
+    writePrivateFile(sessionFile(stateDir, agent, id), JSON.stringify({ version: 1, ...session }));
+  } catch {
+    // It can still be continued, like a session that the user started by hand.
+  }
+}

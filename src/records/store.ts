@@ -1,0 +1,80 @@
+import { randomBytes } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { listDirectory, readJson, readText } from '../common/files.js';
+import { asObject, isObject, parseJson, type JsonObject } from '../common/json.js';
+import type { RunRecord, RunStatus, TimedEvent } from './types.js';
+
+// A run's folder. The version in record.json is the version of all of it.
+const FILES = {
+  /** Its modification time is the owner's heartbeat. */
+  record: 'record.json',
+  request: 'request.json',
+  events: 'events.jsonl',
+  result: 'result.json',
+  /** A write run's is exact, and so the one file that is not redacted. */
+  patch: 'patch.diff',
+  /** Its presence asks the run's owner to stop. */
+  cancel: 'cancel',
+};
+const RUN_ID = /^\d{8}-\d{6}-[\da-f]{13}$/;
+
+/** Ids sort by time, so listing and pruning need not open a record. */
+export function newRunId(now: Date = new Date()): string {
+  const stamp = now.toISOString().replace(/\D/g, '');
+  return `${stamp.slice(0, 8)}-${stamp.slice(8, 14)}-${stamp.slice(14)}${randomBytes(5).toString('hex')}`;
+}
+
+export function runFolder(stateDir: string, runId: string): string {
+  return join(stateDir, 'runs', runId);
+}
+
+export function runFile(stateDir: string, runId: string, file: keyof typeof FILES): string {
+  return join(runFolder(stateDir, runId), FILES[file]);
+}
+
+/** Newest first. */
+export function allRunIds(stateDir: string): string[] {
+  return listDirectory(join(stateDir, 'runs'))
+    .filter((name) => RUN_ID.test(name))
+    .sort()
+    .reverse();
+}
+
+export function isActive(status: RunStatus): boolean {
+  return status === 'queued' || status === 'running';
+}
+
+/** Undefined for a record that is missing, damaged or of a later version. */
+export function readRecord(stateDir: string, runId: string): RunRecord | undefined {
+  if (!RUN_ID.test(runId)) return undefined;
+  const record = asObject(readJson(runFile(stateDir, runId, 'record')));
+  const hasText = ['kind', 'status', 'title', 'createdAt'].every((field) => typeof record[field] === 'string');
+  const isWhole = hasText && record.runId === runId && isObject(record.owner) && typeof (record.cwd ?? '') === 'string';
+  return record.version === 1 && isWhole ? (record as unknown as RunRecord) : undefined;
+}
+
+export function readRequest(stateDir: string, runId: string): JsonObject {
+  return asObject(readJson(runFile(stateDir, runId, 'request')));
+}
+
+/** The whole result, as the record's kind shapes it. */
+export function readResult(stateDir: string, runId: string): JsonObject | undefined {
+  const result = readJson(runFile(stateDir, runId, 'result'));
+  return isObject(result) ? result : undefined;
+}
+
+/** A last line that was cut short is left out. */
+export function readEvents(stateDir: string, runId: string): TimedEvent[] {
+  const lines = (readText(runFile(stateDir, runId, 'events')) ?? '').split('\n');
+  return lines.map(parseJson).filter(isObject) as unknown as TimedEvent[];
+}
+
+/** Not redacted. */
+export function readPatch(stateDir: string, runId: string): Buffer | undefined {
+  try {
+    return readFileSync(runFile(stateDir, runId, 'patch'));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,83 @@
+import { UUID, type Agent, type Driver } from '../../agents/agent.js';
+import { HubError } from '../../common/errors.js';
+import { MIN_TIMEOUT_SECONDS } from '../../config/agent-settings.js';
+import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
+import { assertNotNested } from '../../policy/recursion.js';
+import { assertWriteAllowed } from '../../policy/write-gate.js';
+import type { CallContext, Hub } from '../../hub/hub.js';
+import { recallSession, type KnownSession } from '../../records/sessions.js';
+import type { RunRequest } from '../../records/types.js';
+
+const DEFAULT_TIMEOUT_SECONDS = 300;
+/** Codex's own limit. The tools take a tenth of it; a review's prompt holds a diff too. */
+export const MAX_PROMPT_CHARS = 1_000_000;
+
+/** None of these can be read as a flag, a path or more than one word. */
+const WORDS = {
+  model: /^[^\s\p{Cc}-][^\p{Cc}]{0,199}$/u,
+  effort: /^\w[\w.-]{0,199}$/,
+  persona: /^(?!.*\.\.)[\p{L}\w][\p{L}\w ./-]{0,199}$/u,
+};
+
+export interface CheckedRequest {
+  timeoutSeconds: number;
+  session?: KnownSession;
+}
+
+/** A blank option means unset. */
+export function normalizeRequest(request: RunRequest): RunRequest {
+  const blankToUnset = (option?: string): string | undefined => (option?.trim() ? option.trim() : undefined);
+  const { model, effort, persona } = request;
+  // The CLIs take a UUID in any letter case, and the hub must know it for the same session.
+  const sessionId = blankToUnset(request.sessionId)?.replace(UUID, (id) => id.toLowerCase());
+  return {
+    ...request,
+    model: blankToUnset(model),
+    effort: blankToUnset(effort),
+    persona: blankToUnset(persona),
+    sessionId,
+  };
+}
+
+/** The checks between the allowlist and the queue. */
+export function checkRequest(
+  hub: Hub,
+  agent: Agent,
+  driver: Driver,
+  request: RunRequest,
+  context: CallContext,
+): CheckedRequest {
+  if (request.mode === 'workspace_write') assertWriteAllowed(hub.settings);
+  assertNotNested(hub.env);
+  if (request.prompt.length > MAX_PROMPT_CHARS) {
+    throw new HubError('input_too_long', `The prompt has more than ${MAX_PROMPT_CHARS} characters.`);
+  }
+  if (request.prompt.trim() === '') throw new HubError('invalid_argument', 'The prompt is blank.');
+  for (const [option, pattern] of Object.entries(WORDS)) {
+    const value = request[option as keyof typeof WORDS];
+    if (value === undefined || pattern.test(value)) continue;
+    throw new HubError(
+      'invalid_argument',
+      `${JSON.stringify(value)} is not a valid ${option === 'persona' ? 'agent' : option}.`,
+    );
+  }
+
+  const { maxTimeoutSeconds } = hub.settings;
+  const wanted = request.timeoutSeconds ?? (context.background ? maxTimeoutSeconds : DEFAULT_TIMEOUT_SECONDS);
+  return {
+    timeoutSeconds: Math.min(Math.max(wanted, MIN_TIMEOUT_SECONDS), maxTimeoutSeconds),
+    session: request.sessionId === undefined ? undefined : checkSession(hub, agent, driver, request.sessionId),
+  };
+}
+
+function checkSession({ settings }: Hub, agent: Agent, driver: Driver, id: string): KnownSession | undefined {
+  if (!driver.sessionIdPattern.test(id)) {
+    throw new HubError('session_not_found', `${JSON.stringify(id)} is not a session id of ${agent.title}.`);
+  }
+  const session = recallSession(settings.stateDir, agent.name, id);
+  // Its history holds what it read there.
+  if (session?.cwd !== undefined && !isInsideAny(resolveRoots(settings.allowedRoots), session.cwd)) {
+    throw new HubError('session_not_found', 'That session belongs to a directory outside the allowed roots.');
+  }
+  return session;
+}

@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
+import type { Driver, Launch } from '../../agents/agent.js';
+import { HubError } from '../../common/errors.js';
+import { asObject, parseJson } from '../../common/json.js';
+import type { AgentEvent } from '../../parsers/events.js';
+import { MAX_LINE_BYTES } from '../../process/lines.js';
+import { supervise, type Exit } from '../../process/supervise.js';
+import type { CommandLine } from './command-line.js';
+import { StopTimers } from './stop-timers.js';
+import type { EventTotals } from './event-totals.js';
+
+/** A CLI that failed later than this has done its own retrying. */
+const QUICK_FAILURE_MS = 15_000;
+const MAX_STDERR_LINE_BYTES = 1024 * 1024;
+/** Stdout is spooled to disk, which a CLI that never stops printing would fill. */
+const MAX_STDOUT_BYTES = 4 * 1024 ** 3;
+
+export interface Conversation {
+  driver: Driver;
+  commandLine: CommandLine;
+  input: string;
+  write: boolean;
+  leftMode: Launch['leftMode'];
+  runId: string;
+  tempDir: string;
+  totals: EventTotals;
+  keepRawEvents: boolean;
+  stallSeconds: number;
+  /** Its reason says why the run was stopped. */
+  signal: AbortSignal;
+  /** Gets each event, and its redacted form if that is kept. */
+  onEvent: (event: AgentEvent, kept?: AgentEvent) => void;
+}
+
+export interface Ending extends Exit {
+  /** Why the hub stopped the CLI, unless it only lingered. */
+  stoppedBy?: unknown;
+}
+
+/** Gives the CLI its prompt and reads it to the end, starting it again only if it failed before any work. */
+export async function followAgent(conversation: Conversation): Promise<Ending> {
+  const { driver, totals, signal } = conversation;
+  for (let restarts = 0; ; restarts++) {
+    const startedAt = performance.now();
+    const ending = await runOnce(conversation);
+    const { verdict, hasWork, stderr } = totals;
+    if (hasWork || verdict?.ok || ending.stoppedBy !== undefined) return ending;
+    if (verdict && performance.now() - startedAt > QUICK_FAILURE_MS) return ending;
+
+    const cause = `${verdict?.message ?? ''}\n${stderr}`;
+    const pauseMs = driver.restarts?.find((restart) => restart.cause.test(cause))?.pausesMs[restarts];
+    if (pauseMs === undefined) return ending;
+    totals.startOver();
+    // Runs that collided once would collide again without the jitter.
+    await sleep(pauseMs * (1 + Math.random()), undefined, { signal });
+  }
+}
+
+async function runOnce(conversation: Conversation): Promise<Ending> {
+  const { driver, totals, signal } = conversation;
+  const parser = driver.createParser();
+  const stopper = new AbortController();
+  let stoppedBy: unknown;
+  const stop = (reason?: unknown): void => {
+    if (!stopper.signal.aborted) stoppedBy = reason;
+    stopper.abort();
+  };
+  const stopUnenforced = (evidence: string): void => {
+    const hint =
+      "Check the CLI's own and managed config, and `git status`. `local-agent-hub doctor --prove` tests the mode.";
+    // This outranks an earlier reason to stop, after which an answer would still count.
+    stoppedBy = new HubError('sandbox_unavailable', `The mode cannot be enforced: ${evidence}`, hint);
+    stopper.abort();
+  };
+  const onAbort = (): void => stop(signal.reason);
+  const timers = new StopTimers(totals, conversation.stallSeconds, stop);
+  const take = (events: AgentEvent[]): AgentEvent[] => {
+    for (const event of events) {
+      conversation.onEvent(event, totals.add(event));
+      if (event.type === 'file_change' && !conversation.write)
+        stopUnenforced(`the CLI reported a change to ${event.path} in a read-only run.`);
+    }
+    return events;
+  };
+
+  let stdoutBytes = 0;
+  const countStdout = (bytes: number): void => {
+    totals.count(bytes);
+    stdoutBytes += bytes;
+    if (stdoutBytes > MAX_STDOUT_BYTES) stop(new HubError('agent_error', 'The CLI printed more than 4 GiB.'));
+  };
+  const onStdout = (line: string, bytes: number): void => {
+    countStdout(bytes);
+    const value = /^\s*\{/.test(line) ? parseJson(line.trimStart()) : undefined;
+    if (value !== undefined && conversation.keepRawEvents) totals.keepRaw(value);
+    const evidence = conversation.leftMode?.(asObject(value));
+    if (evidence !== undefined) stopUnenforced(evidence);
+    timers.onOutput(take(parser.event(value)));
+  };
+  const onDropped = (): void => {
+    countStdout(MAX_LINE_BYTES);
+    take([{ type: 'warning', message: `An event of more than ${MAX_LINE_BYTES} bytes was skipped.` }]);
+  };
+  const onStderr = (raw: string, bytes: number): void => {
+    const line = stripVTControlCharacters(raw);
+    totals.count(bytes);
+    totals.addStderr(line);
+    if (driver.lostEnforcement?.(line)) stopUnenforced(line);
+    timers.onEvents(take(parser.stderrLine?.(line) ?? []));
+  };
+
+  signal.addEventListener('abort', onAbort);
+  try {
+    signal.throwIfAborted();
+    const exit = await supervise({
+      ...conversation.commandLine,
+      input: conversation.input,
+      marker: conversation.runId,
+      tempDir: conversation.tempDir,
+      signal: stopper.signal,
+      stdout: { onLine: onStdout, onDropped },
+      stderr: { onLine: onStderr, maxLineBytes: MAX_STDERR_LINE_BYTES },
+    });
+    return { ...exit, stoppedBy };
+  } finally {
+    signal.removeEventListener('abort', onAbort);
+    timers.dispose();
+  }
+}

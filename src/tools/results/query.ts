@@ -1,0 +1,65 @@
+import { mapInBatches } from '../../common/batches.js';
+import { toErrorInfo } from '../../common/errors.js';
+import { asObject } from '../../common/json.js';
+import { redactDeep } from '../../policy/redact.js';
+import { fitResult } from './fit-result.js';
+import type { CallContext, Hub } from '../../hub/hub.js';
+import { recentRuns, waitForRun } from '../../workflows/history/lookup.js';
+import { pruneSoon } from '../../runs/prune.js';
+import { overviewOf, pageOf, partOf, summaryOf, type Part } from '../../workflows/history/views.js';
+
+const LISTED_RUNS = 20;
+
+export interface ResultQuery {
+  runIds?: string | string[];
+  waitSeconds: number;
+  part: Part;
+  offset?: number;
+}
+
+/** Answers `agent_result`: recent runs, one run, or several, within the size of one tool result. */
+export async function queryResults(hub: Hub, query: ResultQuery, context: CallContext): Promise<object> {
+  const { runIds = '' } = query;
+  const { maxResultChars } = hub.settings;
+  pruneSoon(hub);
+  if (runIds.length === 0) {
+    const runs = await mapInBatches(await recentRuns(hub, LISTED_RUNS), (record) => overviewOf(hub, record));
+    return fitResult({ ok: true, runs }, maxResultChars);
+  }
+  if (typeof runIds === 'string') return queryOne(hub, runIds, query, maxResultChars, context);
+
+  // A summary is fitted with the others below, so that a short one leaves room for a long one.
+  const share = isPaged(query) ? Math.floor((maxResultChars - 100) / runIds.length) - 1 : Infinity;
+  const results = await Promise.all(runIds.map((runId) => queryOne(hub, runId, query, share, context)));
+  const fitted = fitResult({ ok: true, results }, maxResultChars);
+  if ('results' in fitted) return fitted;
+  const brief = results.map(asObject).map(({ ok, runId, status }) => ({ ok, runId, status }));
+  return { ok: true, results: brief, truncated: true, warnings: ['Too many to fit. Ask for each run by itself.'] };
+}
+
+function isPaged({ part, offset }: ResultQuery): boolean {
+  return part !== 'summary' || offset !== undefined;
+}
+
+async function queryOne(
+  hub: Hub,
+  runId: string,
+  query: ResultQuery,
+  maxChars: number,
+  context: CallContext,
+): Promise<object> {
+  try {
+    let reported = '';
+    const record = await waitForRun(hub, runId, {
+      waitMs: query.waitSeconds * 1000,
+      signal: context.signal,
+      onPoll({ activity, status, label, kind }) {
+        if (reported !== (activity ?? status)) context.onProgress?.((reported = activity ?? status), label ?? kind);
+      },
+    });
+    if (!isPaged(query)) return fitResult(await summaryOf(hub, record), maxChars);
+    return pageOf(record, query.part, await partOf(hub, record, query.part), query.offset ?? 0, maxChars);
+  } catch (error) {
+    return redactDeep(hub.redact, { ok: false, runId, error: toErrorInfo(error) });
+  }
+}

@@ -1,0 +1,90 @@
+import { posix } from 'node:path';
+import { findFiltered, readCleanFilters } from '../../../git/filter-attribute.js';
+import { splitNul, type Git } from '../../../git/run-git.js';
+import { findBlobs, type Blob } from './blobs.js';
+import { holdsSecrets } from './file-kinds.js';
+
+export const SUBMODULE_MODE = '160000';
+
+/** A file on one side of a change. A submodule's `id` is its commit. */
+export interface Side extends Blob {
+  name: string;
+  mode: string;
+}
+
+export type Withheld = 'secret' | 'filtered' | 'denied';
+
+export interface ChangedFile {
+  /** Relative to `cwd`; the new name, if it has two. */
+  name: string;
+  before?: Side;
+  after?: Side;
+  /** Why its text is shown to nobody, going by either of its names. */
+  withheld?: Withheld;
+}
+
+/** Finding renames compares each removed file with each new one, so past this many only exact ones are found. */
+const RENAME_LIMIT = 400;
+
+/** The files that differ between two trees, below `prefix` and, if any are given, the paths `within` it. */
+export async function listChangedFiles(
+  git: Git,
+  trees: [before: string, after: string],
+  prefix: string,
+  within: readonly string[],
+): Promise<ChangedFile[]> {
+  const pathspec = (within.length > 0 ? within : ['']).map((name) => `:(top,literal)${prefix}${name}`);
+  const options = ['-r', '-z', '--raw', '--find-renames', `-l${RENAME_LIMIT}`, '--ignore-submodules=none'];
+  const fields = splitNul((await git(['diff-tree', ...options, ...trees, '--', ...pathspec])).stdout);
+
+  const side = (name: string, mode = '', id = ''): Side | undefined =>
+    Number(mode) === 0 || !name.startsWith(prefix) ? undefined : { name: name.slice(prefix.length), mode, id, size: 0 };
+  const files: ChangedFile[] = [];
+  for (let index = 0; index < fields.length;) {
+    const [oldMode, newMode, oldId, newId, status] = (fields[index++] ?? '').slice(1).split(' ');
+    const oldName = fields[index++] ?? '';
+    const newName = status?.startsWith('R') ? (fields[index++] ?? '') : oldName;
+    const [before, after] = [side(oldName, oldMode, oldId), side(newName, newMode, newId)];
+    const name = (after ?? before)?.name;
+    const withheld = [oldName, newName].some(holdsSecrets) ? 'secret' : undefined;
+    if (name !== undefined) files.push({ name, before, after, withheld });
+  }
+
+  const sides = files.flatMap(sidesOf);
+  const blobs = await findBlobs(git, [...new Set(sides.map(({ id }) => id))]);
+  for (const each of sides) each.size = blobs.get(each.id)?.size ?? 0;
+  const filtered = await filteredNames(
+    git,
+    prefix,
+    sides.map(({ name }) => name),
+    trees,
+  );
+  for (const file of files) if (sidesOf(file).some(({ name }) => filtered.has(name))) file.withheld ??= 'filtered';
+  // A filtered file that was moved and edited shares nothing with its stored form but its name.
+  const movedAway = new Set(
+    files.flatMap(({ name, after }) => (!after && filtered.has(name) ? posix.basename(name) : [])),
+  );
+  for (const file of files) if (!file.before && movedAway.has(posix.basename(file.name))) file.withheld ??= 'filtered';
+  return files;
+}
+
+/** Those of `names` that are under a clean filter in the working tree or in one of `trees`. It replaces the scratch index. */
+export async function filteredNames(git: Git, prefix: string, names: string[], trees: string[]): Promise<Set<string>> {
+  const found = new Set<string>();
+  if (names.length === 0) return found;
+  const filters = await readCleanFilters(git);
+  for (const tree of filters.names.size > 0 ? trees : []) {
+    await git(['read-tree', '--no-sparse-checkout', tree]);
+    for (const [path] of await findFiltered(
+      git,
+      filters,
+      names.map((name) => prefix + name),
+    ))
+      found.add(path.slice(prefix.length));
+  }
+  return found;
+}
+
+export function sidesOf<Version>({ before, after }: { before?: Version; after?: Version }): Version[] {
+  return [before, after].filter((side) => side !== undefined);
+}

@@ -1,0 +1,48 @@
+import { constants, copyFileSync, lstatSync, mkdirSync, readlinkSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { listDirectory } from '../../common/files.js';
+import { realPath } from '../../common/paths.js';
+
+const ENTRIES_BETWEEN_PAUSES = 200;
+
+/**
+ * Copies `paths` from one root to another, byte for byte and with their modes, and returns the files and links
+ * that it copied. A directory is copied whole, less any `.git`. Nothing is shared with the originals.
+ */
+export async function copyPaths(
+  from: string,
+  to: string,
+  paths: readonly string[],
+  signal?: AbortSignal,
+): Promise<string[]> {
+  const copied: string[] = [];
+  const parents = new Map<string, boolean>();
+  // A tracked file's folder may have been replaced by a link or a file since.
+  const prepareParent = (parent: string): boolean => {
+    const isReal = parents.get(parent) ?? isRealDirectory(join(from, parent));
+    if (isReal && !parents.has(parent)) mkdirSync(join(to, parent), { recursive: true });
+    parents.set(parent, isReal);
+    return isReal;
+  };
+
+  const pending = [...new Set(paths)];
+  for (let count = 1, path = pending.pop(); path !== undefined; count++, path = pending.pop()) {
+    if (count % ENTRIES_BETWEEN_PAUSES === 0) await yieldToEventLoop(undefined, { signal });
+    const source = join(from, path);
+    const stats = prepareParent(dirname(path)) ? lstatSync(source, { throwIfNoEntry: false }) : undefined;
+    if (stats?.isDirectory()) {
+      for (const name of listDirectory(source)) if (name !== '.git') pending.push(`${path.replace(/\/$/, '')}/${name}`);
+    } else if (stats?.isSymbolicLink() || stats?.isFile()) {
+      if (lstatSync(join(to, path), { throwIfNoEntry: false })) continue;
+      if (stats.isFile()) copyFileSync(source, join(to, path), constants.COPYFILE_FICLONE);
+      else symlinkSync(readlinkSync(source), join(to, path));
+      copied.push(path);
+    }
+  }
+  return copied;
+}
+
+function isRealDirectory(path: string): boolean {
+  return realPath(path) === path && lstatSync(path).isDirectory();
+}

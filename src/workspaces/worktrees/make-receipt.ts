@@ -1,0 +1,66 @@
+import { dirname, resolve } from 'node:path';
+import { makePrivateDirectory, writePrivateFile } from '../../common/files.js';
+import { pathsBelow } from '../../common/paths.js';
+import { removePath } from '../../process/cleanup.js';
+import { Contents } from '../apply/contents.js';
+import type { Journal } from '../apply/journal.js';
+import { receiptPaths, type Receipt } from '../apply/receipt.js';
+import { lstatBelow, toBytePath } from '../byte-path.js';
+import { listEdits, versionsOf, type FileVersion } from '../edits.js';
+import type { Hub } from '../../hub/hub.js';
+import { listSome } from './collect.js';
+import { diffFromBase, filesLeftOut, objectsGit, presentTree } from './patch.js';
+import { worktreePaths, type Worktree } from './store.js';
+
+const OWNER = 0o700;
+const GROUP_AND_OTHERS = 0o077;
+
+export interface PreparedPatch {
+  receipt: Receipt;
+  /** What to save from the worktree before it is removed. */
+  move: Journal['move'];
+  warnings: string[];
+}
+
+/** Copies a worktree's patch out of it, so that the patch outlives it. The receipt itself is stored by the apply. */
+export async function makeReceipt(hub: Hub, worktree: Worktree): Promise<PreparedPatch> {
+  const { stateDir } = hub.settings;
+  const { id, root, cwd, base, lastRunId } = worktree;
+  const { tree, warnings } = await presentTree(hub, worktree);
+  const { patch: diff, summary } = await diffFromBase(hub, worktree, tree);
+  const edits = await listEdits(objectsGit(hub, worktree), base, tree, { renames: true });
+
+  const { tree: checkout, gitDir } = worktreePaths(stateDir, id);
+  const paths = receiptPaths(stateDir, id);
+  // Left by an apply that was killed.
+  removePath(paths.folder);
+  writePrivateFile(paths.diff, diff);
+  const blobs = edits.flatMap(versionsOf).map((version) => version.id);
+  await new Contents(paths.contents, { env: hub.env }).addBlobs(gitDir, blobs);
+
+  const prefix = pathsBelow(root, [cwd]).map((folder) => toBytePath(`${folder}/`))[0] ?? '';
+  const fromCwd = (version?: FileVersion): FileVersion | undefined =>
+    version?.path.startsWith(prefix) ? { ...version, path: version.path.slice(prefix.length) } : undefined;
+  const patch = edits
+    .map(({ before, after }) => ({
+      before: fromCwd(before),
+      after: fromCwd(before ? after : after && keepPrivate(checkout, after)),
+    }))
+    .filter((edit) => versionsOf(edit).length > 0);
+  const unapplied = { isApplied: false, made: [], createdFolders: [], folderPermissions: [] };
+
+  const ignored = await filesLeftOut(hub, worktree, tree);
+  const move = ignored.map((path) => ({ from: resolve(checkout, path), to: resolve(paths.ignored, path) }));
+  for (const { to } of move) makePrivateDirectory(dirname(to));
+  if (ignored.length > 0)
+    warnings.push(
+      `Not applied, because git ignores them: ${listSome(ignored)}. They are kept in ${paths.ignored} as long as the run's record.`,
+    );
+  return { receipt: { version: 1, id, lastRunId, root, cwd, patch, summary, ...unapplied }, move, warnings };
+}
+
+/** Git keeps no permissions, so a key that the agent made private would arrive readable by all. */
+function keepPrivate(checkout: string, file: FileVersion): FileVersion {
+  const mode = Number(lstatBelow(checkout, file.path)?.mode ?? GROUP_AND_OTHERS);
+  return file.link || (mode & GROUP_AND_OTHERS) !== 0 ? file : { ...file, permissions: mode & OWNER };
+}

@@ -1,0 +1,61 @@
+import { existsSync, statSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { readReceipt, receiptPaths } from '../apply/receipt.js';
+import type { Hub } from '../../hub/hub.js';
+import { isActive, readRecord } from '../../records/store.js';
+import type { RunRecord } from '../../records/types.js';
+import { diffFromBase, presentTree } from './patch.js';
+import { readWorktree, worktreePaths, type Worktree } from './store.js';
+
+export function followUpWarnings(runId: string, lastRunId: string): string[] {
+  return lastRunId > runId ? [`This includes the work of run ${lastRunId}, which continued it.`] : [];
+}
+
+/** Whether this run is the last of a worktree whose work waits for a decision. */
+export async function isPatchPending(hub: Hub, { runId, worktreeId, status }: RunRecord): Promise<boolean> {
+  if (worktreeId === undefined || isActive(status)) return false;
+  const receipt = readReceipt(hub.settings.stateDir, worktreeId);
+  if (receipt) return receipt.lastRunId === runId && !receipt.isApplied && receipt.patch.length > 0;
+  const worktree = readWorktree(hub.settings.stateDir, worktreeId);
+  return worktree?.lastRunId === runId && holdsWork(hub, worktree);
+}
+
+/** The patch that an apply would merge now. Undefined if none waits, or if a run is still making it. */
+export async function pendingDiff(
+  hub: Hub,
+  { runId, worktreeId }: RunRecord,
+): Promise<{ patch: Buffer; warnings: string[] } | undefined> {
+  const { stateDir } = hub.settings;
+  if (worktreeId === undefined) return undefined;
+  const receipt = readReceipt(stateDir, worktreeId);
+  if (receipt) {
+    if (receipt.isApplied) return undefined;
+    const patch = await readFile(receiptPaths(stateDir, worktreeId).diff);
+    return { patch, warnings: followUpWarnings(runId, receipt.lastRunId) };
+  }
+  const worktree = readWorktree(stateDir, worktreeId);
+  const lastRun = worktree && readRecord(stateDir, worktree.lastRunId);
+  if (!worktree || (lastRun && isActive(lastRun.status))) return undefined;
+  const { tree, warnings } = await presentTree(hub, worktree);
+  const { patch } = await diffFromBase(hub, worktree, tree);
+  return { patch, warnings: [...followUpWarnings(runId, worktree.lastRunId), ...warnings] };
+}
+
+/** Whether pruning must keep the run for the sake of its worktree, or of an undo. What cannot be read is kept. */
+export async function isPatchNeeded(hub: Hub, worktreeId: string, runId: string, cutoff: number): Promise<boolean> {
+  const { stateDir } = hub.settings;
+  const applied = statSync(receiptPaths(stateDir, worktreeId).receipt, { throwIfNoEntry: false });
+  if (applied) return applied.mtimeMs >= cutoff || readReceipt(stateDir, worktreeId)?.isApplied !== true;
+  const worktree = readWorktree(stateDir, worktreeId);
+  if (!worktree) return existsSync(worktreePaths(stateDir, worktreeId).description);
+  if (worktree.lastRunId !== runId && readRecord(stateDir, worktree.lastRunId)) return true;
+  return (worktree.tip ?? worktree.base) !== worktree.base || holdsWork(hub, worktree);
+}
+
+/** A worktree that cannot be read may hold work. */
+function holdsWork(hub: Hub, worktree: Worktree): Promise<boolean> {
+  return presentTree(hub, worktree).then(
+    ({ tree }) => tree !== worktree.base,
+    () => true,
+  );
+}
