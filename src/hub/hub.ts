@@ -1,4 +1,5 @@
 import { buildAgentTable, type AgentTable } from '../agents/table.js';
+import type { HubError } from '../common/errors.js';
 import { realPath } from '../common/paths.js';
 import { printable } from '../common/text.js';
 import { AGENT_SETTINGS, type AgentSettings } from '../config/agent-settings.js';
@@ -12,6 +13,8 @@ export interface Hub {
   env: Env;
   settings: AgentSettings;
   problems: SettingProblem[];
+  /** Set while the user's config file cannot be read. Nothing that spends may start, as the file's caps are unknown. */
+  refusal?: HubError;
   agents: AgentTable;
   redact: Redact;
   slots: Slots;
