@@ -5,7 +5,7 @@ import { asObject, isObject } from '../common/json.js';
 import { removePath } from '../process/cleanup.js';
 import { startHeartbeat } from '../process/heartbeat.js';
 import { livenessOf } from '../process/liveness.js';
-import { thisProcess, type ProcessId } from '../process/process-table.js';
+import { identifyThisProcess, type ProcessId } from '../process/process-table.js';
 import { endTree } from '../process/tree.js';
 import { watchOver } from '../process/watchdog.js';
 import { withFileLock } from './file-lock.js';
@@ -32,7 +32,7 @@ export async function stakeClaim(
 ): Promise<() => void> {
   const unverified = await dropDeadClaims(folder);
   const file = claimFile(folder, runId);
-  const owner = thisProcess();
+  const owner = await identifyThisProcess();
   const watch = watchOver({ paths: [file] });
   try {
     await withFileLock(join(folder, 'claims'), () => {

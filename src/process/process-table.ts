@@ -34,9 +34,16 @@ export function identify(pid: number): ProcessId {
 
 let ownStart: string | undefined;
 
+/** Where reading a start time takes a query, it is empty until `identifyThisProcess` has resolved. */
 export function thisProcess(): ProcessId {
-  ownStart ??= lookUpSync(process.pid)?.[0]?.started;
-  return { pid: process.pid, started: ownStart ?? '', scope: ownPidScope() };
+  ownStart ||= identify(process.pid).started;
+  return { pid: process.pid, started: ownStart, scope: ownPidScope() };
+}
+
+/** The owner to store in a record or a claim. It never rejects. */
+export async function identifyThisProcess(): Promise<ProcessId> {
+  if (!thisProcess().started) ownStart = (await listProcesses(process.pid))?.[0]?.started || ownStart;
+  return thisProcess();
 }
 
 /** False only if the system says that there is no such process, or for a negative `pid` no such group. */

@@ -84,7 +84,7 @@ async function checkAndRun(run: Run): Promise<unknown> {
   const cwd = request.cwd === undefined ? undefined : authorizeDirectory(hub.settings.allowedRoots, request.cwd);
   run.facts.cwd = cwd ?? '';
   recorder.record.cwd = cwd;
-  const { timeoutSeconds, session } = checkRequest(hub, agent, driver, request, context);
+  const { timeoutSeconds, session } = await checkRequest(hub, agent, driver, request, context);
 
   const timeoutMs = timeoutSeconds * 1000;
   const onWait = (): void => {

@@ -26,7 +26,7 @@ const START_ORPHANED = 'exec 3<&0; "$0" "$1" <&3 3<&- &';
  */
 export async function startJob(hub: Hub, kind: RunKind, request: object): Promise<JsonObject> {
   // The worker has no ancestors to check.
-  assertNotNested(hub.env);
+  await assertNotNested(hub.env);
   assertBuildInPlace();
   const job: Job = { kind, request, settings: hub.settings, build: ownBuild().digest };
   const worker = startEntry('worker', START_ORPHANED, { env: hub.env, stdio: ['pipe', 'pipe', 'ignore'] });

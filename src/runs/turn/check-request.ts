@@ -40,15 +40,15 @@ export function normalizeRequest(request: RunRequest): RunRequest {
 }
 
 /** The checks between the allowlist and the queue. */
-export function checkRequest(
+export async function checkRequest(
   hub: Hub,
   agent: Agent,
   driver: Driver,
   request: RunRequest,
   context: CallContext,
-): CheckedRequest {
+): Promise<CheckedRequest> {
   if (request.mode === 'workspace_write') assertWriteAllowed(hub.settings);
-  assertNotNested(hub.env);
+  await assertNotNested(hub.env);
   if (request.prompt.length > MAX_PROMPT_CHARS) {
     throw new HubError('input_too_long', `The prompt has more than ${MAX_PROMPT_CHARS} characters.`);
   }
