@@ -1,6 +1,5 @@
 import { rmSync } from 'node:fs';
 import { build, context, type BuildOptions } from 'esbuild';
-import { dropUnusedSchemas } from './build/drop-unused-schemas.js';
 import { licenses } from './build/licenses.js';
 import { oneStartupChunk } from './build/one-startup-chunk.js';
 
@@ -25,12 +24,7 @@ const targets: BuildOptions[] = [
     ...shared,
     entryPoints: ['src/index.ts'],
     splitting: true,
-    alias: { '@modelcontextprotocol/server/_shims': './scripts/build/sdk-shims.ts' },
-    plugins: [
-      oneStartupChunk(['src/process/optimiser.ts', 'src/config/env-file.ts', 'src/serve.ts']),
-      dropUnusedSchemas,
-      licenses,
-    ],
+    plugins: [oneStartupChunk(['src/config/env-file.ts', 'src/serve.ts']), licenses],
   },
   // Each of these is one whole file: OpenCode loads a copy of its plugin, and a job outlives an upgrade of the hub.
   { ...shared, entryPoints: ['src/worker.ts', 'src/watchdog.ts', 'src/opencode-guard.ts'] },

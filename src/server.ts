@@ -3,7 +3,6 @@ import { asHubError, restartNeeded, toErrorInfo } from './common/errors.js';
 import { NAME, VERSION } from './package.js';
 import { redactDeep } from './policy/redact.js';
 import { isBuildReplaced } from './process/installed-build.js';
-import { enableOptimiser } from './process/optimiser.js';
 import { TOOL_GROUPS } from './tools/groups.js';
 import { compactSchema, violationReply } from './tools/input-schema.js';
 import { startProgress } from './tools/progress.js';
@@ -55,7 +54,6 @@ async function checkAndCall(
   options: ServerOptions,
 ): Promise<CallToolResult> {
   const { redact, settings } = options.hub;
-  enableOptimiser();
   const unknown = findUnknownKeys(tool, given).map(({ key, meant }) => ({ key: redact(key), meant }));
   const warning = unknown.length > 0 ? `Unknown arguments were ignored: ${describeKeys(unknown)}.` : undefined;
   const parsed = tool.input.safeParse(given);

@@ -27,8 +27,8 @@ export async function startup(stage: Stage): Promise<Row[]> {
   const listed = tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
   const kilobytes = Buffer.byteLength(JSON.stringify(listed)) / 1000;
   return [
-    ratioRow('Spawn to `tools/list`, over `node -e 0`', hub, bare, 4.2),
-    limitRow('Idle memory', median(memory), 58, 'MB'),
+    ratioRow('Spawn to `tools/list`, over `node -e 0`', hub, bare, 5.5),
+    limitRow('Idle memory', median(memory), 65, 'MB'),
     limitRow(`Names, descriptions and input schemas of all ${tools.length} tools`, kilobytes, 14, 'KB'),
   ];
 }

@@ -40,9 +40,9 @@ export async function codex(stage: Stage): Promise<Row[]> {
     ),
   );
   return [
-    ratioRow('A trivial Codex turn with `AGENT_CONFINE_READS=false`, over `codex exec` by hand', free, hand, 0.8),
+    ratioRow('A trivial Codex turn with `AGENT_CONFINE_READS=false`, over `codex exec` by hand', free, hand, 1),
     partRow('… of which `codex exec`', median(turns.free.slice(1))),
-    ratioRow('A trivial Codex turn with reads confined, over the same', confined, hand, 1.4),
+    ratioRow('A trivial Codex turn with reads confined, over the same', confined, hand, 1.6),
     partRow('… of which `codex exec`', median(turns.confined.slice(1))),
   ];
 }
