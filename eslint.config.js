@@ -37,7 +37,7 @@ const zones = LAYERS.flatMap((row, index) =>
 );
 
 export default defineConfig(
-  { ignores: ['dist', 'coverage', '**/node_modules'] },
+  { ignores: ['dist', 'coverage', '**/node_modules', 'fixtures/release-*'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: { process: 'readonly', console: 'readonly', URL: 'readonly', Buffer: 'readonly' } } },

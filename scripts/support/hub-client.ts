@@ -11,6 +11,8 @@ export interface HubOptions {
   /** `legacy`, the default, opens with `initialize`; `modern` negotiates protocol 2026-07-28. */
   era?: 'legacy' | 'modern';
   cwd?: string;
+  /** The `index.js` of another build. */
+  entry?: string;
   /** The name that the client gives the hub. */
   clientName?: string;
   /** Lets the hub read the package's `.env`, which holds a developer's own settings. */
@@ -34,10 +36,10 @@ export interface HubClient {
 
 /** Starts the built hub as a host does, and connects over stdio. An undefined variable is left unset. */
 export async function connectHub(env: Env, options: HubOptions = {}): Promise<HubClient> {
-  const { era, cwd, clientName, readsEnvFile } = options;
+  const { era, cwd, entry = entryPath('index'), clientName, readsEnvFile } = options;
   const transport = new StdioClientTransport({
     command: process.execPath,
-    args: [entryPath('index'), ...(readsEnvFile ? [] : [`--env-file=${devNull}`])],
+    args: [entry, ...(readsEnvFile ? [] : [`--env-file=${devNull}`])],
     // The transport adds these from the caller's environment unless they are named.
     env: { LOGNAME: undefined, SHELL: undefined, TERM: undefined, USER: undefined, ...env } as unknown as Record<
       string,
