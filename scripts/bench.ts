@@ -6,6 +6,7 @@ import { PACKAGE_ROOT } from '../src/package.js';
 import { cleanup, outages } from './bench/endings.js';
 import { concurrency, records, redactor, repository, stream } from './bench/growth.js';
 import type { Row, Suite } from './bench/measure.js';
+import { queue } from './bench/queue.js';
 import { startup } from './bench/startup.js';
 import { codex, comparison, opencode, overhead } from './bench/turns.js';
 import { markdownTable, replaceSection } from './docs/markdown.js';
@@ -20,6 +21,7 @@ const SUITES: Record<string, Suite> = {
   comparison,
   stream,
   concurrency,
+  queue,
   records,
   repository,
   redactor,

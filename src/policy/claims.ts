@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import * as z from 'zod/mini';
 import { HubError, messageOf } from '../common/errors.js';
 import { listDirectory, readJson, writePrivateFile } from '../common/files.js';
-import { asObject, isObject } from '../common/json.js';
 import { removePath } from '../process/cleanup.js';
 import { startHeartbeat } from '../process/heartbeat.js';
 import { livenessOf } from '../process/liveness.js';
@@ -12,13 +12,29 @@ import { withFileLock } from './file-lock.js';
 
 /** A run's hold on something that all of the user's hubs share. It lasts as long as its owner lives. */
 export interface Claim {
-  version: 1;
+  version: number;
   runId: string;
   owner: ProcessId;
   subject: string;
   /** Its place among the claims in its folder. */
   turn: number;
 }
+
+// The watchdog reads claims and must stay small, so this is zod's lean build. A later version's claim holds too.
+const optionalText = z.optional(z.string());
+const STORED_CLAIM = z.object({
+  version: z.number(),
+  runId: z.string(),
+  owner: z.object({
+    pid: z.number(),
+    started: z.string(),
+    scope: z.optional(
+      z.object({ host: z.string(), machine: optionalText, boot: optionalText, namespace: optionalText }),
+    ),
+  }),
+  subject: z.string(),
+  turn: z.number(),
+});
 
 /**
  * Files a claim in `folder`, and resolves to the function that withdraws it.
@@ -30,7 +46,7 @@ export async function stakeClaim(
   { runId, subject }: Pick<Claim, 'runId' | 'subject'>,
   check: (others: Claim[], unverified: Claim[]) => void,
 ): Promise<() => void> {
-  const unverified = await dropDeadClaims(folder);
+  const unverified = await dropDeadClaims(folder, readClaims(folder));
   const file = claimFile(folder, runId);
   const owner = await identifyThisProcess();
   const watch = watchOver({ paths: [file] });
@@ -57,9 +73,14 @@ export async function stakeClaim(
 export function readClaims(folder: string): Claim[] {
   return listDirectory(folder)
     .filter((name) => name.endsWith('.json'))
-    .map((name) => readJson(join(folder, name)))
-    .filter((claim): claim is Claim => isObject(asObject(claim).owner))
+    .flatMap((name) => STORED_CLAIM.safeParse(readJson(join(folder, name))).data ?? [])
     .sort((a, b) => a.turn - b.turn);
+}
+
+/** Those of `claims` that have not been withdrawn. It opens none of them, so it is cheap enough to wait on. */
+export function remainingClaims(folder: string, claims: Claim[]): Claim[] {
+  const names = new Set(listDirectory(folder));
+  return claims.filter(({ runId }) => names.has(`${runId}.json`));
 }
 
 export function claimFile(folder: string, runId: string): string {
@@ -67,11 +88,10 @@ export function claimFile(folder: string, runId: string): string {
 }
 
 /**
- * A dead owner's agent may still be writing, so it is ended before the claim is freed.
+ * Withdraws those of `claims` whose owners are dead. Such an owner's agent may still be writing, so it is ended first.
  * Resolves to the claims that stay because nobody can tell whether their owners live.
  */
-export async function dropDeadClaims(folder: string): Promise<Claim[]> {
-  const claims = readClaims(folder);
+export async function dropDeadClaims(folder: string, claims: Claim[]): Promise<Claim[]> {
   const liveness = await Promise.all(claims.map(({ owner }) => livenessOf(owner)));
   const dead = claims.filter((_, index) => liveness[index] === 'dead');
   await Promise.all(dead.map(({ runId }) => endTree({ marker: runId })));

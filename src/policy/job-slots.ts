@@ -2,12 +2,24 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HubError } from '../common/errors.js';
 import { watchHeartbeat } from '../process/heartbeat.js';
-import { claimFile, dropDeadClaims, readClaims, stakeClaim, unverifiedHint, type Claim } from './claims.js';
+import {
+  claimFile,
+  dropDeadClaims,
+  readClaims,
+  remainingClaims,
+  stakeClaim,
+  unverifiedHint,
+  type Claim,
+} from './claims.js';
 import type { SlotRequest, Slots } from './slots.js';
 
 /** Each waiting job is a process, so the queue is kept short. */
 export const MAX_WAITING_JOBS = 32;
 const POLL_MS = 250;
+/** The holders' heartbeats are read once a second, in which a live holder beats twice. */
+const POLLS_PER_CHECK = 4;
+/** Only a holder that is silent for this long is looked up. */
+const SUSPECT_SILENCE_MS = 750;
 /** How long holders that cannot be verified may show no heartbeat until a job stops waiting for them. */
 const MAX_SILENCE_MS = 30_000;
 
@@ -26,28 +38,43 @@ export class JobSlots implements Slots {
   }
 
   /** A live run ahead has a deadline, so the wait is limited only where no holder shows a sign of life. */
-  async acquire({ runId, signal, timeoutMs, onWait }: SlotRequest): Promise<() => void> {
-    const release = await stakeClaim(this.#folder, { runId, subject: 'job' }, (others, unverified) => {
+  async acquire(request: SlotRequest): Promise<() => void> {
+    let ahead: Claim[] = [];
+    const release = await stakeClaim(this.#folder, { runId: request.runId, subject: 'job' }, (others, unverified) => {
+      ahead = others;
       if (others.length < this.#size + MAX_WAITING_JOBS) return;
       const hint = unverified.length > 0 ? unverifiedHint(this.#folder, unverified.slice(0, this.#size)) : undefined;
       throw new HubError('queue_full', `${MAX_WAITING_JOBS} jobs are already waiting for a slot.`, hint);
     });
-    const mustWait = (): boolean => readClaims(this.#folder).findIndex((claim) => claim.runId === runId) >= this.#size;
-    const silenceOf = this.#watchSilence();
     try {
-      if (mustWait()) onWait();
-      while (mustWait()) {
-        await sleep(POLL_MS, undefined, { signal });
-        const silent = (await dropDeadClaims(this.#folder)).filter(
-          (claim) => silenceOf(claim) >= Math.min(timeoutMs, MAX_SILENCE_MS),
-        );
-        if (silent.length >= this.#size) this.#refuseIfHeldBy(silent);
-      }
+      if (ahead.length >= this.#size) await this.#waitBehind(ahead, request);
       return release;
     } catch (error) {
       release();
       throw error;
     }
+  }
+
+  /** A new claim always goes to the back, so the claims ahead are read once and can only become fewer. */
+  async #waitBehind(claims: Claim[], { signal, timeoutMs, onWait }: SlotRequest): Promise<void> {
+    onWait();
+    const silenceOf = this.#watchSilence();
+    for (let ahead = claims, polls = 0; ahead.length >= this.#size; polls++) {
+      if (polls % POLLS_PER_CHECK === 0) await this.#checkHolders(ahead.slice(0, this.#size), silenceOf, timeoutMs);
+      await sleep(POLL_MS, undefined, { signal });
+      ahead = remainingClaims(this.#folder, ahead);
+    }
+  }
+
+  /** Frees the slots of dead holders, and throws if every holder is both unverified and silent for too long. */
+  async #checkHolders(holders: Claim[], silenceOf: (claim: Claim) => number, timeoutMs: number): Promise<void> {
+    const suspects = holders.filter((claim) => silenceOf(claim) >= SUSPECT_SILENCE_MS);
+    if (suspects.length === 0) return;
+    const unverified = await dropDeadClaims(this.#folder, suspects);
+    const silent = unverified.filter((claim) => silenceOf(claim) >= Math.min(timeoutMs, MAX_SILENCE_MS));
+    if (silent.length < holders.length) return;
+    const message = 'Every job slot is held by a run that shows no sign of life.';
+    throw new HubError('queue_full', message, unverifiedHint(this.#folder, holders));
   }
 
   #watchSilence(): (claim: Claim) => number {
@@ -57,12 +84,5 @@ export class JobSlots implements Slots {
       watches.set(runId, silentMs);
       return silentMs();
     };
-  }
-
-  #refuseIfHeldBy(silent: Claim[]): void {
-    const holders = readClaims(this.#folder).slice(0, this.#size);
-    if (!holders.every(({ runId }) => silent.some((claim) => claim.runId === runId))) return;
-    const message = 'Every job slot is held by a run that shows no sign of life.';
-    throw new HubError('queue_full', message, unverifiedHint(this.#folder, holders));
   }
 }

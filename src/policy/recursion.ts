@@ -1,6 +1,7 @@
 import { HubError } from '../common/errors.js';
 import type { Env } from '../config/setting.js';
-import { listProcesses } from '../process/process-table.js';
+import { platform } from '../process/platform/choose.js';
+import { lookUp } from '../process/process-table.js';
 import { RUN_MARKER } from '../process/tree.js';
 
 const MAX_ANCESTORS = 64;
@@ -18,9 +19,9 @@ export async function assertNotNested(env: Env): Promise<void> {
  * Undefined if they could not be listed, so that the next call looks again.
  */
 async function hasMarkedAncestor(): Promise<boolean | undefined> {
-  if (process.platform === 'win32') return false;
+  if (!platform.showsEnvironments) return false;
   for (let depth = 0, pid = process.ppid; pid > 0 && depth < MAX_ANCESTORS; depth++) {
-    const listing = await listProcesses(pid);
+    const listing = await lookUp(pid);
     if (!listing) return undefined;
     if (listing[0]?.environment().includes(`${RUN_MARKER}=`)) return true;
     pid = listing[0]?.parent ?? 0;

@@ -1,5 +1,6 @@
 import spawn from 'cross-spawn';
 import type { Env } from '../config/setting.js';
+import { platform } from './platform/choose.js';
 import { identify } from './process-table.js';
 import { endTree, signalProcess } from './tree.js';
 import { watchOver } from './watchdog.js';
@@ -29,9 +30,9 @@ export async function probe(command: string, args: readonly string[], options: P
   const { cwd, env, signal, input, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   signal?.throwIfAborted();
   const watch = watchOver({});
-  const child = spawn(command, args, { cwd, env, detached: process.platform !== 'win32', windowsHide: true });
+  const child = spawn(command, args, { cwd, env, detached: platform.hasProcessGroups, windowsHide: true });
   // Windows has no process groups, and ends the helper with this process anyway.
-  const root = child.pid === undefined || process.platform === 'win32' ? undefined : identify(child.pid);
+  const root = child.pid === undefined || !platform.hasProcessGroups ? undefined : identify(child.pid);
   watch.update({ tree: { root } });
 
   const stdout: Buffer[] = [];

@@ -1,7 +1,6 @@
-import { listFromCommand, listFromCommandSync } from './listing/command.js';
-import type { Listing } from './listing/entry.js';
-import { listFromProc } from './listing/proc.js';
 import { ownPidScope, type PidScope } from './pid-scope.js';
+import { platform } from './platform/choose.js';
+import type { Listing } from './platform/types.js';
 
 /** A pid is reused, but not with the same start time. */
 export interface ProcessId {
@@ -12,16 +11,34 @@ export interface ProcessId {
   scope?: PidScope;
 }
 
-/** All processes, or only `pid`. */
-export async function listProcesses(pid?: number): Promise<Listing> {
-  const listing = process.platform === 'linux' ? listFromProc(pid) : await listFromCommand(pid);
+/** The look-ups that wait for a query which has not started yet. */
+let nextQuery: { pids: Set<number>; listing: Promise<Listing> } | undefined;
+let ownStart = '';
+
+export async function listProcesses(): Promise<Listing> {
+  const listing = await platform.list();
   // A list of all processes that lacks this one is wrong, whatever the exit code was.
-  return pid !== undefined || listing?.some((entry) => entry.pid === process.pid) ? listing : undefined;
+  return listing?.some((entry) => entry.pid === process.pid) ? listing : undefined;
 }
 
-/** Blocks while `ps` or PowerShell runs, so it is only for what a process asks once. */
+/** A listing of `pid` alone. Look-ups that are made together start one program between them. */
+export async function lookUp(pid: number): Promise<Listing> {
+  if (!platform.listsByProgram) return platform.list(pid);
+  if (!nextQuery) {
+    const pids = new Set<number>();
+    const listing = Promise.resolve().then(() => {
+      nextQuery = undefined;
+      return pids.size === 1 ? platform.list(pid) : listProcesses();
+    });
+    nextQuery = { pids, listing };
+  }
+  nextQuery.pids.add(pid);
+  return (await nextQuery.listing)?.filter((entry) => entry.pid === pid);
+}
+
+/** Undefined where a look-up takes a program, which nothing may block on. */
 export function lookUpSync(pid: number): Listing {
-  return process.platform === 'linux' ? listFromProc(pid) : listFromCommandSync(pid);
+  return platform.listAtOnce?.(pid);
 }
 
 /**
@@ -29,12 +46,10 @@ export function lookUpSync(pid: number): Listing {
  * ended counts too: without its start time, every older process would be searched.
  */
 export function identify(pid: number): ProcessId {
-  return { pid, started: (process.platform === 'linux' ? listFromProc(pid)?.[0]?.started : undefined) ?? '' };
+  return { pid, started: lookUpSync(pid)?.[0]?.started ?? '' };
 }
 
-let ownStart: string | undefined;
-
-/** Where reading a start time takes a query, it is empty until `identifyThisProcess` has resolved. */
+/** Where reading a start time takes a program, it is empty until `identifyThisProcess` has resolved. */
 export function thisProcess(): ProcessId {
   ownStart ||= identify(process.pid).started;
   return { pid: process.pid, started: ownStart, scope: ownPidScope() };
@@ -42,7 +57,7 @@ export function thisProcess(): ProcessId {
 
 /** The owner to store in a record or a claim. It never rejects. */
 export async function identifyThisProcess(): Promise<ProcessId> {
-  if (!thisProcess().started) ownStart = (await listProcesses(process.pid))?.[0]?.started || ownStart;
+  if (!thisProcess().started) ownStart = (await lookUp(process.pid))?.[0]?.started ?? ownStart;
   return thisProcess();
 }
 

@@ -1,10 +1,11 @@
-import type { ChildProcess } from 'node:child_process';
-import { identify, listProcesses } from './process-table.js';
-import { endTree, findMembers, isRunning, type ProcessTree } from './tree.js';
+import { platform } from './platform/choose.js';
+import { RELIST_MS } from './platform/types.js';
+import { identify, lookUp } from './process-table.js';
+import { endTree, findMembers, isRunning, type Child, type ProcessTree } from './tree.js';
 import { watchOver, type Watch } from './watchdog.js';
 
-/** Listing processes takes a second on Windows, and milliseconds elsewhere. */
-const TRACK_EVERY_MS = process.platform === 'win32' ? 15_000 : 1000;
+/** Tracking is only for a descendant that leaves its session, drops the marker and then loses its parent. */
+const TRACK_EVERY_MS = platform.listsByProgram ? RELIST_MS : 1000;
 
 export interface TrackedTree {
   /** Call at once after starting the tree's root. */
@@ -40,13 +41,11 @@ export function trackTree(marker: string): TrackedTree {
   };
 }
 
-type Child = Pick<ChildProcess, 'pid' | 'exitCode' | 'signalCode'>;
-
 /** Fills in the root's start time where that takes a query. After its exit, the pid may be another's. */
 async function identifyRoot(tree: ProcessTree, child: Child, watch: Watch): Promise<void> {
   if (!tree.root || tree.root.started) return;
   const { pid } = tree.root;
-  const started = (await listProcesses(pid))?.find((entry) => entry.pid === pid)?.started;
+  const started = (await lookUp(pid))?.[0]?.started;
   if (started === undefined || !isRunning(child)) return;
   tree.root = { pid, started };
   watch.update({ tree });

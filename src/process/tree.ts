@@ -1,13 +1,16 @@
-import { execFile, type ChildProcess } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DURATIONS } from '../common/durations.js';
-import type { ProcessEntry } from './listing/entry.js';
+import { platform } from './platform/choose.js';
+import type { ProcessEntry } from './platform/types.js';
 import { listProcesses, mayExist, type ProcessId } from './process-table.js';
 
 /** Every process of a run inherits this variable, set to the run's id. */
 export const RUN_MARKER = 'LOCAL_AGENT_HUB_RUN';
 
 const KILL_GRACE_MS = 1500;
+const MAX_PAUSE_MS = 100;
+const EXISTENCE_POLL_MS = 20;
 
 /** Enough to find a run's processes again, also from another process. */
 export interface ProcessTree {
@@ -20,7 +23,7 @@ export interface ProcessTree {
 }
 
 /** A child of this process. Until it is seen to exit, its pid cannot have been reused. */
-type Child = Pick<ChildProcess, 'pid' | 'exitCode' | 'signalCode'>;
+export type Child = Pick<ChildProcess, 'pid' | 'exitCode' | 'signalCode'>;
 
 /**
  * SIGTERM to every member, then SIGKILL after 5 s. Resolves when none is left. While processes cannot be listed, the
@@ -41,9 +44,15 @@ export async function endTree(tree: ProcessTree, child?: Child): Promise<void> {
       asked.add(pid);
     }
     if (targets.length === 0 || lateMs >= KILL_GRACE_MS) break;
-    await sleep(Math.min(pauseMs, 100));
+    await sleep(Math.min(pauseMs, MAX_PAUSE_MS));
+    if (platform.listsByProgram) await waitUntilGone(targets, lateMs < 0 ? killAt : killAt + KILL_GRACE_MS);
   }
-  if (child?.pid !== undefined && process.platform !== 'win32') signalProcess(-child.pid, 'SIGKILL');
+  if (child?.pid !== undefined && platform.hasProcessGroups) signalProcess(-child.pid, 'SIGKILL');
+}
+
+/** Waits with signal 0, so that processes are listed again only when there is something new to do. */
+async function waitUntilGone(pids: number[], deadline: number): Promise<void> {
+  while (performance.now() < deadline && pids.some(mayExist)) await sleep(EXISTENCE_POLL_MS);
 }
 
 export function isRunning({ exitCode, signalCode }: Omit<Child, 'pid'>): boolean {
@@ -57,14 +66,8 @@ function withChild(members: ProcessId[], child?: Child): number[] {
 
 /** What can be signalled without a listing. A group keeps its number for as long as it has a member. */
 async function findUnlisted({ root }: ProcessTree, child?: Child): Promise<number[]> {
-  if (process.platform !== 'win32') return root && mayExist(-root.pid) ? [-root.pid] : withChild([], child);
-  // Windows has no groups, but taskkill finds the descendants of a live process by itself.
-  const taskkill = `${process.env.SystemRoot ?? 'C:\\Windows'}\\System32\\taskkill.exe`;
-  for (const pid of withChild([], child)) {
-    await new Promise((done) => {
-      execFile(taskkill, ['/T', '/F', '/PID', String(pid)], { timeout: DURATIONS.termGrace, windowsHide: true }, done);
-    }).catch(() => undefined);
-  }
+  if (platform.hasProcessGroups && root && mayExist(-root.pid)) return [-root.pid];
+  for (const pid of withChild([], child)) await platform.killWithDescendants?.(pid);
   return withChild([], child);
 }
 

@@ -5,6 +5,7 @@ import { HubError } from '../../common/errors.js';
 import { asObject, asString, parseJson, type JsonObject } from '../../common/json.js';
 import { NAME, VERSION } from '../../package.js';
 import { readLines } from '../../process/lines.js';
+import { identify } from '../../process/process-table.js';
 import { tempVariables } from '../../process/temp-directory.js';
 import { endTree, RUN_MARKER } from '../../process/tree.js';
 import { watchOver } from '../../process/watchdog.js';
@@ -60,6 +61,8 @@ async function exchange(
     timeout: TIMEOUT_MS,
     cancelSignal: signal,
   });
+  // With the server's start time, the search for leftovers skips every older process.
+  const root = server.pid === undefined ? undefined : identify(server.pid);
   const messages = [
     {
       id: 'start',
@@ -81,7 +84,7 @@ async function exchange(
   // Behind a shim, the server itself can outlive the process that was started, and hold its output open.
   const ended = new Promise((done) => server.once('exit', done).once('error', done));
   await Promise.race([ended, server]);
-  await endTree(tree);
+  await endTree({ ...tree, root: root?.started ? root : undefined });
   const [{ stderr, originalMessage }] = await Promise.all([server, reading]);
   watch.release();
   signal?.throwIfAborted();

@@ -1,13 +1,23 @@
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { readText } from '../../common/files.js';
 import { asObject } from '../../common/json.js';
-import type { Listing, ProcessEntry } from './entry.js';
+import type { Listing, Platform, ProcessEntry } from './types.js';
 
 /** The process has just ended, or belongs to another user. Any other error spoils the whole listing. */
 const ABOUT_ONE_PROCESS = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM'];
 
-/** Linux's processes, or only one. Reading /proc takes microseconds and never waits, so it is synchronous. */
-export function listFromProc(only?: number): Listing {
+/** Linux. */
+export const procPlatform: Platform = {
+  list: (pid) => Promise.resolve(listFromProc(pid)),
+  listAtOnce: listFromProc,
+  listsByProgram: false,
+  showsEnvironments: true,
+  hasProcessGroups: true,
+  isSameStart: (listed, stored) => listed === stored,
+};
+
+/** Reading /proc takes microseconds and never waits, so it is synchronous. */
+function listFromProc(only?: number): Listing {
   try {
     // A /proc that was mounted for another pid namespace numbers the processes differently.
     if (readlinkSync('/proc/self') !== String(process.pid)) return undefined;
