@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import { HubError, messageOf } from '../common/errors.js';
 import { listDirectory, readJson, writePrivateFile } from '../common/files.js';
 import { removePath } from '../process/cleanup.js';
@@ -20,8 +20,8 @@ export interface Claim {
   turn: number;
 }
 
-// The watchdog reads claims and must stay small, so this is zod's lean build. A later version's claim holds too.
-const optionalText = z.optional(z.string());
+const optionalText = z.string().optional();
+/** A later version's claim must hold too, so any version passes. */
 const STORED_CLAIM = z.object({
   version: z.number(),
   runId: z.string(),

@@ -15,10 +15,10 @@ import type { SlotRequest, Slots } from './slots.js';
 
 /** Each waiting job is a process, so the queue is kept short. */
 export const MAX_WAITING_JOBS = 32;
-const POLL_MS = 250;
-/** The holders' heartbeats are read once a second, in which a live holder beats twice. */
-const POLLS_PER_CHECK = 4;
-/** Only a holder that is silent for this long is looked up. */
+/** Waking up is most of what a waiting job costs, so only those at the front of the queue do it often. */
+const FRONT = { jobs: 4, pollMs: 250 };
+const BACK_POLL_MS = 1000;
+/** A holder is looked up only after it has missed a heartbeat. */
 const SUSPECT_SILENCE_MS = 750;
 /** How long holders that cannot be verified may show no heartbeat until a job stops waiting for them. */
 const MAX_SILENCE_MS = 30_000;
@@ -59,9 +59,10 @@ export class JobSlots implements Slots {
   async #waitBehind(claims: Claim[], { signal, timeoutMs, onWait }: SlotRequest): Promise<void> {
     onWait();
     const silenceOf = this.#watchSilence();
-    for (let ahead = claims, polls = 0; ahead.length >= this.#size; polls++) {
-      if (polls % POLLS_PER_CHECK === 0) await this.#checkHolders(ahead.slice(0, this.#size), silenceOf, timeoutMs);
-      await sleep(POLL_MS, undefined, { signal });
+    let ahead = claims;
+    while (ahead.length >= this.#size) {
+      await this.#checkHolders(ahead.slice(0, this.#size), silenceOf, timeoutMs);
+      await sleep(ahead.length - this.#size < FRONT.jobs ? FRONT.pollMs : BACK_POLL_MS, undefined, { signal });
       ahead = remainingClaims(this.#folder, ahead);
     }
   }

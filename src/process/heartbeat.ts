@@ -5,17 +5,32 @@ import { startStopwatch } from '../common/awake-time.js';
 
 const BEAT_MS = 500;
 
+const beating = new Set<{ file: string }>();
+/** One timer serves every file, so that an idle process wakes once for each beat. */
+let timer: NodeJS.Timeout | undefined;
+
 /** Touches `file`, whenever it exists, until the returned function is called. */
 export function startHeartbeat(file: string): () => void {
-  const timer = setInterval(() => {
+  const entry = { file };
+  beating.add(entry);
+  timer ??= setInterval(touchAll, BEAT_MS).unref();
+  return () => {
+    beating.delete(entry);
+    if (beating.size > 0) return;
+    clearInterval(timer);
+    timer = undefined;
+  };
+}
+
+function touchAll(): void {
+  const now = new Date();
+  for (const { file } of beating) {
     try {
-      const now = new Date();
       utimesSync(file, now, now);
     } catch {
       // The next beat tries again.
     }
-  }, BEAT_MS).unref();
-  return () => clearInterval(timer);
+  }
 }
 
 /** Gives a function to poll: for how long `file` has been watched not to change. It is 0 right after a change. */
