@@ -5,12 +5,13 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { setAwakeTimer } from '../../src/common/awake-time.js';
 import { takeFileLock } from '../../src/policy/file-lock.js';
 import { readRecord } from '../../src/records/store.js';
+import { shortened } from '../support/durations.js';
 import { createFakeBench, eventually, onLinux } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 import { createFaults, done, JOB, resultOf } from './rig.js';
 
-async function startJob(context, ownerMinutes = 0) {
-  const bench = await createFakeBench({}, context);
+async function startJob(context, { ownerMinutes = 0, durations = {} } = {}) {
+  const bench = await createFakeBench(shortened(durations), context);
   const [owner, reader] = [createFaults(bench), createFaults(bench)];
   owner.moveClock(ownerMinutes);
   const hubs = await Promise.all([bench.startHub(owner.env), bench.startHub(reader.env)]);
@@ -24,7 +25,7 @@ async function startJob(context, ownerMinutes = 0) {
 
 describe.skipIf(!onLinux)('when the wall clock jumps', () => {
   test.concurrent('a working job is listed, waited for and finished', async (context) => {
-    const { hub, owner, reader, gate, runId } = await startJob(context, -70);
+    const { hub, owner, reader, gate, runId } = await startJob(context, { ownerMinutes: -70 });
     for (const [readerMinutes, ownerMinutes] of [
       [0, -70],
       [70, 0],
@@ -56,7 +57,7 @@ describe.skipIf(!onLinux)('when the wall clock jumps', () => {
   });
 
   test.concurrent('control: a worker that stays frozen past its deadline is ended', async (context) => {
-    const { hub, reader, runId, pid, leftovers } = await startJob(context);
+    const { hub, reader, runId, pid, leftovers } = await startJob(context, { durations: { frozen: 1500 } });
     await eventually(async () => (await resultOf(hub, runId)).activity).toContain('So far');
     process.kill(pid, 'SIGSTOP');
     reader.moveClock(70);

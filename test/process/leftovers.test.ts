@@ -6,7 +6,8 @@ import { describe, expect, test } from 'vitest';
 import { processesMentioning } from '../../scripts/support/processes.js';
 import { livenessOf } from '../../src/process/liveness.js';
 import { identify, lookUpSync } from '../../src/process/process-table.js';
-import { endTree, findMembers } from '../../src/process/tree.js';
+import { endTree, findMembers, signalProcess } from '../../src/process/tree.js';
+import { shortened } from '../support/durations.js';
 import { createFakeBench, eventually, FAKE_CODEX, fakePrompt, onLinux, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 
@@ -21,43 +22,50 @@ function stubbornSteps(file) {
   ];
 }
 
+async function endStubbornRun(ending, context) {
+  // The second signal has to come while the hub still waits for the run to end.
+  const termGrace = ending === 'SIGINT then SIGKILL' ? 3000 : 1000;
+  const bench = await createFakeBench(shortened({ termGrace, minTimeout: 1000 }), context);
+  const { hub } = bench;
+  const gate = bench.gate();
+  const cancel = new AbortController();
+  const args = { ...WRITE, timeout_seconds: ending === 'timeout' ? 6 : 300 };
+  const call = bench
+    .run([...stubbornSteps(join(bench.outside, 'log')), ...gate.steps], args, { signal: cancel.signal })
+    .catch(() => undefined);
+  await gate.reached();
+  expect(bench.leftovers(hub.pid).length).toBeGreaterThanOrEqual(4);
+
+  if (ending === 'cancel') cancel.abort();
+  if (ending === 'stdin EOF') hub.client.transport._process.stdin.end();
+  for (const signal of ending.match(/SIG\w+/g) ?? []) {
+    process.kill(hub.pid, signal);
+    await sleep(500);
+  }
+  const result = await call;
+
+  const staysUp = ['cancel', 'timeout'].includes(ending);
+  await eventually(() => bench.leftovers(...(staysUp ? [hub.pid] : [])), 30_000).toEqual([]);
+  expect(readdirSync(bench.tmp)).toEqual([]);
+  expect(readdirSync(join(bench.stateDir, 'locks'))).toEqual([]);
+
+  const later = await bench.startHub();
+  const [{ runId }] = (await later.call('agent_result')).runs;
+  const stored = await later.call('agent_result', { run_id: runId });
+  const status = ending.includes('SIGKILL') ? 'interrupted' : ending === 'timeout' ? 'timed_out' : 'cancelled';
+  expect(stored).toMatchObject({ ok: false, status, finalMessage: 'So far', sessionId: expect.any(String) });
+  if (ending === 'timeout')
+    expect(result).toMatchObject({ timedOut: true, signal: 'SIGKILL', error: { code: 'timeout' } });
+}
+
 describe.skipIf(!onLinux)('nothing of a run is left', () => {
-  test.concurrent.for(['cancel', 'timeout', 'stdin EOF', 'SIGINT', 'SIGTERM', 'SIGKILL', 'SIGINT then SIGKILL'])(
+  test.concurrent.for(['cancel', 'stdin EOF', 'SIGINT', 'SIGTERM', 'SIGKILL', 'SIGINT then SIGKILL'])(
     'after %s',
-    async (ending, context) => {
-      const bench = await createFakeBench({}, context);
-      const { hub } = bench;
-      const gate = bench.gate();
-      const cancel = new AbortController();
-      const args = { ...WRITE, timeout_seconds: ending === 'timeout' ? 20 : 300 };
-      const call = bench
-        .run([...stubbornSteps(join(bench.outside, 'log')), ...gate.steps], args, { signal: cancel.signal })
-        .catch(() => undefined);
-      await gate.reached();
-      expect(bench.leftovers(hub.pid).length).toBeGreaterThanOrEqual(4);
-
-      if (ending === 'cancel') cancel.abort();
-      if (ending === 'stdin EOF') hub.client.transport._process.stdin.end();
-      for (const signal of ending.match(/SIG\w+/g) ?? []) {
-        process.kill(hub.pid, signal);
-        await sleep(500);
-      }
-      const result = await call;
-
-      const staysUp = ['cancel', 'timeout'].includes(ending);
-      await eventually(() => bench.leftovers(...(staysUp ? [hub.pid] : [])), 30_000).toEqual([]);
-      expect(readdirSync(bench.tmp)).toEqual([]);
-      expect(readdirSync(join(bench.stateDir, 'locks'))).toEqual([]);
-
-      const later = await bench.startHub();
-      const [{ runId }] = (await later.call('agent_result')).runs;
-      const stored = await later.call('agent_result', { run_id: runId });
-      const status = ending.includes('SIGKILL') ? 'interrupted' : ending === 'timeout' ? 'timed_out' : 'cancelled';
-      expect(stored).toMatchObject({ ok: false, status, finalMessage: 'So far', sessionId: expect.any(String) });
-      if (ending === 'timeout')
-        expect(result).toMatchObject({ timedOut: true, signal: 'SIGKILL', error: { code: 'timeout' } });
-    },
+    endStubbornRun,
   );
+
+  // Not beside the others, because the run has to start its descendants within the short timeout.
+  test('after timeout', (context) => endStubbornRun('timeout', context));
 
   test('after a run that ended well', async () => {
     const bench = await createFakeBench();
@@ -85,6 +93,7 @@ describe.skipIf(!onLinux)('nothing of a run is left', () => {
     await cli;
     const size = statSync(file).size;
     await eventually(() => statSync(file).size).toBeGreaterThan(size);
+    for (const { pid } of await findMembers(tree)) signalProcess(pid, 'SIGKILL');
     await endTree(tree);
   });
 
@@ -94,7 +103,7 @@ describe.skipIf(!onLinux)('nothing of a run is left', () => {
     ['claude', { AGENT_ALLOW_NETWORK: 'true' }],
   ])("of the real %s's shell after SIGKILL of the hub", async ([agent, env]) => {
     const bench = await createWorkbench();
-    const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true', ...env });
+    const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true', ...shortened(), ...env });
     const stubborn = `setsid sh -c 'trap "" TERM; touch started; sleep 60' ${bench.root} & sleep 60`;
     bench.model.play([{ shell: stubborn }, { hang: true }]);
     const call = hub.call('agent_run', { agent, cwd: bench.repo, prompt: 'Work', ...WRITE }).catch(() => undefined);

@@ -7,6 +7,7 @@ import { lockDirectory } from '../../src/policy/write-lock.js';
 import { livenessOf } from '../../src/process/liveness.js';
 import { thisProcess } from '../../src/process/process-table.js';
 import { readRecord } from '../../src/records/store.js';
+import { shortened } from '../support/durations.js';
 import { createFakeBench, eventually, onLinux, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 import { createFaults, done, JOB, resultOf } from './rig.js';
@@ -136,7 +137,7 @@ describe.skipIf(!onLinux)('where ps lists the processes', () => {
   });
 
   test.concurrent('a cancel does not signal a silent owner that is unknown', async (context) => {
-    const bench = await createFakeBench({}, context);
+    const bench = await createFakeBench(shortened({ ownerGrace: 1000 }), context);
     const faults = createFaults(bench, { usesPs: true });
     const hub = await bench.startHub(faults.env);
     const gate = bench.gate();

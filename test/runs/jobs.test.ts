@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { livenessOf } from '../../src/process/liveness.js';
 import { signalProcess } from '../../src/process/tree.js';
 import { readRecord } from '../../src/records/store.js';
+import { shortened } from '../support/durations.js';
 import { createFakeBench, eventually, fakePrompt, onLinux, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 
@@ -101,7 +102,7 @@ test.skipIf(!onLinux)('a job whose worker died is interrupted, keeps its work, a
 });
 
 test.skipIf(!onLinux)('a worker that is frozen can still be cancelled', async () => {
-  const bench = await createFakeBench();
+  const bench = await createFakeBench(shortened({ ownerGrace: 1000 }));
   const gate = bench.gate();
   const { runId } = await bench.run(gate.steps, JOB);
   await gate.reached();

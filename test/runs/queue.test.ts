@@ -3,12 +3,14 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { ForegroundSlots, MAX_WAITING_CALLS } from '../../src/policy/slots.js';
+import { shortened } from '../support/durations.js';
 import { createFakeBench, eventually, WRITE } from '../support/fake.js';
 
 const done = { answer: 'Done.' };
+const ONE_SLOT = { AGENT_MAX_CONCURRENCY: '1', ...shortened({ minTimeout: 1000 }) };
 
 test.concurrent('a queued call says so, can be cancelled, and gives up after its timeout', async (context) => {
-  const bench = await createFakeBench({ AGENT_MAX_CONCURRENCY: '1' }, context);
+  const bench = await createFakeBench(ONE_SLOT, context);
   const [holder, skipped] = [bench.gate('holder'), bench.gate('skipped')];
   const first = bench.run([...holder.steps, done]);
   await holder.reached();
@@ -17,7 +19,7 @@ test.concurrent('a queued call says so, can be cancelled, and gives up after its
   const cancel = new AbortController();
   const onProgress = ({ message }) => message.includes('waiting for a free slot') && cancel.abort();
   await expect(bench.run(skipped.steps, {}, { signal: cancel.signal, onProgress })).rejects.toThrow();
-  expect((await bench.run(skipped.steps, { timeout_seconds: 10 })).error.code).toBe('queue_full');
+  expect((await bench.run(skipped.steps, { timeout_seconds: 1 })).error.code).toBe('queue_full');
 
   holder.open();
   expect([await first, await bench.run([done])]).toMatchObject([{ ok: true }, { ok: true }]);
@@ -27,12 +29,13 @@ test.concurrent('a queued call says so, can be cancelled, and gives up after its
 });
 
 test.concurrent('queue time is not run time', async (context) => {
-  const bench = await createFakeBench({ AGENT_MAX_CONCURRENCY: '1' }, context);
+  const bench = await createFakeBench(ONE_SLOT, context);
   const holder = bench.gate();
   const first = bench.run([...holder.steps, done]);
   await holder.reached();
-  const second = bench.run([{ sleep: 11_000 }, done], { timeout_seconds: 20 });
-  await sleep(11_000);
+  // The wait and the run each take less than the timeout, and together more.
+  const second = bench.run([{ sleep: 4000 }, done], { timeout_seconds: 8 });
+  await sleep(5000);
   holder.open();
   expect([await first, await second]).toMatchObject([{ ok: true }, { ok: true }]);
 });

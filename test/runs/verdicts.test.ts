@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { entryPath } from '../../src/package.js';
+import { shortened } from '../support/durations.js';
 import { createFakeBench, fakePrompt, onLinux, onPosix, WRITE } from '../support/fake.js';
 
 const reconnect = { emit: { type: 'error', message: 'Reconnecting... 1/5 (high demand)' } };
@@ -50,11 +51,6 @@ test.concurrent.for([
     [{ ran: { output: 'fine' } }, brokenSandbox, { answer: 'A' }],
     { ok: true },
   ],
-  [
-    'a CLI that lingers after its verdict',
-    [{ answer: 'A' }, { sleep: 600_000 }],
-    { ok: true, finalMessage: 'A', timedOut: false },
-  ],
   ['bytes that come one by one, with no last newline', [{ byteByByte: 'é漢😀' }], { ok: true, finalMessage: 'é漢😀' }],
   [
     'a 10 MB event line',
@@ -80,6 +76,15 @@ test.concurrent.for([
 ])('%s', async ([, steps, expected], context) => {
   const { run } = await createFakeBench({}, context);
   expect(await run(steps)).toMatchObject(expected);
+});
+
+test('a CLI that lingers after its verdict', async () => {
+  const { run } = await createFakeBench(shortened({ linger: 200 }));
+  expect(await run([{ answer: 'A' }, { sleep: 600_000 }])).toMatchObject({
+    ok: true,
+    finalMessage: 'A',
+    timedOut: false,
+  });
 });
 
 test('an answer survives a CLI that exits without draining stdout', async () => {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { FAKE_CODEX, fakePrompt } from '../../scripts/support/fake-cli.js';
 import { processesMentioning } from '../../scripts/support/processes.js';
+import { shortened } from './durations.js';
 import { createWorkbench } from './workbench.js';
 
 export { FAKE_CODEX, fakePrompt };
@@ -14,7 +15,11 @@ export const WRITE = { mode: 'workspace_write' };
 export async function createFakeBench(env = {}, context?) {
   const bench = await createWorkbench(context);
   // The fake signals to the test through files outside the repository, which the hub's sandbox would refuse.
-  Object.assign(bench.env, { AGENT_CODEX_BIN: FAKE_CODEX, AGENT_ALLOW_WRITE: 'true', AGENT_SANDBOX: 'off' });
+  Object.assign(
+    bench.env,
+    { AGENT_CODEX_BIN: FAKE_CODEX, AGENT_ALLOW_WRITE: 'true', AGENT_SANDBOX: 'off' },
+    shortened(),
+  );
   const startHub = async (more = {}) => {
     const hub = await bench.startHub({ ...env, ...more });
     const run = (steps, args = {}, options?) =>

@@ -1,0 +1,6 @@
+import { DURATIONS_VARIABLE, type Durations } from '../../src/common/durations.js';
+
+/** The environment for a hub with shorter waits. Unless it is named, the wait from SIGTERM to SIGKILL is a second. */
+export function shortened(durations: Partial<Durations> = {}) {
+  return { [DURATIONS_VARIABLE]: JSON.stringify({ termGrace: 1000, ...durations }) };
+}
