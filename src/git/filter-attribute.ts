@@ -1,5 +1,6 @@
+import { filterNames } from './filters.js';
 import type { Repository } from './repository.js';
-import { joinNul, splitNul, type Git } from './run-git.js';
+import { joinNul, splitNul, type Git, type GitConfig } from './run-git.js';
 
 // A scratch git directory runs no filter, whichever config defines it, but knows which ones the repository would run.
 
@@ -11,13 +12,18 @@ export interface CleanFilters {
   scratchDirectory: string;
 }
 
+/** The filters that change what git stores of a file. */
+export function cleanFilterNames(config: GitConfig): Set<string> {
+  const names = [...filterNames(Object.keys(config))];
+  return new Set(names.filter((name) => config[`filter.${name}.clean`] || config[`filter.${name}.process`]));
+}
+
 /** For a scratch directory's config, which overrides the user's and the system's. */
 export function describeFilters({ config, gitDir, root }: Repository, scratchDirectory: string): string {
   const quote = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
-  const names = new Set(Object.keys(config).flatMap((key) => /^filter\.(.+)\.\w+$/.exec(key)?.[1] ?? []));
-  const sections = [...names].map((name) => {
-    const cleans = config[`filter.${name}.clean`] || config[`filter.${name}.process`];
-    const note = cleans ? `[hub]\ncleanFilter = ${quote(name)}\n` : '';
+  const cleaning = cleanFilterNames(config);
+  const sections = [...filterNames(Object.keys(config))].map((name) => {
+    const note = cleaning.has(name) ? `[hub]\ncleanFilter = ${quote(name)}\n` : '';
     return `[filter ${quote(name)}]\nclean =\nsmudge =\nprocess =\nrequired = false\n${note}`;
   });
   const places = Object.entries({ gitDir, root, scratchDirectory }).map(([name, path]) => `${name} = ${quote(path)}\n`);
@@ -41,7 +47,7 @@ export async function readCleanFilters(git: Git): Promise<CleanFilters> {
  */
 export async function findFiltered(
   git: Git,
-  { names }: CleanFilters,
+  { names }: Pick<CleanFilters, 'names'>,
   paths: readonly string[],
   encoding: 'utf8' | 'latin1' = 'utf8',
 ): Promise<Map<string, string>> {

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { listDirectory } from '../common/files.js';
 import { isInside, realPath } from '../common/paths.js';
+import { indexFileNames, listIndex } from './index-file.js';
 import { locateRepository, type RepositoryPaths } from './locate.js';
 import { createGit, splitNul, type GitCall, type GitConfig } from './run-git.js';
 
@@ -22,14 +22,17 @@ export async function readGitConfig(root: string, call: GitCall): Promise<{ conf
   return { config: Object.fromEntries(settings.map(({ key, value }) => [key, value])), disarmed: filtersOff(settings) };
 }
 
+/** The filters that these config keys define. */
+export function filterNames(keys: readonly string[]): Set<string> {
+  return new Set(keys.flatMap((key) => /^filter\.([^]*)\.\w+$/.exec(key)?.[1] ?? []));
+}
+
 /** The user's own filters count too: git-lfs writes in `.git`, and runs the programs that a repository names to it. */
 export function filtersOff(settings: GitSetting[]): GitConfig {
   const overrides: GitConfig = {};
-  for (const { key } of settings) {
-    const filter = /^(filter\.[^]*)\.\w+$/.exec(key)?.[1];
-    if (filter === undefined) continue;
-    for (const step of ['clean', 'smudge', 'process']) overrides[`${filter}.${step}`] = '';
-    overrides[`${filter}.required`] = 'false';
+  for (const name of filterNames(settings.map(({ key }) => key))) {
+    for (const step of ['clean', 'smudge', 'process']) overrides[`filter.${name}.${step}`] = '';
+    overrides[`filter.${name}.required`] = 'false';
   }
   return overrides;
 }
@@ -52,14 +55,12 @@ async function listSettings(root: string, call: GitCall): Promise<GitSetting[]> 
 }
 
 async function submodulesOf({ root, gitDir }: RepositoryPaths, call: GitCall): Promise<RepositoryPaths[]> {
-  const indexes = listDirectory(gitDir).filter((name) => /^(?:index|sharedindex\.\w+)$/.test(name));
+  const indexes = indexFileNames(gitDir);
   const contents = await Promise.all(indexes.map((name) => readFile(join(gitDir, name)).catch(() => Buffer.of())));
   if (!contents.some((content) => content.includes(SUBMODULE_MODE))) return [];
   // If git cannot read the index, no other git command finds a submodule either.
-  const { stdout } = await createGit(root, call)(['ls-files', '--stage', '-z'], { allowFailure: true });
-  return splitNul(stdout)
-    .filter((entry) => entry.startsWith('160000'))
-    .map((entry) => entry.slice(entry.indexOf('\t') + 1))
-    .flatMap((path) => locateRepository(realPath(join(root, path)) ?? root) ?? [])
+  return (await listIndex(createGit(root, call), [], { allowFailure: true }))
+    .filter(({ isSubmodule }) => isSubmodule)
+    .flatMap(({ path }) => locateRepository(realPath(join(root, path)) ?? root) ?? [])
     .filter((nested) => nested.root !== root && isInside(root, nested.root));
 }

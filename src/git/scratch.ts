@@ -1,7 +1,7 @@
 import { appendFileSync, cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listDirectory } from '../common/files.js';
 import { describeFilters } from './filter-attribute.js';
+import { indexFileNames } from './index-file.js';
 import type { Repository } from './repository.js';
 import type { GitConfig } from './run-git.js';
 
@@ -27,6 +27,18 @@ export async function createScratchDirectory(
   repository: Repository,
   start: 'index' | 'bytes',
 ): Promise<void> {
+  await createBorrowingGitDirectory(gitDir, repository);
+  if (start === 'bytes') {
+    writeFileSync(join(gitDir, 'info/attributes'), NO_CONVERSION);
+    return;
+  }
+  copyIfPresent(repository.commonDir, gitDir, 'info/attributes');
+  appendFileSync(join(gitDir, 'config'), describeFilters(repository, gitDir));
+  for (const name of indexFileNames(repository.gitDir)) copyIfPresent(repository.gitDir, gitDir, name);
+}
+
+/** An empty git directory that reads the repository's objects, and treats and ignores files as the repository does. */
+export async function createBorrowingGitDirectory(gitDir: string, repository: Repository): Promise<void> {
   const carried = CARRIED_SETTINGS.flatMap((name): [string, string][] => {
     const value = repository.config[`core.${name}`];
     return value === undefined ? [] : [[name, value]];
@@ -38,21 +50,13 @@ export async function createScratchDirectory(
     stdout.trim(),
   );
   writeFileSync(join(gitDir, 'objects/info/alternates'), `${join(repository.commonDir, 'objects')}\n`);
+  copyIfPresent(repository.commonDir, gitDir, 'info/exclude');
+}
 
-  // Git compares the index's own time with its entries to spot a file that changed in the same instant.
-  const copy = (from: string, name: string): void => {
-    if (existsSync(join(from, name)))
-      cpSync(join(from, name), join(gitDir, name), { preserveTimestamps: true, dereference: true });
-  };
-  copy(repository.commonDir, 'info/exclude');
-  if (start === 'bytes') {
-    writeFileSync(join(gitDir, 'info/attributes'), NO_CONVERSION);
-    return;
-  }
-  copy(repository.commonDir, 'info/attributes');
-  appendFileSync(join(gitDir, 'config'), describeFilters(repository, gitDir));
-  for (const name of listDirectory(repository.gitDir))
-    if (/^(?:index|sharedindex\.\w+)$/.test(name)) copy(repository.gitDir, name);
+/** Keeps the file's times: git compares an index's own with its entries' to spot a change in the same instant. */
+export function copyIfPresent(from: string, to: string, name: string): void {
+  if (existsSync(join(from, name)))
+    cpSync(join(from, name), join(to, name), { preserveTimestamps: true, dereference: true });
 }
 
 /** What `git init` makes, without its templates and without a process. */

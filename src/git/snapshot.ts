@@ -1,4 +1,5 @@
 import { examineFilteredFiles, type DirtyFile } from './filtered-files.js';
+import { isAtOrBelow } from './paths.js';
 import { joinNul, pathspec, splitNul, type Git } from './run-git.js';
 
 /** Paths are relative to the root, with forward slashes. */
@@ -73,11 +74,6 @@ function parseDirtyFiles(fields: string[]): DirtyFile[] {
     // After `git add --intent-to-add`, the index has the name but no content.
     return { path, indexMode, id: status === 'A' ? undefined : id, mode: status === 'D' ? undefined : mode };
   });
-}
-
-/** Whether `path`, or a folder that it lies in, is one of `paths`. */
-export function isAtOrBelow(paths: ReadonlySet<string>, path: string): boolean {
-  return paths.size > 0 && path.split('/').some((_, index, parts) => paths.has(parts.slice(0, index + 1).join('/')));
 }
 
 /** Git lists a repository of its own with a slash at the end. */

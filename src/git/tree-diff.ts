@@ -1,10 +1,8 @@
+import * as z from 'zod';
 import { splitNul, type Git } from './run-git.js';
 
-export interface DiffSummary {
-  files: number;
-  insertions: number;
-  deletions: number;
-}
+export const DiffSummary = z.object({ files: z.number(), insertions: z.number(), deletions: z.number() });
+export type DiffSummary = z.infer<typeof DiffSummary>;
 
 export interface TreeDiff {
   /** Relative to the repository's root. A rename gives both names. */

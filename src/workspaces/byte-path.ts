@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync, type BigIntStats } from 'node:fs';
 import { sep } from 'node:path';
+import { parentsOf } from '../git/paths.js';
 
 /** A relative path with forward slashes and one character for each byte, because a file's name need not be UTF-8. */
 export type BytePath = string;
@@ -15,12 +16,6 @@ export function displayPath(path: BytePath): string {
 /** The form that `node:fs` takes. */
 export function absolutePath(directory: string, path: BytePath): Buffer {
   return Buffer.concat([Buffer.from(directory + sep), Buffer.from(path, 'latin1')]);
-}
-
-/** The folders that `path` lies in, outermost first. */
-export function parentsOf(path: BytePath): BytePath[] {
-  const parts = path.split('/');
-  return parts.slice(1).map((_, index) => parts.slice(0, index + 1).join('/'));
 }
 
 export function childrenOf(directory: string, folder: BytePath): BytePath[] {

@@ -6,7 +6,9 @@ import { pathsBelow, relativePosix } from '../common/paths.js';
 import { findRepository, type Repository } from '../git/repository.js';
 import { createGit, pathspec, splitNul, type Git, type GitCall } from '../git/run-git.js';
 import { createScratchDirectory } from '../git/scratch.js';
-import { isAtOrBelow, snapshot } from '../git/snapshot.js';
+import { listIndex } from '../git/index-file.js';
+import { isAtOrBelow } from '../git/paths.js';
+import { snapshot } from '../git/snapshot.js';
 import { diffTrees, type TreeDiff } from '../git/tree-diff.js';
 import { executedLaterWarnings } from './executed-later/names.js';
 import { watchExecutedLater } from './executed-later/scan.js';
@@ -29,9 +31,6 @@ export interface Watched {
 
 /** By absolute path: what tells whether a file has changed, short of reading it. */
 type Stamps = Map<string, string>;
-
-/** In `ls-files -v --stage`: a submodule, or a file that git was told to take as unchanged. */
-const UNSEEN_BY_GIT = /^(?:[a-zS] |. 160000 )/;
 
 export function changesBelow(cwd: string, root: string, diff: TreeDiff): Changes {
   return { files: diff.paths.map((path) => relativePosix(cwd, join(root, path))).sort(), diff };
@@ -91,10 +90,9 @@ async function watchRepository(
 
 /** After a snapshot, whatever is not in the index is ignored or a repository of its own. */
 async function listUncovered(git: Git, within: string[]): Promise<string[]> {
-  const list = async (...options: string[]): Promise<string[]> =>
-    splitNul((await git(['ls-files', '-z', ...options, ...pathspec(within)])).stdout);
-  const unseen = (await list('-v', '--stage')).filter((entry) => UNSEEN_BY_GIT.test(entry));
-  return [...(await list('--others', '--directory')), ...unseen.map((entry) => entry.slice(entry.indexOf('\t') + 1))];
+  const others = splitNul((await git(['ls-files', '-z', '--others', '--directory', ...pathspec(within)])).stdout);
+  const unseen = (await listIndex(git, within)).filter((entry) => entry.isSubmodule || entry.isAssumedUnchanged);
+  return [...others, ...unseen.map(({ path }) => path)];
 }
 
 async function stampFiles(starts: string[], stateDir: string): Promise<Stamps> {

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { mapInBatches } from '../../common/batches.js';
 import { writePrivateFile } from '../../common/files.js';
-import { displayPath, lstatBelow, parentsOf, type BytePath } from '../byte-path.js';
+import { parentsOf } from '../../git/paths.js';
+import { displayPath, lstatBelow, type BytePath } from '../byte-path.js';
 import { pathsOf, reverseEdit, type Edit } from '../edits.js';
 import { conflictError } from './conflict.js';
 import type { Checkout } from './contents.js';

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readJson } from '../../common/files.js';
+import { DiffSummary } from '../../git/tree-diff.js';
 import { Edit } from '../edits.js';
 
 /** What is kept of a patch after its worktree is gone: enough to undo it, and to apply it again. */
@@ -14,7 +15,7 @@ export const Receipt = z.object({
   isApplied: z.boolean(),
   /** From the starting state to the agent's result. Paths are relative to `cwd`. */
   patch: z.array(Edit),
-  summary: z.object({ files: z.number(), insertions: z.number(), deletions: z.number() }),
+  summary: DiffSummary,
   /** What the last apply did to the user's files and folders. */
   made: z.array(Edit),
   createdFolders: z.array(z.string()),

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { childrenOf, displayPath, firstNonFolder, lstatBelow, parentsOf, type BytePath } from '../byte-path.js';
+import { parentsOf } from '../../git/paths.js';
+import { childrenOf, displayPath, firstNonFolder, lstatBelow, type BytePath } from '../byte-path.js';
 import { FileVersion } from '../edits.js';
 import type { Clash } from './conflict.js';
 import type { MergedEdit, PresentFile } from './merge.js';

@@ -1,16 +1,16 @@
-import { join, relative } from 'node:path';
+import { directoryInCopy } from '../copies/copy.js';
+import { filesLeftOut } from '../copies/diff.js';
+import { listSome } from '../list-some.js';
 import { executedLaterWarnings } from '../executed-later/names.js';
 import { executedLaterAmong } from '../executed-later/scan.js';
 import { realStateDir, type Hub } from '../../hub/hub.js';
 import { changesBelow, type Changes } from '../watch-changes.js';
-import { diffWorktree, filesLeftOut } from './patch.js';
-import { saveWorktree, worktreePaths, type Worktree } from './store.js';
-
-const NAMED_PATHS = 10;
+import { diffWorktree } from './patch.js';
+import { copyOf, saveWorktree, worktreePaths, type Worktree } from './store.js';
 
 /** The directory in the worktree that stands for the caller's. */
 export function workingDirectory(stateDir: string, { id, root, cwd }: Pick<Worktree, 'id' | 'root' | 'cwd'>): string {
-  return join(worktreePaths(stateDir, id).tree, relative(root, cwd));
+  return directoryInCopy({ ...worktreePaths(stateDir, id), root, cwd });
 }
 
 /** Saves the state in which the last run left its worktree. `executedLater` is what a watch of that turn found, unless it was interrupted. */
@@ -20,7 +20,7 @@ export async function collectWork(
   executedLater: string[] | 'interrupted',
 ): Promise<{ worktree: Worktree; changes: Changes }> {
   const { tip, warnings: lostWarnings, ...diff } = await diffWorktree(hub, worktree, executedLater === 'interrupted');
-  const ignored = await filesLeftOut(hub, worktree, tip);
+  const ignored = await filesLeftOut(hub.env, copyOf(hub.settings.stateDir, worktree), tip);
   const { files } = changesBelow(worktree.cwd, worktree.root, diff);
   const collected = {
     ...worktree,
@@ -45,9 +45,4 @@ export async function collectWork(
 
 function ignoredWarning(paths: string[]): string {
   return `Not in the patch, because git ignores them: ${listSome(paths)}. Copy what you want from the worktree.`;
-}
-
-export function listSome(paths: string[]): string {
-  const more = paths.length > NAMED_PATHS ? `, and ${paths.length - NAMED_PATHS} more` : '';
-  return paths.slice(0, NAMED_PATHS).join(', ') + more;
 }

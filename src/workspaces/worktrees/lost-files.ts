@@ -17,7 +17,7 @@ import { worktreePaths, type Worktree } from './store.js';
 /** More would make too long a command line, so the whole worktree is read. */
 const MAX_NAMED_PATHS = 100;
 
-/** The edits from the starting state by which a hand, and not the agent, deleted a file or reset it to the last commit. */
+/** The edits from the starting state by which a person, and not the agent, deleted a file or reset it to the last commit. */
 export async function findLostFiles(
   hub: Hub,
   git: Git,
@@ -84,9 +84,10 @@ export async function resetInIndex(git: Git, edits: readonly Edit[]): Promise<st
   return (await git(['write-tree', '--missing-ok'])).stdout.trim();
 }
 
-export async function resetInCheckout(git: Git, checkout: string, edits: readonly Edit[]): Promise<void> {
+/** Takes `edits` back in the files below `folder`, after `resetInIndex`. */
+export async function resetFiles(git: Git, folder: string, edits: readonly Edit[]): Promise<void> {
   for (const { before, after } of edits)
-    if (!before && after && lstatBelow(checkout, after.path)) unlinkSync(absolutePath(checkout, after.path));
+    if (!before && after && lstatBelow(folder, after.path)) unlinkSync(absolutePath(folder, after.path));
   const input = Buffer.from(joinNul(edits.flatMap(({ before }) => before?.path ?? [])), 'latin1');
   await git(['checkout-index', '--force', '--index', '-z', '--stdin'], { input });
 }

@@ -8,9 +8,11 @@ import { receiptPaths, type Receipt } from '../apply/receipt.js';
 import { lstatBelow, toBytePath } from '../byte-path.js';
 import { listEdits, versionsOf, type FileVersion } from '../edits.js';
 import type { Hub } from '../../hub/hub.js';
-import { listSome } from './collect.js';
-import { diffFromBase, filesLeftOut, objectsGit, presentTree } from './patch.js';
-import { worktreePaths, type Worktree } from './store.js';
+import { objectsGit } from '../copies/copy.js';
+import { diffFromBase, filesLeftOut } from '../copies/diff.js';
+import { listSome } from '../list-some.js';
+import { presentTree } from './patch.js';
+import { copyOf, type Worktree } from './store.js';
 
 const OWNER = 0o700;
 const GROUP_AND_OTHERS = 0o077;
@@ -26,17 +28,17 @@ export interface PreparedPatch {
 export async function makeReceipt(hub: Hub, worktree: Worktree): Promise<PreparedPatch> {
   const { stateDir } = hub.settings;
   const { id, root, cwd, base, lastRunId } = worktree;
+  const copy = copyOf(stateDir, worktree);
   const { tree, warnings } = await presentTree(hub, worktree);
-  const { patch: diff, summary } = await diffFromBase(hub, worktree, tree);
-  const edits = await listEdits(objectsGit(hub, worktree), base, tree, { renames: true });
+  const { patch: diff, summary } = await diffFromBase(hub.env, copy, tree);
+  const edits = await listEdits(objectsGit(hub.env, copy), base, tree, { renames: true });
 
-  const { tree: checkout, gitDir } = worktreePaths(stateDir, id);
   const paths = receiptPaths(stateDir, id);
   // Left by an apply that was killed.
   removePath(paths.folder);
   writePrivateFile(paths.diff, diff);
   const blobs = edits.flatMap(versionsOf).map((version) => version.id);
-  await new Contents(paths.contents, { env: hub.env }).addBlobs(gitDir, blobs);
+  await new Contents(paths.contents, { env: hub.env }).addBlobs(copy.gitDir, blobs);
 
   const prefix = pathsBelow(root, [cwd]).map((folder) => toBytePath(`${folder}/`))[0] ?? '';
   const fromCwd = (version?: FileVersion): FileVersion | undefined =>
@@ -44,13 +46,13 @@ export async function makeReceipt(hub: Hub, worktree: Worktree): Promise<Prepare
   const patch = edits
     .map(({ before, after }) => ({
       before: fromCwd(before),
-      after: fromCwd(before ? after : after && keepPrivate(checkout, after)),
+      after: fromCwd(before ? after : after && keepPrivate(copy.tree, after)),
     }))
     .filter((edit) => versionsOf(edit).length > 0);
   const unapplied = { isApplied: false, made: [], createdFolders: [], folderPermissions: [] };
 
-  const ignored = await filesLeftOut(hub, worktree, tree);
-  const move = ignored.map((path) => ({ from: resolve(checkout, path), to: resolve(paths.ignored, path) }));
+  const ignored = await filesLeftOut(hub.env, copy, tree);
+  const move = ignored.map((path) => ({ from: resolve(copy.tree, path), to: resolve(paths.ignored, path) }));
   for (const { to } of move) makePrivateDirectory(dirname(to));
   if (ignored.length > 0)
     warnings.push(
@@ -60,7 +62,7 @@ export async function makeReceipt(hub: Hub, worktree: Worktree): Promise<Prepare
 }
 
 /** Git keeps no permissions, so a key that the agent made private would arrive readable by all. */
-function keepPrivate(checkout: string, file: FileVersion): FileVersion {
-  const mode = Number(lstatBelow(checkout, file.path)?.mode ?? GROUP_AND_OTHERS);
+function keepPrivate(folder: string, file: FileVersion): FileVersion {
+  const mode = Number(lstatBelow(folder, file.path)?.mode ?? GROUP_AND_OTHERS);
   return file.link || (mode & GROUP_AND_OTHERS) !== 0 ? file : { ...file, permissions: mode & OWNER };
 }

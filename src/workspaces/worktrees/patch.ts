@@ -1,15 +1,13 @@
-import { cpSync, existsSync, mkdirSync, rmSync } from 'node:fs';
-import { join, relative } from 'node:path';
-import { pathsBelow } from '../../common/paths.js';
-import { createGit, pathspec, splitNul, type Git } from '../../git/run-git.js';
-import { isAtOrBelow, snapshot } from '../../git/snapshot.js';
-import { diffTrees, type TreeDiff } from '../../git/tree-diff.js';
-import { withTempDirectory } from '../../process/temp-directory.js';
-import { listEdits, pathsOf, type Edit } from '../edits.js';
+import { existsSync, mkdirSync } from 'node:fs';
+import type { Git } from '../../git/run-git.js';
+import type { TreeDiff } from '../../git/tree-diff.js';
 import type { Hub } from '../../hub/hub.js';
-import { findLostFiles, listNames, ofUncommittedFiles, resetInCheckout, resetInIndex } from './lost-files.js';
-import { recoverBorrowedBlobs } from './own-objects.js';
-import { worktreePaths, type Worktree } from './store.js';
+import { directoryInCopy, exclusiveGit } from '../copies/copy.js';
+import { diffFromBase, snapshotCopy, withIndexCopy } from '../copies/diff.js';
+import { recoverBorrowedBlobs } from '../copies/own-objects.js';
+import { listEdits, pathsOf, type Edit } from '../edits.js';
+import { findLostFiles, listNames, ofUncommittedFiles, resetFiles, resetInIndex } from './lost-files.js';
+import { copyOf, type Worktree } from './store.js';
 
 export interface WorktreeDiff extends TreeDiff {
   tip: string;
@@ -23,65 +21,38 @@ export interface PresentTree {
 
 /** All that differs from the starting state as a turn ends, or after it was interrupted. The caller holds the lock. */
 export async function diffWorktree(hub: Hub, worktree: Worktree, wasInterrupted: boolean): Promise<WorktreeDiff> {
-  const git = lockedGit(hub, worktree);
+  const copy = copyOf(hub.settings.stateDir, worktree);
+  const git = exclusiveGit(hub.env, copy);
   const { tree, warnings } = wasInterrupted
     ? await takeHandEdits(hub, git, worktree)
-    : { tree: await snapshotWorktree(git, worktree), warnings: [] };
-  return { ...(await diffFromBase(hub, worktree, tree)), tip: tree, warnings };
-}
-
-/** The new files and folders that are no part of `tree`, mostly because git ignores them. Paths are from the root. */
-export async function filesLeftOut(hub: Hub, worktree: Worktree, tree: string): Promise<string[]> {
-  const { tree: checkout, gitDir } = worktreePaths(hub.settings.stateDir, worktree.id);
-  if (!existsSync(checkout)) return [];
-  const { stdout } = await withTempDirectory(async (temp) => {
-    const git = createGit(checkout, { env: hub.env }, { gitDir, indexFile: join(temp, 'index') });
-    const within = pathspec(pathsBelow(worktree.root, [worktree.cwd]));
-    await git(['read-tree', tree]);
-    return git(['ls-files', '-z', '--others', '--directory', '--no-empty-directory', ...within]);
-  });
-  const leftOut = new Set(worktree.included);
-  return splitNul(stdout).filter(
-    (path) =>
-      !isAtOrBelow(leftOut, path) &&
-      !worktree.included.some((included) => path.endsWith('/') && included.startsWith(path)),
-  );
-}
-
-export async function diffFromBase(hub: Hub, worktree: Worktree, tree: string): Promise<TreeDiff> {
-  const git = objectsGit(hub, worktree);
-  await recoverBorrowedBlobs(hub, git, worktree, tree);
-  return diffTrees(git, worktree.base, tree);
+    : { tree: await snapshotCopy(git, worktree), warnings: [] };
+  return { ...(await diffFromBase(hub.env, copy, tree)), tip: tree, warnings };
 }
 
 /** What an apply would merge: the agent's result, and the edits made by hand since. It needs no lock. */
 export async function presentTree(hub: Hub, worktree: Worktree): Promise<PresentTree> {
-  const { tree: checkout, gitDir } = worktreePaths(hub.settings.stateDir, worktree.id);
-  if (!existsSync(checkout)) {
+  const copy = copyOf(hub.settings.stateDir, worktree);
+  if (!existsSync(copy.tree)) {
     const warnings = ['The worktree is gone, so this is the patch that its last run saved.'];
     return { tree: worktree.tip ?? worktree.base, warnings };
   }
-  return withTempDirectory((temp) => {
-    const indexFile = join(temp, 'index');
-    if (existsSync(join(gitDir, 'index'))) cpSync(join(gitDir, 'index'), indexFile, { preserveTimestamps: true });
-    return takeHandEdits(hub, createGit(checkout, { env: hub.env }, { gitDir, indexFile }), worktree);
-  });
+  return withIndexCopy(hub.env, copy, (git) => takeHandEdits(hub, git, worktree));
 }
 
 /** Puts the lost files back before a follow-up, so that their loss is not taken for the agent's doing. */
 export async function prepareForFollowUp(hub: Hub, worktree: Worktree): Promise<PresentTree> {
-  const { tree: checkout } = worktreePaths(hub.settings.stateDir, worktree.id);
-  const git = lockedGit(hub, worktree);
-  if (!existsSync(checkout)) {
+  const copy = copyOf(hub.settings.stateDir, worktree);
+  const git = exclusiveGit(hub.env, copy);
+  if (!existsSync(copy.tree)) {
     const tree = worktree.tip ?? worktree.base;
-    mkdirSync(join(checkout, relative(worktree.root, worktree.cwd)), { recursive: true });
+    mkdirSync(directoryInCopy(copy), { recursive: true });
     await git(['read-tree', '--reset', '-u', tree]);
     return {
       tree,
       warnings: ['The worktree was gone, so it was made again as its last run left it, without ignored files.'],
     };
   }
-  return takeHandEdits(hub, git, worktree, (lost) => resetInCheckout(git, checkout, lost));
+  return takeHandEdits(hub, git, worktree, (lost) => resetFiles(git, copy.tree, lost));
 }
 
 async function takeHandEdits(
@@ -90,14 +61,14 @@ async function takeHandEdits(
   worktree: Worktree,
   afterReset?: (lost: Edit[]) => Promise<void>,
 ): Promise<PresentTree> {
-  const now = await snapshotWorktree(git, worktree);
+  const now = await snapshotCopy(git, worktree);
   const tip = worktree.tip ?? worktree.base;
   if (tip === now) return { tree: now, warnings: [] };
 
-  await recoverBorrowedBlobs(hub, git, worktree, now);
+  await recoverBorrowedBlobs(git, copyOf(hub.settings.stateDir, worktree), now);
   const isTipKnown = worktree.saved?.runId === worktree.lastRunId;
   const suspected = await findLostFiles(hub, git, worktree, { tip, now });
-  // After an interrupted run a hand cannot be told from the agent, so only what git could not bring back is spared.
+  // After an interrupted run a person's edit cannot be told from the agent's, so only what git could not bring back is spared.
   const lost = isTipKnown
     ? suspected
     : await withoutRenames(git, worktree, now, await ofUncommittedFiles(hub, worktree, suspected));
@@ -137,20 +108,3 @@ async function handEditWarnings(
   return [`This includes edits made in the worktree after the run: ${listNames(worktree, byHand)}.${check}`];
 }
 
-/** It needs no commit, and ignores the checkout's own `.git`. */
-function snapshotWorktree(git: Git, { root, cwd, included }: Worktree): Promise<string> {
-  return snapshot(git, { within: pathsBelow(root, [cwd]), leftOut: new Set(included), enterRepositories: true });
-}
-
-function lockedGit({ env, settings }: Hub, { id }: Worktree): Git {
-  const { tree, gitDir } = worktreePaths(settings.stateDir, id);
-  // Left by a hub that was killed.
-  rmSync(join(gitDir, 'index.lock'), { force: true });
-  return createGit(tree, { env }, { gitDir });
-}
-
-/** For commands that read only objects, and so work without the checkout. */
-export function objectsGit({ env, settings }: Hub, { id }: Worktree): Git {
-  const { folder, gitDir } = worktreePaths(settings.stateDir, id);
-  return createGit(folder, { env }, { gitDir });
-}

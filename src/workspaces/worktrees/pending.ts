@@ -4,8 +4,9 @@ import { readReceipt, receiptPaths } from '../apply/receipt.js';
 import type { Hub } from '../../hub/hub.js';
 import { isActive, readRecord } from '../../records/store.js';
 import type { RunRecord } from '../../records/types.js';
-import { diffFromBase, presentTree } from './patch.js';
-import { readWorktree, worktreePaths, type Worktree } from './store.js';
+import { diffFromBase } from '../copies/diff.js';
+import { presentTree } from './patch.js';
+import { copyOf, readWorktree, worktreePaths, type Worktree } from './store.js';
 
 export function followUpWarnings(runId: string, lastRunId: string): string[] {
   return lastRunId > runId ? [`This includes the work of run ${lastRunId}, which continued it.`] : [];
@@ -37,7 +38,7 @@ export async function pendingDiff(
   const lastRun = worktree && readRecord(stateDir, worktree.lastRunId);
   if (!worktree || (lastRun && isActive(lastRun.status))) return undefined;
   const { tree, warnings } = await presentTree(hub, worktree);
-  const { patch } = await diffFromBase(hub, worktree, tree);
+  const { patch } = await diffFromBase(hub.env, copyOf(stateDir, worktree), tree);
   return { patch, warnings: [...followUpWarnings(runId, worktree.lastRunId), ...warnings] };
 }
 

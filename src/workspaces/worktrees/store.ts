@@ -1,55 +1,44 @@
 import { join } from 'node:path';
+import * as z from 'zod';
 import { readJson, writePrivateFile } from '../../common/files.js';
-import { asObject } from '../../common/json.js';
-import { realPath } from '../../common/paths.js';
-import type { TreeDiff } from '../../git/tree-diff.js';
+import { DiffSummary } from '../../git/tree-diff.js';
+import { CopyOrigin, copyPaths, ObjectId, type CopyPaths, type PrivateCopy } from '../copies/copy.js';
 
-/** A worktree whose patch has been neither applied nor discarded. */
-export interface Worktree {
-  version: 1;
+/** The private copy that a run edits, until its patch is applied or discarded. */
+const Worktree = CopyOrigin.extend({
+  version: z.literal(1),
   /** The id of the run that made it. */
-  id: string;
-  /** The user's repository, and the directory in it that the agent was given. */
-  root: string;
-  cwd: string;
-  /** Tree ids in the scratch git directory: the state it began with, and the one after the last run. */
-  base: string;
-  tip?: string;
-  lastRunId: string;
-  /** Ignored paths that were copied in, relative to `root`. They are never part of the patch. */
-  included: string[];
-  /** The commit that the user had checked out, if there was one. */
-  head?: string;
+  id: z.string(),
+  lastRunId: z.string(),
+  /** The tree that the last run left, in the copy's `gitDir`. */
+  tip: ObjectId.optional(),
   /** Files that its runs changed and that can run outside the sandbox, relative to `cwd`. */
-  executedLater?: string[];
+  executedLater: z.array(z.string()).optional(),
   /** The run that left `tip`, and what the patch in its record holds. */
-  saved?: { runId: string } & Omit<TreeDiff, 'patch'>;
-}
+  saved: z.object({ runId: z.string(), paths: z.array(z.string()), summary: DiffSummary }).optional(),
+});
+export type Worktree = z.infer<typeof Worktree>;
 
-export interface WorktreePaths {
-  folder: string;
-  /** The checkout. The agent can write nowhere else in `folder`. */
-  tree: string;
-  gitDir: string;
+export interface WorktreePaths extends CopyPaths {
   description: string;
 }
 
 export function worktreePaths(stateDir: string, id: string): WorktreePaths {
-  const folder = join(realPath(stateDir) ?? stateDir, 'worktrees', id);
-  // Git names a worktree's registration after its last path segment.
-  return {
-    folder,
-    tree: join(folder, `hub-${id}`),
-    gitDir: join(folder, 'git'),
-    description: join(folder, 'worktree.json'),
-  };
+  const paths = copyPaths(stateDir, 'worktrees', id);
+  return { ...paths, description: join(paths.folder, 'worktree.json') };
 }
 
+/** The worktree as a private copy, which can be diffed, copied again and run in. */
+export function copyOf(stateDir: string, { id, root, cwd, base, head, included }: Worktree): PrivateCopy {
+  return { ...copyPaths(stateDir, 'worktrees', id), root, cwd, base, head, included };
+}
+
+/** Undefined if the description is missing, damaged or of a later version. */
 export function readWorktree(stateDir: string, id: string): Worktree | undefined {
-  const worktree = asObject(readJson(worktreePaths(stateDir, id).description));
-  return worktree.version === 1 ? (worktree as unknown as Worktree) : undefined;
+  return Worktree.safeParse(readJson(worktreePaths(stateDir, id).description)).data;
 }
 
+/** Stores the fields of a `Worktree`, and no others. */
 export function saveWorktree(stateDir: string, worktree: Worktree): void {
-  writePrivateFile(worktreePaths(stateDir, worktree.id).description, JSON.stringify(worktree));
+  writePrivateFile(worktreePaths(stateDir, worktree.id).description, JSON.stringify(Worktree.parse(worktree)));
 }

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { listDirectory } from '../../common/files.js';
 import { realPath } from '../../common/paths.js';
+import { parentsOf } from '../../git/paths.js';
 
 const ENTRIES_BETWEEN_PAUSES = 200;
 
@@ -10,7 +11,7 @@ const ENTRIES_BETWEEN_PAUSES = 200;
  * Copies `paths` from one root to another, byte for byte and with their modes, and returns the files and links
  * that it copied. A directory is copied whole, less any `.git`. Nothing is shared with the originals.
  */
-export async function copyPaths(
+export async function copyFiles(
   from: string,
   to: string,
   paths: readonly string[],
@@ -20,10 +21,9 @@ export async function copyPaths(
   const parents = new Map<string, boolean>();
   // A tracked file's folder may have been replaced by a link or a file since.
   const prepareParent = (parent: string): boolean => {
-    const isReal = parents.get(parent) ?? isRealDirectory(join(from, parent));
-    if (isReal && !parents.has(parent)) mkdirSync(join(to, parent), { recursive: true });
-    parents.set(parent, isReal);
-    return isReal;
+    const isReady = parents.get(parent) ?? (isRealDirectory(join(from, parent)) && makeRealFolder(to, parent));
+    parents.set(parent, isReady);
+    return isReady;
   };
 
   const pending = [...new Set(paths)];
@@ -41,6 +41,15 @@ export async function copyPaths(
     }
   }
   return copied;
+}
+
+/** Makes `folder` below `root`. False if a file or a link is in the way: a link from a commit can lead anywhere. */
+export function makeRealFolder(root: string, folder: string): boolean {
+  return [...parentsOf(folder), folder].every((path) => {
+    const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
+    if (!stats) mkdirSync(join(root, path));
+    return stats?.isDirectory() ?? true;
+  });
 }
 
 function isRealDirectory(path: string): boolean {

@@ -4,8 +4,7 @@ import { toPosix } from '../../common/paths.js';
 import type { Git } from '../../git/run-git.js';
 import { displayPath, lstatBelow } from '../byte-path.js';
 import { listEdits, versionsOf } from '../edits.js';
-import type { Hub } from '../../hub/hub.js';
-import { worktreePaths, type Worktree } from './store.js';
+import type { PrivateCopy } from './copy.js';
 
 const ALTERNATES = 'objects/info/alternates';
 
@@ -19,19 +18,13 @@ export async function stopBorrowingObjects(git: Git, gitDir: string, tree: strin
 }
 
 /** A worktree of release 1.0 still borrows. A blob that it has lost is taken from a file that still has that content. */
-export async function recoverBorrowedBlobs(
-  { settings }: Hub,
-  git: Git,
-  worktree: Worktree,
-  tree: string,
-): Promise<void> {
-  const { tree: checkout, gitDir } = worktreePaths(settings.stateDir, worktree.id);
-  if (!existsSync(join(gitDir, ALTERNATES))) return;
-  const versions = (await listEdits(git, worktree.base, tree)).flatMap(versionsOf);
+export async function recoverBorrowedBlobs(git: Git, copy: PrivateCopy, tree: string): Promise<void> {
+  if (!existsSync(join(copy.gitDir, ALTERNATES))) return;
+  const versions = (await listEdits(git, copy.base, tree)).flatMap(versionsOf);
   const input = versions.map(({ id }) => `${id}\n`).join('');
   const answers = (await git(['cat-file', '--batch-check'], { input })).stdout.split('\n');
   for (const { path } of versions.filter((_, index) => answers[index]?.endsWith(' missing'))) {
-    for (const folder of [worktree.root, checkout].filter((each) => lstatBelow(each, path)?.isFile()))
+    for (const folder of [copy.root, copy.tree].filter((each) => lstatBelow(each, path)?.isFile()))
       await git(['hash-object', '-w', '--no-filters', '--', join(folder, displayPath(path))]);
   }
 }

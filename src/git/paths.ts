@@ -1,0 +1,12 @@
+// Paths as git names them: relative, with forward slashes.
+
+/** The folders that `path` lies in, outermost first. */
+export function parentsOf(path: string): string[] {
+  const parts = path.split('/');
+  return parts.slice(1).map((_, index) => parts.slice(0, index + 1).join('/'));
+}
+
+/** Whether `path`, or a folder that it lies in, is one of `paths`. */
+export function isAtOrBelow(paths: ReadonlySet<string>, path: string): boolean {
+  return paths.size > 0 && (paths.has(path) || parentsOf(path).some((parent) => paths.has(parent)));
+}

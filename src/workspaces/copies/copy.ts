@@ -1,0 +1,67 @@
+import { rmSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
+import * as z from 'zod';
+import { realPath } from '../../common/paths.js';
+import type { Env } from '../../config/setting.js';
+import { createGit, type Git } from '../../git/run-git.js';
+
+export const ObjectId = z.string().regex(/^[\da-f]+$/);
+
+/** Where a private copy came from. This is all that must be stored to open it again. */
+export const CopyOrigin = z.object({
+  /** The top of the user's checkout, and the directory in it to which the copy's patch is limited. */
+  root: z.string(),
+  cwd: z.string(),
+  /** The tree with which the copy began, in its `gitDir`. */
+  base: ObjectId,
+  /** The commit that git shows as checked out in the copy. Absent before a repository's first commit. */
+  head: ObjectId.optional(),
+  /** Ignored paths that were copied in, relative to `root`. They are never part of the patch. */
+  included: z.array(z.string()),
+});
+export type CopyOrigin = z.infer<typeof CopyOrigin>;
+
+export interface CopyPaths {
+  /** Holds all of the copy. */
+  folder: string;
+  /** The copied files. An agent or a command can write nowhere else in `folder`. */
+  tree: string;
+  /** The hub's own git directory for the copy, which has the starting state. It is not the `.git` in `tree`. */
+  gitDir: string;
+}
+
+export interface PrivateCopy extends CopyOrigin, CopyPaths {}
+
+/** What a source put into a new copy, and a warning for whatever it left out. */
+export interface CopyContents extends Pick<CopyOrigin, 'base' | 'included'> {
+  warnings: string[];
+}
+
+/** `parent` is the folder in the state folder that holds the copies of one kind. */
+export function copyPaths(stateDir: string, parent: 'worktrees' | 'copies', id: string): CopyPaths {
+  const folder = join(realPath(stateDir) ?? stateDir, parent, id);
+  // Git names a worktree's registration after its last path segment.
+  return { folder, tree: join(folder, `hub-${id}`), gitDir: join(folder, 'git') };
+}
+
+/** Where the user's repository registers the copy as a worktree, if it does. */
+export function registrationPath(commonDir: string, { tree }: CopyPaths): string {
+  return join(commonDir, 'worktrees', basename(tree));
+}
+
+/** The directory in the copy that stands for `cwd`. */
+export function directoryInCopy({ tree, root, cwd }: Pick<PrivateCopy, 'tree' | 'root' | 'cwd'>): string {
+  return join(tree, relative(root, cwd));
+}
+
+/** For commands that write the copy's own index. The caller must be the copy's only user. */
+export function exclusiveGit(env: Env, { tree, gitDir }: CopyPaths): Git {
+  // A hub that was killed leaves this lock behind.
+  rmSync(join(gitDir, 'index.lock'), { force: true });
+  return createGit(tree, { env }, { gitDir });
+}
+
+/** For commands that read only objects, and so work without the copied files. */
+export function objectsGit(env: Env, { folder, gitDir }: CopyPaths): Git {
+  return createGit(folder, { env }, { gitDir });
+}

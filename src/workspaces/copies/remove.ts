@@ -1,0 +1,22 @@
+import { basename, join } from 'node:path';
+import { readText, writePrivateFile } from '../../common/files.js';
+import { removePath } from '../../process/cleanup.js';
+import type { CopyPaths } from './copy.js';
+
+/** Names the copy's registration in the user's repository. */
+const REGISTRATION_FILE = 'registration';
+
+/** Call before git makes the registration, so that it can be removed even if the copy is only half made. */
+export function noteRegistration({ folder }: CopyPaths, registration: string): void {
+  writePrivateFile(join(folder, REGISTRATION_FILE), registration);
+}
+
+/** All of a copy on the disk, with its own registration and no other. The folder is last, as it names the registration. */
+export function pathsToRemove({ folder, tree }: CopyPaths): string[] {
+  const registration = readText(join(folder, REGISTRATION_FILE));
+  return registration !== undefined && basename(registration) === basename(tree) ? [registration, folder] : [folder];
+}
+
+export function removeCopy(paths: CopyPaths): void {
+  pathsToRemove(paths).forEach(removePath);
+}
