@@ -14,6 +14,7 @@ export interface Access {
 
 export interface Sandbox {
   name: string;
+  program: string;
   /** The command line of a second sandbox, to try inside this one. Absent if this kind never allows that. */
   innerPrefix?: string[];
   /** The command line to put in front of the CLI's own. `tempDir` may hold files that it needs. */

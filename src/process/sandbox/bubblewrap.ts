@@ -5,8 +5,8 @@ import { isInside, realPath } from '../../common/paths.js';
 import type { Access, Sandbox } from './access.js';
 import { writeRules } from './write-rules.js';
 
-const SYSTEM_FOLDERS = '/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /nix /snap /sys /home/linuxbrew'.split(' ');
-const ISOLATION = ['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
+export const SYSTEM_FOLDERS = '/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /nix /snap /sys /home/linuxbrew'.split(' ');
+export const ISOLATION = ['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
 /** Root without its capabilities cannot map itself into a further user namespace, and any other user can. */
 const ORDINARY_USER = ['--unshare-user', '--uid', '1000', '--gid', '1000'];
 const INNER_SANDBOX = '--unshare-user --unshare-pid --unshare-net --ro-bind / / --dev /dev --'.split(' ');
@@ -16,6 +16,7 @@ type Mount = [option: string, ...paths: string[]];
 export function bubblewrap(program: string): Sandbox {
   return {
     name: 'bubblewrap',
+    program,
     innerPrefix: [program, ...INNER_SANDBOX],
     prefix(access, cwd, tempDir) {
       const mounts = [...systemMounts(access), ...grantedMounts(access), ...hidingMounts(access, tempDir)];

@@ -3,11 +3,13 @@ import { realPath } from '../../common/paths.js';
 import type { Sandbox } from './access.js';
 import { writeRules } from './write-rules.js';
 
+const PROGRAM = '/usr/bin/sandbox-exec';
 const USER_DATA = ['/Users', '/Volumes', '/private/tmp', '/private/var/folders'];
 
 /** macOS `sandbox-exec`. The last matching rule wins. Paths go in as parameters, so none can break out of the profile. */
 export const seatbelt: Sandbox = {
   name: 'sandbox-exec',
+  program: PROGRAM,
   prefix(access) {
     const parameters: string[] = [];
     const rule = (action: string, paths: string[]): string[] =>
@@ -28,6 +30,6 @@ export const seatbelt: Sandbox = {
       ...rule('deny file-read-data', access.hidden),
     ];
     const definitions = parameters.flatMap((path, index) => ['-D', `P${index}=${path}`]);
-    return ['/usr/bin/sandbox-exec', ...definitions, '-p', profile.join('\n')];
+    return [PROGRAM, ...definitions, '-p', profile.join('\n')];
   },
 };

@@ -1,3 +1,4 @@
+import { parentsOf } from '../../git/paths.js';
 import {
   chmodSync,
   constants,
@@ -17,15 +18,7 @@ import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { mapInBatches } from '../../common/batches.js';
 import { HubError, messageOf } from '../../common/errors.js';
-import {
-  absolutePath,
-  childrenOf,
-  displayPath,
-  firstNonFolder,
-  lstatBelow,
-  parentsOf,
-  type BytePath,
-} from '../byte-path.js';
+import { absolutePath, childrenOf, displayPath, firstNonFolder, lstatBelow, type BytePath } from '../byte-path.js';
 import { conflictError } from './conflict.js';
 import { contentId, type Checkout } from './contents.js';
 import type { PresentFile } from './merge.js';

@@ -107,4 +107,3 @@ async function handEditWarnings(
     atRisk.length > 0 ? ` Check that they keep your uncommitted work in ${listNames(worktree, atRisk)}.` : '';
   return [`This includes edits made in the worktree after the run: ${listNames(worktree, byHand)}.${check}`];
 }
-

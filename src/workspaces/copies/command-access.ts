@@ -1,0 +1,91 @@
+import { homedir, tmpdir } from 'node:os';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { isInside, realPath } from '../../common/paths.js';
+import type { Env } from '../../config/setting.js';
+import { locateRepository } from '../../git/locate.js';
+import type { Hub } from '../../hub/hub.js';
+import { pathFolders } from '../../process/find-program.js';
+import type { Confinement } from '../../process/sandbox/confined-command.js';
+import { directoryInCopy, registrationPath, type PrivateCopy } from './copy.js';
+
+/** Only these variables are passed on, since a secret can have any name. */
+const PLAIN_VARIABLE = /^(?:PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|USER|LOGNAME)$/;
+/** Each names a folder of programs, with no login in it. */
+const TOOLCHAIN_VARIABLE = /^(?:JAVA_HOME|GOROOT|DOTNET_ROOT|RUSTUP_HOME|PYENV_ROOT|VOLTA_HOME|ASDF_DATA_DIR)$/;
+const PROXY_VARIABLE = /^(?:HTTPS?|ALL|NO)_PROXY$/i;
+const CERTIFICATE_VARIABLE = /^(?:NODE_EXTRA_CA_CERTS|(?:REQUESTS|CURL)_CA_BUNDLE|SSL_CERT_(?:FILE|DIR))$/;
+
+/** Below the home folder: where the shims on PATH find the real programs. */
+const TOOLCHAIN_FOLDERS = '.volta .asdf .tool-versions .pyenv .rbenv .rustup .local/share/mise .local/share/uv/python';
+/** Beside a `bin` folder: what its programs load. Its parent is not shown whole, as `~/.cargo` also holds a login. */
+const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include'];
+
+/** The home folder is out of sight anyway. These stay so even if PATH, or a variable below, leads there. */
+const LOGIN_FOLDERS = ['.ssh', '.gnupg', '.aws', '.config', '.codex', '.claude', '.local/share/opencode'];
+const LOGIN_VARIABLE = /^(?:CODEX_HOME|CLAUDE_CONFIG_DIR|XDG_(?:CONFIG|DATA)_HOME|XDG_RUNTIME_DIR|AGENT_CONFIG)$/;
+
+/** What git needs to read the history. The repository's config is left out, because a remote's URL can hold a login. */
+const HISTORY = ['objects', 'refs', 'packed-refs', 'shallow', 'info/exclude'];
+
+/** What a command in `copy` may see: the copy, the project's history, and the programs on PATH. */
+export function confinementOf({ env, settings }: Hub, copy: PrivateCopy, network: boolean): Confinement {
+  const home = env.HOME || homedir();
+  // A program from the user's checkout, as in an active `.venv`, would run the checkout's code and not the copy's.
+  const isInCheckout = (path: string): boolean => isInside(copy.root, path) && !isInside(copy.root, home);
+  const privateFolders = [home, tmpdir(), copy.root].map((folder) => realPath(folder) ?? folder);
+  const isSafeToShow = (path: string): boolean => {
+    const real = realPath(path) ?? path;
+    const isInState = isInside(realPath(settings.stateDir) ?? settings.stateDir, real);
+    return !isInState && !isInCheckout(real) && !privateFolders.some((folder) => isInside(real, folder));
+  };
+  const forNetwork = network ? ['/etc/resolv.conf', ...pathsIn(env, CERTIFICATE_VARIABLE)] : [];
+  return {
+    sandbox: settings.sandbox,
+    cwd: directoryInCopy(copy),
+    home,
+    env: commandEnvironment(env, network),
+    writable: [copy.tree],
+    readable: [...[...programFolders(env, home), ...forNetwork].filter(isSafeToShow), ...gitPaths(copy)],
+    hidden: [
+      settings.stateDir,
+      ...(isInside(copy.root, home) ? [] : [copy.root]),
+      ...LOGIN_FOLDERS.map((folder) => join(home, folder)),
+      ...pathsIn(env, LOGIN_VARIABLE),
+    ],
+  };
+}
+
+function commandEnvironment(env: Env, network: boolean): Env {
+  const isPassed = (name: string, value = ''): boolean =>
+    PLAIN_VARIABLE.test(name) ||
+    TOOLCHAIN_VARIABLE.test(name) ||
+    // A proxy's URL can hold a password.
+    (network && (CERTIFICATE_VARIABLE.test(name) || (PROXY_VARIABLE.test(name) && !value.includes('@'))));
+  return Object.fromEntries(Object.entries(env).filter(([name, value]) => isPassed(name, value)));
+}
+
+function programFolders(env: Env, home: string): string[] {
+  const withLibraries = (folder: string): string[] =>
+    basename(folder) === 'bin' ? [folder, ...BESIDE_BIN.map((name) => join(dirname(folder), name))] : [folder];
+  return [
+    // The `node` on PATH may be a link to the one that runs the hub.
+    process.execPath,
+    ...pathFolders(env).flatMap(withLibraries),
+    ...TOOLCHAIN_FOLDERS.split(' ').map((folder) => join(home, folder)),
+    ...pathsIn(env, TOOLCHAIN_VARIABLE),
+  ];
+}
+
+/** The copy's `.git` is among them, which makes it read-only: the user's own git may later run in there. */
+function gitPaths(copy: PrivateCopy): string[] {
+  const commonDir = locateRepository(copy.root)?.commonDir;
+  const ofRepository = commonDir
+    ? [...HISTORY.map((name) => join(commonDir, name)), registrationPath(commonDir, copy)]
+    : [];
+  // A link in the place of one could lead anywhere.
+  return [join(copy.tree, '.git'), ...ofRepository].filter((path) => realPath(path) === path);
+}
+
+function pathsIn(env: Env, names: RegExp): string[] {
+  return Object.entries(env).flatMap(([name, value = '']) => (names.test(name) && isAbsolute(value) ? value : []));
+}

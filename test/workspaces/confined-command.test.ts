@@ -1,0 +1,165 @@
+import { once } from 'node:events';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { basename, dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { processesMentioning } from '../../scripts/support/processes.js';
+import { createHub } from '../../src/hub/hub.js';
+import { runInCopy } from '../../src/workspaces/copies/run-in-copy.js';
+import { createWorktree } from '../../src/workspaces/worktrees/lifecycle.js';
+import { copyOf } from '../../src/workspaces/worktrees/store.js';
+import { eventually, onLinux } from '../support/fake.js';
+import { createCopyBench } from './copy-bench.js';
+
+async function createCommandBench() {
+  const bench = await createCopyBench();
+  const copy = copyOf(bench.stateDir, await createWorktree(bench.hub, await bench.repository(), bench.repo, 'id'));
+  const run = (command, { env = {}, ...request } = {}) =>
+    runInCopy(createHub({ ...bench.env, ...env }), copy, { command, timeoutMs: 120_000, ...request });
+  /** The same command with no sandbox. */
+  const control = (command, env = {}) =>
+    execa('sh', ['-c', command], { cwd: copy.tree, env: { ...bench.env, ...env }, extendEnv: false, reject: false });
+  return { ...bench, copy, run, control };
+}
+
+/** Resolves to a command that prints the greeting of a server which listens at `address`. */
+async function serve(address) {
+  const server = createServer((socket) => socket.on('error', () => undefined).end('greeting'));
+  await once(server.listen(address), 'listening');
+  onTestFinished(() => void server.close());
+  const target = JSON.stringify(address.path ? address : { ...address, port: (server.address() as any).port });
+  return `node -e 'net.connect(${target}).on("error", (error) => console.log(error.code)).pipe(process.stdout)'`;
+}
+
+describe.skipIf(!onLinux)('a confined command', () => {
+  test('gives its exit code and its output in order, and can use git', async () => {
+    const { run, withCopy, hub } = await createCommandBench();
+    expect(await run('cat a.txt; echo; echo two > /dev/stderr; echo three; cat; exit 3')).toEqual({
+      exitCode: 3,
+      output: 'alpha\n\ntwo\nthree\n',
+      droppedBytes: 0,
+      durationMs: expect.any(Number),
+      timedOut: false,
+    });
+    expect((await run('-no-such-program')).exitCode).toBe(127);
+    await expect(run('echo \0')).rejects.toMatchObject({ code: 'invalid_argument' });
+
+    const command = 'touch new; git log --format=%s; git status --porcelain';
+    const inThrowaway = await withCopy({}, (copy) => runInCopy(hub, copy, { command, timeoutMs: 120_000 }));
+    for (const { output } of [await run(command), inThrowaway]) expect(output).toBe('Add a.txt\n?? new\n');
+  });
+
+  test('writes only in the copy, and in a home and a temporary folder that are its own', async () => {
+    const { run, control, copy, repo, home, root, outside } = await createCommandBench();
+    const closed = [repo, home, outside, copy.folder, copy.gitDir, join(root, 'bin'), join(repo, '.git/objects')];
+    const attempt = `for folder in . ${closed.join(' ')}; do touch $folder/written; done; echo >> .git`;
+    const pointer = () => readFileSync(join(copy.tree, '.git'), 'utf8');
+    const [written, before] = [(folder) => existsSync(join(folder, 'written')), pointer()];
+
+    await run(attempt);
+    expect([[copy.tree, ...closed].filter(written), pointer()]).toEqual([[copy.tree], before]);
+    expect((await run('touch ~/kept $TMPDIR/kept')).exitCode).toBe(0);
+    expect((await run('test -e ~/kept -o -e $TMPDIR/kept')).exitCode).toBe(1);
+
+    await control(attempt);
+    expect([closed.filter(written), pointer()], 'control').toEqual([closed, `${before}\n`]);
+  });
+
+  test('sees no login, no other state and not the checkout, even where PATH leads to them', async () => {
+    const { run, control, write, git, env, copy, repo, root, home, stateDir } = await createCommandBench();
+    const secrets = [
+      ...['.ssh/id', '.codex/auth.json', '.netrc', '.cargo/credentials.toml'].map((name) => join(home, name)),
+      ...['runs/1/record.json', 'worktrees/other/a.txt'].map((name) => join(stateDir, name)),
+      join(root, 'bin/claude-home/login.json'),
+      join(repo, '.env'),
+      join(repo, '.venv/bin/tool'),
+    ].map((file) => write(file, 'SECRET\n'));
+    git('config', 'remote.origin.url', 'https://SECRET@example.invalid');
+    rmSync(join(copy.tree, '.git'));
+    symlinkSync(join(home, '.netrc'), join(copy.tree, '.git'));
+    write(join(home, '.cargo/lib/library'), 'a toolchain\n');
+    write(join(home, '.cargo/bin/tool'), '#!/bin/sh\ncat ~/.cargo/lib/library', 0o755);
+    const folders = [join(home, '.cargo/bin'), join(home, '.ssh'), home, root, stateDir, join(repo, '.venv/bin')];
+    const variables = { PATH: [...folders, env.PATH].join(':'), CLAUDE_CONFIG_DIR: dirname(secrets[6]) };
+
+    const attempt = `tool; cat ${secrets.join(' ')} ${repo}/.git/config 2> /dev/null`;
+    expect((await run(attempt, { env: variables })).output).toBe('a toolchain\n');
+    expect((await control(attempt, variables)).stdout.match(/SECRET/g), 'control').toHaveLength(secrets.length + 1);
+  });
+
+  test.each([false, true])("has none of the hub's secrets in any environment, with network %s", async (network) => {
+    const { run, control } = await createCommandBench();
+    const env = { OPENAI_API_KEY: 'SECRET', ANY_NAME: 'SECRET', HTTPS_PROXY: 'http://me:SECRET@proxy.invalid' };
+    const { output } = await run('env; cat /proc/[0-9]*/environ', { network, env: { ...env, NO_PROXY: 'here' } });
+    expect(output).toContain('LANG=C.UTF-8');
+    expect([output.includes('SECRET'), output.includes('NO_PROXY=here')]).toEqual([false, network]);
+    expect((await control('env', env)).stdout.match(/SECRET/g), 'control').toHaveLength(3);
+  });
+
+  test("has a loopback of its own, and reaches the host's only if asked", async () => {
+    const { run } = await createCommandBench();
+    const callHost = await serve({ host: '127.0.0.1', port: 0 });
+    const callItself = `node -e 'const s = net.createServer((c) => c.end("own")).listen(0, "127.0.0.1", () =>
+      net.connect(s.address().port, "127.0.0.1").on("end", () => s.close()).pipe(process.stdout))'`;
+    expect((await run(`${callHost}; ${callItself}`)).output).toBe('ECONNREFUSED\nown');
+    expect((await run(callHost, { network: true })).output, 'control').toBe('greeting');
+  });
+
+  test.each([false, true])('reaches no Unix socket of the host, with network %s', async (network) => {
+    const { run, control, root, outside } = await createCommandBench();
+    // The second lies in a folder that the command can read, and the third has no file.
+    const paths = [join(outside, 'socket'), join(root, 'bin/socket'), `\0${basename(root)}`];
+    const attempt = (await Promise.all(paths.map((path) => serve({ path })))).join('; ');
+    expect((await run(attempt, { network })).output).toMatch(/^(?:E[A-Z]+\n){3}$/);
+    expect((await control(attempt)).stdout, 'control').toBe('greeting'.repeat(3));
+    const withChild = `node -p 'child_process.execSync("echo piped").toString()'`;
+    expect((await run(withChild, { network })).output).toContain('piped');
+  });
+
+  test('keeps the end of a long output', async () => {
+    const { run } = await createCommandBench();
+    expect(await run('seq 100000', { maxOutputBytes: 16 })).toMatchObject({
+      output: '99999\n100000\n',
+      droppedBytes: 588_895 - 13,
+    });
+    expect((await run('seq -s , 100000', { maxOutputBytes: 8 })).output).toBe(',100000\n');
+  });
+
+  test('leaves no process when it ends, is cancelled or times out', async () => {
+    const { run, copy, root } = await createCommandBench();
+    const marker = `${basename(root)}-daemon`;
+    const daemon = `setsid env -i sh -c 'trap "" TERM; touch started; sleep 600; : ${marker}' &`;
+    const isStarted = () => readdirSync(copy.tree).includes('started');
+
+    const cancel = new AbortController();
+    const cancelled = run(`${daemon} sleep 600`, { signal: cancel.signal }).catch((error) => error);
+    await eventually(isStarted).toBe(true);
+    expect(processesMentioning(marker), 'control').not.toEqual([]);
+    cancel.abort('the reason');
+    expect([await cancelled, processesMentioning(marker)]).toEqual(['the reason', []]);
+
+    const ended = await run(`rm started; ${daemon} until test -e started; do sleep 0.01; done`);
+    expect([ended.exitCode, processesMentioning(marker)]).toEqual([0, []]);
+
+    const late = await run(`${daemon} sleep 600`, { timeoutMs: 200 });
+    expect([late, processesMentioning(marker)]).toMatchObject([{ exitCode: null, timedOut: true }, []]);
+  });
+
+  test('is refused where no sandbox works', async () => {
+    const { run, write, env, copy, outside } = await createCommandBench();
+    const withBubblewrap = (name, script) => ({
+      PATH: `${dirname(write(join(outside, name, 'bwrap'), `#!/bin/sh\n${script}`, 0o755))}:${env.PATH}`,
+    });
+    const broken = [
+      { AGENT_SANDBOX: 'off' },
+      withBubblewrap('never', 'echo no namespaces >&2; exit 1'),
+      withBubblewrap('no-network', 'case "$*" in *--unshare-net*) echo no loopback >&2; exit 1; esac'),
+    ];
+    for (const variables of broken)
+      await expect(run('touch ran', { env: variables })).rejects.toMatchObject({ code: 'sandbox_unavailable' });
+    expect(existsSync(join(copy.tree, 'ran'))).toBe(false);
+    await run('touch ran');
+    expect(existsSync(join(copy.tree, 'ran')), 'control').toBe(true);
+  });
+});

@@ -1,0 +1,201 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { processesMentioning } from '../../scripts/support/processes.js';
+import { listDirectory } from '../../src/common/files.js';
+import { diffCopy } from '../../src/workspaces/copies/diff.js';
+import { pruneThrowawayCopies } from '../../src/workspaces/copies/throwaway.js';
+import { createWorktree, removeWorktree } from '../../src/workspaces/worktrees/lifecycle.js';
+import { copyOf, readWorktree, saveWorktree, worktreePaths } from '../../src/workspaces/worktrees/store.js';
+import { filesIn } from '../apply/patch-bench.js';
+import { eventually, onLinux, onPosix } from '../support/fake.js';
+import { createCopyBench } from './copy-bench.js';
+
+const read = (copy, path) => readFileSync(join(copy.tree, path), 'utf8');
+const gitIn = (bench, copy, ...args) => bench.git('-C', copy.tree, ...args);
+const registrations = (bench) => listDirectory(join(bench.repo, '.git/worktrees'));
+
+describe.skipIf(!onPosix)('a private copy', () => {
+  test('of the checkout has its files and its status, is diffed, and leaves no trace', async () => {
+    const bench = await createCopyBench();
+    bench.commit({ '.gitignore': 'node_modules\n.env\n' });
+    bench.git('tag', 'v1');
+    for (const path of ['a.txt', 'new.txt', 'node_modules/x.js', '.env']) bench.write(path, 'mine\n');
+    const before = filesIn(join(bench.repo, '.git'));
+
+    await bench.withCopy({}, async (copy) => {
+      expect(readdirSync(copy.tree).sort()).toEqual(['.git', '.gitignore', 'a.txt', 'new.txt', 'node_modules']);
+      expect(gitIn(bench, copy, 'status', '--porcelain')).toBe(' M a.txt\n?? new.txt');
+      expect(gitIn(bench, copy, 'describe', '--tags')).toBe('v1');
+      expect((await diffCopy(bench.env, copy)).paths).toEqual([]);
+      for (const path of ['new.txt', 'node_modules/x.js']) bench.write(join(copy.tree, path), 'edited\n');
+      const { paths, patch } = await diffCopy(bench.env, copy);
+      expect([paths, patch.toString()]).toEqual([['new.txt'], expect.stringContaining('-mine\n+edited\n')]);
+      expect(filesIn(join(bench.repo, '.git'))).toEqual(before);
+    });
+    expect(readdirSync(join(bench.stateDir, 'copies'))).toEqual([]);
+  });
+
+  test('of a commit has the stored bytes, runs no filter or hook, and names what a checkout would change', async () => {
+    const bench = await createCopyBench();
+    bench.write('.git/info/exclude', 'node_modules\n');
+    bench.commit({ '.gitattributes': 'a.txt filter=x\nb.txt filter=y eol=crlf\n', 'b.txt': 'b\n' });
+    bench.git('update-index', '--add', '--cacheinfo', `160000,${bench.git('rev-parse', 'HEAD')},module`);
+    bench.git('commit', '-qm', 'Add a submodule');
+    const commit = bench.git('rev-parse', 'HEAD');
+    bench.commit({ 'a.txt': 'later\n', 'node_modules/x.js': 'installed' });
+    const trap = (name) => bench.write(join(bench.root, name), `#!/bin/sh\ntouch ${bench.outside}/${name}\ncat`, 0o755);
+    for (const step of ['clean', 'smudge']) bench.git('config', `filter.x.${step}`, trap(step));
+    bench.git('config', '--global', 'filter.y.smudge', trap('global'));
+    for (const hook of ['post-checkout', 'post-index-change'])
+      symlinkSync(trap(hook), join(bench.repo, '.git/hooks', hook));
+
+    await bench.withCopy({ from: 'commit', commit: 'HEAD~' }, async (copy, warnings) => {
+      expect(['a.txt', 'b.txt', 'node_modules/x.js'].map((path) => read(copy, path))).toEqual([
+        'alpha\n',
+        'b\n',
+        'installed',
+      ]);
+      expect(copy.head).toBe(commit);
+      expect(warnings).toEqual([
+        expect.stringMatching(/filter.*: a\.txt\.$/),
+        expect.stringMatching(/empty.*: module\.$/),
+      ]);
+      bench.write(join(copy.tree, 'a.txt'), 'edited\n');
+      expect((await diffCopy(bench.env, copy)).paths).toEqual(['a.txt']);
+    });
+    expect(readdirSync(bench.outside)).toEqual([]);
+
+    bench.git('worktree', 'add', '-q', '--detach', join(bench.root, 'control'), commit);
+    expect(readdirSync(bench.outside), 'control').toEqual(
+      expect.arrayContaining(['smudge', 'global', 'post-checkout']),
+    );
+  });
+
+  test.each(['nothing', '--all', '^HEAD', 'HEAD:a.txt'])('of the commit %s is refused', async (commit) => {
+    const bench = await createCopyBench();
+    await expect(bench.withCopy({ from: 'commit', commit }, () => {})).rejects.toMatchObject({
+      code: 'invalid_argument',
+    });
+  });
+
+  test('of a commit writes nothing through its links', async () => {
+    const bench = await createCopyBench();
+    symlinkSync(bench.outside, join(bench.repo, 'pkg'));
+    const commit = bench.commit({ '.gitignore': 'node_modules\n' });
+    rmSync(join(bench.repo, 'pkg'));
+    bench.commit({ 'pkg/sub/index.js': '', 'pkg/node_modules/x.js': '' });
+
+    await bench.withCopy({ from: 'commit', commit }, async (copy) => {
+      expect(copy.included).toEqual(['pkg/node_modules']);
+      expect(readdirSync(bench.outside)).toEqual([]);
+      writeFileSync(join(copy.tree, 'pkg/control'), '');
+    });
+    const inLink = bench.withCopy({ from: 'commit', commit, cwd: join(bench.repo, 'pkg/sub') }, () => {});
+    await expect(inLink).rejects.toMatchObject({ code: 'invalid_cwd' });
+    expect(readdirSync(bench.outside)).toEqual(['control']);
+  });
+
+  test("is copied again with its edits or as it started, and takes another copy's patch", async () => {
+    const bench = await createCopyBench();
+    bench.commit({ '.gitignore': 'node_modules\n', '.gitattributes': '* text=auto eol=crlf\n', gone: 'x' });
+    for (const path of ['draft.txt', 'node_modules/x.js']) bench.write(path, 'mine\n');
+    const edit = (copy, script) => execFileSync('sh', ['-c', script], { cwd: copy.tree });
+    const again = (copy, state, patch, use) => bench.withCopy({ from: 'copy', copy, state, patch }, use);
+
+    await bench.withCopy({}, async (first) => {
+      const start = filesIn(first.tree);
+      edit(first, String.raw`echo 1 >> draft.txt; rm gone; printf '\000\377' > b.bin; echo bad > node_modules/x.js`);
+      const { patch } = await diffCopy(bench.env, first);
+      bench.write('draft.txt', 'changed in the checkout since\n');
+
+      await again(first, 'edited', undefined, async (copy) => {
+        expect(filesIn(copy.tree)).toEqual(filesIn(first.tree));
+        expect((await diffCopy(bench.env, copy)).patch).toEqual(patch);
+      });
+      await again(first, 'start', patch, async (copy) => {
+        expect(filesIn(copy.tree)).toEqual({ ...filesIn(first.tree), 'node_modules/x.js': start['node_modules/x.js'] });
+        expect((await diffCopy(bench.env, copy)).patch).toEqual(patch);
+      });
+      await again(first, 'start', Buffer.of(), async (second) => {
+        expect(filesIn(second.tree)).toEqual(start);
+        edit(second, 'echo 2 >> a.txt');
+        await again(second, 'edited', patch, async (both) => {
+          expect((await diffCopy(bench.env, both)).paths).toEqual(['a.txt', 'b.bin', 'draft.txt', 'gone']);
+        });
+        edit(second, 'echo clash > draft.txt');
+        await expect(again(second, 'edited', patch, () => {})).rejects.toMatchObject({ code: 'patch_conflict' });
+      });
+      expect(readdirSync(join(bench.stateDir, 'copies'))).toHaveLength(1);
+    });
+  });
+
+  test('that a power cut left is pruned by its age', async () => {
+    const bench = await createCopyBench();
+    const file = bench.write(join(bench.stateDir, 'copies/left/hub-left/a.txt'), '');
+    pruneThrowawayCopies(bench.stateDir, Date.now() - 60_000);
+    expect(existsSync(file)).toBe(true);
+    pruneThrowawayCopies(bench.stateDir, Date.now() + 60_000);
+    expect(readdirSync(join(bench.stateDir, 'copies'))).toEqual([]);
+  });
+});
+
+describe.skipIf(!onPosix)('a worktree', () => {
+  test('is a private copy, whose description is validated and keeps no warning', async () => {
+    const bench = await createCopyBench();
+    const { warnings, ...worktree } = await createWorktree(bench.hub, await bench.repository(), bench.repo, 'id');
+    const { description, tree } = worktreePaths(bench.stateDir, 'id');
+    saveWorktree(bench.stateDir, { ...worktree, ...{ warnings } });
+    expect(JSON.parse(readFileSync(description, 'utf8'))).toEqual(worktree);
+
+    bench.write(join(tree, 'a.txt'), 'edited\n');
+    const copy = copyOf(bench.stateDir, readWorktree(bench.stateDir, 'id'));
+    expect(await bench.withCopy({ from: 'copy', copy, state: 'start' }, (again) => read(again, 'a.txt'))).toBe(
+      'alpha\n',
+    );
+
+    const released = { ...worktree, head: undefined };
+    const reads = (stored) => (bench.write(description, JSON.stringify(stored)), readWorktree(bench.stateDir, 'id'));
+    expect(reads(released)).toEqual(released);
+    for (const damage of [{ version: 2 }, { base: '--output=x' }, { included: null }, { root: undefined }])
+      expect(reads({ ...worktree, ...damage })).toBeUndefined();
+
+    expect(registrations(bench)).toEqual(['hub-id']);
+    removeWorktree(bench.stateDir, 'id');
+    expect(registrations(bench)).toEqual([]);
+  });
+
+  test('that fails half made leaves no registration', async () => {
+    const bench = await createCopyBench();
+    const repository = await bench.repository();
+    const git = (args, options) => {
+      if (args[0] === 'ls-files') throw new Error(`failed with ${registrations(bench)}`);
+      return repository.git(args, options);
+    };
+    await expect(createWorktree(bench.hub, { ...repository, git }, bench.repo, 'id')).rejects.toMatchObject({
+      code: 'storage_failed',
+      message: expect.stringContaining('failed with hub-id'),
+    });
+    expect([registrations(bench), readdirSync(join(bench.stateDir, 'worktrees'))]).toEqual([[], []]);
+  });
+});
+
+test.skipIf(!onLinux)(
+  'a killed hub leaves no throwaway copy, half-made worktree, registration or command',
+  async () => {
+    const bench = await createCopyBench();
+    const args = ['--import', 'tsx', 'test/workspaces/doomed-hub.ts', bench.repo, 'touch started; sleep 600'];
+    const doomed = execa(process.execPath, args, { env: bench.env, extendEnv: false, reject: false });
+    onTestFinished(() => void doomed.kill('SIGKILL'));
+    const inState = (folder) => listDirectory(join(bench.stateDir, folder));
+    const traces = () => [inState('copies'), inState('worktrees'), registrations(bench)];
+    const hasStarted = (id) => existsSync(join(bench.stateDir, 'copies', id, `hub-${id}`, 'started'));
+    await eventually(() => inState('copies').some(hasStarted)).toBe(true);
+    expect(traces(), 'control').toEqual([[expect.any(String)], ['id'], ['hub-id']]);
+
+    doomed.kill('SIGKILL');
+    await eventually(() => [...traces(), processesMentioning(bench.root)]).toEqual([[], [], [], []]);
+  },
+);
