@@ -1,4 +1,3 @@
-import { parentsOf } from '../../git/paths.js';
 import {
   chmodSync,
   constants,
@@ -18,6 +17,7 @@ import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { mapInBatches } from '../../common/batches.js';
 import { HubError, messageOf } from '../../common/errors.js';
+import { parentsOf } from '../../git/paths.js';
 import { absolutePath, childrenOf, displayPath, firstNonFolder, lstatBelow, type BytePath } from '../byte-path.js';
 import { conflictError } from './conflict.js';
 import { contentId, type Checkout } from './contents.js';

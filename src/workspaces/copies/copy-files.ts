@@ -32,7 +32,10 @@ export async function copyFiles(
     const source = join(from, path);
     const stats = prepareParent(dirname(path)) ? lstatSync(source, { throwIfNoEntry: false }) : undefined;
     if (stats?.isDirectory()) {
-      for (const name of listDirectory(source)) if (name !== '.git') pending.push(`${path.replace(/\/$/, '')}/${name}`);
+      const folder = path.replace(/\/$/, '');
+      // An empty folder is copied too.
+      prepareParent(folder);
+      for (const name of listDirectory(source)) if (name !== '.git') pending.push(`${folder}/${name}`);
     } else if (stats?.isSymbolicLink() || stats?.isFile()) {
       if (lstatSync(join(to, path), { throwIfNoEntry: false })) continue;
       if (stats.isFile()) copyFileSync(source, join(to, path), constants.COPYFILE_FICLONE);
