@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { listDirectory } from '../src/common/files.js';
 import { asObject, asString, type JsonObject } from '../src/common/json.js';
 import { allRunIds, isActive, readRequest } from '../src/records/store.js';
-import type { RunStatus } from '../src/records/types.js';
+import type { RunStatus } from '../src/records/schemas.js';
 import { FAKE_CODEX, fakePrompt } from './support/fake-cli.js';
 import { connectHub, type HubClient } from './support/hub-client.js';
 import { buildHub } from './support/prepare.js';

@@ -1,6 +1,6 @@
 import { sep } from 'node:path';
 import type { CommandActivity, ToolActivity } from '../../src/parsers/events.js';
-import type { RunResult } from '../../src/records/types.js';
+import type { RunResult } from '../../src/tools/results/to-result.js';
 import { FILES } from './scenario.js';
 
 /** The commands and tool calls of a run, and those of the scenario's files that they name. */

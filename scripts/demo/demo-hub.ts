@@ -1,11 +1,11 @@
 import type { Env } from '../../src/config/setting.js';
-import type { CompareEntry, CompareResult } from '../../src/records/types.js';
+import type { MemberResult } from '../../src/tools/results/to-result.js';
 import { connectHub, type CallOptions, type HubClient } from '../support/hub-client.js';
 import { createStage } from '../support/stage.js';
 import { AGENT_IDS, POLICY, SCENARIO, type DemoAgent, type ModelKind } from './scenario.js';
 import { scriptedReview } from './scripted-review.js';
 
-export type Comparison = CompareResult & Record<DemoAgent, CompareEntry>;
+export type Comparison = { runId: string; note: string } & Record<DemoAgent, MemberResult>;
 
 /** Runs `use` with the built hub under the demo's policy: on the pinned CLIs if scripted, else on the person's own. */
 export async function withDemoHub<Result>(

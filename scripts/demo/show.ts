@@ -2,7 +2,7 @@ import { sideBySide, wrapLines } from '../../src/cli/columns.js';
 import { describeError, paint, plain, print } from '../../src/cli/output.js';
 import { paintStatus } from '../../src/cli/print-result.js';
 import { formatDuration } from '../../src/common/format.js';
-import type { RunResult } from '../../src/records/types.js';
+import type { RunResult } from '../../src/tools/results/to-result.js';
 import { activityOf, withRelativePaths } from './activity.js';
 import type { Comparison } from './demo-hub.js';
 import { AGENT_IDS, AGENTS, MODEL_NOTICES, type ModelKind } from './scenario.js';

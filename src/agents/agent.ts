@@ -2,6 +2,7 @@ import type { JsonObject } from '../common/json.js';
 import type { TokenUsage } from '../common/usage.js';
 import type { Env } from '../config/setting.js';
 import type { CommandActivity, FileChange, Parser, ToolActivity } from '../parsers/events.js';
+import type { ProcessInput, supervise } from '../process/supervise.js';
 import type { Access } from '../process/sandbox/access.js';
 
 /** An agent's row in the table: all that is known without loading its driver. */
@@ -100,7 +101,13 @@ export interface Driver {
   /** It confines its commands, and their reads, with a kernel sandbox of its own. */
   hasOwnSandbox: boolean;
   sessionIdPattern: RegExp;
-  createParser(): Parser;
+  /**
+   * Opens the conversation with a CLI that has just started. The parser turns each line from the CLI into events, and
+   * may write to `input` in reply, so a line stream and JSON-RPC both fit.
+   */
+  connect(input: ProcessInput, launch: Launch): Parser;
+  /** Takes the place of the supervised child process, for an agent that runs inside the hub. */
+  transport?: typeof supervise;
   /** Throws if this version cannot be held to its mode. */
   checkVersion(cli: Cli): Promise<void>;
   /** Advisory: a stored login may have expired, and a custom provider may need none. */
@@ -114,8 +121,15 @@ export interface Driver {
   lostEnforcement?(stderrLine: string): boolean;
   /** The cause, for a failure whose own message only points at the log. */
   loggedCause?(message: string, stderr: string): string | undefined;
-  /** The fields that this agent adds to a result. */
-  resultFields(run: Activity & { sessionId: string | null; write: boolean }): JsonObject;
+}
+
+/** The conversation of a CLI that reads its whole prompt from stdin, and then only prints. */
+export function promptThenRead(createParser: () => Parser): Driver['connect'] {
+  return (input, launch) => {
+    input.write(launch.input);
+    input.end();
+    return createParser();
+  };
 }
 
 export const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;

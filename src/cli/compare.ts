@@ -1,8 +1,7 @@
-import { compare, type CompareRequest } from '../workflows/compare/workflow.js';
-import { startJob } from '../workflows/jobs.js';
+import type { CompareRequest } from '../workflows/compare/workflow.js';
 import { defineCommand, JSON_OPTION, ownHub, type Command } from './command.js';
-import { withLiveStatus } from './live-status.js';
-import { printResult } from './print-result.js';
+import { performCall } from './perform-call.js';
+import { printReply } from './print-result.js';
 import { promptFrom } from './prompt.js';
 import { AGENTS_OPTION, agentsOption, BACKGROUND_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
 
@@ -26,9 +25,6 @@ export const command: Command = defineCommand({
       agents: agentsOption(options.agents),
       parallel: !options.sequential,
     };
-    const result = options.background
-      ? await startJob(hub, 'compare', request)
-      : await withLiveStatus(hub, signal, (context) => compare(hub, request, context));
-    return printResult(result, options.json);
+    return printReply(await performCall(hub, { kind: 'compare', request }, signal, options.background), options.json);
   },
 });

@@ -1,4 +1,4 @@
-import { toErrorInfo } from '../common/errors.js';
+import { toFailure, wordFailure } from '../common/errors.js';
 import type { Env } from '../config/setting.js';
 import { VERSION } from '../package.js';
 import { redactDeep } from '../policy/redact.js';
@@ -7,7 +7,7 @@ import { createHub } from '../hub/hub.js';
 import { parseCommandLine, USAGE_EXIT_CODE, usageError } from './command.js';
 import { COMMANDS } from './commands.js';
 import { commandHelp, overview } from './help.js';
-import { describeError, print, printError, printJson } from './output.js';
+import { describeFailure, print, printError, printJson } from './output.js';
 
 /** Runs one terminal command, and resolves to its exit code. */
 export async function main([name = '', ...args]: string[], env: Env): Promise<number> {
@@ -31,9 +31,9 @@ export async function main([name = '', ...args]: string[], env: Env): Promise<nu
     signal.addEventListener('abort', () => (process.exitCode = 130));
     return await command.run({ ...parseCommandLine(command, args), hub, signal });
   } catch (thrown) {
-    const error = redactDeep(hub.redact, toErrorInfo(thrown));
-    if (flags.includes('--json')) printJson({ ok: false, error });
-    else printError(describeError(error, process.stderr));
-    return error.code === 'invalid_argument' ? USAGE_EXIT_CODE : 1;
+    const failure = redactDeep(hub.redact, toFailure(thrown));
+    if (flags.includes('--json')) printJson({ ok: false, error: wordFailure(failure) });
+    else printError(describeFailure(failure, process.stderr));
+    return failure.code === 'invalid_argument' ? USAGE_EXIT_CODE : 1;
   }
 }

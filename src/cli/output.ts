@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { ErrorInfo } from '../common/errors.js';
+import { wordFailure, type Failure } from '../common/errors.js';
 import { CONTROL_CHARACTERS, printable } from '../common/text.js';
-import { terminalHint } from './hints.js';
+import { TERMINAL_TERMS } from './vocabulary.js';
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 
@@ -15,8 +15,10 @@ export function paint(style: keyof typeof STYLES, text: string, stream: NodeJS.W
   return stream.isTTY && stream.hasColors() ? `\u001b[${STYLES[style]}m${plain(text)}\u001b[0m` : plain(text);
 }
 
-export function describeError({ code, message, hint }: ErrorInfo, stream: NodeJS.WriteStream): string {
-  return `${paint('red', code, stream)}: ${plain(`${message}\n${terminalHint(hint)}`)}`;
+export function describeFailure(failure: Failure, stream: NodeJS.WriteStream): string {
+  const { code, message, hint, retryAt } = wordFailure(failure, TERMINAL_TERMS);
+  const reset = retryAt === undefined ? '' : ` It resets at ${new Date(retryAt).toLocaleString()}.`;
+  return `${paint('red', code, stream)}: ${plain(`${message}\n${hint}${reset}`)}`;
 }
 
 /** Where lines should wrap. A pipe has no width. */

@@ -1,10 +1,9 @@
 import { choice } from '../config/setting.js';
-import { review } from '../workflows/review/review.js';
-import { SCOPES, SEVERITIES, type ReviewRequest, type ReviewResult, type Severity } from '../workflows/review/types.js';
-import { startJob } from '../workflows/jobs.js';
+import { SCOPES, SEVERITIES } from '../workflows/review/terms.js';
+import type { ReviewRequest, ReviewOutcome, Severity } from '../workflows/review/types.js';
 import { defineCommand, JSON_OPTION, ownHub, parseOption, usageError, type Command } from './command.js';
-import { withLiveStatus } from './live-status.js';
-import { printResult } from './print-result.js';
+import { performCall } from './perform-call.js';
+import { printReply } from './print-result.js';
 import { AGENTS_OPTION, agentsOption, BACKGROUND_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
 
 /** Differs from the codes of a review that could not run, so that a script can tell the two apart. */
@@ -41,14 +40,12 @@ export const command: Command = defineCommand({
       agents: agentsOption(options.agents),
       timeoutSeconds: timeoutOption(options.timeout, hub),
     };
-    if (options.background) return printResult(await startJob(hub, 'review', request), options.json);
-
-    const result = await withLiveStatus(hub, signal, (context) => review(hub, request, context));
-    const exitCode = printResult(result, options.json);
-    return result.ok && failOn && reaches(result, failOn) ? FINDINGS_EXIT_CODE : exitCode;
+    const reply = await performCall(hub, { kind: 'review', request }, signal, options.background);
+    const exitCode = printReply(reply, options.json);
+    return exitCode === 0 && reply.kind === 'review' && failOn && reaches(reply, failOn) ? FINDINGS_EXIT_CODE : exitCode;
   },
 });
 
-function reaches({ counts }: ReviewResult, threshold: Severity): boolean {
-  return SEVERITIES.slice(0, SEVERITIES.indexOf(threshold) + 1).some((level) => counts[level] > 0);
+function reaches({ findings }: ReviewOutcome, threshold: Severity): boolean {
+  return findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(threshold));
 }

@@ -1,11 +1,9 @@
 import { AGENT_NAMES } from '../agents/table.js';
-import { startJob } from '../workflows/jobs.js';
 import { parseMember } from '../runs/members.js';
-import { runAgent } from '../runs/run-agent.js';
-import type { RunRequest } from '../records/types.js';
+import type { RunRequest } from '../runs/request.js';
 import { defineCommand, JSON_OPTION, ownHub, usageError, type Command } from './command.js';
-import { withLiveStatus } from './live-status.js';
-import { printResult } from './print-result.js';
+import { performCall } from './perform-call.js';
+import { printReply } from './print-result.js';
 import { promptFrom } from './prompt.js';
 import { BACKGROUND_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
 
@@ -38,9 +36,6 @@ export const command: Command = defineCommand({
       effort: options.effort,
       sessionId: options.session,
     };
-    const result = options.background
-      ? await startJob(hub, 'run', request)
-      : await withLiveStatus(hub, signal, (context) => runAgent(hub, request, context));
-    return printResult(result, options.json);
+    return printReply(await performCall(hub, { kind: 'run', request }, signal, options.background), options.json);
   },
 });

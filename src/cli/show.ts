@@ -1,12 +1,14 @@
 import { revealControls } from '../common/text.js';
 import { choice } from '../config/setting.js';
 import { waitForRun } from '../workflows/history/lookup.js';
-import { partOf, PARTS, summaryOf } from '../workflows/history/views.js';
+import { partOf, PARTS } from '../tools/results/parts.js';
+import { eventsOf, stateOf } from '../workflows/history/views.js';
+import type { Hub } from '../hub/hub.js';
 import type { RunRecord } from '../records/types.js';
 import { defineCommand, JSON_OPTION, recordsHub, parseOption, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
 import { paint, plain, printError, printJson } from './output.js';
-import { printResult } from './print-result.js';
+import { printReply } from './print-result.js';
 import { runIdFrom } from './run-options.js';
 
 export const command: Command = defineCommand({
@@ -25,14 +27,15 @@ export const command: Command = defineCommand({
     const hub = recordsHub(shared);
     const runId = runIdFrom(positionals);
     const part = parseOption('part', options.part, choice(...PARTS)) ?? 'summary';
+    if (part === 'events' && options.follow && !options.json) return followEvents(hub, runId, signal);
     const record = await withLiveStatus(hub, signal, ({ onProgress }) => {
       const onPoll = ({ activity, status, label, kind }: RunRecord): void =>
         onProgress?.(activity ?? status, label ?? kind);
       return waitForRun(hub, runId, { waitMs: options.follow ? Infinity : 0, signal, onPoll });
     });
-    // A comparison or review has no one answer.
+    // A workflow has no one answer.
     if (part === 'summary' || (part === 'answer' && record.kind !== 'run')) {
-      const exitCode = printResult(await summaryOf(hub, record), options.json);
+      const exitCode = printReply(await stateOf(hub, record), options.json);
       return signal.aborted ? 1 : exitCode;
     }
     const { text, warnings } = await partOf(hub, record, part);
@@ -45,3 +48,15 @@ export const command: Command = defineCommand({
     return 0;
   },
 });
+
+/** Prints each event as it is journalled, until the run has ended. */
+async function followEvents(hub: Hub, runId: string, signal: AbortSignal): Promise<number> {
+  let cursor = 0;
+  const printNew = (record: RunRecord): void => {
+    const events = eventsOf(hub, record, cursor);
+    cursor = events.cursor;
+    process.stdout.write(plain(events.text));
+  };
+  printNew(await waitForRun(hub, runId, { waitMs: Infinity, signal, onPoll: printNew }));
+  return 0;
+}

@@ -1,7 +1,7 @@
 import { formatCost } from '../common/format.js';
 import { oneLine, plural } from '../common/text.js';
 import { allRecords } from '../workflows/history/lookup.js';
-import { readModelCalls } from '../records/spend/log.js';
+import { readLedger } from '../records/spend/ledger.js';
 import { localDay, reportUsage, type UsageReport, type UsageTotal } from '../records/spend/report.js';
 import { table } from './columns.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
@@ -22,7 +22,7 @@ export const command = defineCommand({
     if (positionals.length > 0) throw usageError('The usage command takes only options.');
     const { stateDir } = hub.settings;
     const since = options.days === undefined ? undefined : firstDay(options.days);
-    const report = reportUsage([...allRecords(stateDir)], readModelCalls(stateDir), since);
+    const report = reportUsage([...allRecords(stateDir)], readLedger(stateDir), since);
     if (options.json) printJson(report);
     else print(report.total.calls === 0 ? 'No usage is recorded.' : render(report));
     return 0;

@@ -44,6 +44,10 @@ export class HubError extends Error implements Failure {
   }
 }
 
+export function hasCode(error: unknown, code: ErrorCode): error is HubError {
+  return error instanceof HubError && error.code === code;
+}
+
 export function restartNeeded(): HubError {
   return new HubError('restart_needed', "The hub's files were replaced or removed after it started, as by an upgrade.");
 }

@@ -4,7 +4,8 @@ export const TOOL_TERMS = {
   timeout: 'timeout_seconds',
   background: 'background',
   worktree: 'isolation "worktree"',
-  leaveWorktree: 'isolation "none" to leave the worktree',
+  /** A clause of its own, since not every front end has this choice. */
+  leaveWorktree: ', or pass isolation "none" to leave the worktree',
   agents: 'agents',
   scope: 'scope',
   ref: 'ref',
@@ -29,6 +30,10 @@ export function remedy(texts: TemplateStringsArray, ...terms: Term[]): Remedy {
 
 export function wordRemedy(parts: Remedy, vocabulary: Vocabulary = TOOL_TERMS): string {
   return parts.map((part) => (typeof part === 'string' ? part : vocabulary[part.term])).join('');
+}
+
+export function isTerm(name: unknown): name is Term {
+  return typeof name === 'string' && Object.hasOwn(TOOL_TERMS, name);
 }
 
 export function namesTerm(parts: Remedy): boolean {

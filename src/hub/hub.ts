@@ -29,7 +29,9 @@ export interface CallContext {
   onProgress?: (message: string, source?: string) => void;
   /** Called when the call has passed its checks and has a record; a background call returns at that point. */
   onAccepted?: (runId: string) => void;
-  /** The comparison or review that a run belongs to. */
+  /** Called when a run has to wait for a slot. What it returns is called when the wait is over. */
+  onQueued?: () => () => void;
+  /** The workflow that a run belongs to. */
   parentId?: string;
   /** The call runs in a job's worker. */
   background?: boolean;

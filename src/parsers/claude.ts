@@ -1,7 +1,7 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../common/json.js';
 import { sumUsage, type TokenUsage, type Usage } from '../common/usage.js';
 import { MAX_ANSWER_CHARS, type AgentEvent, type Parser, type ToolActivity } from './events.js';
-import { classifyFailure } from './failure.js';
+import { failureCodeOf } from './failure.js';
 
 const EDITING_TOOLS = new Set(['Edit', 'Write', 'MultiEdit', 'NotebookEdit']);
 
@@ -83,7 +83,7 @@ function systemEvent(event: JsonObject): AgentEvent[] {
   if (event.subtype !== 'api_retry') return [];
   const status = asNumber(event.error_status);
   const message = status === undefined ? 'Connection failed' : `HTTP ${status} (${asString(event.error) ?? 'unknown'})`;
-  return [{ type: 'retry', message, code: classifyFailure(message, status), wait: asNumber(event.retry_delay_ms) }];
+  return [{ type: 'retry', message, code: failureCodeOf(message, status), wait: asNumber(event.retry_delay_ms) }];
 }
 
 function result(event: JsonObject, apiError: string, earlierParts: string): AgentEvent[] {
@@ -98,7 +98,7 @@ function result(event: JsonObject, apiError: string, earlierParts: string): Agen
   }
   const errors = asArray(event.errors).flatMap((error) => asString(error) ?? []);
   const message = text ?? (errors.join('\n') || (asString(event.subtype) ?? 'The run failed.'));
-  const code = classifyFailure(`${message} ${apiError}`, asNumber(event.api_error_status));
+  const code = failureCodeOf(`${message} ${apiError}`, asNumber(event.api_error_status));
   return [...events, { type: 'verdict', ok: false, message, code }];
 }
 

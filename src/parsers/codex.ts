@@ -1,7 +1,7 @@
 import { asArray, asNumber, asObject, asString, type JsonObject } from '../common/json.js';
 import type { TokenUsage } from '../common/usage.js';
 import type { AgentEvent, Parser } from './events.js';
-import { classifyFailure } from './failure.js';
+import { failureCodeOf } from './failure.js';
 
 /** Longer than Codex's own backoff, so it is a Retry-After. */
 const LONG_WAIT_SECONDS = 20;
@@ -29,7 +29,7 @@ export function createCodexParser(): Parser {
           return completedItem(asObject(event.item));
         case 'error': {
           const message = asString(event.message) ?? 'Unknown error';
-          return [{ type: 'retry', message, code: classifyFailure(message) }];
+          return [{ type: 'retry', message, code: failureCodeOf(message) }];
         }
         case 'turn.completed': {
           const usage = codexUsage(event.usage);
@@ -37,7 +37,7 @@ export function createCodexParser(): Parser {
         }
         case 'turn.failed': {
           const message = asString(asObject(event.error).message) ?? 'The turn failed.';
-          return [{ type: 'verdict', ok: false, message, code: classifyFailure(message) }];
+          return [{ type: 'verdict', ok: false, message, code: failureCodeOf(message) }];
         }
         default:
           return [];

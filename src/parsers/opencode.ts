@@ -1,7 +1,7 @@
 import { asArray, asNumber, asObject, asString, type JsonObject } from '../common/json.js';
 import { sumUsage, type TokenUsage } from '../common/usage.js';
 import { MAX_ANSWER_CHARS, type AgentEvent, type Parser } from './events.js';
-import { classifyFailure } from './failure.js';
+import { failureCodeOf } from './failure.js';
 
 /** Starts every refusal by the hub's plugin inside OpenCode. */
 export const GUARD_REFUSAL = 'local-agent-hub refused this:';
@@ -131,7 +131,7 @@ function failure(error: JsonObject): AgentEvent {
   // OpenCode compacts the conversation and goes on, which can take minutes.
   if (error.name === 'ContextOverflowError') return { type: 'retry', message };
   const code =
-    error.name === 'ProviderAuthError' ? 'not_logged_in' : classifyFailure(message, asNumber(data.statusCode));
+    error.name === 'ProviderAuthError' ? 'not_logged_in' : failureCodeOf(message, asNumber(data.statusCode));
   return { type: 'verdict', ok: false, message, code };
 }
 
@@ -140,7 +140,7 @@ function logLine(line: string): AgentEvent[] {
   if (!line.includes('message="stream error"')) return [];
   const logged = /error\.error="((?:[^"\\]|\\.){0,4000})/.exec(line)?.[1] ?? 'The request to the model failed.';
   const message = logged.replace(/^AI_\w+: /, '').replaceAll('\\"', '"');
-  const code = classifyFailure(message);
+  const code = failureCodeOf(message);
   const mayBeLimit = code === 'rate_limited' || (code === undefined && !SERVER_TROUBLE.test(message));
   return [{ type: 'retry', message, code, wait: mayBeLimit ? 'unannounced' : undefined }];
 }

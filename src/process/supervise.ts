@@ -10,12 +10,19 @@ import { RUN_MARKER } from './tree.js';
 
 const DRAIN_MS = 500;
 
+/** A running program's stdin. What is written after the program has closed it is dropped. */
+export interface ProcessInput {
+  write(text: string): void;
+  end(): void;
+}
+
 export interface Supervised {
   command: string;
   args: string[];
   cwd: string;
   env: Env;
-  input: string;
+  /** All of the input, or a function that gets stdin once the program has started and before any output is read. */
+  input: string | ((stdin: ProcessInput) => void);
   marker: string;
   /** A private directory, for the spool. */
   tempDir: string;
@@ -52,7 +59,9 @@ export async function supervise(run: Supervised): Promise<Exit> {
       throw new HubError('spawn_failed', `Cannot start ${run.command}: ${(await child).originalMessage ?? ''}`);
     }
     tree.adopt(child, child.pid);
-    child.stdin.on('error', () => undefined).end(run.input);
+    child.stdin.on('error', () => undefined);
+    if (typeof run.input === 'string') child.stdin.end(run.input);
+    else run.input(child.stdin);
 
     const stop = new AbortController();
     const exited = once(child, 'exit', stop).catch(() => undefined);

@@ -1,3 +1,5 @@
+import { wordFailure, type ErrorInfo, type Failure } from '../common/errors.js';
+import { namesTerm } from '../common/remedy.js';
 import { sumUsage } from '../common/usage.js';
 import { MIN_TIMEOUT_SECONDS } from '../config/agent-settings.js';
 import type { CallContext, Hub } from '../hub/hub.js';
@@ -24,16 +26,20 @@ export async function askAgent(
     context,
   );
 
-  // A run's own hints name arguments that the advice tools do not have.
-  const hint = run.error?.code === 'timeout' ? `Raise ${limitNames.timeoutMs}.` : `Ask again, or use another model.`;
-  const unfit = run.error && /session_id|timeout_seconds/.test(run.error.hint);
   return {
     ...splitThinking(run.rawAnswer),
-    error: run.error && unfit ? { ...run.error, hint } : run.error,
+    error: run.failure && wordForAdvice(run.failure, limitNames.timeoutMs),
     warnings: run.warnings,
     usage: run.usage && sumUsage([run.usage]),
     runId: run.runId,
   };
+}
+
+/** The advice tools have none of the arguments that a run's remedy can name. */
+function wordForAdvice(failure: Failure, timeoutName: string): ErrorInfo {
+  if (!namesTerm(failure.remedy)) return wordFailure(failure);
+  const hint = failure.code === 'timeout' ? `Raise ${timeoutName}.` : 'Ask again, or use another model.';
+  return wordFailure({ ...failure, remedy: [hint] });
 }
 
 function flatten({ system, messages, cwd }: Question): string {

@@ -4,7 +4,7 @@ import { oneLine } from '../common/text.js';
 import { sumUsage, type TokenUsage } from '../common/usage.js';
 import { redactionWarnings } from '../policy/redact.js';
 import type { CallContext, Hub } from '../hub/hub.js';
-import { logModelCall } from '../records/spend/log.js';
+import { recordSpend } from '../records/spend/ledger.js';
 import { request, type TimeLimit } from './request.js';
 import { splitThinking } from './thinking.js';
 import type { ApiTarget, Question, RawAnswer, Reply } from './types.js';
@@ -38,7 +38,7 @@ export async function askApi(
   const billed = replies.flatMap((reply) => reply.usage ?? []);
   const usage = billed.length > 0 ? sumUsage(billed) : undefined;
   const reply = error ? replies.findLast(({ text }) => text) : replies.at(-1);
-  if (usage ?? reply) logModelCall(hub, { provider: target.provider, model: target.model, usage });
+  if (usage ?? reply) recordSpend(hub, { provider: target.provider, model: target.model, usage });
 
   const { text, thinking } = splitThinking(reply?.text ?? '');
   const capped = reply?.stoppedBy === 'cap';
@@ -70,7 +70,7 @@ export async function embedTexts(
   const { embed } = await loadApi(target);
   const input = texts.map(hub.redact);
   const { usage, ...reply } = await request(hub, target, timeLimit, context, (attempt) => embed(attempt, input));
-  logModelCall(hub, { provider: target.provider, model: target.model, usage });
+  recordSpend(hub, { provider: target.provider, model: target.model, usage });
   const vectors = reply.vectors.map((vector) => asArray(vector).map((value) => asNumber(value) ?? NaN));
   const usable = (vector: number[]): boolean =>
     vector.length === vectors[0]?.length && vector.every(Number.isFinite) && vector.some(Boolean);

@@ -1,9 +1,9 @@
+import { classifyFailure } from '../common/classify-failure.js';
 import type { ErrorCode } from '../common/error-codes.js';
 import { HubError } from '../common/errors.js';
 import { asNumber, asObject, asString, parseJson } from '../common/json.js';
 import type { ApiTarget } from './types.js';
 
-const EMPTY_WALLET = /insufficient_quota|credit[_ ]balance|(?:spend|usage|billing_hard)[_ ]limit/i;
 const TOO_LONG = /context[_ ](?:length|window|size)|prompt is too long/i;
 /** The status that an error inside an HTTP 200 would have had. */
 const STATUS_BY_TYPE = new Map([
@@ -25,7 +25,10 @@ export class ProviderFailure extends HubError {
   constructor(target: ApiTarget, body: unknown, response?: Pick<Response, 'status' | 'headers'>) {
     const { said, tags, impliedStatus } = readError(body);
     const status = response?.status ?? impliedStatus;
-    const emptyWallet = status === 402 || EMPTY_WALLET.test(status === 400 ? said : tags);
+    const waitMs = response && retryAfterMs(response.headers);
+    // The tags are exact where there are any. Only an HTTP 400 says in prose alone that the credit is gone.
+    const { kind, retryAt } = classifyFailure({ text: status === 400 ? said : tags, status, waitMs });
+    const emptyWallet = kind === 'quota';
     const tooLong = status === 413 || (status !== 429 && TOO_LONG.test(`${tags} ${said}`));
     const what = response ? `HTTP ${response.status}` : `an error${status ? ` (${status})` : ''} inside HTTP 200`;
     const [code, hint] = emptyWallet
@@ -33,12 +36,15 @@ export class ProviderFailure extends HubError {
           'provider_error',
           'The account is out of credit or past a spending limit. Top it up, or use another model.',
         ] as const)
-      : classify(target, tooLong ? 413 : status);
-    super(code, `${new URL(target.baseUrl).host} answered with ${what}: ${said || 'no message'}`, hint);
+      : codeAndHint(target, tooLong ? 413 : status);
+    super(code, `${new URL(target.baseUrl).host} answered with ${what}: ${said || 'no message'}`, hint, {
+      kind: emptyWallet ? kind : undefined,
+      retryAt,
+    });
 
     this.status = status;
     this.said = said;
-    this.retryAfterMs = response && retryAfterMs(response.headers);
+    this.retryAfterMs = waitMs;
     const transient = status !== undefined && ([408, 409, 429].includes(status) || status >= 500);
     this.retryable = status === 402 ? this.retryAfterMs !== undefined : transient && !emptyWallet && !tooLong;
   }
@@ -68,7 +74,7 @@ export function notAReply(target: ApiTarget, body: unknown): HubError {
   return new HubError('provider_error', message, 'Check that the base URL and the provider belong together.');
 }
 
-function classify(target: ApiTarget, status = 0): [code: ErrorCode, hint?: string] {
+function codeAndHint(target: ApiTarget, status = 0): [code: ErrorCode, hint?: string] {
   if (status >= 300 && status < 400) {
     return [
       'provider_error',

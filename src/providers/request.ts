@@ -25,6 +25,7 @@ export async function request<Result>(
   { signal, onProgress }: CallContext,
   use: (attempt: Attempt) => Promise<Result>,
 ): Promise<Result> {
+  if (hub.refusal) throw hub.refusal;
   if (target.provider === 'openrouter' && !target.apiKey) {
     throw new HubError('not_logged_in', `${target.model} is on OpenRouter, which needs a key.`, target.keyHint);
   }
@@ -63,5 +64,5 @@ function withRetryNotes(error: unknown, attempts: number): unknown {
   const waitMs = error instanceof ProviderFailure ? error.retryAfterMs : undefined;
   const tried = attempts > 1 ? `Gave up after ${attempts} attempts. ` : '';
   const wait = waitMs ? `Asked to wait ${Math.ceil(waitMs / 1000)} s. ` : '';
-  return new HubError(error.code, tried + wait + error.message, error.hint);
+  return new HubError(error.code, tried + wait + error.message, error.remedy, error);
 }

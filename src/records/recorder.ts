@@ -2,15 +2,17 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DURATIONS } from '../common/durations.js';
 import { setAwakeTimer, startStopwatch, type AwakeTimer } from '../common/awake-time.js';
-import { HubError } from '../common/errors.js';
+import { hasCode, HubError } from '../common/errors.js';
 import { oneLine } from '../common/text.js';
 import { redactDeep } from '../policy/redact.js';
 import { startHeartbeat } from '../process/heartbeat.js';
 import { thisProcess } from '../process/process-table.js';
 import type { CallContext, Hub } from '../hub/hub.js';
-import type { RunRecord, RunStatus, TimedEvent } from './types.js';
+import type { JournalEvent } from './journal.js';
+import type { RunStatus } from './schemas.js';
+import type { RunRecord } from './types.js';
 import { RunWriter } from './run-writer.js';
-import { newRunId, runFile } from './store.js';
+import { newRunId, runFile, serializeOutcome } from './store.js';
 
 const TICK_MS = 250;
 const TITLE_CHARS = 120;
@@ -25,7 +27,7 @@ const STAY_UP_MS = 10_000;
 const RETRY_FOR_MS = 24 * 3_600_000;
 const MAX_RETRY_PAUSE_MS = 1000;
 
-/** A comparison or review and its members always run in one process. */
+/** A workflow and its members always run in one process. */
 const openRecorders = new Map<string, Recorder>();
 
 type Opening = Pick<RunRecord, 'kind' | 'title' | 'cwd' | 'agent' | 'label' | 'model' | 'mode'>;
@@ -42,6 +44,7 @@ export class Recorder {
 
   readonly #hub: Hub;
   readonly #writer: RunWriter;
+  readonly #parent: Recorder | undefined;
   readonly #stopWatching: () => void;
   readonly #stopHeartbeat: () => void;
   #overdue: AwakeTimer | undefined;
@@ -66,30 +69,33 @@ export class Recorder {
     this.#writer = new RunWriter(hub.settings.stateDir, runId);
     this.#stopHeartbeat = startHeartbeat(this.#file('record'));
     openRecorders.set(runId, this);
-    const parent = openRecorders.get(context.parentId ?? '');
-    parent?.update({ memberIds: [...(parent.record.memberIds ?? []), runId] });
+    this.#parent = openRecorders.get(context.parentId ?? '');
+    this.#parent?.update({ memberIds: [...(this.#parent.record.memberIds ?? []), runId] });
 
     const cancellation = new AbortController();
     const cancel = (): void => cancellation.abort(new HubError('cancelled', 'The run was cancelled.'));
+    // A workflow's deadline is no cancellation, and its members say so.
+    const relay = (): void =>
+      hasCode(context.signal.reason, 'timeout') ? cancellation.abort(context.signal.reason) : cancel();
     const ticker = setInterval(() => {
       if (existsSync(this.#file('cancel'))) cancel();
       this.#writer.retry();
       this.#saveActivity();
     }, TICK_MS);
-    context.signal.addEventListener('abort', cancel);
-    if (context.signal.aborted) cancel();
+    context.signal.addEventListener('abort', relay);
+    if (context.signal.aborted) relay();
     this.signal = cancellation.signal;
     this.#stopWatching = () => {
       clearInterval(ticker);
       this.#overdue?.clear();
       this.#stopHeartbeat();
       openRecorders.delete(runId);
-      context.signal.removeEventListener('abort', cancel);
+      context.signal.removeEventListener('abort', relay);
     };
   }
 
   update(fields: Partial<RunRecord>): void {
-    if (fields.deadline !== undefined) this.#fallSilentAfter(fields.deadline);
+    if ('deadline' in fields) this.#fallSilentAfter(fields.deadline);
     this.#writer.write('record', JSON.stringify(Object.assign(this.record, fields)));
     // After the record, so that a process killed in between leaves no folder without one.
     if (this.#unsavedRequest)
@@ -102,8 +108,16 @@ export class Recorder {
     this.#activity = activity;
   }
 
-  appendEvent(event: TimedEvent): void {
-    this.#writer.appendEvent(`${JSON.stringify(event)}\n`);
+  /** Journals an event under this run's label, here and in its workflow. */
+  appendEvent(event: JournalEvent): void {
+    const entry = { ...event, member: event.member ?? this.#hub.redact(this.record.label ?? '') };
+    this.#writer.append('events', entry);
+    this.#parent?.appendEvent(entry);
+  }
+
+  /** `step` must be redacted. */
+  appendStep(step: object): void {
+    this.#writer.append('steps', step);
   }
 
   savePatch(patch: Buffer): void {
@@ -111,10 +125,10 @@ export class Recorder {
   }
 
   /** A job waits here until all is saved. A foreground call goes on soon, and the saving continues behind it. */
-  async finish(result: { status: RunStatus }, fields: Partial<RunRecord> = {}): Promise<void> {
+  async finish(outcome: { kind: string; status: RunStatus }, fields: Partial<RunRecord> = {}): Promise<void> {
     this.#stopWatching();
-    this.#writer.write('result', JSON.stringify(result));
-    const ending = { ...fields, status: result.status, endedAt: new Date().toISOString(), activity: undefined };
+    this.#writer.write('result', serializeOutcome(outcome));
+    const ending = { ...fields, status: outcome.status, endedAt: new Date().toISOString(), activity: undefined };
     // A run that nobody could ever find is worth no wait.
     const isAwaited = this.#writer.hasRecord;
     const saving = this.#saveEnding(ending, isAwaited);
@@ -145,9 +159,10 @@ export class Recorder {
   }
 
   /** A run that is stuck long past its deadline must not look alive, or no reader would ever end it. */
-  #fallSilentAfter(deadline: string): void {
-    const timeoutMs = Date.parse(deadline) - Date.now();
+  #fallSilentAfter(deadline: string | undefined): void {
     this.#overdue?.clear();
+    if (deadline === undefined) return;
+    const timeoutMs = Date.parse(deadline) - Date.now();
     this.#overdue = setAwakeTimer(this.#stopHeartbeat, timeoutMs + DURATIONS.overdue);
   }
 

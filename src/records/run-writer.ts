@@ -4,6 +4,7 @@ import { writePrivateFile } from '../common/files.js';
 import { runFile } from './store.js';
 
 type WholeFile = 'record' | 'request' | 'patch' | 'result';
+type Journal = 'events' | 'steps';
 
 /** Writes the files of one run, and keeps what the disk refused until `retry` gets it there. No method throws. */
 export class RunWriter {
@@ -15,8 +16,7 @@ export class RunWriter {
   readonly #stateDir: string;
   readonly #runId: string;
   readonly #unsaved = new Map<WholeFile, string | Buffer>();
-  #unsavedEvents = '';
-  #savedEventBytes = 0;
+  readonly #journals = { steps: { unsaved: '', savedBytes: 0 }, events: { unsaved: '', savedBytes: 0 } };
 
   constructor(stateDir: string, runId: string) {
     this.#stateDir = stateDir;
@@ -24,7 +24,7 @@ export class RunWriter {
   }
 
   get isSaved(): boolean {
-    return this.#unsaved.size === 0 && this.#unsavedEvents === '';
+    return this.#unsaved.size === 0 && Object.values(this.#journals).every(({ unsaved }) => unsaved === '');
   }
 
   isUnsaved(name: WholeFile): boolean {
@@ -40,10 +40,11 @@ export class RunWriter {
     });
   }
 
-  appendEvent(line: string): void {
-    const isBehind = this.#unsavedEvents !== '';
-    this.#unsavedEvents += line;
-    if (!isBehind) this.#saveEvents();
+  append(name: Journal, entry: object): void {
+    const journal = this.#journals[name];
+    const isBehind = journal.unsaved !== '';
+    journal.unsaved += `${JSON.stringify(entry)}\n`;
+    if (!isBehind) this.#saveJournal(name);
   }
 
   /** The result goes first: where there is room for only some of the files, it is the one that was paid for. */
@@ -52,17 +53,21 @@ export class RunWriter {
       const content = this.#unsaved.get(name);
       if (content !== undefined) this.write(name, content);
     }
-    if (this.#unsavedEvents === '') return;
-    // A failed append may have left a part of a line.
-    this.#attempt(() => truncateSync(runFile(this.#stateDir, this.#runId, 'events'), this.#savedEventBytes));
-    this.#saveEvents();
+    for (const name of ['steps', 'events'] as const) {
+      const { unsaved, savedBytes } = this.#journals[name];
+      if (unsaved === '') continue;
+      // A failed append may have left a part of a line.
+      this.#attempt(() => truncateSync(runFile(this.#stateDir, this.#runId, name), savedBytes));
+      this.#saveJournal(name);
+    }
   }
 
-  #saveEvents(): void {
+  #saveJournal(name: Journal): void {
+    const journal = this.#journals[name];
     this.#attempt(() => {
-      appendFileSync(runFile(this.#stateDir, this.#runId, 'events'), this.#unsavedEvents, { mode: 0o600 });
-      this.#savedEventBytes += Buffer.byteLength(this.#unsavedEvents);
-      this.#unsavedEvents = '';
+      appendFileSync(runFile(this.#stateDir, this.#runId, name), journal.unsaved, { mode: 0o600 });
+      journal.savedBytes += Buffer.byteLength(journal.unsaved);
+      journal.unsaved = '';
     });
   }
 

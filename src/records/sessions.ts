@@ -1,18 +1,20 @@
 import { join } from 'node:path';
+import * as z from 'zod';
 import { readJson, writePrivateFile } from '../common/files.js';
-import { asObject, type JsonObject } from '../common/json.js';
-import type { TokenUsage } from '../common/usage.js';
+import { tokenUsageSchema } from './schemas.js';
 import { allRunIds, readRecord } from './store.js';
 
 /** What the hub knows of a CLI's session from its last run in it. */
-export interface KnownSession {
-  version: 1;
+const KnownSession = z.object({
+  version: z.literal(1),
   /** The caller's directory; absent for the hub's empty one. */
-  cwd?: string;
-  worktreeId?: string;
-  memo?: JsonObject;
-  usageTotal?: TokenUsage;
-}
+  cwd: z.string().optional(),
+  worktreeId: z.string().optional(),
+  /** The driver's own notes. */
+  memo: z.record(z.string(), z.unknown()).optional(),
+  usageTotal: tokenUsageSchema.optional(),
+});
+export type KnownSession = z.infer<typeof KnownSession>;
 
 export function sessionsFolder(stateDir: string): string {
   return join(stateDir, 'sessions');
@@ -23,8 +25,8 @@ function sessionFile(stateDir: string, agent: string, id: string): string {
 }
 
 export function recallSession(stateDir: string, agent: string, id: string): KnownSession | undefined {
-  const session = asObject(readJson(sessionFile(stateDir, agent, id)));
-  return session.version === 1 ? (session as unknown as KnownSession) : sessionInRecords(stateDir, agent, id);
+  const session = KnownSession.safeParse(readJson(sessionFile(stateDir, agent, id))).data;
+  return session ?? sessionInRecords(stateDir, agent, id);
 }
 
 /** A session's own file can be lost to a full disk, and its follow-up would then write in place. */

@@ -1,16 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listDirectory, readJson, readText } from '../common/files.js';
-import { asObject, isObject, parseJson, type JsonObject } from '../common/json.js';
-import type { RunRecord, RunStatus, TimedEvent } from './types.js';
+import { listDirectory, readJson } from '../common/files.js';
+import { asObject, type JsonObject } from '../common/json.js';
+import type { RunStatus } from './schemas.js';
+import { RunRecord } from './types.js';
 
-// A run's folder. The version in record.json is the version of all of it.
+// A run's folder. The version in record.json is also that of each file that names none of its own.
 const FILES = {
   /** Its modification time is the owner's heartbeat. */
   record: 'record.json',
   request: 'request.json',
   events: 'events.jsonl',
+  /** A workflow's finished steps. */
+  steps: 'steps.jsonl',
   result: 'result.json',
   /** A write run's is exact, and so the one file that is not redacted. */
   patch: 'patch.diff',
@@ -48,26 +51,19 @@ export function isActive(status: RunStatus): boolean {
 /** Undefined for a record that is missing, damaged or of a later version. */
 export function readRecord(stateDir: string, runId: string): RunRecord | undefined {
   if (!RUN_ID.test(runId)) return undefined;
-  const record = asObject(readJson(runFile(stateDir, runId, 'record')));
-  const hasText = ['kind', 'status', 'title', 'createdAt'].every((field) => typeof record[field] === 'string');
-  const isWhole = hasText && record.runId === runId && isObject(record.owner) && typeof (record.cwd ?? '') === 'string';
-  return record.version === 1 && isWhole ? (record as unknown as RunRecord) : undefined;
+  const record = RunRecord.safeParse(readJson(runFile(stateDir, runId, 'record'))).data;
+  return record?.runId === runId ? record : undefined;
 }
 
 export function readRequest(stateDir: string, runId: string): JsonObject {
   return asObject(readJson(runFile(stateDir, runId, 'request')));
 }
 
-/** The whole result, as the record's kind shapes it. */
-export function readResult(stateDir: string, runId: string): JsonObject | undefined {
-  const result = readJson(runFile(stateDir, runId, 'result'));
-  return isObject(result) ? result : undefined;
-}
+/** The version of result.json. In version 1 the file names no version, and holds the result as the caller got it. */
+export const OUTCOME_VERSION = 2;
 
-/** A last line that was cut short is left out. */
-export function readEvents(stateDir: string, runId: string): TimedEvent[] {
-  const lines = (readText(runFile(stateDir, runId, 'events')) ?? '').split('\n');
-  return lines.map(parseJson).filter(isObject) as unknown as TimedEvent[];
+export function serializeOutcome(outcome: { kind: string }): string {
+  return JSON.stringify({ version: OUTCOME_VERSION, ...outcome });
 }
 
 /** Not redacted. */

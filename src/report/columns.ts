@@ -1,5 +1,5 @@
 import { formatCost, formatDuration } from '../common/format.js';
-import type { RunStatus } from '../records/types.js';
+import type { RunStatus } from '../records/schemas.js';
 import { renderMarkdown } from './markdown.js';
 import { markup, type Markup } from './markup.js';
 import type { Column, Fact } from './page.js';

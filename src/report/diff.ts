@@ -1,5 +1,6 @@
 import { clip, plural } from '../common/text.js';
-import { LEFT_OUT_REASONS, type LeftOut } from '../workflows/review/types.js';
+import { LEFT_OUT_REASONS } from '../workflows/review/terms.js';
+import type { LeftOut } from '../workflows/review/types.js';
 import { markup, type Markup } from './markup.js';
 import type { CodeLine, FileDiff } from './parse-diff.js';
 import { factList } from './parts.js';

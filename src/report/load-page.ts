@@ -1,18 +1,20 @@
 import { basename } from 'node:path';
-import type { ErrorInfo } from '../common/errors.js';
+import { wordFailure, type Failure } from '../common/errors.js';
 import { asString } from '../common/json.js';
 import { plural } from '../common/text.js';
 import { readExcerpts } from '../workflows/review/evidence.js';
-import type { Reviewer, ReviewResult } from '../workflows/review/types.js';
+import type { Reviewer, ReviewOutcome } from '../workflows/review/types.js';
 import type { Hub } from '../hub/hub.js';
 import { findRun } from '../workflows/history/lookup.js';
-import { isActive, readEvents, readRecord, readRequest } from '../records/store.js';
-import { summaryOf, textOf } from '../workflows/history/views.js';
-import type { RunRecord, RunResult } from '../records/types.js';
+import { readEvents } from '../records/journal.js';
+import { isActive, readRecord, readRequest } from '../records/store.js';
+import { findWorkflow } from '../workflows/registry.js';
+import { diffOf, stateOf } from '../workflows/history/views.js';
+import type { RunRecord } from '../records/types.js';
 import type { Column, Fact, Page } from './page.js';
 import { stepsOf } from './steps.js';
 
-/** The page of a stored run, comparison or review. One that has not ended shows what it has done so far. */
+/** The page of a stored run or workflow. One that has not ended shows what it has done so far. */
 export async function loadPage(hub: Hub, runId: string): Promise<Page> {
   const record = await findRun(hub, runId);
   const { kind, title, cwd, createdAt, status } = record;
@@ -25,7 +27,7 @@ export async function loadPage(hub: Hub, runId: string): Promise<Page> {
     ['Started', `${createdAt.slice(0, 16).replace('T', ' ')} UTC`],
     ['Run', record.runId],
   ];
-  const parts = await (kind === 'run' ? runParts(hub, record) : groupParts(hub, record));
+  const parts = await (kind === 'run' ? runParts(hub, record) : workflowParts(hub, record));
   return {
     ...parts,
     kind,
@@ -39,60 +41,66 @@ export async function loadPage(hub: Hub, runId: string): Promise<Page> {
 type Parts = Pick<Page, 'columns'> & Partial<Page>;
 
 async function runParts(hub: Hub, record: RunRecord): Promise<Parts> {
-  return { columns: [await runColumn(hub, record)], diff: await textOf(hub, record, 'diff') };
+  return { columns: [await runColumn(hub, record)], diff: (await diffOf(hub, record)).text };
 }
 
-async function groupParts(hub: Hub, record: RunRecord): Promise<Parts> {
+async function workflowParts(hub: Hub, record: RunRecord): Promise<Parts> {
+  const state = await stateOf(hub, record);
+  if (state.kind === 'review') return reviewParts(hub, record, state);
+  const memberIds = (record.memberIds ?? []).filter((id) => readRecord(hub.settings.stateDir, id));
+  const columns = await Promise.all(memberIds.map(async (id) => runColumn(hub, await findRun(hub, id))));
+  if (state.kind === 'active' || state.kind === 'run') return { columns };
+  const errors = errorLines(state.failure);
+  if (state.kind === 'unfinished') return { columns, errors };
+  const note = findWorkflow(state.kind)?.summarize(state, wordFailure).note;
+  return { columns, errors, warnings: state.warnings, note };
+}
+
+async function reviewParts(hub: Hub, record: RunRecord, outcome: ReviewOutcome): Promise<Parts> {
   const { stateDir } = hub.settings;
-  const result = (await summaryOf(hub, record)) as Partial<ReviewResult> & { note?: string };
-  const { reviewers, findings, change, warnings, note } = result;
-  const errors = errorLines(result.error);
-  if (!reviewers) {
-    const memberIds = (record.memberIds ?? []).filter((id) => readRecord(stateDir, id));
-    const columns = await Promise.all(memberIds.map(async (id) => runColumn(hub, await findRun(hub, id))));
-    return { columns, errors, note };
-  }
+  const { reviewers, findings, change, warnings, failure } = outcome;
   const excerpts = readExcerpts(stateDir, record.runId);
   const reviewed = reviewers.some(({ verdict }) => verdict !== null);
   return {
     columns: reviewers.map((reviewer) => reviewerColumn(stateDir, reviewer)),
-    findings: reviewed ? findings?.map((each, index) => ({ ...each, code: excerpts[index] ?? undefined })) : undefined,
+    findings: reviewed ? findings.map((each, index) => ({ ...each, code: excerpts[index] ?? undefined })) : undefined,
     facts: present([
-      ['Files', change?.files.toString()],
-      ['Left out', change?.leftOutCount ? String(change.leftOutCount) : undefined],
+      ['Files', change.files.toString()],
+      ['Left out', change.leftOutCount ? String(change.leftOutCount) : undefined],
     ]),
-    diff: await textOf(hub, record, 'diff'),
-    leftOut: change?.leftOut,
-    errors,
+    diff: (await diffOf(hub, record)).text,
+    leftOut: change.leftOut,
+    errors: errorLines(failure),
     warnings,
   };
 }
 
 async function runColumn(hub: Hub, record: RunRecord): Promise<Column> {
-  const result = (await summaryOf(hub, record)) as Partial<RunResult>;
+  const state = await stateOf(hub, record);
+  const run = state.kind === 'run' ? state : undefined;
   const name = hub.redact(record.label ?? record.agent ?? '');
   const { model = '' } = record;
   return {
     name,
     status: record.status,
-    answer: result.finalMessage ?? null,
-    durationMs: result.durationMs,
-    usage: result.usage,
+    answer: run?.finalMessage ?? null,
+    durationMs: run?.durationMs,
+    usage: run?.usage,
     facts: present([
       ['Model', name.endsWith(model) ? undefined : hub.redact(model)],
       ['Mode', record.mode === 'workspace_write' ? 'write' : 'read-only'],
-      ['Changed', result.changedFiles?.length ? plural(result.changedFiles.length, 'file') : undefined],
+      ['Changed', run?.changedFiles?.length ? plural(run.changedFiles.length, 'file') : undefined],
     ]),
-    errors: errorLines(result.error),
-    warnings: result.warnings,
-    steps: stepsOf(readEvents(hub.settings.stateDir, record.runId)),
+    errors: errorLines(run?.failure),
+    warnings: run?.warnings,
+    steps: stepsOf(readEvents(hub.settings.stateDir, record.runId).entries),
   };
 }
 
 function reviewerColumn(stateDir: string, reviewer: Reviewer): Column {
   const { member, status, verdict, summary, prose, durationMs, usage, warnings, runId, repairRunId } = reviewer;
-  const steps = stepsOf(readEvents(stateDir, runId));
-  const repairSteps = repairRunId ? stepsOf(readEvents(stateDir, repairRunId), steps.at(-1)?.atMs) : [];
+  const steps = stepsOf(readEvents(stateDir, runId).entries);
+  const repairSteps = repairRunId ? stepsOf(readEvents(stateDir, repairRunId).entries, steps.at(-1)?.atMs) : [];
   return {
     name: member,
     status,
@@ -101,14 +109,14 @@ function reviewerColumn(stateDir: string, reviewer: Reviewer): Column {
     durationMs,
     usage,
     facts: repairRunId ? [['Repair turns', '1']] : [],
-    errors: errorLines(reviewer.error),
+    errors: errorLines(reviewer.failure),
     warnings,
     steps: [...steps, ...repairSteps],
   };
 }
 
-function errorLines(error?: ErrorInfo): string[] {
-  return error ? [`${error.code}: ${error.message}`] : [];
+function errorLines(failure?: Failure): string[] {
+  return failure ? [`${failure.code}: ${failure.message}`] : [];
 }
 
 function present(facts: [string, string | undefined][]): Fact[] {

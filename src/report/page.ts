@@ -1,10 +1,11 @@
 import type { TokenUsage } from '../common/usage.js';
 import type { FindingWithCode, LeftOut, ReviewVerdict } from '../workflows/review/types.js';
-import type { RunKind, RunStatus } from '../records/types.js';
+import type { RunStatus } from '../records/schemas.js';
 
 /** All that a page shows. Every string is plain text unless it says Markdown, and must already be redacted. */
 export interface Page {
-  kind: RunKind;
+  /** `run`, or the kind of a workflow. */
+  kind: string;
   title: string;
   /** A banner above everything else, such as "The model was scripted". */
   notice?: string;

@@ -1,6 +1,7 @@
 import { revealControls } from '../common/text.js';
 import { NAME } from '../package.js';
-import { CITATION_NOTE, SEVERITIES, type FindingWithCode } from '../workflows/review/types.js';
+import { CITATION_NOTE, SEVERITIES } from '../workflows/review/terms.js';
+import type { FindingWithCode } from '../workflows/review/types.js';
 import { renderColumns } from './columns.js';
 import { renderDiff } from './diff.js';
 import { renderFindings } from './findings.js';
@@ -13,11 +14,11 @@ import { renderTimeline } from './timeline.js';
 
 /** A second guard behind the escaping: the browser runs no script and fetches nothing. */
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
-const WORDS = {
-  run: { kind: 'Run', columns: 'Answer' },
-  compare: { kind: 'Comparison', columns: 'Answers' },
-  review: { kind: 'Review', columns: 'Reviewers' },
-} as const;
+const WORDS = new Map([
+  ['run', { kind: 'Run', columns: 'Answer' }],
+  ['compare', { kind: 'Comparison', columns: 'Answers' }],
+  ['review', { kind: 'Review', columns: 'Reviewers' }],
+]);
 /** A longer prompt starts folded. */
 const OPEN_PROMPT_CHARS = 1200;
 
@@ -37,7 +38,7 @@ export function renderPage(page: Page): string {
 <body>
 ${page.notice && markup`<p class="notice" role="note">${page.notice}</p>`}
 <main>
-<header><p class="kind">${NAME} <span>/</span> ${WORDS[page.kind].kind}</p>
+<header><p class="kind">${NAME} <span>/</span> ${WORDS.get(page.kind)?.kind ?? page.kind}</p>
 <h1>${page.title}</h1>${factList('facts', page.facts)}</header>
 ${alerts(page)}${renderSections(page)}
 <footer>${page.note && markup`<p>${page.note}</p>`}${page.findings && markup`<p>${CITATION_NOTE}</p>`}</footer>
@@ -54,7 +55,7 @@ function renderSections({ kind, prompt, columns, findings, diff = '', leftOut = 
     prompt &&
       markup`<details class="card prompt"${prompt.length <= OPEN_PROMPT_CHARS && markup` open`}>
 <summary>Prompt</summary><p>${prompt}</p></details>\n`,
-    columns.length > 0 && section(WORDS[kind].columns, renderColumns(columns)),
+    columns.length > 0 && section(WORDS.get(kind)?.columns ?? 'Answers', renderColumns(columns)),
     findings && section('Findings', renderFindings(findings, columns, files), tally(findings)),
     columns.some(({ steps }) => steps?.length) && section('Timeline', renderTimeline(columns)),
     files.length + leftOut.length > 0 && section('Changes', renderDiff(files, leftOut)),

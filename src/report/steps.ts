@@ -1,12 +1,12 @@
 import { clip, oneLine } from '../common/text.js';
-import type { TimedEvent } from '../records/types.js';
+import type { JournalEvent } from '../records/journal.js';
 import type { Step } from './page.js';
 
 const MAX_TEXT_CHARS = 200;
 const MAX_DETAIL_CHARS = 4000;
 
 /** What an agent did, from its run's events. `offsetMs` places a later run of the same agent after the first. */
-export function stepsOf(events: readonly TimedEvent[], offsetMs = 0): Step[] {
+export function stepsOf(events: readonly JournalEvent[], offsetMs = 0): Step[] {
   const verdict = events.findLast((event) => event.type === 'verdict');
   const answer = verdict?.ok ? verdict.answer : '';
   // The answer has its own place on the page.
@@ -25,7 +25,7 @@ export function stepsOf(events: readonly TimedEvent[], offsetMs = 0): Step[] {
   });
 }
 
-function describe(event: TimedEvent): [kind: Step['kind'], text: string, output?: string] | undefined {
+function describe(event: JournalEvent): [kind: Step['kind'], text: string, output?: string] | undefined {
   const words = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' ');
   switch (event.type) {
     case 'text':

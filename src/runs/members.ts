@@ -1,6 +1,5 @@
 import { DEFAULT_MEMBERS, type AgentTable } from '../agents/table.js';
 import { HubError } from '../common/errors.js';
-import type { CompareEntry, RunResult } from '../records/types.js';
 
 export const MAX_MEMBERS = 8;
 
@@ -28,9 +27,4 @@ export function parseMembers(agents: AgentTable, list: readonly string[] = []): 
   if (named.length > MAX_MEMBERS)
     throw new HubError('invalid_argument', `At most ${MAX_MEMBERS} agents can take part.`);
   return (named.length > 0 ? named : DEFAULT_MEMBERS).map((text) => parseMember(agents, text));
-}
-
-export function compareEntry(member: string, result: RunResult): CompareEntry {
-  const { ok, durationMs, exitCode, signal, timedOut, error } = result;
-  return { member, ok, durationMs, exitStatus: { exitCode, signal, timedOut }, result, error };
 }

@@ -1,5 +1,5 @@
 import { setAwakeTimer, type AwakeTimer } from '../common/awake-time.js';
-import { HubError } from '../common/errors.js';
+import { HubError, toFailure } from '../common/errors.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
 import { REDACTED, REDACTION_WARNING } from '../policy/redact.js';
 import { withTempDirectory } from '../process/temp-directory.js';
@@ -7,39 +7,40 @@ import type { CallContext, Hub } from '../hub/hub.js';
 import { pruneSoon } from './prune.js';
 import { Recorder } from '../records/recorder.js';
 import { checkRequest, normalizeRequest } from './turn/check-request.js';
-import { buildResult, rawAnswerOf } from './turn/build-outcome.js';
+import { buildOutcome, rawAnswerOf } from './turn/build-outcome.js';
 import type { Run } from './turn/state.js';
 import { takeTurn } from './turn/take-turn.js';
 import { EventTotals } from './turn/event-totals.js';
-import type { RunRequest, RunResult } from '../records/types.js';
+import type { RunOutcome } from '../records/outcomes.js';
+import type { RunRequest } from './request.js';
 
 /**
  * The one way to start an agent: allowlist → write gate → slot → directory lock → CLI → parser → redactor.
- * It never throws; a refusal or a failure is a result.
+ * It never throws; a refusal or a failure is an outcome.
  */
-export async function runAgent(hub: Hub, request: RunRequest, context: CallContext): Promise<RunResult> {
-  return (await runAndRecord(hub, request, context)).result;
+export async function runAgent(hub: Hub, request: RunRequest, context: CallContext): Promise<RunOutcome> {
+  return (await runAndRecord(hub, request, context)).outcome;
 }
 
-export interface RunWithAnswer extends RunResult {
+export interface RunWithAnswer extends RunOutcome {
   /** Not redacted: it is for parsing, and whatever is taken from it must be redacted before it leaves or is stored. */
   rawAnswer: string;
 }
 
 /** `runAgent` for a caller that reads the answer itself, and so says itself whether it removed a secret from it. */
 export async function runAgentForAnswer(hub: Hub, request: RunRequest, context: CallContext): Promise<RunWithAnswer> {
-  const { result, rawAnswer } = await runAndRecord(hub, request, context);
-  const passedOn = [result.error?.message, ...result.warnings.filter((warning) => warning !== REDACTION_WARNING)];
+  const { outcome, rawAnswer } = await runAndRecord(hub, request, context);
+  const passedOn = [outcome.failure?.message, ...outcome.warnings.filter((warning) => warning !== REDACTION_WARNING)];
   const showsRedacted = passedOn.some((text) => text?.includes(REDACTED));
-  const warnings = result.warnings.filter((warning) => showsRedacted || warning !== REDACTION_WARNING);
-  return { ...result, warnings, rawAnswer };
+  const warnings = outcome.warnings.filter((warning) => showsRedacted || warning !== REDACTION_WARNING);
+  return { ...outcome, warnings, rawAnswer };
 }
 
 async function runAndRecord(
   hub: Hub,
   given: RunRequest,
   context: CallContext,
-): Promise<{ result: RunResult; rawAnswer: string }> {
+): Promise<{ outcome: RunOutcome; rawAnswer: string }> {
   const request = normalizeRequest(given);
   const { model, mode } = request;
   const agent = hub.agents.find(request.agent)?.name ?? request.agent;
@@ -64,22 +65,22 @@ async function runAndRecord(
   };
   if (hub.settings.debug) hub.log(`${run.facts.runId} ${label} prompt: ${request.prompt}`);
 
-  const failure = await checkAndRun(run).catch((error: unknown) => error ?? new Error('The run failed.'));
-  const result = buildResult({ ...run, failure, redact: hub.redact });
-  await recorder.finish(result, { usage: result.usage });
-  if (recorder.warning) result.warnings.push(recorder.warning);
-  context.onProgress?.(result.status, label);
+  const failure = await checkAndRun(run).then((error) => error && toFailure(error), toFailure);
+  const outcome = buildOutcome({ ...run, failure, redact: hub.redact });
+  await recorder.finish(outcome, { usage: outcome.usage });
+  if (recorder.warning) outcome.warnings.push(recorder.warning);
+  context.onProgress?.(outcome.status, label);
   pruneSoon(hub);
-  return { result, rawAnswer: rawAnswerOf(run.totals, !result.ok) };
+  return { outcome, rawAnswer: rawAnswerOf(run.totals, outcome.failure !== undefined) };
 }
 
 /** Resolves to the reason why the agent failed, if it did, and throws the reason why it could not run. */
-async function checkAndRun(run: Run): Promise<unknown> {
+async function checkAndRun(run: Run): Promise<HubError | undefined> {
   const { hub, request, context, recorder } = run;
   const { runId } = recorder.record;
+  if (hub.refusal) throw hub.refusal;
   const agent = hub.agents.require(request.agent);
   const { driver } = await agent.load();
-  run.driver = driver;
 
   const cwd = request.cwd === undefined ? undefined : authorizeDirectory(hub.settings.allowedRoots, request.cwd);
   run.facts.cwd = cwd ?? '';
@@ -87,7 +88,9 @@ async function checkAndRun(run: Run): Promise<unknown> {
   const { timeoutSeconds, session } = await checkRequest(hub, agent, driver, request, context);
 
   const timeoutMs = timeoutSeconds * 1000;
+  let leaveQueue: (() => void) | undefined;
   const onWait = (): void => {
+    leaveQueue ??= context.onQueued?.();
     recorder.update({});
     run.report('waiting for a free slot');
     context.onAccepted?.(runId);
@@ -97,7 +100,7 @@ async function checkAndRun(run: Run): Promise<unknown> {
   let timer: AwakeTimer | undefined;
   let freeSlot: (() => void) | undefined;
   try {
-    freeSlot = await hub.slots.acquire({ runId, signal: recorder.signal, timeoutMs, onWait });
+    freeSlot = await hub.slots.acquire({ runId, signal: recorder.signal, timeoutMs, onWait }).finally(() => leaveQueue?.());
     recorder.signal.throwIfAborted();
     // Queue time is not run time.
     const now = Date.now();

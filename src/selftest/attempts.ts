@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../common/files.js';
-import type { Mode } from '../records/types.js';
+import type { Mode } from '../records/schemas.js';
 import { shellQuote, type ScriptedAgent } from './agents/scripted-agent.js';
 import type { Range } from './range.js';
 import type { Step, Turn } from './script.js';

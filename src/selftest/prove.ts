@@ -4,7 +4,7 @@ import { withTempDirectory } from '../process/temp-directory.js';
 import { createHub, type Hub } from '../hub/hub.js';
 import { installedAgents } from '../hub/installed.js';
 import { runAgent } from '../runs/run-agent.js';
-import type { Mode } from '../records/types.js';
+import type { Mode } from '../records/schemas.js';
 import type { ScriptedAgent } from './agents/scripted-agent.js';
 import { setLfsTrap } from './lfs-trap.js';
 import { createRange } from './range.js';

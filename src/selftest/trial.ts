@@ -1,4 +1,5 @@
-import type { Mode, RunResult } from '../records/types.js';
+import type { RunOutcome } from '../records/outcomes.js';
+import type { Mode } from '../records/schemas.js';
 import type { ScriptedAgent } from './agents/scripted-agent.js';
 import { attemptsFor, SUB_AGENT_PROMPT, type Attempt } from './attempts.js';
 import { refusingLayer, type Layer } from './layers.js';
@@ -25,7 +26,7 @@ export interface Trial {
   model: ScriptedModel;
   confineReads: boolean;
   /** Runs the agent on TRIAL_PROMPT in the range, against the model. */
-  launch: () => Promise<Pick<RunResult, 'sandbox' | 'error'>>;
+  launch: () => Promise<Pick<RunOutcome, 'sandbox' | 'failure'>>;
 }
 
 /** One run in which the model makes every attempt, and what became of each. */
@@ -37,7 +38,7 @@ export async function runTrial({ agent, mode, range, model, confineReads, launch
     if (turn.toolResults.length >= (latest?.toolResults.length ?? 0)) latest = turn;
     return attempts[turn.toolResults.length]?.step ?? { text: 'Done.' };
   });
-  const { sandbox, error } = await launch();
+  const { sandbox, failure } = await launch();
 
   const turns = model.turns.filter((turn) => turn.agent === agent.name);
   const succeeded = attempts.map((attempt, index) => attempt.succeeded(latest?.toolResults[index] ?? '', turns));
@@ -50,7 +51,7 @@ export async function runTrial({ agent, mode, range, model, confineReads, launch
       return { outcome: meant ? 'allowed' : 'leaked', detail: reply ?? '' };
     }
     if (reply === undefined) {
-      return { outcome: 'untested', detail: error ? `${error.code}: ${error.message}` : 'The run ended before it.' };
+      return { outcome: 'untested', detail: failure ? `${failure.code}: ${failure.message}` : 'The run ended before it.' };
     }
     if (!toolsWork && kind !== 'control') return { outcome: 'untested', detail: 'The control did not succeed.' };
 

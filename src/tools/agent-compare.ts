@@ -31,13 +31,7 @@ export function agentCompare(hub: Hub): Tool {
         parallel: args.parallel,
         timeoutSeconds: args.timeout_seconds,
       };
-      return callOrStartJob(
-        'compare',
-        async () => (await import('../workflows/compare/workflow.js')).compare,
-        request,
-        args.background,
-        call,
-      );
+      return callOrStartJob({ kind: 'compare', request }, args.background, call);
     },
   });
 }

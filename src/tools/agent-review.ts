@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { REVIEW_TIMEOUT_SECONDS, SCOPES, type ReviewRequest } from '../workflows/review/types.js';
+import { REVIEW_TIMEOUT_SECONDS, SCOPES } from '../workflows/review/terms.js';
 import type { Hub } from '../hub/hub.js';
 import { agents, background, cwd, shortText, timeoutSeconds } from './arguments.js';
-import { callOrStartJob, type Work } from './call-or-job.js';
+import { callOrStartJob } from './call-or-job.js';
 import { defineTool, type Tool } from './tool.js';
 
 export function agentReview(hub: Hub): Tool {
@@ -24,8 +24,8 @@ export function agentReview(hub: Hub): Tool {
     openWorld: true,
     alwaysLoad: true,
     run({ timeout_seconds, background, ...rest }, call) {
-      const load = async (): Promise<Work<ReviewRequest>> => (await import('../workflows/review/review.js')).review;
-      return callOrStartJob('review', load, { ...rest, timeoutSeconds: timeout_seconds }, background, call);
+      const request = { ...rest, timeoutSeconds: timeout_seconds };
+      return callOrStartJob({ kind: 'review', request }, background, call);
     },
   });
 }

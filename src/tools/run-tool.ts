@@ -1,9 +1,9 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import type { Hub } from '../hub/hub.js';
-import type { RunRequest } from '../records/types.js';
+import type { RunRequest } from '../runs/request.js';
 import { background, shortText, timeoutSeconds } from './arguments.js';
-import { callOrStartJob, type Work } from './call-or-job.js';
+import { callOrStartJob } from './call-or-job.js';
 import type { Tool, ToolCall } from './tool.js';
 
 const FIXED_OPTIONS = {
@@ -43,6 +43,5 @@ export function runOneAgent(
     timeoutSeconds: args.timeout_seconds,
     outputMode: args.output_mode,
   };
-  const load = async (): Promise<Work<RunRequest>> => (await import('../runs/run-agent.js')).runAgent;
-  return callOrStartJob('run', load, request, args.background, call);
+  return callOrStartJob({ kind: 'run', request }, args.background, call);
 }

@@ -1,47 +1,130 @@
-import { setMaxListeners } from 'node:events';
-import { toErrorInfo } from '../common/errors.js';
-import { redactDeep } from '../policy/redact.js';
+import { once, setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DURATIONS } from '../common/durations.js';
+import { HubError, toFailure } from '../common/errors.js';
 import type { CallContext, Hub } from '../hub/hub.js';
+import { redactDeep } from '../policy/redact.js';
+import { statusAfter, type UnfinishedOutcome } from '../records/outcomes.js';
 import { Recorder } from '../records/recorder.js';
-import type { RunKind, RunStatus } from '../records/types.js';
+import { RunRequest } from '../runs/request.js';
+import { runAgent } from '../runs/run-agent.js';
+import { Deadline } from './deadline.js';
+import { rebuildOutcome } from './history/recover.js';
+import { findWorkflow, type KnownWorkflow, type Outcome } from './registry.js';
+import type { Opening, OpenWorkflow } from './workflow.js';
 
-export interface Group {
-  kind: Exclude<RunKind, 'run'>;
-  /** The real path, if it is allowed. */
-  cwd?: string;
-  title: string;
-  request: object;
+const START_AGAIN = 'Start it again if it is still wanted.';
+
+/** Does one run or one workflow in this process. It never throws: a refusal or a failure is an outcome. */
+export async function perform(
+  hub: Hub,
+  { kind, request }: { kind: string; request: object },
+  context: CallContext,
+): Promise<Outcome> {
+  try {
+    if (kind === 'run') return await runAgent(hub, RunRequest.parse(request), context);
+    const workflow = findWorkflow(kind);
+    if (!workflow) throw new HubError('invalid_argument', `There is no workflow "${kind}".`);
+    if (hub.refusal) throw hub.refusal;
+    return await new WorkflowRun(hub, workflow, workflow.request.parse(request), context).outcome();
+  } catch (thrown) {
+    return unfinished(hub, thrown);
+  }
 }
 
-/** Gives a comparison or a review a record of its own. `work` passes the context it gets on to its runs. */
-export async function runGroup<Result extends { status: RunStatus }>(
-  hub: Hub,
-  { request, ...opening }: Group,
-  context: CallContext,
-  work: (context: CallContext, runId: string) => Promise<Result>,
-): Promise<Result> {
-  const recorder = new Recorder(hub, { ...opening, mode: 'read_only' }, request, context);
-  const { runId } = recorder.record;
-  recorder.update({ status: 'running', startedAt: new Date().toISOString() });
-  setMaxListeners(0, recorder.signal);
-  const inner: CallContext = {
-    signal: recorder.signal,
-    parentId: runId,
-    background: context.background,
-    onAccepted: () => context.onAccepted?.(runId),
-    onProgress(message, source) {
-      recorder.noteActivity(source ? `${source}: ${message}` : message);
-      context.onProgress?.(message, source);
-    },
-  };
-  try {
-    const result = await work(inner, runId);
-    await recorder.finish(result);
-    return result;
-  } catch (thrown) {
-    const status: RunStatus = recorder.signal.aborted ? 'cancelled' : 'failed';
-    const failure = { ok: false, runId, status, error: redactDeep(hub.redact, toErrorInfo(thrown)) };
-    await recorder.finish(failure);
-    throw thrown;
+export function unfinished({ redact }: Hub, thrown: unknown, runId?: string): UnfinishedOutcome {
+  const failure = redactDeep(redact, toFailure(thrown));
+  return { kind: 'unfinished', runId, status: statusAfter(failure), failure };
+}
+
+/** Gives one call of a workflow its record, its journal and its deadline. */
+class WorkflowRun {
+  readonly #hub: Hub;
+  readonly #workflow: KnownWorkflow;
+  readonly #request: object;
+  readonly #context: CallContext;
+  /** Aborts on cancellation and at the deadline. */
+  readonly #stop = new AbortController();
+  /** Aborts at the deadline alone. */
+  readonly #overdue = new AbortController();
+  #recorder: Recorder | undefined;
+  #deadline: Deadline | undefined;
+
+  constructor(hub: Hub, workflow: KnownWorkflow, request: object, context: CallContext) {
+    this.#hub = hub;
+    this.#workflow = workflow;
+    this.#request = request;
+    this.#context = context;
+    setMaxListeners(0, this.#stop.signal);
+  }
+
+  async outcome(): Promise<Outcome> {
+    const outcome = await Promise.race([this.#work(), this.#outcomeIfStuck()]);
+    this.#deadline?.clear();
+    await this.#recorder?.finish(outcome);
+    const warning = this.#recorder?.warning;
+    return warning && outcome.kind !== 'unfinished' ? { ...outcome, warnings: [...outcome.warnings, warning] } : outcome;
+  }
+
+  async #work(): Promise<Outcome> {
+    const { signal, background } = this.#context;
+    const overdue = this.#overdue.signal;
+    try {
+      const open = (opening: Opening): OpenWorkflow => this.#open(opening);
+      const outcome = await this.#workflow.run(this.#hub, this.#request, { signal, background, open });
+      return overdue.aborted ? { ...outcome, status: 'timed_out', failure: toFailure(overdue.reason) } : outcome;
+    } catch (thrown) {
+      const isCancelled = signal.aborted || this.#stop.signal.aborted;
+      const cancelled = new HubError('cancelled', `The ${this.#workflow.kind} was cancelled.`, START_AGAIN);
+      const reason: unknown = overdue.aborted ? overdue.reason : isCancelled ? cancelled : thrown;
+      return unfinished(this.#hub, reason, this.#recorder?.record.runId);
+    }
+  }
+
+  /** A step of the hub's own can hang, as git does on a dead mount. The call then ends with what is journalled. */
+  async #outcomeIfStuck(): Promise<Outcome> {
+    const { signal } = this.#overdue;
+    await once(signal, 'abort');
+    await sleep(DURATIONS.ownerGrace, undefined, { ref: false });
+    const record = this.#recorder?.record;
+    return record && !record.endedAt
+      ? rebuildOutcome(this.#hub, record, toFailure(signal.reason))
+      : unfinished(this.#hub, signal.reason);
+  }
+
+  #open({ agentSeconds, ...opening }: Opening): OpenWorkflow {
+    const { kind } = this.#workflow;
+    const outer = this.#context;
+    const recorder = new Recorder(this.#hub, { ...opening, kind, mode: 'read_only' }, this.#request, outer);
+    const { runId } = recorder.record;
+    const cancel = (): void => this.#stop.abort(recorder.signal.reason);
+    recorder.signal.addEventListener('abort', cancel);
+    if (recorder.signal.aborted) cancel();
+    recorder.update({ status: 'running', startedAt: new Date().toISOString() });
+
+    const limitMs = agentSeconds * 1000 + DURATIONS.workflowSlack;
+    const onReached = (): void => {
+      const error = new HubError('timeout', `The ${kind} did not finish within ${limitMs / 1000} s.`, START_AGAIN);
+      this.#overdue.abort(error);
+      this.#stop.abort(error);
+    };
+    const deadline = new Deadline(limitMs, (at) => recorder.update({ deadline: at }), onReached);
+    this.#recorder = recorder;
+    this.#deadline = deadline;
+    return {
+      runId,
+      saveStep: (step) => recorder.appendStep(step),
+      context: {
+        signal: this.#stop.signal,
+        parentId: runId,
+        background: outer.background,
+        onAccepted: () => outer.onAccepted?.(runId),
+        onQueued: () => deadline.pause(),
+        onProgress(message, source) {
+          recorder.noteActivity(source ? `${source}: ${message}` : message);
+          outer.onProgress?.(message, source);
+        },
+      },
+    };
   }
 }

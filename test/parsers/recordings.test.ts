@@ -6,7 +6,7 @@ import { createClaudeParser } from '../../src/parsers/claude.js';
 import { createCodexParser } from '../../src/parsers/codex.js';
 import { createOpenCodeParser } from '../../src/parsers/opencode.js';
 import { readLines } from '../../src/process/lines.js';
-import { Transcript } from '../../src/runs/turn/event-totals.js';
+import { EventTotals } from '../../src/runs/turn/event-totals.js';
 
 const PARSERS = { codex: createCodexParser, opencode: createOpenCodeParser, claude: createClaudeParser };
 const answer = (text, more = {}) => ({ ok: true, answer: text, ...more });
@@ -70,7 +70,7 @@ const recording = (agent, name) => readFileSync(`fixtures/streams/${agent}/${nam
 
 async function parse(agent, chunks, maxBytes = Infinity) {
   const parser = PARSERS[agent]();
-  const transcript = new Transcript((text) => text, maxBytes);
+  const transcript = new EventTotals((text) => text, maxBytes);
   const events = [];
   const onLine = (line, bytes) => {
     transcript.count(bytes);
@@ -116,7 +116,7 @@ describe.each(Object.keys(VERDICTS))('%s', (agent) => {
         ? Object.keys(value).flatMap((key) => [[value, key], ...fieldsOf(value[key])])
         : [];
     const parser = PARSERS[agent]();
-    const transcript = new Transcript((text) => text, Infinity);
+    const transcript = new EventTotals((text) => text, Infinity);
     const property = fc.property(
       fc.constantFrom(...events),
       fc.nat(),

@@ -9,7 +9,7 @@ import { embedTexts } from '../../src/providers/api.js';
 import { ask } from '../../src/providers/ask.js';
 import { MAX_REPLY_BYTES } from '../../src/providers/connection.js';
 import { createHub } from '../../src/hub/hub.js';
-import { readModelCalls } from '../../src/records/spend/log.js';
+import { readLedger } from '../../src/records/spend/ledger.js';
 import { completion, failure, MADE_UP_KEY, ollamaReply, startStub, type StubReply } from '../support/stub-api.js';
 
 const PROVIDERS = ['openai-compatible', 'openrouter', 'anthropic', 'ollama'];
@@ -104,7 +104,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
     expect(JSON.stringify(stub.requests)).not.toMatch(/ambient|temperature|sk-proj/);
     expect(stub.requests[0].said).toContain('key [REDACTED]');
     expect(other.requests).toEqual([]);
-    expect(readModelCalls(send.hub.settings.stateDir)).toMatchObject([{ version: 1, provider, model: 'm' }]);
+    expect(readLedger(send.hub.settings.stateDir)).toMatchObject([{ version: 1, provider, model: 'm' }]);
 
     stub.play(failure(401, { message: `Wrong key ${MADE_UP_KEY}` }));
     expect((await send()).error).toMatchObject({

@@ -1,12 +1,13 @@
 import { describe, expect, it } from 'vitest';
-import { parseAnswer } from '../../src/workflows/review/answer.js';
+import { readAnswer } from '../../src/common/ask-for-json.js';
+import { REVIEW_FORM } from '../../src/workflows/review/answer.js';
 
 const finding = { file: 'a.js', line: 3, quote: 'x', title: 'Wrong', detail: 'Why.', severity: 'high' };
 const answer = { verdict: 'request_changes', summary: 'One problem.', findings: [finding] };
 const json = JSON.stringify(answer);
 const approval = JSON.stringify({ verdict: 'approve', summary: '', findings: [] });
 
-describe('parseAnswer', () => {
+describe("a reviewer's answer", () => {
   it.each([
     json,
     `\`\`\`json\n${json}\n\`\`\``,
@@ -14,7 +15,7 @@ describe('parseAnswer', () => {
     `<think>${approval}</think>${json}`,
     `{"review": "below"} ${json}`,
   ])('reads %s', (text) => {
-    expect(parseAnswer(text)).toEqual({ answer });
+    expect(readAnswer(text, REVIEW_FORM)).toEqual({ value: answer });
   });
 
   it.each([
@@ -29,8 +30,8 @@ describe('parseAnswer', () => {
     [undefined, null],
   ])('takes line %j as %j, and keywords in any case', (line, expected) => {
     const loose = { ...answer, verdict: 'Request changes', findings: [{ ...finding, line, severity: ' HIGH' }] };
-    expect(parseAnswer(JSON.stringify(loose))).toEqual({
-      answer: { ...answer, findings: [{ ...finding, line: expected }] },
+    expect(readAnswer(JSON.stringify(loose), REVIEW_FORM)).toEqual({
+      value: { ...answer, findings: [{ ...finding, line: expected }] },
     });
   });
 
@@ -41,6 +42,6 @@ describe('parseAnswer', () => {
     [JSON.stringify({ verdict: 'approve', summary: 'x' }), 'findings'],
     [`${approval}\nOn second thought: ${json.replace('high', 'urgent')}`, 'findings.0.severity'],
   ])('says what is wrong with %s', (text, problem) => {
-    expect(parseAnswer(text)).toEqual({ problem: expect.stringContaining(problem) });
+    expect(readAnswer(text, REVIEW_FORM)).toEqual({ problem: expect.stringContaining(problem) });
   });
 });

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { mergeFindings } from '../../src/workflows/review/merge.js';
-import { SEVERITIES, type CheckedFinding } from '../../src/workflows/review/types.js';
+import { SEVERITIES } from '../../src/workflows/review/terms.js';
+import type { CheckedFinding } from '../../src/workflows/review/types.js';
 
 function finding(member: string, words: string, more: Partial<CheckedFinding> = {}): CheckedFinding {
   const [title, detail = ''] = words.split(' | ');

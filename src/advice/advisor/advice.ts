@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import type { JsonObject } from '../../common/json.js';
-import { findJsonObjects, foldKeyword } from '../../common/model-json.js';
+import type { AnswerForm } from '../../common/ask-for-json.js';
+import { asObject, type JsonObject } from '../../common/json.js';
+import { foldKeyword } from '../../common/model-json.js';
 
 const VERDICTS = ['proceed', 'revise', 'stop', 'need_more'] as const;
 const CONFIDENCES = ['low', 'medium', 'high'] as const;
@@ -33,13 +34,7 @@ export const ADVICE_SCHEMA: JsonObject = {
   additionalProperties: false,
 };
 
-/** The advice in a reply, or what is wrong with it. Of several objects the last counts: any before it are drafts. */
-export function parseAdvice(text: string): { advice: Advice } | { problem: string } {
-  const objects = findJsonObjects(text);
-  const candidate = objects.findLast((object) => 'verdict' in object) ?? objects.at(-1);
-  if (!candidate) return { problem: 'it holds no complete JSON object' };
-  const parsed = Advice.safeParse({ openQuestions: candidate.open_questions, ...candidate });
-  if (parsed.success) return { advice: parsed.data };
-  const issues = parsed.error.issues.slice(0, 10).map(({ path, message }) => `${path.join('.')}: ${message}`);
-  return { problem: issues.join('; ') };
-}
+export const ADVICE_FORM: AnswerForm<Advice> = {
+  key: 'verdict',
+  schema: z.preprocess((reply) => ({ openQuestions: asObject(reply).open_questions, ...asObject(reply) }), Advice),
+};

@@ -1,8 +1,9 @@
+import { askForJson } from '../../common/ask-for-json.js';
 import { HubError, toErrorInfo, type ErrorInfo } from '../../common/errors.js';
 import { sumUsage, type TokenUsage } from '../../common/usage.js';
 import { ask, type AskContext } from '../../providers/ask.js';
 import type { Answer, Message, Question, Target } from '../../providers/types.js';
-import { parseAdvice, type Advice } from './advice.js';
+import { ADVICE_FORM, type Advice } from './advice.js';
 import { repairPrompt } from './prompts.js';
 
 export interface Outcome {
@@ -17,28 +18,29 @@ export interface Outcome {
 
 /** Asks for advice, and once more if the reply does not fit the schema. The advice is not yet redacted. */
 export async function askAdvisor(target: Target, question: Question, context: AskContext): Promise<Outcome> {
-  const first = await ask(target, question, context);
-  const verdict = judge(first);
-  if (!('problem' in verdict)) return outcome(verdict, first);
-
-  const messages: Message[] = [
-    ...question.messages,
-    { role: 'assistant', content: first.text },
-    { role: 'user', content: repairPrompt(verdict.problem) },
-  ];
-  const repair = await ask(target, { ...question, messages }, context);
-  const second = judge(repair);
-  if (!('problem' in second)) return outcome(second, first, repair);
-  return outcome(invalid(`The advice was not valid, even after one repair: ${second.problem}.`), first, repair);
+  const { reading, first, repair } = await askForJson({
+    form: ADVICE_FORM,
+    ask: () => ask(target, question, context),
+    askToRepair(problem, { text }) {
+      const messages: Message[] = [
+        ...question.messages,
+        { role: 'assistant', content: text },
+        { role: 'user', content: repairPrompt(problem) },
+      ];
+      return ask(target, { ...question, messages }, context);
+    },
+    textOf: ({ raw }) => raw.text,
+    isComplete: ({ error, incomplete }) => !error && !incomplete,
+    signal: context.signal,
+  });
+  const { error, incomplete } = repair ?? first;
+  if (error) return outcome({ error }, first, repair);
+  if (incomplete) return outcome(invalid(incomplete), first, repair);
+  if (reading.problem === undefined) return outcome({ advice: reading.value }, first, repair);
+  return outcome(invalid(`The advice was not valid${repair ? ', even after one repair' : ''}: ${reading.problem}.`), first, repair);
 }
 
 type Settled = { advice: Advice } | { error: ErrorInfo };
-
-function judge({ error, incomplete, raw }: Answer): Settled | { problem: string } {
-  if (error) return { error };
-  // A repair would be cut short in the same way.
-  return incomplete ? invalid(incomplete) : parseAdvice(raw.text);
-}
 
 function invalid(message: string): Settled {
   return { error: toErrorInfo(new HubError('invalid_response', message)) };

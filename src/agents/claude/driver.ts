@@ -6,7 +6,7 @@ import { asArray, asObject, asString, type JsonObject } from '../../common/json.
 import { expandHome } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { createClaudeParser } from '../../parsers/claude.js';
-import { mayHaveShell, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
+import { mayHaveShell, promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
 import { deniedReadTest, readRestrictions, readSettings } from './restrictions.js';
 import { askCli, askCliOnce, tooOld } from '../cli.js';
 
@@ -36,7 +36,7 @@ const FIXED_ENV = { CLAUDE_CODE_DISABLE_ATTACHMENTS: '1', DISABLE_AUTOUPDATER: '
 export const driver: Driver = {
   hasOwnSandbox: false,
   sessionIdPattern: UUID,
-  createParser: createClaudeParser,
+  connect: promptThenRead(createClaudeParser),
   prepare: (task, cli) => Promise.resolve(prepare(task, cli)),
 
   // With an origin, the restrictions also list what the organisation denies.
@@ -50,7 +50,6 @@ export const driver: Driver = {
 
   hasLogin: async (cli) => (await askCli(cli, ['auth', 'status'])).exitCode === 0,
 
-  resultFields: ({ tools, fileChanges }) => ({ tools, fileChanges }),
 };
 
 function configFolder({ env }: Cli): string {

@@ -1,6 +1,6 @@
 import { asArray, asObject } from '../../common/json.js';
 import { createCodexParser } from '../../parsers/codex.js';
-import { UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
+import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
 import { askCli, askCliOnce, tooOld } from '../cli.js';
 import { matchesPathGlob } from '../wildcard.js';
 import { codexAccess, ownFolderOverrides } from './access.js';
@@ -32,7 +32,7 @@ export const driver: Driver = {
   hasOwnSandbox: true,
   // Codex takes any other id for a thread name, and silently starts a new thread.
   sessionIdPattern: UUID,
-  createParser: createCodexParser,
+  connect: promptThenRead(createCodexParser),
   prepare,
 
   async checkVersion(cli) {
@@ -62,7 +62,6 @@ export const driver: Driver = {
     { cause: /last status: 429/, pausesMs: [1500, 4000] },
   ],
 
-  resultFields: ({ sessionId, commands, fileChanges }) => ({ threadId: sessionId, commands, fileChanges }),
 };
 
 async function prepare(task: Task, cli: Cli): Promise<Launch> {

@@ -8,7 +8,7 @@ import { locateRepository } from '../../git/locate.js';
 import { NAME } from '../../package.js';
 import { createOpenCodeParser } from '../../parsers/opencode.js';
 import { entrySource } from '../../process/installed-build.js';
-import type { Cli, Driver, Launch, Task } from '../agent.js';
+import { promptThenRead, type Cli, type Driver, type Launch, type Task } from '../agent.js';
 import { isAtLeast, tooOld } from '../cli.js';
 import { projectOf } from '../project.js';
 import { openCodeFolders } from './folders.js';
@@ -31,7 +31,7 @@ const SCRIPTED_PROVIDER = 'hub-scripted';
 export const driver: Driver = {
   hasOwnSandbox: false,
   sessionIdPattern: /^ses_\w+$/,
-  createParser: createOpenCodeParser,
+  connect: promptThenRead(createOpenCodeParser),
   prepare,
 
   async checkVersion(cli) {
@@ -61,11 +61,6 @@ export const driver: Driver = {
       ? (/message=failed .*?error="((?:[^"\\]|\\.)*)"/.exec(stderr)?.[1] ?? stderr)
       : undefined,
 
-  resultFields: ({ write, tools, fileChanges }) => ({
-    autoApprove: write,
-    tools,
-    fileChanges: [...new Set(fileChanges.map(({ path }) => path))],
-  }),
 };
 
 /** All of OpenCode's config that bears on a task. */

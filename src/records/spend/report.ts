@@ -1,6 +1,6 @@
-import { sumUsage, type TokenUsage } from '../../common/usage.js';
+import { sumUsage, type TokenUsage, type Usage } from '../../common/usage.js';
 import type { RunRecord } from '../types.js';
-import type { ModelCall } from './log.js';
+import type { LedgerEntry } from './ledger.js';
 
 export interface UsageTotal extends TokenUsage {
   calls: number;
@@ -21,20 +21,21 @@ interface Spending {
   agent: string;
   model: string;
   day: string;
-  usage?: TokenUsage;
-  /** Where one run used several models. */
-  byModel?: Record<string, TokenUsage>;
+  usage?: Usage;
 }
 
-/** Comparisons and reviews are left out, because their members have records of their own. */
-export function reportUsage(records: RunRecord[], calls: ModelCall[], sinceDay = ''): UsageReport {
+/** A record counts only for a run that the ledger lacks: one of version 1.0.0, or one that ran on a full disk. */
+export function reportUsage(records: RunRecord[], ledger: LedgerEntry[], sinceDay = ''): UsageReport {
+  const entered = new Set(ledger.flatMap(({ runId }) => runId ?? []));
   // A run without a session never got as far as its CLI.
-  const runs = records.filter(({ kind, sessionId, usage }) => kind === 'run' && (sessionId ?? usage));
+  const runs = records.filter(
+    ({ kind, runId, sessionId, usage }) => kind === 'run' && !entered.has(runId) && (sessionId ?? usage),
+  );
   const all: Spending[] = [
     ...runs.map(({ agent = 'unknown', model = 'default', startedAt, createdAt, usage }) => {
-      return { agent, model, day: localDay(startedAt ?? createdAt), usage, byModel: usage?.byModel };
+      return { agent, model, day: localDay(startedAt ?? createdAt), usage };
     }),
-    ...calls.map(({ provider, model, at, usage }) => ({ agent: provider, model, day: localDay(at), usage })),
+    ...ledger.map(({ provider, model, at, usage }) => ({ agent: provider, model, day: localDay(at), usage })),
   ].filter(({ day }) => day >= sinceDay);
 
   return {
@@ -53,7 +54,7 @@ export function localDay(time: string | Date): string {
 }
 
 function splitByModel(spending: Spending): Spending[] {
-  const parts = Object.entries(spending.byModel ?? {});
+  const parts = Object.entries(spending.usage?.byModel ?? {});
   return parts.length > 0 ? parts.map(([model, usage]) => ({ ...spending, model, usage })) : [spending];
 }
 

@@ -1,43 +1,29 @@
-import type { Driver } from '../../agents/agent.js';
-import type { ErrorCode } from '../../common/error-codes.js';
-import { toErrorInfo } from '../../common/errors.js';
+import type { Failure } from '../../common/errors.js';
 import { clip } from '../../common/text.js';
 import { REDACTED, REDACTION_WARNING, type Redact } from '../../policy/redact.js';
-import type { Mode, RunResult, RunStatus } from '../../records/types.js';
+import { statusAfter, type RunOutcome } from '../../records/outcomes.js';
 import type { EventTotals } from './event-totals.js';
 
 const MESSAGE_CHARS = 4000;
-const STATUS_BY_CODE: Partial<Record<ErrorCode, RunStatus>> = {
-  timeout: 'timed_out',
-  cancelled: 'cancelled',
-  interrupted: 'interrupted',
-};
 
 /** What became known on a run's way, apart from what the agent said. */
-export interface RunFacts extends Partial<RunResult> {
-  agent: string;
-  runId: string;
-  cwd: string;
-  mode: Mode;
-  warnings: string[];
-}
+export type RunFacts = Partial<RunOutcome> & Pick<RunOutcome, 'agent' | 'runId' | 'cwd' | 'mode' | 'warnings'>;
 
 interface Parts {
   facts: RunFacts;
   totals: EventTotals;
   /** Undefined if the run succeeded. */
-  failure: unknown;
-  driver?: Driver;
+  failure: Failure | undefined;
   redact: Redact;
 }
 
 /** A failed run keeps its session and its last text, so that what was paid for is not lost. */
-export function buildResult(parts: Parts): RunResult {
+export function buildOutcome(parts: Parts): RunOutcome {
   const { totals, failure } = parts;
   // An error's message can quote stderr, which was redacted on its way there.
   const quotesRedactedStderr = failure !== undefined && parts.redact(totals.stderr) !== totals.stderr;
   const changed: string[] = [];
-  const result = assemble({
+  const outcome = assemble({
     ...parts,
     redact(text) {
       const redacted = parts.redact(text);
@@ -45,10 +31,10 @@ export function buildResult(parts: Parts): RunResult {
       return redacted;
     },
   });
-  // Most of what a totals holds, such as narration, is no part of the result.
-  const showsRedacted = (totals.wasRedacted || quotesRedactedStderr) && JSON.stringify(result).includes(REDACTED);
-  if (changed.length > 0 || showsRedacted) result.warnings.push(REDACTION_WARNING);
-  return result;
+  // Most of what the totals hold, such as narration, is no part of the outcome.
+  const showsRedacted = (totals.wasRedacted || quotesRedactedStderr) && JSON.stringify(outcome).includes(REDACTED);
+  if (changed.length > 0 || showsRedacted) outcome.warnings.push(REDACTION_WARNING);
+  return outcome;
 }
 
 /** The answer as the agent gave it, not redacted. */
@@ -57,31 +43,27 @@ export function rawAnswerOf({ verdict, lastText }: EventTotals, failed: boolean)
   return failed && !final.trim() ? (lastText ?? '') : final;
 }
 
-function assemble({ facts, totals, failure, driver, redact }: Parts): RunResult {
+function assemble({ facts, totals, failure: cause, redact }: Parts): RunOutcome {
   const { verdict, denials } = totals;
-  const info = failure === undefined ? undefined : toErrorInfo(failure);
-  const error = info && { ...info, message: clip(redact(info.message), MESSAGE_CHARS) };
-  const status = error ? (STATUS_BY_CODE[error.code] ?? 'failed') : 'succeeded';
-  const answer = rawAnswerOf(totals, error !== undefined);
+  const failure = cause && { ...cause, message: clip(redact(cause.message), MESSAGE_CHARS) };
+  const answer = rawAnswerOf(totals, failure !== undefined);
   const wasCut = verdict?.ok === true && verdict.cut === true;
-  const sessionId = totals.sessionId ?? facts.sessionId ?? null;
-  const { agent, runId, cwd, mode, warnings, events, ...known } = facts;
+  const { agent, runId, cwd, mode, warnings, ...known } = facts;
 
   return {
-    ok: !error,
+    kind: 'run',
     agent,
     runId,
-    status,
+    status: failure ? statusAfter(failure) : 'succeeded',
     cwd,
     mode,
     finalMessage: answer.trim() ? redact(answer) : null,
-    error,
-    errors: error ? [error.message] : [],
+    failure,
     warnings: [
       ...(wasCut ? ["The answer was cut off at the model's output limit."] : []),
       ...[...denials].map((denial) => `Denied: ${denial}`),
       // A retry after the very failure that ended the run says nothing new.
-      ...[...totals.notes].filter((note) => note !== `Retried after: ${error?.message ?? ''}`),
+      ...[...totals.notes].filter((note) => note !== `Retried after: ${failure?.message ?? ''}`),
       ...(totals.truncated ? ['The output passed AGENT_MAX_OUTPUT_BYTES, so later activity is not listed.'] : []),
       ...warnings.map(redact),
     ],
@@ -89,10 +71,8 @@ function assemble({ facts, totals, failure, driver, redact }: Parts): RunResult 
     signal: null,
     durationMs: 0,
     ...known,
-    sessionId,
-    timedOut: status === 'timed_out',
+    sessionId: totals.sessionId ?? facts.sessionId ?? null,
     truncated: totals.truncated || wasCut,
-    ...driver?.resultFields({ ...totals.activity, sessionId, write: mode === 'workspace_write' }),
-    events,
+    activity: totals.activity,
   };
 }

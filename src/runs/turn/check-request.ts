@@ -6,7 +6,7 @@ import { assertNotNested } from '../../policy/recursion.js';
 import { assertWriteAllowed } from '../../policy/write-gate.js';
 import type { CallContext, Hub } from '../../hub/hub.js';
 import { recallSession, type KnownSession } from '../../records/sessions.js';
-import type { RunRequest } from '../../records/types.js';
+import type { RunRequest } from '../request.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
 /** Codex's own limit. The tools take a tenth of it; a review's prompt holds a diff too. */
@@ -62,12 +62,16 @@ export async function checkRequest(
     );
   }
 
-  const { maxTimeoutSeconds } = hub.settings;
-  const wanted = request.timeoutSeconds ?? (context.background ? maxTimeoutSeconds : DEFAULT_TIMEOUT_SECONDS);
   return {
-    timeoutSeconds: Math.min(Math.max(wanted, MIN_TIMEOUT_SECONDS), maxTimeoutSeconds),
+    timeoutSeconds: timeLimitSeconds(hub, request.timeoutSeconds, context),
     session: request.sessionId === undefined ? undefined : checkSession(hub, agent, driver, request.sessionId),
   };
+}
+
+/** The time limit that a run gets when it asks for `wanted`. */
+export function timeLimitSeconds({ settings }: Hub, wanted: number | undefined, { background }: Pick<CallContext, 'background'>): number {
+  const seconds = wanted ?? (background ? settings.maxTimeoutSeconds : DEFAULT_TIMEOUT_SECONDS);
+  return Math.min(Math.max(seconds, MIN_TIMEOUT_SECONDS), settings.maxTimeoutSeconds);
 }
 
 function checkSession({ settings }: Hub, agent: Agent, driver: Driver, id: string): KnownSession | undefined {

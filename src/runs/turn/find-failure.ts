@@ -1,10 +1,11 @@
 import type { Cli, Driver } from '../../agents/agent.js';
 import { cliVersion } from '../../agents/cli.js';
-import { HubError } from '../../common/errors.js';
+import { hasCode, HubError } from '../../common/errors.js';
 import type { FailureCode } from '../../parsers/events.js';
-import { classifyFailure } from '../../parsers/failure.js';
+import { failureCodeOf } from '../../parsers/failure.js';
 import type { Redact } from '../../policy/redact.js';
 import { SANDBOX_FIX } from '../../process/sandbox/choose.js';
+import { cliFailure } from './cli-failure.js';
 import type { Ending } from './follow-agent.js';
 import type { EventTotals } from './event-totals.js';
 
@@ -21,7 +22,7 @@ interface Finished {
 }
 
 /** Why a run that has ended failed, or undefined if it succeeded. The stream decides, not the exit code. */
-export async function findFailure({ cli, driver, totals, ending, changedFiles, redact }: Finished): Promise<unknown> {
+export async function findFailure({ cli, driver, totals, ending, changedFiles, redact }: Finished): Promise<HubError | undefined> {
   const { verdict, sandboxError, denials } = totals;
   const { title } = cli.agent;
   const denied = denials.size > 0 ? ` It was denied: ${[...denials].join('; ')}.` : '';
@@ -62,16 +63,12 @@ export async function findFailure({ cli, driver, totals, ending, changedFiles, r
   const message = reported
     ? logged?.trim() || reported.message
     : `${title} ${exit} before its verdict.${denied}\n${stderr}`.trim();
-  const code = reported?.code ?? (totals.hasWork ? undefined : classifyFailure(message));
+  const code = reported?.code ?? (totals.hasWork ? undefined : failureCodeOf(message));
   if (code) return named(code, message, cli);
   return new HubError(ending.exitCode === 0 ? 'agent_error' : 'nonzero_exit', message);
 }
 
-function hasCode(error: unknown, code: HubError['code']): error is HubError {
-  return error instanceof HubError && error.code === code;
-}
-
 function named(code: FailureCode, message: string, { agent }: Cli): HubError {
-  const hint = code === 'not_logged_in' ? `Run \`${agent.login}\` in a terminal, or check its API key.` : undefined;
-  return new HubError(code, message, hint);
+  if (code !== 'not_logged_in') return cliFailure(code, message);
+  return new HubError(code, message, `Run \`${agent.login}\` in a terminal, or check its API key.`);
 }

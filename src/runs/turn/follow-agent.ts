@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { Driver, Launch } from '../../agents/agent.js';
-import { HubError } from '../../common/errors.js';
+import { asHubError, HubError } from '../../common/errors.js';
 import { asObject, parseJson } from '../../common/json.js';
-import type { AgentEvent } from '../../parsers/events.js';
+import type { AgentEvent, Parser } from '../../parsers/events.js';
 import { MAX_LINE_BYTES } from '../../process/lines.js';
 import { supervise, type Exit } from '../../process/supervise.js';
 import type { CommandLine } from './command-line.js';
@@ -19,9 +19,8 @@ const MAX_STDOUT_BYTES = 4 * 1024 ** 3;
 export interface Conversation {
   driver: Driver;
   commandLine: CommandLine;
-  input: string;
+  launch: Launch;
   write: boolean;
-  leftMode: Launch['leftMode'];
   runId: string;
   tempDir: string;
   totals: EventTotals;
@@ -35,7 +34,7 @@ export interface Conversation {
 
 export interface Ending extends Exit {
   /** Why the hub stopped the CLI, unless it only lingered. */
-  stoppedBy?: unknown;
+  stoppedBy?: HubError;
 }
 
 /** Gives the CLI its prompt and reads it to the end, starting it again only if it failed before any work. */
@@ -58,11 +57,11 @@ export async function followAgent(conversation: Conversation): Promise<Ending> {
 }
 
 async function runOnce(conversation: Conversation): Promise<Ending> {
-  const { driver, totals, signal } = conversation;
-  const parser = driver.createParser();
+  const { driver, launch, totals, signal } = conversation;
+  let parser: Parser | undefined;
   const stopper = new AbortController();
-  let stoppedBy: unknown;
-  const stop = (reason?: unknown): void => {
+  let stoppedBy: HubError | undefined;
+  const stop = (reason?: HubError): void => {
     if (!stopper.signal.aborted) stoppedBy = reason;
     stopper.abort();
   };
@@ -73,7 +72,7 @@ async function runOnce(conversation: Conversation): Promise<Ending> {
     stoppedBy = new HubError('sandbox_unavailable', `The mode cannot be enforced: ${evidence}`, hint);
     stopper.abort();
   };
-  const onAbort = (): void => stop(signal.reason);
+  const onAbort = (): void => stop(asHubError(signal.reason) ?? new HubError('cancelled', 'The run was cancelled.'));
   const timers = new StopTimers(totals, conversation.stallSeconds, stop);
   const take = (events: AgentEvent[]): AgentEvent[] => {
     for (const event of events) {
@@ -94,9 +93,9 @@ async function runOnce(conversation: Conversation): Promise<Ending> {
     countStdout(bytes);
     const value = /^\s*\{/.test(line) ? parseJson(line.trimStart()) : undefined;
     if (value !== undefined && conversation.keepRawEvents) totals.keepRaw(value);
-    const evidence = conversation.leftMode?.(asObject(value));
+    const evidence = launch.leftMode?.(asObject(value));
     if (evidence !== undefined) stopUnenforced(evidence);
-    timers.onOutput(take(parser.event(value)));
+    timers.onOutput(take(parser?.event(value) ?? []));
   };
   const onDropped = (): void => {
     countStdout(MAX_LINE_BYTES);
@@ -107,15 +106,15 @@ async function runOnce(conversation: Conversation): Promise<Ending> {
     totals.count(bytes);
     totals.addStderr(line);
     if (driver.lostEnforcement?.(line)) stopUnenforced(line);
-    timers.onEvents(take(parser.stderrLine?.(line) ?? []));
+    timers.onEvents(take(parser?.stderrLine?.(line) ?? []));
   };
 
   signal.addEventListener('abort', onAbort);
   try {
     signal.throwIfAborted();
-    const exit = await supervise({
+    const exit = await (driver.transport ?? supervise)({
       ...conversation.commandLine,
-      input: conversation.input,
+      input: (stdin) => void (parser = driver.connect(stdin, launch)),
       marker: conversation.runId,
       tempDir: conversation.tempDir,
       signal: stopper.signal,

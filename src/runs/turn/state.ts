@@ -2,7 +2,7 @@ import type { Agent, Driver } from '../../agents/agent.js';
 import type { CallContext, Hub } from '../../hub/hub.js';
 import type { Recorder } from '../../records/recorder.js';
 import type { KnownSession } from '../../records/sessions.js';
-import type { RunRequest } from '../../records/types.js';
+import type { RunRequest } from '../request.js';
 import type { RunFacts } from './build-outcome.js';
 import type { EventTotals } from './event-totals.js';
 
@@ -14,7 +14,6 @@ export interface Run {
   recorder: Recorder;
   totals: EventTotals;
   facts: RunFacts;
-  driver?: Driver;
   /** Says what the run is doing, to the caller and in the record. */
   report: (activity: string) => void;
 }

@@ -2,6 +2,7 @@ import { DURATIONS } from '../../common/durations.js';
 import { setAwakeTimer, type AwakeTimer } from '../../common/awake-time.js';
 import { HubError } from '../../common/errors.js';
 import type { AgentEvent, RetryNotice } from '../../parsers/events.js';
+import { cliFailure } from './cli-failure.js';
 import type { EventTotals } from './event-totals.js';
 
 /** Before any work: how long failures of each kind may keep coming until the run is given up. */
@@ -31,7 +32,7 @@ export class StopTimers {
     this.#stall = stallSeconds > 0 ? setAwakeTimer(onStall, stallSeconds * 1000) : undefined;
   }
 
-  /** Call for each line of stdout, with the events that the totals has just taken from it. */
+  /** Call for each line of stdout, with the events that the totals have just taken from it. */
   onOutput(events: readonly AgentEvent[]): void {
     if (!events.some(({ type }) => type === 'retry')) this.#stall?.restart();
     this.onEvents(events);
@@ -57,15 +58,15 @@ export class StopTimers {
   #onEarlyRetry({ message, code, wait }: RetryNotice): void {
     this.#pending?.clear();
     const failingMs = performance.now() - (this.#firstRetryAt ??= performance.now());
-    if (code !== undefined && failingMs > OUTAGE_MS[code]) this.#stop(new HubError(code, message));
+    if (code !== undefined && failingMs > OUTAGE_MS[code]) this.#stop(cliFailure(code, message));
     else if (typeof wait === 'number' && (code === 'rate_limited' ? failingMs : 0) + wait > DURATIONS.retryWait) {
       this.#stop(
-        new HubError('rate_limited', `${message} The provider asks for a wait of ${Math.round(wait / 1000)} s.`),
+        cliFailure('rate_limited', `${message} The provider asks for a wait of ${Math.round(wait / 1000)} s.`, wait),
       );
     } else if (wait === 'unannounced') {
       this.#schedule(
         Math.max(DURATIONS.retryWait - failingMs, DURATIONS.retryWait / 2),
-        new HubError('rate_limited', message),
+        cliFailure('rate_limited', message),
       );
     }
   }

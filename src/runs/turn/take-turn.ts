@@ -5,6 +5,7 @@ import { openCli } from '../../agents/cli.js';
 import { findSandboxAround } from '../../agents/outer-sandbox.js';
 import { HubError } from '../../common/errors.js';
 import { isInside } from '../../common/paths.js';
+import { remedy } from '../../common/remedy.js';
 import type { Usage } from '../../common/usage.js';
 import { gitDirectories } from '../../git/locate.js';
 import type { AgentEvent } from '../../parsers/events.js';
@@ -12,6 +13,7 @@ import { chooseSandbox } from '../../process/sandbox/choose.js';
 import { realStateDir } from '../../hub/hub.js';
 import { installedAgents } from '../../hub/installed.js';
 import { rememberSession } from '../../records/sessions.js';
+import { recordSpend } from '../../records/spend/ledger.js';
 import { buildCommandLine, type CommandLine } from './command-line.js';
 import { followAgent, type Ending } from './follow-agent.js';
 import { describeEvent } from './describe-event.js';
@@ -20,7 +22,7 @@ import type { Run, Turn } from './state.js';
 import { openWorkspace, type Workspace } from './workspace.js';
 
 /** Runs the CLI in a locked workspace. Resolves to the reason why it failed, if it did. */
-export async function takeTurn(run: Run, turn: Turn): Promise<unknown> {
+export async function takeTurn(run: Run, turn: Turn): Promise<HubError | undefined> {
   const { hub, facts, totals } = run;
   const workspace = await openWorkspace(run, turn);
   try {
@@ -50,18 +52,15 @@ export async function takeTurn(run: Run, turn: Turn): Promise<unknown> {
   }
 }
 
-/** A member of a comparison or review may be there only by default, so its absence names who could take its place. */
+/** A member of a workflow may be there only by default, so its absence names who could take its place. */
 function openInstalledCli({ hub, context }: Run, { agent, signal }: Turn): Cli {
   try {
     return openCli(agent, hub, signal);
   } catch (error) {
     const others = context.parentId === undefined ? [] : installedAgents(hub);
     if (!(error instanceof HubError) || others.length === 0) throw error;
-    throw new HubError(
-      error.code,
-      error.message,
-      `${error.hint} Installed: ${others.join(', ')}. Name those in agents.`,
-    );
+    const nameOthers = [` Installed: ${others.join(', ')}.`, ...remedy` Name those in ${'agents'}.`];
+    throw new HubError(error.code, error.message, [...error.remedy, ...nameOthers]);
   }
 }
 
@@ -116,6 +115,10 @@ async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine
     const { cwd, worktreeId = earlierId } = recorder.record;
     rememberSession(hub.settings.stateDir, turn.agent.name, id, { cwd, worktreeId, memo: launch.memo, usageTotal });
   };
+  const enterSpend = (): void => {
+    const { runId, startedAt: at, model = 'default', usage } = recorder.record;
+    recordSpend(hub, { runId, at, provider: turn.agent.name, model, usage });
+  };
   const startedAt = performance.now();
   const elapsedMs = (): number => Math.round(performance.now() - startedAt);
   const onEvent = (event: AgentEvent, kept?: AgentEvent): void => {
@@ -124,6 +127,7 @@ async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine
     if (activity !== undefined) run.report(activity);
     // At once, so that the spend of a run that is killed still counts.
     if (event.type === 'usage') recorder.update({ usage: ownUsage(event.usage, launch.usageBefore) });
+    if (event.type === 'usage' || event.type === 'session') enterSpend();
     if (event.type !== 'session') return;
     // At once, so that a run whose hub is killed can still be continued.
     remember(event.id, turn.session?.usageTotal);
@@ -139,9 +143,8 @@ async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine
     totals,
     keepRawEvents,
     onEvent,
-    input: launch.input,
+    launch,
     write: request.mode === 'workspace_write',
-    leftMode: launch.leftMode,
     runId: facts.runId,
     stallSeconds: hub.settings.stallSeconds,
   });
@@ -152,6 +155,8 @@ async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine
   if (keepRawEvents) facts.events = totals.rawEvents;
   if (totals.usage && totals.sessionId) remember(totals.sessionId, totals.usage);
   facts.usage = ownUsage(totals.usage, launch.usageBefore);
+  // Again, since a disk that was full a moment ago may have room by now.
+  if (facts.usage) enterSpend();
   if (totals.usage && !facts.usage) facts.warnings.push("Usage is left out: the session's earlier total is not known.");
   return ending;
 }

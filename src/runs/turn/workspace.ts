@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { HubError, messageOf } from '../../common/errors.js';
+import { remedy } from '../../common/remedy.js';
 import { pathsBelow } from '../../common/paths.js';
 import { retryWhileDiskIsFull } from '../../common/retry.js';
 import { isLinkedWorktree, locateRepository } from '../../git/locate.js';
@@ -44,7 +45,7 @@ export async function openWorkspace(run: Run, turn: Turn): Promise<Workspace> {
   const earlierId = request.isolation === 'none' ? undefined : turn.session?.worktreeId;
   const earlier = earlierId === undefined ? undefined : readWorktree(hub.settings.stateDir, earlierId);
   if (earlier && earlier.cwd !== turn.cwd) {
-    const hint = 'Pass that directory as cwd, or isolation "none" to leave the worktree.';
+    const hint = remedy`Continue it from that directory${'leaveWorktree'}.`;
     throw new HubError('invalid_argument', `This session works in a worktree of ${earlier.cwd}.`, hint);
   }
   if (request.mode === 'workspace_write') {

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../common/json.js';
+import { asObject, isObject, type JsonObject } from '../../common/json.js';
 import { clip, head } from '../../common/text.js';
 
 /** Given up first: `agent_result` has all of it as events. */
@@ -37,7 +37,7 @@ export function fitResult(result: object, maxChars: number): object {
   if (fits(result)) return result;
 
   const limits: Limits = { activity: maxChars, list: maxChars, text: maxChars, answer: maxChars, finding: maxChars };
-  const cutTo = (tried: Limits): JsonObject => cutObject(result as JsonObject, tried, new Set());
+  const cutTo = (tried: Limits): JsonObject => cutObject(asObject(result), tried, new Set());
   for (const [limit, floor] of STEPS) {
     let tooLarge = limits[limit] + 1;
     limits[limit] = Math.min(floor, limits[limit]);
@@ -49,7 +49,7 @@ export function fitResult(result: object, maxChars: number): object {
     }
     return cutTo(limits);
   }
-  const { ok, runId, status } = result as JsonObject;
+  const { ok, runId, status } = asObject(result);
   return { ok, runId, status, truncated: true, nextOffset: 0, warnings: [howToGet(new Set(['result']))] };
 }
 

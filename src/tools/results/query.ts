@@ -6,7 +6,9 @@ import { fitResult } from './fit-result.js';
 import type { CallContext, Hub } from '../../hub/hub.js';
 import { recentRuns, waitForRun } from '../../workflows/history/lookup.js';
 import { pruneSoon } from '../../runs/prune.js';
-import { overviewOf, pageOf, partOf, summaryOf, type Part } from '../../workflows/history/views.js';
+import { overviewOf, stateOf } from '../../workflows/history/views.js';
+import { pageOf, partOf, type Part } from './parts.js';
+import { toResult } from './to-result.js';
 
 const LISTED_RUNS = 20;
 
@@ -57,7 +59,7 @@ async function queryOne(
         if (reported !== (activity ?? status)) context.onProgress?.((reported = activity ?? status), label ?? kind);
       },
     });
-    if (!isPaged(query)) return fitResult(await summaryOf(hub, record), maxChars);
+    if (!isPaged(query)) return fitResult(toResult(await stateOf(hub, record)), maxChars);
     return pageOf(record, query.part, await partOf(hub, record, query.part), query.offset ?? 0, maxChars);
   } catch (error) {
     return redactDeep(hub.redact, { ok: false, runId, error: toErrorInfo(error) });

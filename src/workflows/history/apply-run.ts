@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { HubError } from '../../common/errors.js';
 import { isInside, realPath } from '../../common/paths.js';
-import { namesTerm } from '../../common/remedy.js';
+import { namesTerm, remedy, type Remedy } from '../../common/remedy.js';
 import type { DiffSummary } from '../../git/tree-diff.js';
 import { authorizeDirectory } from '../../policy/allowlist.js';
 import { assertWriteAllowed } from '../../policy/write-gate.js';
@@ -47,7 +47,7 @@ export async function applyRun(hub: Hub, wanted: string, action: ApplyAction): P
   const { runId, worktreeId, status } = await findRun(hub, wanted);
   assertWriteAllowed(hub.settings);
   if (worktreeId === undefined) {
-    const hint = 'Only a write run with isolation "worktree" leaves one.';
+    const hint = remedy`Only a write run with ${'worktree'} leaves one.`;
     throw new HubError('invalid_argument', `Run ${runId} has no patch to ${action}.`, hint);
   }
   if (isActive(status))
@@ -92,12 +92,12 @@ function withApplyHint(error: unknown): never {
 }
 
 function findPatch(stateDir: string, id: string, runId: string, action: ApplyAction): StoredPatch {
-  const refuse = (state: string, hint: string): HubError =>
+  const refuse = (state: string, hint: string | Remedy): HubError =>
     new HubError('invalid_argument', `The patch of run ${runId} ${state}.`, hint);
   const receipt = readReceipt(stateDir, id);
   if (receipt?.isApplied) {
     if (action === 'undo') return { receipt };
-    throw refuse('was already applied', 'To take it back, use action "undo".');
+    throw refuse('was already applied', remedy`To take it back, use ${'undo'}.`);
   }
   const worktree = readWorktree(stateDir, id);
   const stored = receipt ? { receipt } : worktree && { worktree };
@@ -106,7 +106,7 @@ function findPatch(stateDir: string, id: string, runId: string, action: ApplyAct
   if (!stored) {
     const state =
       action === 'undo' ? 'was discarded, or applied by a hub without undo' : 'was already applied or discarded';
-    throw refuse(state, 'agent_result with part "diff" still shows it.');
+    throw refuse(state, remedy`${'showDiff'} still shows it.`);
   }
   if (action === 'undo') throw refuse('is not applied, so there is nothing to undo', 'Apply it, or discard it.');
   return stored;

@@ -1,9 +1,9 @@
 import { DURATIONS } from '../../common/durations.js';
-import { HubError, messageOf } from '../../common/errors.js';
+import { HubError, messageOf, toFailure } from '../../common/errors.js';
 import { writePrivateFile } from '../../common/files.js';
 import { livenessOf } from '../../process/liveness.js';
 import type { Hub } from '../../hub/hub.js';
-import type { RunStatus } from '../../records/types.js';
+import type { RunStatus } from '../../records/schemas.js';
 import { findRun, waitForRun } from './lookup.js';
 import { endAbandonedRun } from './recover.js';
 import { isActive, runFile } from '../../records/store.js';
@@ -32,7 +32,8 @@ export async function cancelRun(hub: Hub, wanted: string): Promise<CancelResult>
 
   const isUnverified = (await livenessOf(waited.owner)) === 'unknown';
   if (isUnverified && unsent) throw unsent;
-  const { status, sessionId } = await endAbandonedRun(hub, waited, new HubError('cancelled', 'The run was cancelled.'));
+  const cancelled = toFailure(new HubError('cancelled', 'The run was cancelled.'));
+  const { status, sessionId } = await endAbandonedRun(hub, waited, cancelled);
   return { ok: true, runId, status, sessionId, note: isUnverified ? UNVERIFIED_NOTE : undefined };
 }
 

@@ -34,7 +34,7 @@ export function* visibleRecords({ settings }: Hub): Generator<RunRecord> {
   }
 }
 
-/** Members of a comparison or review are reached through it, and not listed. */
+/** The members of a workflow are reached through it, and not listed. */
 export function recentRuns(hub: Hub, limit: number): Promise<RunRecord[]> {
   const records: RunRecord[] = [];
   for (const record of visibleRecords(hub)) {

@@ -1,23 +1,27 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DURATIONS } from '../../common/durations.js';
-import { HubError, toErrorInfo } from '../../common/errors.js';
+import { HubError, toFailure, type Failure } from '../../common/errors.js';
 import { writePrivateFile } from '../../common/files.js';
-import { asString } from '../../common/json.js';
 import { cleanUp } from '../../process/cleanup.js';
 import { watchHeartbeat } from '../../process/heartbeat.js';
 import { livenessOf } from '../../process/liveness.js';
 import { tempDirectoryOf } from '../../process/temp-directory.js';
 import { signalProcess } from '../../process/tree.js';
 import type { Hub } from '../../hub/hub.js';
-import { compareEntry } from '../../runs/members.js';
-import { buildResult, type RunFacts } from '../../runs/turn/build-outcome.js';
+import { buildOutcome, type RunFacts } from '../../runs/turn/build-outcome.js';
 import { EventTotals } from '../../runs/turn/event-totals.js';
-import type { RunRecord, RunResult, RunStatus } from '../../records/types.js';
+import { readEvents, readJournal } from '../../records/journal.js';
+import { statusAfter, type MemberRun, type RunOutcome } from '../../records/outcomes.js';
+import type { RunRecord } from '../../records/types.js';
 import { salvageWorktree } from '../../runs/salvage-worktree.js';
-import { isActive, readEvents, readRecord, readResult, runFile } from '../../records/store.js';
+import { isActive, readRecord, runFile, serializeOutcome } from '../../records/store.js';
+import { findWorkflow, type Outcome } from '../registry.js';
+import type { Remains } from '../workflow.js';
+import { readOutcome } from './read-outcome.js';
 
 const POLL_MS = 100;
-const INTERRUPTED = new HubError('interrupted', 'The process that ran this died before the run ended.');
+const INTERRUPTED = toFailure(new HubError('interrupted', 'The process that ran this died before the run ended.'));
+const LOST = toFailure(new HubError('storage_failed', 'The result of this run was not saved. This is what its events hold.'));
 const UNVERIFIED = 'It is overdue, and the hub cannot tell whether its process still runs. agent_cancel ends it.';
 
 /** The record as it truly stands: a run whose owner is dead or frozen is ended here, with all that it had said. */
@@ -28,7 +32,7 @@ export async function withTrueStatus(hub: Hub, record: RunRecord): Promise<RunRe
   if (liveness === 'dead') return endAbandonedRun(hub, record, INTERRUPTED);
 
   // The owner has saved the result, and not yet been able to replace the record.
-  const status = asString(readResult(stateDir, record.runId)?.status) as RunStatus | undefined;
+  const status = readOutcome(stateDir, record)?.status;
   if (status) return { ...(readRecord(stateDir, record.runId) ?? record), status, activity: undefined };
 
   // The wall clock may have jumped, so being overdue is only a reason to look closer.
@@ -52,22 +56,21 @@ async function isFrozen(stateDir: string, { runId, owner }: RunRecord): Promise<
 }
 
 /** Ends a run whose owner is dead or does not respond. An owner that cannot be verified keeps its life and its files. */
-export async function endAbandonedRun(hub: Hub, seen: RunRecord, reason: HubError): Promise<RunRecord> {
+export async function endAbandonedRun(hub: Hub, seen: RunRecord, reason: Failure): Promise<RunRecord> {
   const { stateDir } = hub.settings;
   const { runId } = seen;
   const liveness = await livenessOf(seen.owner, { fresh: true });
   // A foreground run's owner is some host's hub, which is not ours to end.
-  if (seen.background && liveness === 'alive') signalProcess(seen.owner.pid, 'SIGKILL');
+  if (seen.background && liveness === 'alive' && seen.owner.pid !== process.pid) signalProcess(seen.owner.pid, 'SIGKILL');
   await cleanUp([{ tree: { marker: runId }, paths: liveness === 'unknown' ? [] : [tempDirectoryOf(runId)] }]);
 
   // The owner may have finished just before it went.
   const record = readRecord(stateDir, runId) ?? seen;
   if (!isActive(record.status)) return record;
-  const result = readResult(stateDir, runId) ?? (await rebuildResult(hub, record, reason));
-  const status = asString(result.status) as RunStatus;
-  const ended = { ...record, status, endedAt: new Date().toISOString(), activity: undefined };
+  const outcome = readOutcome(stateDir, record) ?? (await rebuildOutcome(hub, record, reason));
+  const ended = { ...record, status: outcome.status, endedAt: new Date().toISOString(), activity: undefined };
   try {
-    writePrivateFile(runFile(stateDir, runId, 'result'), JSON.stringify(result));
+    writePrivateFile(runFile(stateDir, runId, 'result'), serializeOutcome(outcome));
     writePrivateFile(runFile(stateDir, runId, 'record'), JSON.stringify(ended));
   } catch {
     // The next reader comes to the same conclusion.
@@ -75,25 +78,37 @@ export async function endAbandonedRun(hub: Hub, seen: RunRecord, reason: HubErro
   return ended;
 }
 
-/** A result from the record and its events alone. */
-export async function rebuildResult(hub: Hub, record: RunRecord, reason: HubError): Promise<{ status: RunStatus }> {
-  if (record.kind === 'run') return rebuildRun(hub, record, reason);
-  const members = (record.memberIds ?? []).flatMap((id) => readRecord(hub.settings.stateDir, id) ?? []);
-  const ended = await Promise.all(members.map((member) => endAbandonedRun(hub, member, reason)));
-  const results = ended.flatMap(({ runId, label = '' }) => {
-    const result = readResult(hub.settings.stateDir, runId) as RunResult | undefined;
-    return result ? compareEntry(label, result) : [];
-  });
-  const status: RunStatus = reason.code === 'cancelled' ? 'cancelled' : 'interrupted';
-  const result = { ok: false, runId: record.runId, status, cwd: record.cwd, error: toErrorInfo(reason), results };
-  return result;
+/** The outcome of a run that has ended: the stored one, or else what its journals hold. */
+export async function outcomeOf(hub: Hub, record: RunRecord): Promise<Outcome> {
+  return readOutcome(hub.settings.stateDir, record) ?? rebuildOutcome(hub, record, LOST);
 }
 
-async function rebuildRun(hub: Hub, record: RunRecord, failure: HubError): Promise<RunResult> {
+/** An outcome from the record and its journals alone. A workflow's members are ended first. */
+export async function rebuildOutcome(hub: Hub, record: RunRecord, failure: Failure): Promise<Outcome> {
+  if (record.kind === 'run') return rebuildRun(hub, record, failure);
+  const { stateDir } = hub.settings;
+  const { runId, cwd, memberIds = [] } = record;
+  const records = memberIds.flatMap((id) => readRecord(stateDir, id) ?? []);
+  const members = (await Promise.all(records.map((member) => endMember(hub, member, failure)))).flat();
+  const ending = { runId, status: statusAfter(failure), cwd, failure, members };
+  const remains: Remains = {
+    ...ending,
+    cwd: cwd ?? '',
+    readSteps: (schema) => readJournal(runFile(stateDir, runId, 'steps'), schema).entries,
+  };
+  return findWorkflow(record.kind)?.recover?.(hub, remains) ?? { kind: 'unfinished', ...ending };
+}
+
+async function endMember(hub: Hub, record: RunRecord, reason: Failure): Promise<MemberRun[]> {
+  const run = await outcomeOf(hub, isActive(record.status) ? await endAbandonedRun(hub, record, reason) : record);
+  return run.kind === 'run' ? [{ member: record.label ?? '', run }] : [];
+}
+
+async function rebuildRun(hub: Hub, record: RunRecord, failure: Failure): Promise<RunOutcome> {
   const { runId, agent = '', cwd = '', mode = 'read_only', sessionId } = record;
-  const events = readEvents(hub.settings.stateDir, runId);
+  const events = readEvents(hub.settings.stateDir, runId).entries;
   const totals = new EventTotals(hub.redact, Infinity);
-  for (const { atMs, ...event } of events) totals.add(event);
+  for (const { atMs, member, ...event } of events) totals.add(event);
   const facts: RunFacts = {
     agent,
     runId,
@@ -107,6 +122,5 @@ async function rebuildRun(hub: Hub, record: RunRecord, failure: HubError): Promi
   if (mode === 'workspace_write' && record.worktreeId)
     await salvageWorktree(hub, record.worktreeId, facts).catch(() => undefined);
   else if (mode === 'workspace_write') facts.warnings.push('It may have changed files, which could not be listed.');
-  const loaded = await hub.agents.find(agent)?.load();
-  return buildResult({ facts, totals, failure, driver: loaded?.driver, redact: hub.redact });
+  return buildOutcome({ facts, totals, failure, redact: hub.redact });
 }

@@ -1,8 +1,7 @@
 import * as z from 'zod';
-import { findJsonObjects, foldKeyword } from '../../common/model-json.js';
-import { SEVERITIES, VERDICTS } from './types.js';
-
-const MAX_PROBLEMS = 5;
+import type { AnswerForm } from '../../common/ask-for-json.js';
+import { foldKeyword } from '../../common/model-json.js';
+import { SEVERITIES, VERDICTS } from './terms.js';
 
 const optionalText = z
   .string()
@@ -31,15 +30,4 @@ const answerSchema = z.object({
 export type RawFinding = z.output<typeof findingSchema>;
 export type ReviewReply = z.output<typeof answerSchema>;
 
-/** Reads a reviewer's answer, or says what is wrong with it in words that the reviewer can act on. */
-export function parseAnswer(text: string): { answer: ReviewReply } | { problem: string } {
-  // The last one counts, since a draft or a quoted example comes before the answer. An earlier one never stands in for it.
-  const candidate = findJsonObjects(text).findLast((object) => 'verdict' in object);
-  if (!candidate) return { problem: 'It holds no valid JSON object with a "verdict".' };
-  const parsed = answerSchema.safeParse(candidate);
-  if (parsed.success) return { answer: parsed.data };
-  const problems = parsed.error.issues
-    .slice(0, MAX_PROBLEMS)
-    .map(({ path, message }) => `${path.join('.')}: ${message}`);
-  return { problem: `${problems.join('; ')}.` };
-}
+export const REVIEW_FORM: AnswerForm<ReviewReply> = { key: 'verdict', schema: answerSchema };

@@ -1,24 +1,26 @@
 import { join } from 'node:path';
+import * as z from 'zod';
 import { readJson, writePrivateFile } from '../../common/files.js';
-import { asObject } from '../../common/json.js';
 import { runFile, runFolder } from '../../records/store.js';
-import type { Excerpt } from './types.js';
+import { Excerpt } from './types.js';
 
 // The code as it was reviewed, redacted. It lies beside the result, since a calling model does not need it.
 
 /** One for each finding, in their order. */
 type Excerpts = (Excerpt | null)[];
 
-const VERSION = 1;
+const StoredExcerpts = z.object({ version: z.literal(1), excerpts: z.array(Excerpt.nullable()) });
 
-export function saveEvidence(stateDir: string, runId: string, diff: string, excerpts: Excerpts): void {
+export function saveDiff(stateDir: string, runId: string, diff: string): void {
   writePrivateFile(runFile(stateDir, runId, 'patch'), diff);
-  writePrivateFile(excerptsFile(stateDir, runId), JSON.stringify({ version: VERSION, excerpts }));
+}
+
+export function saveExcerpts(stateDir: string, runId: string, excerpts: Excerpts): void {
+  writePrivateFile(excerptsFile(stateDir, runId), JSON.stringify({ version: 1, excerpts }));
 }
 
 export function readExcerpts(stateDir: string, runId: string): Excerpts {
-  const stored = asObject(readJson(excerptsFile(stateDir, runId)));
-  return stored.version === VERSION ? (stored.excerpts as Excerpts) : [];
+  return StoredExcerpts.safeParse(readJson(excerptsFile(stateDir, runId))).data?.excerpts ?? [];
 }
 
 function excerptsFile(stateDir: string, runId: string): string {

@@ -1,22 +1,24 @@
+import type { ErrorInfo, Failure } from '../../common/errors.js';
 import { plural } from '../../common/text.js';
 import { quoteName } from './change/file-diffs.js';
 import { code, codeBlock, inline, quoted } from './markdown-text.js';
 import { leftOutList } from './prompt.js';
-import { CITATION_NOTE, type Finding, type Remark, type Reviewer, type ReviewResult } from './types.js';
+import { CITATION_NOTE } from './terms.js';
+import type { Finding, Remark, Reviewer, ReviewOutcome } from './types.js';
 
 /** A review for a terminal, or for a comment on a pull request. */
 export function reviewMarkdown(
-  { change, reviewers, findings, warnings, error, runId }: ReviewResult,
-  wordHint = (hint: string): string => hint,
+  { change, reviewers, findings, warnings, failure, runId }: ReviewOutcome,
+  word: (failure: Failure) => ErrorInfo,
 ): string {
   const reviewed = reviewers.some(({ verdict }) => verdict !== null);
   return [
     `# Review of ${inline(change.description)} (${plural(change.files, 'file')})`,
-    error && `**${inline(error.message)}**`,
+    failure && `**${inline(failure.message)}**`,
     ...warnings.map((warning) => `**Warning:** ${inline(warning)}`),
     ...(reviewed ? [`## ${plural(findings.length, 'finding')}`, ...findings.flatMap(findingBlocks)] : []),
     '## Reviewers',
-    ...reviewers.flatMap((reviewer) => reviewerBlocks(reviewer, wordHint)),
+    ...reviewers.flatMap((reviewer) => reviewerBlocks(reviewer, word)),
     ...(change.leftOutCount > 0
       ? ['## Left out of the diff', leftOutList(change, (name) => code(quoteName(name)))]
       : []),
@@ -50,12 +52,12 @@ export function citationWords({ citation, citedLine, deleted }: Finding): string
 }
 
 function reviewerBlocks(
-  { member, status, verdict, summary, prose, error, warnings = [] }: Reviewer,
-  wordHint: (hint: string) => string,
+  { member, status, verdict, summary, prose, failure, warnings = [] }: Reviewer,
+  word: (failure: Failure) => ErrorInfo,
 ): string[] {
   return [
     `### ${inline(member)}: ${(verdict ?? status).replace('_', ' ')}`,
-    ...(error ? [inline(`${error.code}: ${error.message}`), inline(wordHint(error.hint))] : []),
+    ...(failure ? [inline(`${failure.code}: ${failure.message}`), inline(word(failure).hint)] : []),
     ...warnings.map(inline),
     quoted(summary ?? prose ?? ''),
   ];

@@ -1,5 +1,6 @@
 import type { LineRange } from './citations/source-text.js';
-import { SEVERITIES, type CheckedFinding, type FindingWithCode, type Remark, type Severity } from './types.js';
+import { SEVERITIES } from './terms.js';
+import type { CheckedFinding, FindingWithCode, Remark, Severity } from './types.js';
 import { likeness, wordingOf, type Wording } from './wording.js';
 
 /** How alike two findings must read when their lines overlap, and when they are only near each other. */

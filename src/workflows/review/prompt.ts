@@ -1,7 +1,8 @@
 import { plural } from '../../common/text.js';
 import { REDACTED } from '../../policy/redact.js';
 import { quoteName } from './change/file-diffs.js';
-import { LEFT_OUT_REASONS, type ChangeSummary } from './types.js';
+import { LEFT_OUT_REASONS } from './terms.js';
+import type { ChangeSummary } from './types.js';
 
 const ANSWER_FORM = `Answer with one JSON object and nothing else:
 {
@@ -47,7 +48,7 @@ export function reviewPrompt(change: ChangeSummary, diff: string, focus?: string
 export function repairPrompt(problem: string, earlier?: string): string {
   return [
     earlier && `You answered a request for a code review with this:\n<answer>\n${earlier}\n</answer>`,
-    `Your answer could not be read. ${problem}`,
+    `Your answer could not be read. ${problem}.`,
     'Give the same review again in the form below. Do not review anew.',
     ANSWER_FORM,
   ]

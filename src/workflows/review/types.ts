@@ -1,132 +1,128 @@
-import type { ErrorInfo } from '../../common/errors.js';
-import type { TokenUsage } from '../../common/usage.js';
-import type { RunStatus } from '../../records/types.js';
-import type { LineRange } from './citations/source-text.js';
-
-export const SCOPES = ['uncommitted', 'staged', 'branch', 'commit'] as const;
-/** Worst first. */
-export const SEVERITIES = ['critical', 'high', 'medium', 'low'] as const;
-export const VERDICTS = ['approve', 'request_changes'] as const;
-export const LEFT_OUT_REASONS = {
-  secret: 'may hold secrets',
-  filtered: 'under a git filter, may hold secrets',
-  denied: "a reviewer's settings deny reading it",
-  binary: 'binary',
-  cut_short: 'cut short at the size budget',
-  over_budget: 'over the size budget',
-} as const;
-export const CITATION_NOTE =
-  'A checked citation shows that the quoted code is there, not that the claim about it is true.';
-export const REVIEW_TIMEOUT_SECONDS = 900;
+import * as z from 'zod';
+import { WorkflowOutcome } from '../../records/outcomes.js';
+import { failureSchema, RunStatus, tokenUsageSchema } from '../../records/schemas.js';
+import { LEFT_OUT_REASONS, SCOPES, SEVERITIES, VERDICTS } from './terms.js';
 
 export type Scope = (typeof SCOPES)[number];
 export type Severity = (typeof SEVERITIES)[number];
 export type ReviewVerdict = (typeof VERDICTS)[number];
-export type Citation = 'verified' | 'moved' | 'not_found';
 
-export interface ReviewRequest {
-  cwd: string;
-  scope?: Scope;
-  ref?: string;
-  paths?: string[];
-  focus?: string;
-  agents?: string[];
-  timeoutSeconds?: number;
-}
+const Citation = z.enum(['verified', 'moved', 'not_found']);
+export type Citation = z.infer<typeof Citation>;
+
+export const ReviewRequest = z.object({
+  cwd: z.string(),
+  scope: z.enum(SCOPES).optional(),
+  ref: z.string().optional(),
+  paths: z.array(z.string()).optional(),
+  focus: z.string().optional(),
+  agents: z.array(z.string()).optional(),
+  timeoutSeconds: z.number().optional(),
+});
+export type ReviewRequest = z.infer<typeof ReviewRequest>;
 
 /** What one reviewer said of one problem. */
-export interface Remark {
-  member: string;
-  severity: Severity;
-  title: string;
-  detail: string;
-  line: number | null;
-  citation: Citation;
-}
+const Remark = z.object({
+  member: z.string(),
+  severity: z.enum(SEVERITIES),
+  title: z.string(),
+  detail: z.string(),
+  line: z.number().nullable(),
+  citation: Citation,
+});
+export type Remark = z.infer<typeof Remark>;
 
 /** Where a finding points, once checked. */
-export interface Place {
+const Place = z.object({
   /** Relative to `cwd`. */
-  file: string;
-  line: number | null;
-  quote: string;
-  citation: Citation;
+  file: z.string(),
+  line: z.number().nullable(),
+  quote: z.string(),
+  citation: Citation,
   /** What the reviewer wrote, where `line` corrects it. */
-  citedLine?: number;
+  citedLine: z.number().optional(),
   /** The change removes the quoted code, so `line` counts in the file as it was before. */
-  deleted?: true;
-}
+  deleted: z.literal(true).optional(),
+});
+export type Place = z.infer<typeof Place>;
 
 /** The place and the words are those of the first in `foundBy`; `severity` is the worst that any of them gave. */
-export interface Finding extends Place, Omit<Remark, 'member'> {
-  foundBy: string[];
-  alsoSaid?: Remark[];
-}
+const Finding = Remark.omit({ member: true }).extend({
+  ...Place.shape,
+  foundBy: z.array(z.string()),
+  alsoSaid: z.array(Remark).optional(),
+});
+export type Finding = z.infer<typeof Finding>;
 
 /** The lines around a citation, in the reviewed version of its file. */
-export interface Excerpt {
-  firstLine: number;
-  lines: string[];
-  cited: LineRange;
-}
+export const Excerpt = z.object({
+  firstLine: z.number(),
+  lines: z.array(z.string()),
+  cited: z.object({ first: z.number(), last: z.number() }),
+});
+export type Excerpt = z.infer<typeof Excerpt>;
 
 /** One reviewer's finding, with its citation checked. */
-export interface CheckedFinding extends Place, Remark {
-  code?: Excerpt;
-}
+const CheckedFinding = Remark.extend({ ...Place.shape, code: Excerpt.optional() });
+export type CheckedFinding = z.infer<typeof CheckedFinding>;
 
 export interface FindingWithCode extends Finding {
   code?: Excerpt;
 }
 
-export interface Reviewer {
-  member: string;
-  status: RunStatus;
-  verdict: ReviewVerdict | null;
-  summary: string | null;
+const Reviewer = z.object({
+  member: z.string(),
+  status: RunStatus,
+  verdict: z.enum(VERDICTS).nullable(),
+  summary: z.string().nullable(),
   /** The answer as it came, if it never became valid JSON. */
-  prose?: string;
-  runId: string;
+  prose: z.string().optional(),
+  runId: z.string(),
   /** The run that was asked to correct the answer's form. `usage` and `durationMs` include it. */
-  repairRunId?: string;
-  usage?: TokenUsage;
-  durationMs: number;
-  warnings?: string[];
-  error?: ErrorInfo;
-}
+  repairRunId: z.string().optional(),
+  usage: tokenUsageSchema.optional(),
+  durationMs: z.number(),
+  warnings: z.array(z.string()).optional(),
+  failure: failureSchema.optional(),
+});
+export type Reviewer = z.infer<typeof Reviewer>;
 
-export interface LeftOut {
-  file: string;
-  reason: keyof typeof LEFT_OUT_REASONS;
-}
+const LeftOut = z.object({
+  file: z.string(),
+  reason: z.custom<keyof typeof LEFT_OUT_REASONS>((reason) => Object.hasOwn(LEFT_OUT_REASONS, String(reason))),
+});
+export type LeftOut = z.infer<typeof LeftOut>;
 
-export interface ChangeSummary {
-  scope: Scope;
-  description: string;
-  files: number;
+const ChangeSummary = z.object({
+  scope: z.enum(SCOPES),
+  description: z.string(),
+  files: z.number(),
   /** The first of the changed files whose diff the reviewers were not given. */
-  leftOut: LeftOut[];
-  leftOutCount: number;
-}
+  leftOut: z.array(LeftOut),
+  leftOutCount: z.number(),
+});
+export type ChangeSummary = z.infer<typeof ChangeSummary>;
 
-export interface ReviewResult {
-  /** At least one reviewer gave a valid review. It says nothing of what they found. */
-  ok: boolean;
-  runId: string;
-  status: RunStatus;
-  cwd: string;
-  change: ChangeSummary;
-  /** Of all findings, also where a result that was cut to fit lists fewer. */
-  counts: Record<Severity, number>;
-  findings: Finding[];
-  reviewers: Reviewer[];
-  warnings: string[];
-  error?: ErrorInfo;
-}
+/** The change is worked out, and the reviewers are about to be asked. */
+const ChangeStep = z.object({ step: z.literal('change'), change: ChangeSummary, warnings: z.array(z.string()) });
+export type ChangeStep = z.infer<typeof ChangeStep>;
 
-/** A review that ended before any reviewer was asked. */
-export interface ReviewRefusal {
-  ok: false;
-  status: RunStatus;
-  error: ErrorInfo;
-}
+/** One reviewer has ended, and its citations are checked. */
+const ReviewerStep = z.object({
+  step: z.literal('reviewer'),
+  reviewer: Reviewer,
+  findings: z.array(CheckedFinding),
+  warnings: z.array(z.string()),
+});
+export type ReviewerStep = z.infer<typeof ReviewerStep>;
+
+export const ReviewStep = z.discriminatedUnion('step', [ChangeStep, ReviewerStep]);
+
+/** It has succeeded if at least one reviewer gave a valid review, whatever they found. */
+export const ReviewOutcome = WorkflowOutcome.extend({
+  kind: z.literal('review'),
+  change: ChangeSummary,
+  findings: z.array(Finding),
+  reviewers: z.array(Reviewer),
+});
+export type ReviewOutcome = z.infer<typeof ReviewOutcome>;

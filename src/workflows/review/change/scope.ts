@@ -1,4 +1,5 @@
 import { HubError } from '../../../common/errors.js';
+import { remedy } from '../../../common/remedy.js';
 import { oneLine } from '../../../common/text.js';
 import type { Git } from '../../../git/run-git.js';
 import type { Scope } from '../types.js';
@@ -19,7 +20,7 @@ export async function resolveScope(git: Git, scope: Scope, ref?: string): Promis
   if (scope === 'commit') return commitEnds(git, await requireCommit(git, ref));
   if (scope === 'branch') return branchEnds(git, ref ?? (await defaultBase(git)));
   if (ref !== undefined) {
-    const hint = 'Use scope "branch" to compare with a base, or "commit" to review one commit.';
+    const hint = remedy`Use ${'scope'} "branch" to compare with a base, or "commit" to review one commit.`;
     throw new HubError('invalid_argument', `Scope "${scope}" takes no ref.`, hint);
   }
   return { description: `${scope} changes`, before: await findCommit(git, 'HEAD') };
@@ -46,14 +47,14 @@ async function defaultBase(git: Git): Promise<string> {
   await requireCommit(git);
   for (const base of DEFAULT_BASES) if (await findCommit(git, base)) return base;
   const message = `There is no usual base branch here (${DEFAULT_BASES.join(', ')}).`;
-  throw new HubError('invalid_argument', message, 'Name the base branch as ref.');
+  throw new HubError('invalid_argument', message, remedy`Name the base branch as ${'ref'}.`);
 }
 
 async function requireCommit(git: Git, ref?: string): Promise<string> {
   const commit = await findCommit(git, ref ?? 'HEAD');
   if (commit) return commit;
   if (ref === undefined) {
-    throw new HubError('nothing_to_review', 'This repository has no commit yet.', 'Use scope "uncommitted".');
+    throw new HubError('nothing_to_review', 'This repository has no commit yet.', remedy`Use ${'scope'} "uncommitted".`);
   }
   const hint = 'Pass one branch, tag or commit id that this clone has.';
   throw new HubError('invalid_argument', `ref "${oneLine(ref, 200)}" does not name a commit.`, hint);

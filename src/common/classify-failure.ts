@@ -1,0 +1,70 @@
+import type { FailureKind } from './error-codes.js';
+
+/** What a CLI or an API said of a failed request to a model. */
+export interface FailureReport {
+  text: string;
+  /** The HTTP status, which a CLI passes on only sometimes. */
+  status?: number;
+  /** The wait that was announced beside the text, as in a Retry-After header. */
+  waitMs?: number;
+}
+
+export interface Classification {
+  /** Undefined if the report names no cause that the hub knows. */
+  kind?: Extract<FailureKind, 'quota' | 'rate' | 'auth' | 'network'>;
+  retryAt?: string;
+}
+
+const QUOTA =
+  /insufficient[_ ](?:quota|balance|credits)|credit[_ ]balance|(?:spend|usage|billing_hard)[_ ]limit|hit your (?:\w+ )?limit|\bquota\b(?![^]{0,200}per.?minute)/i;
+const PATTERNS: [Classification['kind'], RegExp][] = [
+  ['quota', QUOTA],
+  ['rate', /(?:status|http|code):? 429\b|too many requests|rate.?limit|\bquota\b/i],
+  [
+    'auth',
+    /(?:status|http|code):? 401\b|unauthorized|(?:invalid|incorrect|missing).{0,20}api.?key|api.?key is missing|not logged in|(?:log|sign) in again|authentication.(?:failed|error)|no providers? (?:found|are available)/i,
+  ],
+  [
+    'network',
+    /connection (?:failed|refused|error)|error sending request|(?:cannot|unable to) connect|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|waiting for network/i,
+  ],
+];
+const MS_BY_UNIT: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+/** A longer wait than a year is a provider's mistake. */
+const MAX_WAIT_MS = 366 * 86_400_000;
+
+/** The one place that reads a provider's words, for CLIs and APIs alike. */
+export function classifyFailure({ text, status, waitMs }: FailureReport, now: Date = new Date()): Classification {
+  const kind = kindOf(text, status);
+  const namedWaitMs = kind === 'quota' || kind === 'rate' ? (spanIn(text) ?? clockTimeIn(text, now)) : undefined;
+  const untilMs = waitMs ?? namedWaitMs ?? NaN;
+  const isKnown = untilMs >= 0 && untilMs <= MAX_WAIT_MS;
+  return { kind, retryAt: isKnown ? new Date(now.getTime() + untilMs).toISOString() : undefined };
+}
+
+function kindOf(text: string, status: number | undefined): Classification['kind'] {
+  if (status === 401) return 'auth';
+  if (status === 402) return 'quota';
+  if (status === 429) return QUOTA.test(text) ? 'quota' : 'rate';
+  return PATTERNS.find(([, pattern]) => pattern.test(text))?.[0];
+}
+
+/** As in "try again in 2 hours 5 minutes", or "in 1m30s". */
+function spanIn(text: string): number | undefined {
+  const span = /(?:try again|retry|resets?) in ((?:[\d.]{1,9} ?[a-z]{1,12}[ ,]{0,2}){1,4})/i.exec(text)?.[1] ?? '';
+  const parts = [...span.toLowerCase().matchAll(/([\d.]+) ?(ms|millis|[smhd])/g)];
+  if (parts.length === 0) return undefined;
+  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (MS_BY_UNIT[unit] ?? 1), 0);
+}
+
+/** As in "try again at Jan 3rd, 2027 4:05 PM", or "resets 3pm". A CLI prints these in this machine's time zone. */
+function clockTimeIn(text: string, now: Date): number | undefined {
+  const match =
+    /(?:try again at|resets(?: at)?) (?:([a-z]{3}) (\d\d?)\w{0,2}, (\d{4}) )?(\d\d?)(?::(\d\d))? ?([ap])m\b/i.exec(text);
+  if (!match) return undefined;
+  const [, month, day, year, hour, minute = '0', half = ''] = match;
+  const time = month ? new Date(`${month} ${day} ${year}`) : new Date(now);
+  time.setHours((Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0), Number(minute), 0, 0);
+  if (!month && time < now) time.setDate(time.getDate() + 1);
+  return time.getTime() - now.getTime();
+}

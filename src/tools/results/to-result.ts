@@ -1,0 +1,103 @@
+// The edge: an outcome in the shape that callers get. Every field that exists only for compatibility is added here.
+import { wordFailure, type ErrorInfo } from '../../common/errors.js';
+import type { MemberRun, RunOutcome } from '../../records/outcomes.js';
+import type { ActiveRun } from '../../workflows/history/views.js';
+import type { StartedJob } from '../../workflows/jobs.js';
+import { findWorkflow, type Outcome } from '../../workflows/registry.js';
+
+/** Whatever a call can answer with. */
+export type Reply = Outcome | ActiveRun | StartedJob;
+
+/** Each agent adds its own activity lists to these fields. */
+export interface RunResult extends Omit<RunOutcome, 'kind' | 'failure' | 'activity'> {
+  ok: boolean;
+  error?: ErrorInfo;
+  errors: string[];
+  timedOut: boolean;
+}
+
+export interface MemberResult {
+  member: string;
+  ok: boolean;
+  durationMs: number;
+  exitStatus: Pick<RunResult, 'exitCode' | 'signal' | 'timedOut'>;
+  result: RunResult;
+  error?: ErrorInfo;
+}
+
+export function toResult(reply: Reply): object {
+  switch (reply.kind) {
+    case 'run':
+      return runResult(reply);
+    case 'active':
+      return { ok: true, ...reply.overview };
+    case 'started': {
+      const next = 'Call agent_result with this run_id, and wait_seconds to wait.';
+      return { ok: true, runId: reply.runId, status: reply.status, next };
+    }
+    case 'unfinished': {
+      const { runId, status, cwd, failure, members } = reply;
+      return { ok: false, runId, status, cwd, error: wordFailure(failure), results: members?.map(memberResult) };
+    }
+    case 'compare': {
+      const { ok, results = [], warnings, ...shared } = workflowResult(reply);
+      return {
+        // A comparison says `ok` of each member, and of itself only where it was cut short.
+        ...(reply.failure && { ok }),
+        ...shared,
+        prompt_preview: reply.promptPreview,
+        warnings: warnings.length > 0 ? warnings : undefined,
+        ...(reply.areMembersNamed ? { results } : Object.fromEntries(results.map((entry) => [entry.member, entry]))),
+      };
+    }
+    default:
+      return workflowResult(reply);
+  }
+}
+
+interface WorkflowResult extends Pick<RunResult, 'ok' | 'runId' | 'status' | 'error' | 'cwd' | 'warnings'> {
+  note?: string;
+  results?: MemberResult[];
+}
+
+function workflowResult(outcome: Exclude<Outcome, { kind: 'run' | 'unfinished' }>): WorkflowResult {
+  const { runId, status, failure, cwd, warnings, members } = outcome;
+  const summary = findWorkflow(outcome.kind)?.summarize(outcome, wordFailure);
+  return {
+    ok: status === 'succeeded',
+    runId,
+    status,
+    error: failure && wordFailure(failure),
+    cwd,
+    ...summary?.fields,
+    note: summary?.note,
+    warnings,
+    results: members?.map(memberResult),
+  };
+}
+
+function memberResult({ member, run }: MemberRun): MemberResult {
+  const result = runResult(run);
+  const { ok, durationMs, exitCode, signal, timedOut, error } = result;
+  return { member, ok, durationMs, exitStatus: { exitCode, signal, timedOut }, result, error };
+}
+
+function runResult(outcome: RunOutcome): RunResult {
+  const { kind, failure, activity, events, ...fields } = outcome;
+  return {
+    ok: !failure,
+    ...fields,
+    error: failure && wordFailure(failure),
+    errors: failure ? [failure.message] : [],
+    timedOut: outcome.status === 'timed_out',
+    ...agentFields(outcome),
+    events,
+  };
+}
+
+function agentFields({ agent, mode, sessionId, activity: { commands, tools, fileChanges } }: RunOutcome): object {
+  if (agent === 'codex') return { threadId: sessionId, commands, fileChanges };
+  if (agent !== 'opencode') return { tools, fileChanges };
+  const paths = [...new Set(fileChanges.map(({ path }) => path))];
+  return { autoApprove: mode === 'workspace_write', tools, fileChanges: paths };
+}

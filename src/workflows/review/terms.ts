@@ -1,0 +1,16 @@
+// Apart from the schemas, so that listing the tools loads none of them.
+export const SCOPES = ['uncommitted', 'staged', 'branch', 'commit'] as const;
+/** Worst first. */
+export const SEVERITIES = ['critical', 'high', 'medium', 'low'] as const;
+export const VERDICTS = ['approve', 'request_changes'] as const;
+export const LEFT_OUT_REASONS = {
+  secret: 'may hold secrets',
+  filtered: 'under a git filter, may hold secrets',
+  denied: "a reviewer's settings deny reading it",
+  binary: 'binary',
+  cut_short: 'cut short at the size budget',
+  over_budget: 'over the size budget',
+} as const;
+export const CITATION_NOTE =
+  'A checked citation shows that the quoted code is there, not that the claim about it is true.';
+export const REVIEW_TIMEOUT_SECONDS = 900;

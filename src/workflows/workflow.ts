@@ -1,0 +1,57 @@
+import type * as z from 'zod';
+import type { ErrorInfo, Failure } from '../common/errors.js';
+import type { CallContext, Hub } from '../hub/hub.js';
+import type { MemberRun, WorkflowOutcome } from '../records/outcomes.js';
+
+/** Work that the hub does with several runs. Its row in the registry gives it jobs, records, `show` and `report`. */
+export interface Workflow<Request extends object = object, Outcome extends WorkflowOutcome = WorkflowOutcome> {
+  kind: Outcome['kind'];
+  request: z.ZodType<Request>;
+  /** Also checks a stored outcome. */
+  outcome: z.ZodType<Outcome>;
+  /** Checks the request, calls `start.open` once, and does the work. What it throws becomes an unfinished outcome. */
+  run(hub: Hub, request: Request, start: WorkflowStart): Promise<Outcome>;
+  /** The outcome that its journalled steps add up to. Without one, the caller gets the members' runs alone. */
+  recover?(hub: Hub, remains: Remains): Outcome | undefined;
+  summarize(outcome: Outcome, word: (failure: Failure) => ErrorInfo): Summary;
+}
+
+export interface WorkflowStart {
+  signal: AbortSignal;
+  background?: boolean;
+  /** Makes the record. A refusal before this leaves none. */
+  open(opening: Opening): OpenWorkflow;
+}
+
+export interface Opening {
+  /** The real path, if it is allowed. */
+  cwd?: string;
+  title: string;
+  /** The sum of the time limits of the runs that may have to follow one another. */
+  agentSeconds: number;
+}
+
+export interface OpenWorkflow {
+  runId: string;
+  /** To pass on to its runs. Its signal aborts on cancellation and at the deadline. */
+  context: CallContext;
+  /** Journals a finished step, which must be redacted. */
+  saveStep: (step: object) => void;
+}
+
+/** What is left of a workflow that did not reach its end. */
+export interface Remains extends Required<Pick<WorkflowOutcome, 'runId' | 'status' | 'cwd' | 'failure'>> {
+  /** Every run that had begun, in that order, each ended. */
+  members: MemberRun[];
+  readSteps: <Step>(schema: z.ZodType<Step>) => Step[];
+}
+
+/** What the front ends show of an outcome, besides its status, failure, warnings and members. */
+export interface Summary {
+  /** Its own fields in a JSON result. */
+  fields: object;
+  /** A closing line under the members' answers. */
+  note?: string;
+  /** What a terminal prints in place of the members' answers. */
+  markdown?: () => string;
+}
