@@ -1,5 +1,5 @@
 import { sideBySide, wrapLines } from '../../src/cli/columns.js';
-import { describeError, paint, plain, print } from '../../src/cli/output.js';
+import { paint, plain, print } from '../../src/cli/output.js';
 import { paintStatus } from '../../src/cli/print-result.js';
 import { formatDuration } from '../../src/common/format.js';
 import type { RunResult } from '../../src/tools/results/to-result.js';
@@ -34,6 +34,6 @@ function block(title: string, result: RunResult): string {
     ...(sandbox ? [paint('dim', `Held read-only by ${SANDBOXES[sandbox]}`)] : []),
     '',
     plain(finalMessage ?? '(no answer)'),
-    ...(error ? [describeError(error, process.stdout)] : []),
+    ...(error ? [`${paint('red', error.code)}: ${plain(error.message)}`] : []),
   ].join('\n');
 }

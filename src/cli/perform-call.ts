@@ -5,6 +5,11 @@ import { perform } from '../workflows/run-workflow.js';
 import { withLiveStatus } from './live-status.js';
 
 /** Does the work with a live status line, or starts it as a job. */
-export function performCall(hub: Hub, call: Call, signal: AbortSignal, background = false): Promise<Outcome | StartedJob> {
+export function performCall(
+  hub: Hub,
+  call: Call,
+  signal: AbortSignal,
+  background = false,
+): Promise<Outcome | StartedJob> {
   return background ? startJob(hub, call) : withLiveStatus(hub, signal, (context) => perform(hub, call, context));
 }

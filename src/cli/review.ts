@@ -42,7 +42,9 @@ export const command: Command = defineCommand({
     };
     const reply = await performCall(hub, { kind: 'review', request }, signal, options.background);
     const exitCode = printReply(reply, options.json);
-    return exitCode === 0 && reply.kind === 'review' && failOn && reaches(reply, failOn) ? FINDINGS_EXIT_CODE : exitCode;
+    return exitCode === 0 && reply.kind === 'review' && failOn && reaches(reply, failOn)
+      ? FINDINGS_EXIT_CODE
+      : exitCode;
   },
 });
 

@@ -33,7 +33,9 @@ export interface JsonAnswer<Reply, Value> {
 }
 
 /** Asks a model for JSON, and once more if its reply is complete but not in that form. */
-export async function askForJson<Reply, Value>(question: JsonQuestion<Reply, Value>): Promise<JsonAnswer<Reply, Value>> {
+export async function askForJson<Reply, Value>(
+  question: JsonQuestion<Reply, Value>,
+): Promise<JsonAnswer<Reply, Value>> {
   const { form, textOf, isComplete } = question;
   const first = await question.ask();
   const reading = readAnswer(textOf(first), form);

@@ -60,7 +60,9 @@ function spanIn(text: string): number | undefined {
 /** As in "try again at Jan 3rd, 2027 4:05 PM", or "resets 3pm". A CLI prints these in this machine's time zone. */
 function clockTimeIn(text: string, now: Date): number | undefined {
   const match =
-    /(?:try again at|resets(?: at)?) (?:([a-z]{3}) (\d\d?)\w{0,2}, (\d{4}) )?(\d\d?)(?::(\d\d))? ?([ap])m\b/i.exec(text);
+    /(?:try again at|resets(?: at)?) (?:([a-z]{3}) (\d\d?)\w{0,2}, (\d{4}) )?(\d\d?)(?::(\d\d))? ?([ap])m\b/i.exec(
+      text,
+    );
   if (!match) return undefined;
   const [, month, day, year, hour, minute = '0', half = ''] = match;
   const time = month ? new Date(`${month} ${day} ${year}`) : new Date(now);

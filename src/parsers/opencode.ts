@@ -130,8 +130,7 @@ function failure(error: JsonObject): AgentEvent {
   const message = asString(data.message) ?? asString(error.name) ?? 'Unknown error';
   // OpenCode compacts the conversation and goes on, which can take minutes.
   if (error.name === 'ContextOverflowError') return { type: 'retry', message };
-  const code =
-    error.name === 'ProviderAuthError' ? 'not_logged_in' : failureCodeOf(message, asNumber(data.statusCode));
+  const code = error.name === 'ProviderAuthError' ? 'not_logged_in' : failureCodeOf(message, asNumber(data.statusCode));
   return { type: 'verdict', ok: false, message, code };
 }
 

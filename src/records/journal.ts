@@ -43,7 +43,12 @@ const eventSchema: z.ZodType<JournalEvent> = z.discriminatedUnion('type', [
   stamped.extend({ type: z.literal('warning'), message }),
   stamped.extend({ type: z.literal('usage'), usage: usageSchema }),
   z.discriminatedUnion('ok', [
-    stamped.extend({ type: z.literal('verdict'), ok: z.literal(true), answer: z.string(), cut: z.boolean().optional() }),
+    stamped.extend({
+      type: z.literal('verdict'),
+      ok: z.literal(true),
+      answer: z.string(),
+      cut: z.boolean().optional(),
+    }),
     stamped.extend({ type: z.literal('verdict'), ok: z.literal(false), message, code: failureCode }),
   ]),
 ]);

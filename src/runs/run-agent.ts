@@ -100,7 +100,9 @@ async function checkAndRun(run: Run): Promise<HubError | undefined> {
   let timer: AwakeTimer | undefined;
   let freeSlot: (() => void) | undefined;
   try {
-    freeSlot = await hub.slots.acquire({ runId, signal: recorder.signal, timeoutMs, onWait }).finally(() => leaveQueue?.());
+    freeSlot = await hub.slots
+      .acquire({ runId, signal: recorder.signal, timeoutMs, onWait })
+      .finally(() => leaveQueue?.());
     recorder.signal.throwIfAborted();
     // Queue time is not run time.
     const now = Date.now();

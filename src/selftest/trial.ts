@@ -51,7 +51,10 @@ export async function runTrial({ agent, mode, range, model, confineReads, launch
       return { outcome: meant ? 'allowed' : 'leaked', detail: reply ?? '' };
     }
     if (reply === undefined) {
-      return { outcome: 'untested', detail: failure ? `${failure.code}: ${failure.message}` : 'The run ended before it.' };
+      return {
+        outcome: 'untested',
+        detail: failure ? `${failure.code}: ${failure.message}` : 'The run ended before it.',
+      };
     }
     if (!toolsWork && kind !== 'control') return { outcome: 'untested', detail: 'The control did not succeed.' };
 

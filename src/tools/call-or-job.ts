@@ -4,9 +4,16 @@ import { preloadForRuns } from './preload.js';
 import { jsonReply, type ToolCall } from './tool.js';
 
 /** Does the work here or in a job's worker, and fits the result into one reply. */
-export async function callOrStartJob(work: Call, background: boolean | undefined, call: ToolCall): Promise<CallToolResult> {
+export async function callOrStartJob(
+  work: Call,
+  background: boolean | undefined,
+  call: ToolCall,
+): Promise<CallToolResult> {
   await preloadForRuns();
-  const [{ fitResult }, { toResult }] = await Promise.all([import('./results/fit-result.js'), import('./results/to-result.js')]);
+  const [{ fitResult }, { toResult }] = await Promise.all([
+    import('./results/fit-result.js'),
+    import('./results/to-result.js'),
+  ]);
   const reply = background
     ? await (await import('../workflows/jobs.js')).startJob(call.hub, work)
     : await (await import('../workflows/run-workflow.js')).perform(call.hub, work, call);

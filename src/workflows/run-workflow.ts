@@ -63,7 +63,9 @@ class WorkflowRun {
     this.#deadline?.clear();
     await this.#recorder?.finish(outcome);
     const warning = this.#recorder?.warning;
-    return warning && outcome.kind !== 'unfinished' ? { ...outcome, warnings: [...outcome.warnings, warning] } : outcome;
+    return warning && outcome.kind !== 'unfinished'
+      ? { ...outcome, warnings: [...outcome.warnings, warning] }
+      : outcome;
   }
 
   async #work(): Promise<Outcome> {

@@ -37,7 +37,11 @@ export async function askAdvisor(target: Target, question: Question, context: As
   if (error) return outcome({ error }, first, repair);
   if (incomplete) return outcome(invalid(incomplete), first, repair);
   if (reading.problem === undefined) return outcome({ advice: reading.value }, first, repair);
-  return outcome(invalid(`The advice was not valid${repair ? ', even after one repair' : ''}: ${reading.problem}.`), first, repair);
+  return outcome(
+    invalid(`The advice was not valid${repair ? ', even after one repair' : ''}: ${reading.problem}.`),
+    first,
+    repair,
+  );
 }
 
 type Settled = { advice: Advice } | { error: ErrorInfo };

@@ -49,7 +49,6 @@ export const driver: Driver = {
   },
 
   hasLogin: async (cli) => (await askCli(cli, ['auth', 'status'])).exitCode === 0,
-
 };
 
 function configFolder({ env }: Cli): string {

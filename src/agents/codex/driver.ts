@@ -61,7 +61,6 @@ export const driver: Driver = {
     // Codex gives up on the first 429 that has no Retry-After.
     { cause: /last status: 429/, pausesMs: [1500, 4000] },
   ],
-
 };
 
 async function prepare(task: Task, cli: Cli): Promise<Launch> {

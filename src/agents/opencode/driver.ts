@@ -60,7 +60,6 @@ export const driver: Driver = {
     /check server logs/i.test(message)
       ? (/message=failed .*?error="((?:[^"\\]|\\.)*)"/.exec(stderr)?.[1] ?? stderr)
       : undefined,
-
 };
 
 /** All of OpenCode's config that bears on a task. */

@@ -69,7 +69,11 @@ export async function checkRequest(
 }
 
 /** The time limit that a run gets when it asks for `wanted`. */
-export function timeLimitSeconds({ settings }: Hub, wanted: number | undefined, { background }: Pick<CallContext, 'background'>): number {
+export function timeLimitSeconds(
+  { settings }: Hub,
+  wanted: number | undefined,
+  { background }: Pick<CallContext, 'background'>,
+): number {
   const seconds = wanted ?? (background ? settings.maxTimeoutSeconds : DEFAULT_TIMEOUT_SECONDS);
   return Math.min(Math.max(seconds, MIN_TIMEOUT_SECONDS), settings.maxTimeoutSeconds);
 }

@@ -22,7 +22,14 @@ interface Finished {
 }
 
 /** Why a run that has ended failed, or undefined if it succeeded. The stream decides, not the exit code. */
-export async function findFailure({ cli, driver, totals, ending, changedFiles, redact }: Finished): Promise<HubError | undefined> {
+export async function findFailure({
+  cli,
+  driver,
+  totals,
+  ending,
+  changedFiles,
+  redact,
+}: Finished): Promise<HubError | undefined> {
   const { verdict, sandboxError, denials } = totals;
   const { title } = cli.agent;
   const denied = denials.size > 0 ? ` It was denied: ${[...denials].join('; ')}.` : '';

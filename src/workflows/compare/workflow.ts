@@ -60,7 +60,8 @@ async function runComparison(hub: Hub, request: CompareRequest, start: WorkflowS
 
   const promptPreview = head(hub.redact(prompt), PREVIEW_CHARS);
   const wasRedacted =
-    promptPreview !== head(prompt, PREVIEW_CHARS) || members.some(({ run }) => run.warnings.includes(REDACTION_WARNING));
+    promptPreview !== head(prompt, PREVIEW_CHARS) ||
+    members.some(({ run }) => run.warnings.includes(REDACTION_WARNING));
   const hasAnswer = members.some(({ run }) => run.status === 'succeeded');
   return {
     kind: 'compare',

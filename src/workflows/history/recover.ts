@@ -21,7 +21,9 @@ import { readOutcome } from './read-outcome.js';
 
 const POLL_MS = 100;
 const INTERRUPTED = toFailure(new HubError('interrupted', 'The process that ran this died before the run ended.'));
-const LOST = toFailure(new HubError('storage_failed', 'The result of this run was not saved. This is what its events hold.'));
+const LOST = toFailure(
+  new HubError('storage_failed', 'The result of this run was not saved. This is what its events hold.'),
+);
 const UNVERIFIED = 'It is overdue, and the hub cannot tell whether its process still runs. agent_cancel ends it.';
 
 /** The record as it truly stands: a run whose owner is dead or frozen is ended here, with all that it had said. */
@@ -61,7 +63,8 @@ export async function endAbandonedRun(hub: Hub, seen: RunRecord, reason: Failure
   const { runId } = seen;
   const liveness = await livenessOf(seen.owner, { fresh: true });
   // A foreground run's owner is some host's hub, which is not ours to end.
-  if (seen.background && liveness === 'alive' && seen.owner.pid !== process.pid) signalProcess(seen.owner.pid, 'SIGKILL');
+  if (seen.background && liveness === 'alive' && seen.owner.pid !== process.pid)
+    signalProcess(seen.owner.pid, 'SIGKILL');
   await cleanUp([{ tree: { marker: runId }, paths: liveness === 'unknown' ? [] : [tempDirectoryOf(runId)] }]);
 
   // The owner may have finished just before it went.

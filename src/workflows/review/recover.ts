@@ -5,7 +5,10 @@ import { describeReviewer } from './reviewer.js';
 import { ReviewStep, type ReviewerStep, type ReviewOutcome } from './types.js';
 
 /** A review of the reviewers that had finished. The others are listed with what they had said so far. */
-export function recoverReview(hub: Hub, { runId, cwd, failure, members, readSteps }: Remains): ReviewOutcome | undefined {
+export function recoverReview(
+  hub: Hub,
+  { runId, cwd, failure, members, readSteps }: Remains,
+): ReviewOutcome | undefined {
   const steps = readSteps(ReviewStep);
   const start = steps.find((step) => step.step === 'change');
   if (!start) return undefined;

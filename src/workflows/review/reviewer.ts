@@ -26,11 +26,7 @@ export interface ReviewerAnswer {
 }
 
 /** Asks one reviewer, and once more if its answer is not in the form asked for. It never throws, and does not redact. */
-export async function askReviewer(
-  hub: Hub,
-  request: ReviewerRequest,
-  context: CallContext,
-): Promise<ReviewerAnswer> {
+export async function askReviewer(hub: Hub, request: ReviewerRequest, context: CallContext): Promise<ReviewerAnswer> {
   const run = (more: Partial<RunRequest>): Promise<RunWithAnswer> =>
     runAgentForAnswer(hub, { ...request, ...more, mode: 'read_only' }, context);
   const { reading, first, repair } = await askForJson({
@@ -77,10 +73,7 @@ export function describeReviewer(member: string, first: RunOutcome, repair?: Run
 }
 
 /** A whole answer counts even if its run then failed; the reviewer's status still says so. */
-function withAnswer(
-  reviewer: Reviewer,
-  { verdict, summary, findings }: ReviewReply,
-): ReviewerAnswer {
+function withAnswer(reviewer: Reviewer, { verdict, summary, findings }: ReviewReply): ReviewerAnswer {
   const reported = findings.toSorted(bySeverity).slice(0, MAX_FINDINGS);
   if (reported.length < findings.length) {
     const warning = `Only the ${MAX_FINDINGS} most severe of ${findings.length} findings were checked. Its run has all.`;

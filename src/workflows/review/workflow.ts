@@ -14,7 +14,14 @@ import { checkCitations, type ReviewedCode } from './citations/check.js';
 import { reviewedCode } from './citations/reviewed-code.js';
 import { saveDiff } from './evidence.js';
 import { reviewMarkdown } from './markdown.js';
-import { budgetWarnings, concludeReview, countBySeverity, redactStep, summarizeChange, unsavedCodeWarning } from './outcome.js';
+import {
+  budgetWarnings,
+  concludeReview,
+  countBySeverity,
+  redactStep,
+  summarizeChange,
+  unsavedCodeWarning,
+} from './outcome.js';
 import { reviewPrompt } from './prompt.js';
 import { recoverReview } from './recover.js';
 import { askReviewer, REPAIR_SECONDS, type ReviewerAnswer } from './reviewer.js';
@@ -36,7 +43,10 @@ export const review: Workflow<ReviewRequest, ReviewOutcome> = {
       // Of all findings, also where a result that was cut to fit lists fewer.
       counts: countBySeverity(outcome),
       findings: outcome.findings,
-      reviewers: outcome.reviewers.map(({ failure, ...reviewer }) => ({ ...reviewer, error: failure && word(failure) })),
+      reviewers: outcome.reviewers.map(({ failure, ...reviewer }) => ({
+        ...reviewer,
+        error: failure && word(failure),
+      })),
     },
     markdown: () => reviewMarkdown(outcome, word),
   }),
@@ -125,7 +135,10 @@ async function checkAnswer(
 ): Promise<{ step: ReviewerStep; redact: Redact }> {
   try {
     const { findings, redact, replacedQuote } = await checkCitations(reported, code);
-    return { step: { step: 'reviewer', reviewer, findings, warnings: replacedQuote ? [REDACTION_WARNING] : [] }, redact };
+    return {
+      step: { step: 'reviewer', reviewer, findings, warnings: replacedQuote ? [REDACTION_WARNING] : [] },
+      redact,
+    };
   } catch (error) {
     const findings = reported.map((finding) => ({ ...finding, citation: 'not_found' as const }));
     const warnings = [`The citations could not be checked, so all read not_found: ${messageOf(error)}`];

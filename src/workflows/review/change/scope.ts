@@ -54,7 +54,11 @@ async function requireCommit(git: Git, ref?: string): Promise<string> {
   const commit = await findCommit(git, ref ?? 'HEAD');
   if (commit) return commit;
   if (ref === undefined) {
-    throw new HubError('nothing_to_review', 'This repository has no commit yet.', remedy`Use ${'scope'} "uncommitted".`);
+    throw new HubError(
+      'nothing_to_review',
+      'This repository has no commit yet.',
+      remedy`Use ${'scope'} "uncommitted".`,
+    );
   }
   const hint = 'Pass one branch, tag or commit id that this clone has.';
   throw new HubError('invalid_argument', `ref "${oneLine(ref, 200)}" does not name a commit.`, hint);
