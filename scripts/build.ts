@@ -1,7 +1,6 @@
 import { rmSync } from 'node:fs';
 import { build, context, type BuildOptions } from 'esbuild';
 import { licenses } from './build/licenses.js';
-import { oneStartupChunk } from './build/one-startup-chunk.js';
 
 const shared: BuildOptions = {
   outdir: 'dist',
@@ -20,12 +19,7 @@ const shared: BuildOptions = {
 };
 
 const targets: BuildOptions[] = [
-  {
-    ...shared,
-    entryPoints: ['src/index.ts'],
-    splitting: true,
-    plugins: [oneStartupChunk(['src/config/env-file.ts', 'src/serve.ts']), licenses],
-  },
+  { ...shared, entryPoints: ['src/index.ts'], splitting: true, plugins: [licenses] },
   // Each of these is one whole file: OpenCode loads a copy of its plugin, and a job outlives an upgrade of the hub.
   { ...shared, entryPoints: ['src/worker.ts', 'src/watchdog.ts', 'src/opencode-guard.ts'] },
 ];

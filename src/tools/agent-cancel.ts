@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { runId } from './arguments.js';
+import { loadCancel } from './preload.js';
 import { defineTool, jsonReply, type Tool } from './tool.js';
 
 export function agentCancel(): Tool {
@@ -9,7 +10,6 @@ export function agentCancel(): Tool {
     input: z.object({ run_id: runId }),
     readOnly: false,
     openWorld: false,
-    run: async (args, { hub }) =>
-      jsonReply(await (await import('../workflows/history/cancel.js')).cancelRun(hub, args.run_id)),
+    run: async (args, { hub }) => jsonReply(await (await loadCancel()).cancelRun(hub, args.run_id)),
   });
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { runId } from './arguments.js';
+import { loadQuery } from './preload.js';
 import { defineTool, jsonReply, type Tool } from './tool.js';
 
 const MAX_RUNS = 32;
@@ -19,7 +20,7 @@ export function agentResult(): Tool {
     openWorld: false,
     alwaysLoad: true,
     async run({ run_id: runIds, wait_seconds: waitSeconds = 0, part = 'summary', offset }, call) {
-      const { queryResults } = await import('./results/query.js');
+      const { queryResults } = await loadQuery();
       const hub = { ...call.hub, settings: { ...call.hub.settings, maxResultChars: call.maxResultChars } };
       return jsonReply(await queryResults(hub, { runIds, waitSeconds, part, offset }, call));
     },

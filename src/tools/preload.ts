@@ -3,14 +3,19 @@
 import { BUILT_IN_AGENTS } from '../agents/table.js';
 import { assertBuildInPlace } from '../process/installed-build.js';
 
+// Node looks for a loaded module on disk again when another chunk imports it, so these imports exist only here.
+export const loadQuery = (): Promise<typeof import('./results/query.js')> => import('./results/query.js');
+export const loadCancel = (): Promise<typeof import('../workflows/history/cancel.js')> =>
+  import('../workflows/history/cancel.js');
+
 /** Includes what it takes to collect or cancel a run afterwards. */
 export async function preloadForRuns(): Promise<void> {
   assertBuildInPlace();
   await Promise.all([
     ...BUILT_IN_AGENTS.map((agent) => agent.load()),
     import('./results/fit-result.js'),
-    import('./results/query.js'),
-    import('../workflows/history/cancel.js'),
+    loadQuery(),
+    loadCancel(),
   ]);
 }
 
