@@ -5,6 +5,7 @@ import { sumUsage, type TokenUsage } from '../common/usage.js';
 import { redactionWarnings } from '../policy/redact.js';
 import type { CallContext, Hub } from '../hub/hub.js';
 import { recordSpend } from '../records/spend/ledger.js';
+import { loadAnthropic, loadOllama, loadOpenAi } from './loaders.js';
 import { request, type TimeLimit } from './request.js';
 import { splitThinking } from './thinking.js';
 import type { ApiTarget, Question, RawAnswer, Reply } from './types.js';
@@ -22,7 +23,7 @@ export async function askApi(
   const warnings: string[] = [];
   let error: ErrorInfo | undefined;
   try {
-    const { chat } = await (target.provider === 'anthropic' ? import('./anthropic.js') : loadApi(target));
+    const { chat } = await (target.provider === 'anthropic' ? loadAnthropic() : loadApi(target));
     await request(hub, target, { timeoutMs, timeoutName: limitNames.timeoutMs }, context, (attempt) => {
       const reply: Reply = { text: '', thinking: '' };
       replies.push(reply);
@@ -95,5 +96,5 @@ export function describeFailure(hub: Hub, thrown: unknown): ErrorInfo {
 }
 
 function loadApi({ provider }: ApiTarget): Promise<typeof import('./ollama.js') | typeof import('./openai.js')> {
-  return provider === 'ollama' ? import('./ollama.js') : import('./openai.js');
+  return provider === 'ollama' ? loadOllama() : loadOpenAi();
 }

@@ -2,6 +2,7 @@ import { HubError, toErrorInfo } from '../common/errors.js';
 import { redactionWarnings, SENT_REDACTION_WARNING } from '../policy/redact.js';
 import type { CallContext, Hub } from '../hub/hub.js';
 import { installedAgents } from '../hub/installed.js';
+import { loadAgentProvider, loadApiProvider } from './loaders.js';
 import { agentTarget } from './targets.js';
 import type { Answer, Question, RawAnswer, Target } from './types.js';
 
@@ -35,11 +36,11 @@ export async function ask(target: Target, question: Question, context: AskContex
 
   if (target.kind === 'agent') {
     if (!context.agentsAllowed) return finish({ text: '', thinking: '', warnings: [], error: toErrorInfo(noAgents()) });
-    return finish(await (await import('./agent.js')).askAgent(hub, target, redacted, { signal, onProgress }));
+    return finish(await (await loadAgentProvider()).askAgent(hub, target, redacted, { signal, onProgress }));
   }
   if (hub.settings.debug) hub.log(`to ${target.label}: ${JSON.stringify(redacted.messages)}`);
   onProgress?.('answering', target.label);
-  const answer = await (await import('./api.js')).askApi(hub, target, redacted, context);
+  const answer = await (await loadApiProvider()).askApi(hub, target, redacted, context);
   onProgress?.(answer.error ? 'failed' : 'done', target.label);
   return finish(answer);
 }

@@ -2,6 +2,7 @@ import { setAwakeTimer, type AwakeTimer } from '../common/awake-time.js';
 import { HubError, toFailure } from '../common/errors.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
 import { REDACTED, REDACTION_WARNING } from '../policy/redact.js';
+import { identifyThisProcess } from '../process/process-table.js';
 import { withTempDirectory } from '../process/temp-directory.js';
 import type { CallContext, Hub } from '../hub/hub.js';
 import { pruneSoon } from './prune.js';
@@ -45,6 +46,7 @@ async function runAndRecord(
   const { model, mode } = request;
   const agent = hub.agents.find(request.agent)?.name ?? request.agent;
   const label = request.label ?? agent;
+  await identifyThisProcess();
   const recorder = new Recorder(
     hub,
     { kind: 'run', title: request.prompt, agent, label, model, mode },

@@ -2,6 +2,7 @@
 // code that it may need before it begins, and does not begin once the hub on disk is another.
 import { BUILT_IN_AGENTS } from '../agents/table.js';
 import { assertBuildInPlace } from '../process/installed-build.js';
+import { loadAgentProvider, loadAnthropic, loadApiProvider, loadOllama, loadOpenAi } from '../providers/loaders.js';
 
 // Node looks for a loaded module on disk again when another chunk imports it, so these imports exist only here.
 export const loadQuery = (): Promise<typeof import('./results/query.js')> => import('./results/query.js');
@@ -11,25 +12,16 @@ export const loadCancel = (): Promise<typeof import('../workflows/history/cancel
 /** Includes what it takes to collect or cancel a run afterwards. */
 export async function preloadForRuns(): Promise<void> {
   assertBuildInPlace();
-  await Promise.all([
-    ...BUILT_IN_AGENTS.map((agent) => agent.load()),
-    import('./results/fit-result.js'),
-    loadQuery(),
-    loadCancel(),
-  ]);
+  await Promise.all([...BUILT_IN_AGENTS.map((agent) => agent.load()), loadQuery(), loadCancel()]);
 }
 
 export async function preloadForAdvice(): Promise<void> {
   await preloadForRuns();
-  await Promise.all([import('../providers/agent.js'), import('../providers/api.js')]);
+  await Promise.all([loadAgentProvider(), loadApiProvider()]);
 }
 
 /** A panel turns to other providers, for its synthesis and embeddings, after its members have answered. */
 export async function preloadForPanel(): Promise<void> {
   await preloadForAdvice();
-  await Promise.all([
-    import('../providers/anthropic.js'),
-    import('../providers/ollama.js'),
-    import('../providers/openai.js'),
-  ]);
+  await Promise.all([loadAnthropic(), loadOllama(), loadOpenAi()]);
 }

@@ -4,6 +4,7 @@ import { DURATIONS } from '../common/durations.js';
 import { HubError, toFailure } from '../common/errors.js';
 import type { CallContext, Hub } from '../hub/hub.js';
 import { redactDeep } from '../policy/redact.js';
+import { identifyThisProcess } from '../process/process-table.js';
 import { statusAfter, type UnfinishedOutcome } from '../records/outcomes.js';
 import { Recorder } from '../records/recorder.js';
 import { RunRequest } from '../runs/request.js';
@@ -26,6 +27,7 @@ export async function perform(
     const workflow = findWorkflow(kind);
     if (!workflow) throw new HubError('invalid_argument', `There is no workflow "${kind}".`);
     if (hub.refusal) throw hub.refusal;
+    await identifyThisProcess();
     return await new WorkflowRun(hub, workflow, workflow.request.parse(request), context).outcome();
   } catch (thrown) {
     return unfinished(hub, thrown);

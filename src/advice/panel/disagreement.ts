@@ -1,3 +1,4 @@
+import { loadApiProvider } from '../../providers/loaders.js';
 import { head } from '../../common/text.js';
 import type { TokenUsage } from '../../common/usage.js';
 import { DEFAULT_EMBED_MODEL, PANEL_SETTINGS } from '../../config/panel-settings.js';
@@ -34,7 +35,7 @@ export async function measureDisagreement(
   );
   if (!embedder || opinions.length < 2) return {};
 
-  const { embedTexts, describeFailure } = await import('../../providers/api.js');
+  const { embedTexts, describeFailure } = await loadApiProvider();
   try {
     const texts = opinions.map(({ text }) => head(text, MAX_EMBEDDED_CHARS));
     const timeLimit = { timeoutMs, timeoutName: PANEL_SETTINGS.timeoutMs.name };
