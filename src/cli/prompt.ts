@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { fstatSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
+import { DURATIONS } from '../common/durations.js';
 import { MAX_PROMPT_CHARS } from '../runs/turn/check-request.js';
 import { usageError } from './command.js';
 import { printError } from './output.js';
 
 const MAX_BYTES_PER_CHAR = 4;
-const PIPE_WAIT_SECONDS = 3;
 
 /** The words on the command line, then what is piped in. With no words, or `-` as the last, stdin is waited for. */
 export async function promptFrom(words: string[]): Promise<string> {
@@ -24,11 +24,13 @@ async function hasPipedInput(): Promise<boolean> {
   const stats = fstatSync(0);
   if (!stats.isFIFO()) return stats.isFile();
   try {
-    await once(process.stdin, 'readable', { signal: AbortSignal.timeout(PIPE_WAIT_SECONDS * 1000) });
+    await once(process.stdin, 'readable', { signal: AbortSignal.timeout(DURATIONS.silentPipe) });
     return true;
   } catch {
     process.stdin.destroy();
-    printError(`Nothing came on stdin for ${PIPE_WAIT_SECONDS} s, so it is left out. End the prompt with - to wait.`);
+    printError(
+      `Nothing came on stdin for ${DURATIONS.silentPipe / 1000} s, so it is left out. End the prompt with - to wait.`,
+    );
     return false;
   }
 }

@@ -18,7 +18,7 @@ export const command: Command = defineCommand({
     follow: {
       type: 'boolean',
       short: 'f',
-      help: 'Wait for the run to end, showing what it does. Ctrl-C leaves it running.',
+      help: 'Wait for the run to end, showing what it does, or with --part events each event. Ctrl-C leaves it running.',
     },
     part: { type: 'string', value: 'PART', help: `One of ${PARTS.join(', ')}.` },
     json: JSON_OPTION,

@@ -22,6 +22,12 @@ const DEFAULTS = {
   retryWait: 65_000,
   /** Between progress messages while nothing happens. One host drops a call that has been silent for 60 s. */
   progressHeartbeat: 10_000,
+  /** An advisor session's lock whose heartbeat stands still for this long was left by a hub that died. */
+  abandonedSession: 10_000,
+  /** How long a typed prompt waits for a pipe that stays silent. */
+  silentPipe: 3000,
+  /** How long `ps` may take. */
+  psQuery: 4000,
   /** What a workflow may take beyond the time limits of its agents, for the hub's own steps. */
   workflowSlack: 300_000,
 };

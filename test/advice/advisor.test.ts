@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { writeBriefing } from '../../src/advice/advisor/briefing.js';
 import { countCall, newSession } from '../../src/advice/advisor/session.js';
+import { shortened } from '../support/durations.js';
 import { ADVICE, adviceReply, completion, failure, MADE_UP_KEY, startStub } from '../support/stub-api.js';
 import { createWorkbench } from '../support/workbench.js';
 
@@ -208,7 +209,11 @@ test('one session takes calls in turn, others run beside it, and a cancelled cal
 });
 
 test('the file store is private and versioned, and its rules hold between hubs', async () => {
-  const { bench, stub, start } = await setUp({ ADVISOR_STORE: 'file', ADVISOR_MAX_CALLS_PER_SESSION: '4' });
+  const { bench, stub, start } = await setUp({
+    ADVISOR_STORE: 'file',
+    ADVISOR_MAX_CALLS_PER_SESSION: '4',
+    ...shortened({ abandonedSession: 3000 }),
+  });
   const folder = join(bench.home, 'sessions');
   const hubs = await Promise.all([
     start({ ADVISOR_DATA_DIR: '~/sessions' }),

@@ -6,6 +6,7 @@ import { sideBySide, table, wrapLines } from '../../src/cli/columns.js';
 import { COMMANDS } from '../../src/cli/commands.js';
 import { entryPath } from '../../src/package.js';
 import { readRequest } from '../../src/records/store.js';
+import { shortened } from '../support/durations.js';
 import { createFakeBench, fakePrompt, onLinux, onPosix } from '../support/fake.js';
 
 const UNSET = { env: { AGENT_ALLOWED_ROOTS: undefined } };
@@ -31,13 +32,14 @@ test.skipIf(!onPosix)('what is piped in joins a typed prompt, and a pipe that st
   const { repo, env, stateDir } = await createFakeBench();
   const promptOf = async (script) => {
     const args = ['-c', script.replace('HUB', 'node "$0" run codex --json'), entryPath('index')];
-    const { stdout, stderr } = await execa('sh', args, { cwd: repo, env, extendEnv: false, reject: false });
+    const impatient = { ...env, ...shortened({ silentPipe: 500 }) };
+    const { stdout, stderr } = await execa('sh', args, { cwd: repo, env: impatient, extendEnv: false, reject: false });
     return [readRequest(stateDir, JSON.parse(stdout).runId).prompt, stderr];
   };
   expect(await promptOf('printf log | HUB Explain this')).toEqual(['Explain this\n\nlog', '']);
   expect(await promptOf('HUB Explain < a.txt')).toEqual(['Explain\n\nalpha\n', '']);
   expect(await promptOf('true | HUB Explain')).toEqual(['Explain', '']);
-  expect(await promptOf('{ sleep 5; printf late; } | HUB Explain -')).toEqual(['Explain\n\nlate', '']);
+  expect(await promptOf('{ sleep 2; printf late; } | HUB Explain -')).toEqual(['Explain\n\nlate', '']);
   expect(await promptOf('mkfifo idle; HUB Explain <> idle')).toEqual(['Explain', expect.stringContaining('left out')]);
 });
 

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { DURATIONS } from '../../common/durations.js';
 import { HubError, messageOf } from '../../common/errors.js';
 import { readJson, writePrivateFile } from '../../common/files.js';
 import { asObject } from '../../common/json.js';
@@ -8,9 +9,6 @@ import { takeFileLock } from '../../policy/file-lock.js';
 import { cancelled } from '../../providers/cancelled.js';
 import type { CallContext } from '../../hub/hub.js';
 import { Session, type SessionStore } from './session.js';
-
-/** A lock whose heartbeat stands still for this long was left by a hub that died. */
-const ABANDONED_MS = 10_000;
 
 /** Sessions as private files, shared by every hub that has this folder. */
 export function fileStore(folder: string): SessionStore {
@@ -52,7 +50,7 @@ function readSession(file: string): Session | undefined {
 
 async function waitForLock(file: string, { signal, onProgress }: CallContext): Promise<() => void> {
   try {
-    return await takeFileLock(file, ABANDONED_MS, () => {
+    return await takeFileLock(file, DURATIONS.abandonedSession, () => {
       if (signal.aborted) throw cancelled();
       onProgress?.('waiting for a call of another hub in this session');
     });

@@ -1,14 +1,16 @@
+import { DURATIONS } from '../../common/durations.js';
 import { listByProgram } from './query.js';
 import type { Platform, ProcessEntry } from './types.js';
-
-const TIMEOUT_MS = 4000;
 
 /** macOS, which has no /proc. */
 export const psPlatform: Platform = {
   list(pid) {
     const selection = pid === undefined ? ['-ax'] : ['-p', String(pid)];
     const args = [...selection, '-Eww', '-o', 'pid=,ppid=,pgid=,stat=,lstart=,command='];
-    return listByProgram({ command: '/bin/ps', args, env: { LC_ALL: 'C', TZ: 'UTC' }, timeout: TIMEOUT_MS }, parseLine);
+    return listByProgram(
+      { command: '/bin/ps', args, env: { LC_ALL: 'C', TZ: 'UTC' }, timeout: DURATIONS.psQuery },
+      parseLine,
+    );
   },
   listsByProgram: true,
   showsEnvironments: true,
