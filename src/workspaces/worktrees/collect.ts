@@ -1,9 +1,9 @@
+import { realStateDir, type Hub } from '../../hub/hub.js';
 import { directoryInCopy } from '../copies/copy.js';
 import { filesLeftOut } from '../copies/diff.js';
-import { listSome } from '../list-some.js';
 import { executedLaterWarnings } from '../executed-later/names.js';
 import { executedLaterAmong } from '../executed-later/scan.js';
-import { realStateDir, type Hub } from '../../hub/hub.js';
+import { listSome } from '../list-some.js';
 import { changesBelow, type Changes } from '../watch-changes.js';
 import { diffWorktree } from './patch.js';
 import { copyOf, saveWorktree, worktreePaths, type Worktree } from './store.js';

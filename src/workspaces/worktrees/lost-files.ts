@@ -5,10 +5,10 @@ import { findRepository } from '../../git/repository.js';
 import { createGit, joinNul, splitNul, type Git } from '../../git/run-git.js';
 import { createScratchDirectory } from '../../git/scratch.js';
 import { snapshot } from '../../git/snapshot.js';
+import type { Hub } from '../../hub/hub.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
 import { absolutePath, displayPath, lstatBelow, type BytePath } from '../byte-path.js';
 import { gitMode, listEdits, pathsOf, type Edit } from '../edits.js';
-import type { Hub } from '../../hub/hub.js';
 import { worktreePaths, type Worktree } from './store.js';
 
 // A worktree begins with the user's uncommitted work, which `git checkout .` or `git clean` there removes along with

@@ -1,15 +1,15 @@
 import { dirname, resolve } from 'node:path';
 import { makePrivateDirectory, writePrivateFile } from '../../common/files.js';
 import { pathsBelow } from '../../common/paths.js';
+import type { Hub } from '../../hub/hub.js';
 import { removePath } from '../../process/cleanup.js';
 import { Contents } from '../apply/contents.js';
 import type { Journal } from '../apply/journal.js';
 import { receiptPaths, type Receipt } from '../apply/receipt.js';
 import { lstatBelow, toBytePath } from '../byte-path.js';
-import { listEdits, versionsOf, type FileVersion } from '../edits.js';
-import type { Hub } from '../../hub/hub.js';
 import { objectsGit } from '../copies/copy.js';
 import { diffFromBase, filesLeftOut } from '../copies/diff.js';
+import { listEdits, versionsOf, type FileVersion } from '../edits.js';
 import { listSome } from '../list-some.js';
 import { presentTree } from './patch.js';
 import { copyOf, type Worktree } from './store.js';

@@ -1,9 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { readReceipt, receiptPaths } from '../apply/receipt.js';
 import type { Hub } from '../../hub/hub.js';
 import { isActive, readRecord } from '../../records/store.js';
 import type { RunRecord } from '../../records/types.js';
+import { readReceipt, receiptPaths } from '../apply/receipt.js';
 import { diffFromBase } from '../copies/diff.js';
 import { presentTree } from './patch.js';
 import { copyOf, readWorktree, worktreePaths, type Worktree } from './store.js';
