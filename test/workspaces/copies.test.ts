@@ -132,6 +132,38 @@ describe.skipIf(!onPosix)('a private copy', () => {
     });
   });
 
+  test("gets the ignored paths that the project's file includes, but no secrets and none of the hub's state", async () => {
+    const bench = await createCopyBench();
+    bench.commit({
+      '.gitignore': 'vendor\n.env\n*.gen\n',
+      '.agent-hub.toml': 'include = ["vendor/", "src", ".env"]\nallow_write = true\n',
+      'src/index.js': '',
+    });
+    const [wanted, secrets] = [
+      ['src/a.gen', 'vendor/lib.js'],
+      ['.env', 'src/.env', 'vendor/deep/.env'],
+    ];
+    const others = ['b.gen', 'other/vendor/lib.js', 'vendor/state/runs/record.json'];
+    for (const path of [...wanted, ...secrets, ...others]) bench.write(path, '');
+    const copied = ({ tree }) => [...wanted, ...secrets, ...others].filter((path) => existsSync(join(tree, path)));
+    bench.hub.settings.stateDir = join(bench.repo, 'vendor/state');
+
+    const worktree = await createWorktree(bench.hub, await bench.repository(), bench.repo, 'id');
+    const copy = copyOf(bench.hub.settings.stateDir, worktree);
+    expect(copied(copy)).toEqual(wanted);
+    expect(worktree.warnings).toEqual([
+      expect.stringContaining('".env"'),
+      expect.stringContaining('allow_write'),
+      expect.stringContaining('src/.env, vendor/deep/.env.'),
+    ]);
+    expect((await diffCopy(bench.env, copy)).paths).toEqual([]);
+    expect(await bench.withCopy({ from: 'copy', copy, state: 'start' }, copied)).toEqual(wanted);
+    expect(await bench.withCopy({ from: 'commit', commit: 'HEAD' }, copied)).toEqual(wanted);
+
+    bench.hub.settings.worktreeInclude = ['.env', 'vendor/deep'];
+    expect(await bench.withCopy({}, copied), 'control').toEqual([...wanted, ...secrets]);
+  });
+
   test('that a power cut left is pruned by its age', async () => {
     const bench = await createCopyBench();
     const file = bench.write(join(bench.stateDir, 'copies/left/hub-left/a.txt'), '');

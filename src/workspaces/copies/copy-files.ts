@@ -7,6 +7,12 @@ import { parentsOf } from '../../git/paths.js';
 
 const ENTRIES_BETWEEN_PAUSES = 200;
 
+interface CopyFilesOptions {
+  signal?: AbortSignal;
+  /** Whether to leave out a file, or a folder with all that it holds. */
+  skips?: (path: string) => boolean;
+}
+
 /**
  * Copies `paths` from one root to another, byte for byte and with their modes, and returns the files and links
  * that it copied. A directory is copied whole, less any `.git`. Nothing is shared with the originals.
@@ -15,7 +21,7 @@ export async function copyFiles(
   from: string,
   to: string,
   paths: readonly string[],
-  signal?: AbortSignal,
+  { signal, skips }: CopyFilesOptions,
 ): Promise<string[]> {
   const copied: string[] = [];
   const parents = new Map<string, boolean>();
@@ -29,14 +35,16 @@ export async function copyFiles(
   const pending = [...new Set(paths)];
   for (let count = 1, path = pending.pop(); path !== undefined; count++, path = pending.pop()) {
     if (count % ENTRIES_BETWEEN_PAUSES === 0) await yieldToEventLoop(undefined, { signal });
+    if (skips?.(path)) continue;
     const source = join(from, path);
     const stats = prepareParent(dirname(path)) ? lstatSync(source, { throwIfNoEntry: false }) : undefined;
-    if (stats?.isDirectory()) {
+    if (!stats) continue;
+    if (stats.isDirectory()) {
       const folder = path.replace(/\/$/, '');
       // An empty folder is copied too.
       prepareParent(folder);
       for (const name of listDirectory(source)) if (name !== '.git') pending.push(`${folder}/${name}`);
-    } else if (stats?.isSymbolicLink() || stats?.isFile()) {
+    } else if (stats.isSymbolicLink() || stats.isFile()) {
       if (lstatSync(join(to, path), { throwIfNoEntry: false })) continue;
       if (stats.isFile()) copyFileSync(source, join(to, path), constants.COPYFILE_FICLONE);
       else symlinkSync(readlinkSync(source), join(to, path));

@@ -94,6 +94,6 @@ function fill(
     case 'commit':
       return fillFromCommit(hub, repository, head, paths);
     case 'copy':
-      return fillFromCopy(source, paths, repository.call);
+      return fillFromCopy(hub, repository, source, paths);
   }
 }

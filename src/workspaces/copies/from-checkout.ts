@@ -1,12 +1,12 @@
 import { HubError } from '../../common/errors.js';
 import { pathsBelow } from '../../common/paths.js';
 import type { Repository } from '../../git/repository.js';
-import { createGit, joinNul } from '../../git/run-git.js';
+import { createGit, joinNul, splitNul } from '../../git/run-git.js';
 import { createScratchDirectory } from '../../git/scratch.js';
 import type { Hub } from '../../hub/hub.js';
-import { copyIncluded, listCheckout } from './checkout-files.js';
 import { copyFiles } from './copy-files.js';
 import type { CopyContents, CopyPaths } from './copy.js';
+import { findAndCopyIncluded, stateFolderTest } from './included.js';
 import { stopBorrowingObjects } from './own-objects.js';
 
 /** The user's working tree as it is now. */
@@ -25,8 +25,10 @@ export async function fillFromCheckout(
 ): Promise<CopyContents> {
   const { root, call } = repository;
   await assertNotIgnored(repository, cwd);
-  const files = await copyFiles(root, tree, await listCheckout(hub, repository, ['--cached']), call.signal);
-  const { included, warnings } = await copyIncluded(hub, repository, tree);
+  const { stdout } = await repository.git(['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
+  const options = { signal: call.signal, skips: stateFolderTest(hub, root) };
+  const files = await copyFiles(root, tree, splitNul(stdout), options);
+  const { included, warnings } = await findAndCopyIncluded(hub, repository, tree);
 
   await createScratchDirectory(gitDir, repository, 'bytes');
   const git = createGit(tree, call, { gitDir });

@@ -6,8 +6,8 @@ import { createGit } from '../../git/run-git.js';
 import { createScratchDirectory } from '../../git/scratch.js';
 import type { Hub } from '../../hub/hub.js';
 import { listSome } from '../list-some.js';
-import { copyIncluded } from './checkout-files.js';
 import type { CopyContents, CopyPaths } from './copy.js';
+import { findAndCopyIncluded } from './included.js';
 import { stopBorrowingObjects } from './own-objects.js';
 
 /** A commit, which need not be checked out. The included ignored paths still come from the checkout. */
@@ -31,7 +31,7 @@ export async function fillFromCommit(
   const base = (await git(['rev-parse', `${commitId}^{tree}`])).stdout.trim();
   await git(['read-tree', '--reset', '-u', base]);
   await stopBorrowingObjects(git, gitDir, base);
-  const { included, warnings } = await copyIncluded(hub, repository, tree);
+  const { included, warnings } = await findAndCopyIncluded(hub, repository, tree);
   return { base, included, warnings: [...warnings, ...(await differencesFromCheckout(repository, tree))] };
 }
 

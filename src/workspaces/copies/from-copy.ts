@@ -2,10 +2,13 @@ import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { HubError } from '../../common/errors.js';
 import { listDirectory } from '../../common/files.js';
-import { createGit, type Git, type GitCall } from '../../git/run-git.js';
+import type { Repository } from '../../git/repository.js';
+import { createGit, type Git } from '../../git/run-git.js';
+import type { Hub } from '../../hub/hub.js';
 import { copyFiles } from './copy-files.js';
 import type { CopyContents, CopyPaths, PrivateCopy } from './copy.js';
 import { snapshotCopy } from './diff.js';
+import { copyIncluded } from './included.js';
 
 /** Another private copy, in which nothing is working now. The new copy has the same start, so their patches compare. */
 export interface OtherCopySource {
@@ -21,25 +24,26 @@ export interface OtherCopySource {
 }
 
 export async function fillFromCopy(
+  hub: Hub,
+  repository: Repository,
   { copy, state, patch }: OtherCopySource,
   { folder, tree, gitDir }: CopyPaths,
-  call: GitCall,
 ): Promise<CopyContents> {
   const { base, included } = copy;
-  await copyFiles(copy.folder, folder, [basename(copy.gitDir)], call.signal);
+  const { call } = repository;
+  await copyFiles(copy.folder, folder, [basename(copy.gitDir)], { signal: call.signal });
   rmSync(join(gitDir, 'index.lock'), { force: true });
   const git = createGit(tree, call, { gitDir });
   if (state === 'edited') {
     const entries = listDirectory(copy.tree).filter((name) => name !== '.git');
-    await copyFiles(copy.tree, tree, entries, call.signal);
+    await copyFiles(copy.tree, tree, entries, { signal: call.signal });
     await snapshotCopy(git, copy);
   } else {
     rmSync(join(gitDir, 'index'), { force: true });
     await git(['read-tree', '--reset', '-u', base]);
   }
   if (patch?.length) await applyPatch(git, patch);
-  if (state === 'start') await copyFiles(copy.root, tree, included, call.signal);
-  return { base, included, warnings: [] };
+  return { base, included, warnings: state === 'start' ? await copyIncluded(hub, repository, tree, included) : [] };
 }
 
 /** Git refuses a path that leaves the copy, leads through a link or enters `.git`. */
