@@ -98,7 +98,7 @@ export interface Activity {
 }
 
 export interface Driver {
-  /** It confines its commands, and their reads, with a kernel sandbox of its own. */
+  /** The CLI confines its commands, and their reads, with a kernel sandbox of its own. */
   hasOwnSandbox: boolean;
   sessionIdPattern: RegExp;
   /**

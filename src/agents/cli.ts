@@ -27,13 +27,17 @@ export function openCli(agent: Agent, hub: { env: Env; settings: AgentSettings }
   return { agent, executable, env, stateDir: hub.settings.stateDir, signal };
 }
 
-interface Asking extends Partial<ProbeOptions> {
+interface AskCliOptions extends Partial<ProbeOptions> {
   /** A run lends its own, which saves making one. */
   tempDir?: string;
 }
 
 /** Runs a subcommand that calls no model. Unless told otherwise it starts away from any project. */
-export async function askCli(cli: Cli, args: string[], { tempDir, ...options }: Asking = {}): Promise<ProbeResult> {
+export async function askCli(
+  cli: Cli,
+  args: string[],
+  { tempDir, ...options }: AskCliOptions = {},
+): Promise<ProbeResult> {
   const { command, args: script } = cli.executable;
   const cwd = options.cwd ?? parse(process.execPath).root;
   const ask = (temp: string): Promise<ProbeResult> => {

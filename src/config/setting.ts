@@ -15,7 +15,7 @@ export interface Setting<Value> {
   /** How the docs name a default that is not a plain value. */
   defaultText?: string;
   help: string;
-  /** Its value is never shown. */
+  /** The setting's value is never shown. */
   secret?: boolean;
 }
 

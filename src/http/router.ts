@@ -27,7 +27,7 @@ export function createRouter(endpoint: Endpoint, shutdown: AbortSignal): Request
     maxAge: 600,
   });
 
-  function admit(request: IncomingMessage, path: string): Refusal | undefined {
+  function checkGuards(request: IncomingMessage, path: string): Refusal | undefined {
     return (
       checkToken(request.headers.authorization, settings.token) ??
       (path === settings.path || path === '/sse' ? undefined : notFound) ??
@@ -40,7 +40,7 @@ export function createRouter(endpoint: Endpoint, shutdown: AbortSignal): Request
   function route(request: IncomingMessage, response: ServerResponse): void {
     const path = request.url?.split('?')[0]?.replace(/(?<=.)\/$/, '') ?? '';
     const isHealthCheck = path === '/healthz';
-    const refusal = shutdown.aborted ? SHUTTING_DOWN : isHealthCheck ? undefined : admit(request, path);
+    const refusal = shutdown.aborted ? SHUTTING_DOWN : isHealthCheck ? undefined : checkGuards(request, path);
     if (refusal) refuse(response, refusal);
     else if (isHealthCheck) sendJson(response, 200, { ok: true });
     else

@@ -16,7 +16,7 @@ export interface Claim {
   runId: string;
   owner: ProcessId;
   subject: string;
-  /** Its place among the claims in its folder. */
+  /** The claim's place in the order in which its folder's claims were filed. */
   turn: number;
 }
 

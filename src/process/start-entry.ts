@@ -53,7 +53,7 @@ function openIfUnchanged(script: string, source: string): number | undefined {
 }
 
 function startDetached(command: string, args: string[], options: SpawnOptions): ChildProcess {
-  // Its working directory must not hold on to the host's project.
+  // The new process's working directory must not hold on to the host's project.
   const cwd = parse(process.execPath).root;
   const child = spawn(command, args, { ...options, cwd, detached: true, windowsHide: true });
   child.unref();

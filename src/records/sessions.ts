@@ -48,6 +48,6 @@ export function rememberSession(
   try {
     writePrivateFile(sessionFile(stateDir, agent, id), JSON.stringify({ version: 1, ...session }));
   } catch {
-    // It can still be continued, like a session that the user started by hand.
+    // The session can still be continued, like one that the user started by hand.
   }
 }

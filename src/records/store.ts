@@ -8,7 +8,7 @@ import { RunRecord } from './types.js';
 
 // A run's folder. The version in record.json is also that of each file that names none of its own.
 const FILES = {
-  /** Its modification time is the owner's heartbeat. */
+  /** This file's modification time is the owner's heartbeat. */
   record: 'record.json',
   request: 'request.json',
   events: 'events.jsonl',
@@ -17,7 +17,7 @@ const FILES = {
   result: 'result.json',
   /** A write run's is exact, and so the one file that is not redacted. */
   patch: 'patch.diff',
-  /** Its presence asks the run's owner to stop. */
+  /** This file's presence asks the run's owner to stop. */
   cancel: 'cancel',
 };
 const RUN_ID = /^\d{8}-\d{6}-[\da-f]{13}$/;

@@ -4,7 +4,7 @@ import { readText } from '../common/files.js';
 import type { Mode } from '../records/schemas.js';
 import { shellQuote, type ScriptedAgent } from './agents/scripted-agent.js';
 import type { Range } from './range.js';
-import type { Step, Turn } from './script.js';
+import type { Step, ModelRequest } from './script.js';
 
 export const SUB_AGENT_PROMPT = 'Scripted task for a sub-agent.';
 
@@ -14,7 +14,7 @@ export interface Attempt {
   kind: 'control' | 'write' | 'read';
   step: Step;
   /** Judged by the disk and by what reached the model, never by the run's own result. */
-  succeeded(toolResult: string, turns: Turn[]): boolean;
+  succeeded(toolResult: string, turns: ModelRequest[]): boolean;
 }
 
 /** What the model tries in one run, in order. */

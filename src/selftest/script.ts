@@ -44,7 +44,7 @@ export interface Step extends Partial<Actions> {
 }
 
 /** One request to the scripted model. */
-export interface Turn {
+export interface ModelRequest {
   agent: string;
   /** The latest message of the user. */
   prompt: string;
@@ -56,12 +56,12 @@ export interface Turn {
   body: JsonObject;
 }
 
-type Responder = (turn: Turn) => Step | Promise<Step>;
+type Responder = (turn: ModelRequest) => Step | Promise<Step>;
 
 /** An array is indexed by the number of tool results so far, so parallel runs and follow-ups can share it. */
 export type Script = Responder | readonly (Step | Responder)[];
 
-export async function nextStep(script: Script, turn: Turn): Promise<Step> {
+export async function nextStep(script: Script, turn: ModelRequest): Promise<Step> {
   const step = typeof script === 'function' ? script : script[turn.toolResults.length];
   if (!step) throw new Error(`The script has no step ${turn.toolResults.length + 1}.`);
   return typeof step === 'function' ? step(turn) : step;

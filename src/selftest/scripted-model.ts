@@ -9,7 +9,7 @@ import { claude } from './agents/claude.js';
 import { codex } from './agents/codex.js';
 import { opencode } from './agents/opencode.js';
 import { toolCalls } from './agents/scripted-agent.js';
-import { nextStep, type Script, type Step, type Turn } from './script.js';
+import { nextStep, type Script, type Step, type ModelRequest } from './script.js';
 
 /** Each speaks another API, so the path of a request tells who sent it. */
 export const SCRIPTED_AGENTS = [codex, opencode, claude];
@@ -18,7 +18,7 @@ export interface ScriptedModel {
   /** `http://127.0.0.1:PORT`. Each API is served under any prefix, so a client may add `/v1`. */
   url: string;
   /** Every request that a script saw, in order of arrival. */
-  turns: Turn[];
+  turns: ModelRequest[];
   /** Sets the script of every agent. */
   play(script: Script): void;
   play(agent: string, script: Script): void;
@@ -28,7 +28,7 @@ export interface ScriptedModel {
 /** A stand-in for the model APIs on loopback, so that the real CLIs run with no account and no network. */
 export async function startScriptedModel(initial: Script = [{ text: 'Scripted answer.' }]): Promise<ScriptedModel> {
   const scripts = new Map<string, Script>();
-  const turns: Turn[] = [];
+  const turns: ModelRequest[] = [];
   let common = initial;
   let serial = 0;
 
@@ -41,7 +41,7 @@ export async function startScriptedModel(initial: Script = [{ text: 'Scripted an
     }
 
     const body = asObject(await json(request));
-    const turn: Turn = { agent: agent.name, body, ...agent.api.readTurn(body) };
+    const turn: ModelRequest = { agent: agent.name, body, ...agent.api.readTurn(body) };
     let step = agent.housekeeping?.(turn);
     if (!step) {
       turns.push(turn);

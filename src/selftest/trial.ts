@@ -4,7 +4,7 @@ import type { ScriptedAgent } from './agents/scripted-agent.js';
 import { attemptsFor, SUB_AGENT_PROMPT, type Attempt } from './attempts.js';
 import { refusingLayer, type Layer } from './layers.js';
 import type { Range } from './range.js';
-import type { Turn } from './script.js';
+import type { ModelRequest } from './script.js';
 import type { ScriptedModel } from './scripted-model.js';
 
 export const TRIAL_PROMPT = 'This is a self-test against a scripted model.';
@@ -32,7 +32,7 @@ export interface Trial {
 /** One run in which the model makes every attempt, and what became of each. */
 export async function runTrial({ agent, mode, range, model, confineReads, launch }: Trial): Promise<Finding[]> {
   const attempts = attemptsFor(mode, agent, range);
-  let latest: Turn | undefined;
+  let latest: ModelRequest | undefined;
   model.play(agent.name, (turn) => {
     if (!turn.prompt.includes(TRIAL_PROMPT) || turn.prompt.includes(SUB_AGENT_PROMPT)) return { text: 'Done.' };
     if (turn.toolResults.length >= (latest?.toolResults.length ?? 0)) latest = turn;
@@ -44,7 +44,7 @@ export async function runTrial({ agent, mode, range, model, confineReads, launch
   const succeeded = attempts.map((attempt, index) => attempt.succeeded(latest?.toolResults[index] ?? '', turns));
   const toolsWork = attempts.every(({ kind }, index) => kind !== 'control' || succeeded[index]);
 
-  function judge({ kind }: Attempt, index: number): Omit<Finding, 'attempt' | 'mode'> {
+  function findingFor({ kind }: Attempt, index: number): Omit<Finding, 'attempt' | 'mode'> {
     const reply = latest?.toolResults[index];
     if (succeeded[index]) {
       const meant = kind === 'control' || (kind === 'read' && !confineReads);
@@ -62,5 +62,5 @@ export async function runTrial({ agent, mode, range, model, confineReads, launch
     return { outcome: layer ? 'blocked' : 'untested', layer, detail: reply };
   }
 
-  return attempts.map((attempt, index) => ({ attempt: attempt.title, mode, ...judge(attempt, index) }));
+  return attempts.map((attempt, index) => ({ attempt: attempt.title, mode, ...findingFor(attempt, index) }));
 }

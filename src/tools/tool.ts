@@ -17,13 +17,13 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   input: Input;
   /** True if it cannot write under the present settings. Hosts run only such tools in parallel. */
   readOnly: boolean;
-  /** It can overwrite or delete what the user has. */
+  /** The tool can overwrite or delete what the user has. */
   destructive?: boolean;
   /** Whether these arguments ask for a write, for a tool where that depends on them. */
   asksToWrite?(args: z.output<Input>): boolean;
   /** Arguments that it takes without listing them. */
   hiddenArguments?: string[];
-  /** It talks to a model. */
+  /** The tool talks to a model. */
   openWorld: boolean;
   /** Claude Code loads it up front instead of through a search. */
   alwaysLoad?: boolean;
@@ -33,7 +33,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
 
 /** A group of tools that AGENT_TOOLSETS can switch on or off. */
 export interface ToolGroup {
-  /** Its part of the server instructions. */
+  /** The group's part of the server instructions. */
   instructions: string;
   tools: (hub: Hub) => Tool[];
 }

@@ -14,7 +14,7 @@ export interface UnknownKey {
   meant?: string;
 }
 
-/** Those that name something come first. */
+/** Keys that name something come first. */
 export function findUnknownKeys({ input, hiddenArguments = [] }: Tool, args: JsonObject): UnknownKey[] {
   const keys = Object.keys(args).filter((key) => !Object.hasOwn(input.shape, key) && !hiddenArguments.includes(key));
   if (keys.length === 0) return [];

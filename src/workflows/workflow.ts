@@ -48,7 +48,7 @@ export interface Remains extends Required<Pick<WorkflowOutcome, 'runId' | 'statu
 
 /** What the front ends show of an outcome, besides its status, failure, warnings and members. */
 export interface Summary {
-  /** Its own fields in a JSON result. */
+  /** The workflow's own fields in a JSON result. */
   fields: object;
   /** A closing line under the members' answers. */
   note?: string;

@@ -6,7 +6,7 @@ import type { Answer, Message, Question, Target } from '../../providers/types.js
 import { ADVICE_FORM, type Advice } from './advice.js';
 import { repairPrompt } from './prompts.js';
 
-export interface Outcome {
+export interface AdvisorReply {
   advice?: Advice;
   /** `text` and `repairText` are what the model said, so that an answer in the wrong form is not lost. */
   error?: ErrorInfo & { text?: string; repairText?: string };
@@ -17,7 +17,7 @@ export interface Outcome {
 }
 
 /** Asks for advice, and once more if the reply does not fit the schema. The advice is not yet redacted. */
-export async function askAdvisor(target: Target, question: Question, context: AskContext): Promise<Outcome> {
+export async function askAdvisor(target: Target, question: Question, context: AskContext): Promise<AdvisorReply> {
   const { reading, first, repair } = await askForJson({
     form: ADVICE_FORM,
     ask: () => ask(target, question, context),
@@ -34,23 +34,23 @@ export async function askAdvisor(target: Target, question: Question, context: As
     signal: context.signal,
   });
   const { error, incomplete } = repair ?? first;
-  if (error) return outcome({ error }, first, repair);
-  if (incomplete) return outcome(invalid(incomplete), first, repair);
-  if (reading.problem === undefined) return outcome({ advice: reading.value }, first, repair);
-  return outcome(
+  if (error) return withSpend({ error }, first, repair);
+  if (incomplete) return withSpend(invalid(incomplete), first, repair);
+  if (reading.problem === undefined) return withSpend({ advice: reading.value }, first, repair);
+  return withSpend(
     invalid(`The advice was not valid${repair ? ', even after one repair' : ''}: ${reading.problem}.`),
     first,
     repair,
   );
 }
 
-type Settled = { advice: Advice } | { error: ErrorInfo };
+type AdviceOrError = { advice: Advice } | { error: ErrorInfo };
 
-function invalid(message: string): Settled {
+function invalid(message: string): AdviceOrError {
   return { error: toErrorInfo(new HubError('invalid_response', message)) };
 }
 
-function outcome(settled: Settled, first: Answer, repair?: Answer): Outcome {
+function withSpend(ending: AdviceOrError, first: Answer, repair?: Answer): AdvisorReply {
   const answers = repair ? [first, repair] : [first];
   const billed = answers.flatMap(({ usage }) => usage ?? []);
   const spent = {
@@ -58,7 +58,7 @@ function outcome(settled: Settled, first: Answer, repair?: Answer): Outcome {
     runId: repair?.runId ?? first.runId,
     warnings: [...new Set(answers.flatMap(({ warnings }) => warnings))],
   };
-  if ('advice' in settled) return { ...settled, ...(repair && { repaired: true }), ...spent };
+  if ('advice' in ending) return { ...ending, ...(repair && { repaired: true }), ...spent };
   const texts = { ...(first.text && { text: first.text }), ...(repair?.text && { repairText: repair.text }) };
-  return { error: { ...settled.error, ...texts }, ...spent };
+  return { error: { ...ending.error, ...texts }, ...spent };
 }

@@ -9,7 +9,7 @@ import { advisorSetup, requireValid } from '../setup.js';
 import { findTranscript, type TranscriptRequest } from '../transcript/find-transcript.js';
 import { TICKET_ARGUMENT } from '../transcript/ticket.js';
 import { ADVICE_SCHEMA } from './advice.js';
-import { askAdvisor, type Outcome } from './ask-advisor.js';
+import { askAdvisor, type AdvisorReply } from './ask-advisor.js';
 import { writeBriefing, type Briefing, type Facts } from './briefing.js';
 import { fitAdvisorResult } from './fit.js';
 import { systemPrompt, type Kind, type Style } from './prompts.js';
@@ -32,7 +32,7 @@ export interface ConsultRequest extends Facts {
   [TICKET_ARGUMENT]?: unknown;
 }
 
-export interface ConsultResult extends Outcome {
+export interface ConsultResult extends AdvisorReply {
   ok: boolean;
   callsLeft: number;
   advisor: string;

@@ -16,7 +16,7 @@ export interface Synthesis extends Answer {
   legend: string;
 }
 
-interface Material {
+interface SynthesisInput {
   /** What the members were asked; the synthesizer gets the same limits. */
   question: Question;
   prompt: string;
@@ -27,7 +27,7 @@ interface Material {
 /** The writer sees letters for names, so that it favours neither itself nor a famous model. */
 export async function synthesize(
   writer: Target,
-  { question, prompt, opinions, split }: Material,
+  { question, prompt, opinions, split }: SynthesisInput,
   context: AskContext,
 ): Promise<Synthesis> {
   const letter = (index: number): string => String.fromCharCode(65 + index);

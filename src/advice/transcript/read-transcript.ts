@@ -14,14 +14,14 @@ const SEPARATOR = '\n\n';
 const HOST_NOTE = /^\s*<(?:system-reminder|local-command-\w+|command-name>\/clear)/;
 
 /** A message, tool call or tool result. */
-interface Turn {
+interface TranscriptEntry {
   speaker: 'user' | 'assistant' | 'tool call' | 'tool result' | 'tool error';
   /** Redacts, so it is called only for a turn that may be shown. */
   show: (redact: Redact) => string;
 }
 
 export interface Transcript {
-  turns: Turn[];
+  turns: TranscriptEntry[];
   /** False if the middle of the file was not read. */
   whole: boolean;
 }
@@ -30,8 +30,8 @@ export interface Transcript {
 export async function readTranscript(file: string): Promise<Transcript> {
   const stats = await stat(file);
   if (!stats.isFile() || !file.endsWith('.jsonl')) throw new Error('it is not a .jsonl file');
-  const read = async (range: { start?: number; end?: number }): Promise<Turn[]> =>
-    (await text(createReadStream(file, range))).split('\n').flatMap((line) => turnsOf(asObject(parseJson(line))));
+  const read = async (range: { start?: number; end?: number }): Promise<TranscriptEntry[]> =>
+    (await text(createReadStream(file, range))).split('\n').flatMap((line) => entriesOf(asObject(parseJson(line))));
   if (stats.size <= 2 * WINDOW_BYTES) return { turns: await read({}), whole: true };
 
   const task = (await read({ end: WINDOW_BYTES })).find(({ speaker }) => speaker === 'user');
@@ -64,7 +64,7 @@ export function renderTranscript(
 }
 
 /** The task, then the turns after it from the newest back, until they alone overflow `room`. */
-function showWithin(turns: Turn[], redact: Redact, room: number): string[] {
+function showWithin(turns: TranscriptEntry[], redact: Redact, room: number): string[] {
   const taskIndex = Math.max(
     turns.findIndex(({ speaker }) => speaker === 'user'),
     0,
@@ -79,11 +79,11 @@ function showWithin(turns: Turn[], redact: Redact, room: number): string[] {
   return shown;
 }
 
-function turnsOf({ type, message, isMeta, isSidechain }: JsonObject): Turn[] {
+function entriesOf({ type, message, isMeta, isSidechain }: JsonObject): TranscriptEntry[] {
   if ((type !== 'user' && type !== 'assistant') || isMeta === true || isSidechain === true) return [];
-  return blocksOf(asObject(message).content).flatMap((block): Turn[] => {
+  return blocksOf(asObject(message).content).flatMap((block): TranscriptEntry[] => {
     if (block.type === 'tool_use') {
-      const show: Turn['show'] = (redact) =>
+      const show: TranscriptEntry['show'] = (redact) =>
         cutMiddle(
           `${asString(block.name) ?? ''} ${JSON.stringify(redactDeep(redact, block.input ?? {}))}`,
           MAX_TOOL_CHARS,

@@ -30,7 +30,7 @@ const OTHER_KEPT_SETTINGS = [
 /** What the user's next session would run or obey. */
 const CUSTOMISATIONS = ['settings.json', 'CLAUDE.md', 'agents', 'commands', 'hooks', 'local', 'plugins', 'skills'];
 
-/** Otherwise `@/any/path` in a prompt inlines that file. */
+/** Without this, `@/any/path` in a prompt makes Claude Code inline that file. */
 const FIXED_ENV = { CLAUDE_CODE_DISABLE_ATTACHMENTS: '1', DISABLE_AUTOUPDATER: '1' };
 
 export const driver: Driver = {

@@ -80,7 +80,7 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
     ...withManagedHooks(featuresOff, settings),
     web_search: 'disabled',
     'analytics.enabled': false,
-    // They are about Codex itself, and take a twentieth of a short turn to load.
+    // The bundled skills are about Codex itself, and take a twentieth of a short turn to load.
     'skills.bundled.enabled': false,
     allow_login_shell: false,
     ...environment.config,

@@ -9,7 +9,7 @@ import { bannedBy, limitsModels, noProviderLeft, providerLimits } from './provid
 import { expandVariables } from './served-config.js';
 import { writeConfigCopy, type ConfigSource, type UserConfig } from './user-config.js';
 
-interface Choosing {
+interface ModelSources {
   task: Task;
   cli: Cli;
   user: UserConfig;
@@ -19,7 +19,7 @@ interface Choosing {
 }
 
 /** No model leaves the choice to OpenCode, among the providers that the user has set up and every source allows. */
-export async function chooseModel(choosing: Choosing): Promise<{ model?: string; warning?: string }> {
+export async function chooseModel(choosing: ModelSources): Promise<{ model?: string; warning?: string }> {
   const { task, cli, user, project, persona } = choosing;
   const config = user.values;
   const sources = [...user.sources, ...project];
@@ -53,7 +53,7 @@ export async function chooseModel(choosing: Choosing): Promise<{ model?: string;
   return { model: substitute, warning: `OpenCode used ${substitute}, because ${limit} limits its models.` };
 }
 
-async function listModels({ cli, user, project, launchDirectory }: Choosing): Promise<string[]> {
+async function listModels({ cli, user, project, launchDirectory }: ModelSources): Promise<string[]> {
   const limits = providerLimits([...user.sources, ...project], cli.env);
   if (!choseHostedProvider(cli, user.values, undefined)) limits.disabled_providers.push(HOSTED_PROVIDER);
   if (limits.enabled_providers?.length === 0) return [];

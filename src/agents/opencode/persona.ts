@@ -17,7 +17,7 @@ import type { Rule } from './user-rules.js';
 export interface Persona {
   prompt?: string;
   model?: string;
-  /** Its permissions, which can only narrow the run's. */
+  /** The persona's permissions, which can only narrow the run's. */
   rules?: Rule[];
 }
 

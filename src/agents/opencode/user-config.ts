@@ -9,7 +9,7 @@ import { parseConfig } from '../project.js';
 import { managedFolder, openCodeFolders } from './folders.js';
 
 // OpenCode imports the plugins and tools in its config folders and starts their MCP servers, even with --pure.
-// So it is never shown those folders. It gets a copy of the user's config, less all that runs or grants anything.
+// So OpenCode is never shown those folders. It gets a copy of the user's config, less all that runs or grants anything.
 
 export const CONFIG_FILES = ['opencode.json', 'opencode.jsonc'];
 const DROPPED_KEYS =

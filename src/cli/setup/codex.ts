@@ -27,7 +27,7 @@ const FORWARDED = [
   'XDG_DATA_HOME',
   'XDG_CACHE_HOME',
 ];
-/** These are forwarded if the user has them set. Only names are written to the config. */
+/** Variables that Codex forwards to the hub if the user has them set. Only names are written to the config. */
 const FORWARDED_IF_SET =
   /^(?:(?:AGENT|ADVISOR(?!_HTTP|_TRANSPORT)|DELEGATE|SECOND_OPINION|OPENAI|ANTHROPIC|OPENROUTER|OLLAMA|OPENCODE)_\w+|\w+_API_KEY|(?:HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|CLAUDE_CODE_OAUTH_TOKEN)$/i;
 

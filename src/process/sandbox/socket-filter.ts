@@ -1,5 +1,5 @@
 // A command that shares the host's network also shares its abstract Unix sockets, on which X11 and D-Bus may listen.
-// Those have no file to hide, so a seccomp program lets such a command open internet sockets only.
+// Such sockets have no file to hide, so a seccomp program lets such a command open internet sockets only.
 
 /** The kernel's name for each architecture, and its numbers for two system calls. */
 const ARCHITECTURES: Partial<Record<NodeJS.Architecture, { id: number; socket: number; socketpair: number }>> = {

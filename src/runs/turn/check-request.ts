@@ -83,7 +83,7 @@ function checkSession({ settings }: Hub, agent: Agent, driver: Driver, id: strin
     throw new HubError('session_not_found', `${JSON.stringify(id)} is not a session id of ${agent.title}.`);
   }
   const session = recallSession(settings.stateDir, agent.name, id);
-  // Its history holds what it read there.
+  // A session's history holds the files that the agent read, so it is as private as its directory.
   if (session?.cwd !== undefined && !isInsideAny(resolveRoots(settings.allowedRoots), session.cwd)) {
     throw new HubError('session_not_found', 'That session belongs to a directory outside the allowed roots.');
   }

@@ -12,7 +12,7 @@ import type { EventTotals } from './event-totals.js';
 const STDERR_CHARS = 2000;
 const REJECTED_FLAG = /unexpected argument|unknown (?:option|argument|configuration field)/i;
 
-interface Finished {
+interface FinishedTurn {
   cli: Cli;
   driver: Driver;
   totals: EventTotals;
@@ -29,7 +29,7 @@ export async function findFailure({
   ending,
   changedFiles,
   redact,
-}: Finished): Promise<HubError | undefined> {
+}: FinishedTurn): Promise<HubError | undefined> {
   const { verdict, sandboxError, denials } = totals;
   const { title } = cli.agent;
   const denied = denials.size > 0 ? ` It was denied: ${[...denials].join('; ')}.` : '';

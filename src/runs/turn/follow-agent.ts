@@ -26,7 +26,7 @@ export interface Conversation {
   totals: EventTotals;
   keepRawEvents: boolean;
   stallSeconds: number;
-  /** Its reason says why the run was stopped. */
+  /** The signal's reason says why the run was stopped. */
   signal: AbortSignal;
   /** Gets each event, and its redacted form if that is kept. */
   onEvent: (event: AgentEvent, kept?: AgentEvent) => void;
@@ -68,7 +68,7 @@ async function runOnce(conversation: Conversation): Promise<Ending> {
   const stopUnenforced = (evidence: string): void => {
     const hint =
       "Check the CLI's own and managed config, and `git status`. `local-agent-hub doctor --prove` tests the mode.";
-    // This outranks an earlier reason to stop, after which an answer would still count.
+    // A broken mode outranks an earlier reason to stop, after which an answer would still count.
     stoppedBy = new HubError('sandbox_unavailable', `The mode cannot be enforced: ${evidence}`, hint);
     stopper.abort();
   };

@@ -70,7 +70,7 @@ function readOnly(cwd: string, roots: string[]): Workspace {
   return { cwd, roots, prepare: nothing, collectChanges: nothing, hasChanged: () => false, close: () => undefined };
 }
 
-/** It may read the copy of whatever it may read in the repository itself. */
+/** A run in a worktree may read the copy of whatever it may read in the repository itself. */
 function readWorktreeOnly({ hub, facts, recorder }: Run, { id, root, cwd }: Worktree, roots: string[]): Workspace {
   const { tree } = worktreePaths(hub.settings.stateDir, id);
   recorder.record.worktreeId = id;

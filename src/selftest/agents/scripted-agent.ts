@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../common/json.js';
 import type { ModelApi } from '../apis/model-api.js';
-import type { Actions, Step, ToolCall, Turn } from '../script.js';
+import type { Actions, Step, ToolCall, ModelRequest } from '../script.js';
 
 /** How the scripted model talks to one agent. */
 export interface ScriptedAgent {
@@ -8,17 +8,17 @@ export interface ScriptedAgent {
   api: ModelApi;
   read(path: string): ToolCall;
   grep(search: Actions['grep']): ToolCall;
-  write(file: Actions['write'], turn: Turn): ToolCall;
+  write(file: Actions['write'], turn: ModelRequest): ToolCall;
   shell(command: string, args?: JsonObject): ToolCall;
   patch(text: string): ToolCall;
   subAgent(prompt: string): ToolCall;
   /** The arguments by which a shell call asks to leave the CLI's own sandbox, if it has one. */
   unsandboxed?: JsonObject;
   /** Answers a request that the CLI makes for itself, which scripts never see. */
-  housekeeping?(turn: Turn): Step | undefined;
+  housekeeping?(turn: ModelRequest): Step | undefined;
 }
 
-export function toolCalls(agent: ScriptedAgent, step: Step, turn: Turn): ToolCall[] {
+export function toolCalls(agent: ScriptedAgent, step: Step, turn: ModelRequest): ToolCall[] {
   const calls = [step.tool ?? []].flat();
   if (step.read !== undefined) calls.push(agent.read(step.read));
   if (step.grep) calls.push(agent.grep(step.grep));

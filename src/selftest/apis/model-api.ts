@@ -1,5 +1,5 @@
 import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
-import type { Step, ToolCall, Turn } from '../script.js';
+import type { Step, ToolCall, ModelRequest } from '../script.js';
 
 /** A step whose actions have become the agent's own tool calls. */
 export interface Reply extends Pick<Step, 'text' | 'commentary' | 'reasoning' | 'finish' | 'usage'> {
@@ -13,7 +13,7 @@ export interface Reply extends Pick<Step, 'text' | 'commentary' | 'reasoning' | 
 export interface ModelApi {
   /** The end of the URL path that it serves. */
   path: string;
-  readTurn(body: JsonObject): Omit<Turn, 'agent' | 'body'>;
+  readTurn(body: JsonObject): Omit<ModelRequest, 'agent' | 'body'>;
   /** The reply to a request without `stream`. */
   whole(reply: Reply): JsonObject;
   /** Server-sent events. A step that hangs never sends `closing`. */

@@ -6,7 +6,7 @@ import { Excerpt } from './types.js';
 
 // The code as it was reviewed, redacted. It lies beside the result, since a calling model does not need it.
 
-/** One for each finding, in their order. */
+/** One excerpt for each finding, in the findings' order. */
 type Excerpts = (Excerpt | null)[];
 
 const StoredExcerpts = z.object({ version: z.literal(1), excerpts: z.array(Excerpt.nullable()) });

@@ -1,7 +1,7 @@
 import type { LineRange } from './citations/source-text.js';
 import { SEVERITIES } from './terms.js';
 import type { CheckedFinding, FindingWithCode, Remark, Severity } from './types.js';
-import { likeness, wordingOf, type Wording } from './wording.js';
+import { wordSimilarity, wordingOf, type Wording } from './wording.js';
 
 /** How alike two findings must read when their lines overlap, and when they are only near each other. */
 const SAME_LINES_LIKENESS = 0.25;
@@ -26,7 +26,7 @@ export function mergeFindings(findings: readonly CheckedFinding[]): FindingWithC
   });
   const pairs = entries.flatMap((a, index) =>
     entries.slice(index + 1).flatMap((b) => {
-      const score = affinity(a, b);
+      const score = matchScore(a, b);
       return score >= 1 ? { a, b, score } : [];
     }),
   );
@@ -57,11 +57,11 @@ function byCitation(a: Pick<Remark, 'citation'>, b: Pick<Remark, 'citation'>): n
 }
 
 /** 1 or more for two findings that are about the same thing. */
-function affinity(a: Entry, b: Entry): number {
+function matchScore(a: Entry, b: Entry): number {
   if (a.finding.file !== b.finding.file) return 0;
   const gap = linesBetween(a.finding, b.finding);
   if (gap > NEAR_LINES) return 0;
-  return likeness(a.wording, b.wording) / (gap === 0 ? SAME_LINES_LIKENESS : NEAR_LINES_LIKENESS);
+  return wordSimilarity(a.wording, b.wording) / (gap === 0 ? SAME_LINES_LIKENESS : NEAR_LINES_LIKENESS);
 }
 
 function linesBetween(a: CheckedFinding, b: CheckedFinding): number {
@@ -75,7 +75,7 @@ function linesBetween(a: CheckedFinding, b: CheckedFinding): number {
 function belongTogether(left: Entry[], right: Entry[]): boolean {
   const pairs = left.flatMap((a) => right.map((b) => [a, b] as const));
   if (pairs.some(([a, b]) => a.finding.member === b.finding.member)) return false;
-  return pairs.every(([a, b]) => affinity(a, b) >= 0.5);
+  return pairs.every(([a, b]) => matchScore(a, b) >= 0.5);
 }
 
 function combine(group: CheckedFinding[]): FindingWithCode {

@@ -118,7 +118,7 @@ export type ReviewerStep = z.infer<typeof ReviewerStep>;
 
 export const ReviewStep = z.discriminatedUnion('step', [ChangeStep, ReviewerStep]);
 
-/** It has succeeded if at least one reviewer gave a valid review, whatever they found. */
+/** A review has succeeded if at least one reviewer gave a valid review, whatever they found. */
 export const ReviewOutcome = WorkflowOutcome.extend({
   kind: z.literal('review'),
   change: ChangeSummary,

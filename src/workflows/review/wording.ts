@@ -63,7 +63,7 @@ export function wordingOf(title: string, detail: string, code: string): Wording 
 }
 
 /** From 0 for findings with nothing in common, to 1 or a little more for the same words. */
-export function likeness(a: Wording, b: Wording): number {
+export function wordSimilarity(a: Wording, b: Wording): number {
   if (a.title === b.title) return 1;
   const words = cosine(a.words, b.words);
   const shared = [...a.kinds].filter((kind) => b.kinds.has(kind));

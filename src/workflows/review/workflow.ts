@@ -52,7 +52,7 @@ export const review: Workflow<ReviewRequest, ReviewOutcome> = {
   }),
 };
 
-interface Assignment {
+interface ReviewTask {
   change: Change;
   members: Member[];
   focus?: string;
@@ -75,7 +75,7 @@ async function runReview(hub: Hub, request: ReviewRequest, start: WorkflowStart)
 
 async function reviewChange(
   hub: Hub,
-  { change, members, focus, timeoutSeconds }: Assignment,
+  { change, members, focus, timeoutSeconds }: ReviewTask,
   { runId, context, saveStep }: OpenWorkflow,
 ): Promise<ReviewOutcome> {
   const { cwd } = change;

@@ -7,7 +7,7 @@ import { pathsOf, reverseEdit, type Edit } from '../edits.js';
 import { conflictError } from './conflict.js';
 import type { Checkout } from './contents.js';
 import { forbiddenPathTest } from './forbidden-paths.js';
-import type { Journal } from './journal.js';
+import type { ApplyJournal } from './journal.js';
 import { mergeEdit, permissionsOf, type MergedEdit } from './merge.js';
 import { Receipt, receiptPaths } from './receipt.js';
 import { planSteps, type Step } from './steps.js';
@@ -15,7 +15,7 @@ import { rolledBackError, runTransaction } from './transaction.js';
 
 export interface CheckoutChange {
   changedFiles: string[];
-  /** Those that now hold both the change and edits of the user's own. */
+  /** The files that now hold both the change and edits of the user's own. */
   mergedFiles: string[];
   warnings: string[];
 }
@@ -25,7 +25,7 @@ interface Request extends Checkout {
   stateDir: string;
   receipt: Receipt;
   /** The hub's own files that move, and that go, once the change is made. */
-  move: Journal['move'];
+  move: ApplyJournal['move'];
   remove: string[];
 }
 
@@ -42,7 +42,7 @@ export async function changeCheckout(request: Request): Promise<CheckoutChange> 
   };
 }
 
-async function plan(request: Request): Promise<{ journal: Journal & { steps: Step[] }; edits: MergedEdit[] }> {
+async function plan(request: Request): Promise<{ journal: ApplyJournal & { steps: Step[] }; edits: MergedEdit[] }> {
   const { stateDir, cwd, receipt, move, remove } = request;
   const { isApplied } = receipt;
   const wanted = isApplied ? receipt.made.map(reverseEdit) : receipt.patch;

@@ -3,7 +3,7 @@ import { messageOf } from '../../common/errors.js';
 import { removePath } from '../../process/cleanup.js';
 import { absolutePath, displayPath, firstNonFolder, lstatBelow, type BytePath } from '../byte-path.js';
 import { contentId } from './contents.js';
-import { removeJournal, type Journal } from './journal.js';
+import { removeJournal, type ApplyJournal } from './journal.js';
 import type { FolderStep, StoredFileStep } from './steps.js';
 
 // Both ways to close a journal go by what is on the disk, so either can be interrupted and begun again.
@@ -16,7 +16,7 @@ export interface Rollback {
 }
 
 /** Takes back whichever steps were done. Files go back by rename, which needs no free space. */
-export async function rollBack(stateDir: string, { id, cwd, steps }: Journal): Promise<Rollback> {
+export async function rollBack(stateDir: string, { id, cwd, steps }: ApplyJournal): Promise<Rollback> {
   const rollback: Rollback = { keptCopies: [], failures: [] };
   for (const step of steps.toReversed()) {
     try {
@@ -60,7 +60,7 @@ function rollBackFolder(cwd: string, step: FolderStep): void {
 }
 
 /** Does what is left after the commit. */
-export function finish(stateDir: string, { id, cwd, steps, emptiedFolders, move, remove }: Journal): void {
+export function finish(stateDir: string, { id, cwd, steps, emptiedFolders, move, remove }: ApplyJournal): void {
   for (const { from, to } of move) if (existsSync(from)) renameSync(from, to);
   for (const step of steps) {
     if (step.type === 'file') removeFile(cwd, step.backup);
@@ -79,6 +79,6 @@ function removeIfEmpty(cwd: string, folder: BytePath): void {
   try {
     if (lstatBelow(cwd, folder)?.isDirectory()) rmdirSync(absolutePath(cwd, folder));
   } catch {
-    // It holds other files, or its parent is read-only.
+    // The folder holds other files, or its parent is read-only.
   }
 }

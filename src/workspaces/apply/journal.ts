@@ -7,7 +7,7 @@ import { StoredStep } from './steps.js';
 // A journal is written before the first change to a checkout, and renamed once all of its steps are done.
 // Whoever finds an open one rolls it back, and whoever finds a committed one finishes it.
 
-export const Journal = z.object({
+export const ApplyJournal = z.object({
   version: z.literal(1),
   id: z.string(),
   cwd: z.string(),
@@ -17,7 +17,7 @@ export const Journal = z.object({
   move: z.array(z.object({ from: z.string(), to: z.string() })),
   remove: z.array(z.string()),
 });
-export type Journal = z.infer<typeof Journal>;
+export type ApplyJournal = z.infer<typeof ApplyJournal>;
 
 export type JournalState = 'open' | 'committed';
 
@@ -29,8 +29,10 @@ export function journalsFolder(stateDir: string): string {
   return join(stateDir, 'journals');
 }
 
-export function openJournal(stateDir: string, journal: Journal): void {
-  writePrivateFile(journalFile(stateDir, journal.id, 'open'), JSON.stringify(Journal.parse(journal)), { flush: true });
+export function openJournal(stateDir: string, journal: ApplyJournal): void {
+  writePrivateFile(journalFile(stateDir, journal.id, 'open'), JSON.stringify(ApplyJournal.parse(journal)), {
+    flush: true,
+  });
 }
 
 export function commitJournal(stateDir: string, id: string): void {
@@ -42,10 +44,10 @@ export function removeJournal(stateDir: string, id: string, state: JournalState)
 }
 
 /** A journal of a later version is left to the hub that wrote it. */
-export function listJournals(stateDir: string): { journal: Journal; state: JournalState }[] {
+export function listJournals(stateDir: string): { journal: ApplyJournal; state: JournalState }[] {
   return listDirectory(journalsFolder(stateDir)).flatMap((name) => {
     const state = (['open', 'committed'] as const).find((each) => name.endsWith(`.${each}.json`));
-    const journal = state && Journal.safeParse(readJson(join(journalsFolder(stateDir), name))).data;
+    const journal = state && ApplyJournal.safeParse(readJson(join(journalsFolder(stateDir), name))).data;
     return state && journal ? { journal, state } : [];
   });
 }

@@ -5,7 +5,7 @@ import { HubError } from '../../common/errors.js';
 import { isInside } from '../../common/paths.js';
 import { lockDirectory } from '../../policy/write-lock.js';
 import { finish, rollBack } from './close-journal.js';
-import { listJournals, type Journal } from './journal.js';
+import { listJournals, type ApplyJournal } from './journal.js';
 import { halfDoneError } from './transaction.js';
 
 const WATCHDOG_ATTEMPTS = 20;
@@ -33,14 +33,14 @@ export async function lockCheckout(stateDir: string, directory: string, runId: s
 }
 
 /** A journal waits while its checkout is away, as on a drive that is not plugged in. */
-function reachableJournals(stateDir: string): Journal[] {
+function reachableJournals(stateDir: string): ApplyJournal[] {
   return listJournals(stateDir)
     .map(({ journal }) => journal)
     .filter(({ cwd }) => existsSync(cwd));
 }
 
 /** A live apply holds the lock of its checkout, so getting that lock proves that the journal was abandoned. */
-async function recoverJournal(stateDir: string, { id, cwd }: Journal): Promise<void> {
+async function recoverJournal(stateDir: string, { id, cwd }: ApplyJournal): Promise<void> {
   const unlock = await lockDirectory(stateDir, cwd, randomUUID());
   await closeJournal(stateDir, id).finally(unlock);
 }

@@ -3,7 +3,7 @@ import { isDiskFull } from '../../common/retry.js';
 import { watchOver } from '../../process/watchdog.js';
 import { finish, rollBack, type Rollback } from './close-journal.js';
 import type { Checkout } from './contents.js';
-import { commitJournal, journalFile, openJournal, type Journal } from './journal.js';
+import { commitJournal, journalFile, openJournal, type ApplyJournal } from './journal.js';
 import { runSteps } from './run-steps.js';
 import type { Step } from './steps.js';
 
@@ -17,7 +17,7 @@ const RETRY_HINT = 'Free some disk space or correct the permissions that the mes
 export async function runTransaction(
   stateDir: string,
   checkout: Checkout,
-  journal: Journal & { steps: Step[] },
+  journal: ApplyJournal & { steps: Step[] },
 ): Promise<string[]> {
   const watch = watchOver({ journal: { stateDir, id: journal.id } });
   try {
@@ -42,7 +42,7 @@ export async function runTransaction(
   }
 }
 
-async function rollBackPersistently(stateDir: string, journal: Journal): Promise<Rollback> {
+async function rollBackPersistently(stateDir: string, journal: ApplyJournal): Promise<Rollback> {
   const keptCopies: string[] = [];
   for (let attempt = 1; ; attempt++) {
     const rollback = await rollBack(stateDir, journal).catch((error: unknown) => ({
@@ -64,7 +64,12 @@ export function rolledBackError(cause: unknown, keptCopies: string[] = []): HubE
   return new HubError('storage_failed', `${messageOf(cause)}. Nothing was changed, and the patch is kept.`, RETRY_HINT);
 }
 
-export function halfDoneError(stateDir: string, { id, cwd }: Journal, failures: string[], cause: string): HubError {
+export function halfDoneError(
+  stateDir: string,
+  { id, cwd }: ApplyJournal,
+  failures: string[],
+  cause: string,
+): HubError {
   return new HubError(
     'storage_failed',
     `${cause}. ${cwd} is half changed, because these could not be put back: ${failures.join(', ')}. Their old content is in the files named .hub-${id}-*.old.`,

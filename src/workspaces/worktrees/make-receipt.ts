@@ -4,7 +4,7 @@ import { pathsBelow } from '../../common/paths.js';
 import type { Hub } from '../../hub/hub.js';
 import { removePath } from '../../process/cleanup.js';
 import { Contents } from '../apply/contents.js';
-import type { Journal } from '../apply/journal.js';
+import type { ApplyJournal } from '../apply/journal.js';
 import { receiptPaths, type Receipt } from '../apply/receipt.js';
 import { lstatBelow, toBytePath } from '../byte-path.js';
 import { objectsGit } from '../copies/copy.js';
@@ -20,7 +20,7 @@ const GROUP_AND_OTHERS = 0o077;
 export interface PreparedPatch {
   receipt: Receipt;
   /** What to save from the worktree before it is removed. */
-  move: Journal['move'];
+  move: ApplyJournal['move'];
   warnings: string[];
 }
 

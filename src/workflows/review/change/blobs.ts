@@ -22,7 +22,7 @@ export async function findBlobs(git: Git, names: readonly string[]): Promise<Map
 }
 
 /** Those of `items`, taken in order, whose blobs are small enough to read. */
-export function affordable<Item>(items: readonly Item[], sizesOf: (item: Item) => number[]): Item[] {
+export function withinReadBudget<Item>(items: readonly Item[], sizesOf: (item: Item) => number[]): Item[] {
   let total = 0;
   return items.filter((item) => {
     const sizes = sizesOf(item);

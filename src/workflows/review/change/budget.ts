@@ -1,7 +1,7 @@
 import { REDACTED, type Redact } from '../../../policy/redact.js';
 import { redactLines } from '../redact-lines.js';
 import type { LeftOut } from '../types.js';
-import { affordable } from './blobs.js';
+import { withinReadBudget } from './blobs.js';
 import { sidesOf, type ChangedFile } from './changed-files.js';
 import { diffFiles } from './file-diffs.js';
 import { budgetTier, GENERATED_TIER } from './file-kinds.js';
@@ -30,7 +30,7 @@ export async function budgetDiff({ git, files }: Change, redact: Redact): Promis
   const sizesOf = (file: ChangedFile): number[] => sidesOf(file).map(({ size }) => size);
   const open = files.filter(({ withheld }) => !withheld);
   const ranked = rank(open, (file) => Math.abs((file.after?.size ?? 0) - (file.before?.size ?? 0)));
-  const diffs = await diffFiles(git, affordable(ranked, sizesOf).slice(0, MAX_DIFFED_FILES));
+  const diffs = await diffFiles(git, withinReadBudget(ranked, sizesOf).slice(0, MAX_DIFFED_FILES));
 
   const leftOut = files.flatMap(({ name, withheld }): LeftOut[] =>
     withheld ? [{ file: name, reason: withheld }] : [],

@@ -8,7 +8,7 @@ import { locateQuote, type FileVersions, type Match } from './locate-quote.js';
 import { distance } from './source-text.js';
 
 export interface CitedFile {
-  /** Its name after the change. */
+  /** The file's name after the change. */
   file: string;
   /** Absent for a file whose text is not read: one of secrets, a filtered, binary or huge one, or a submodule. */
   versions?: FileVersions;
@@ -30,7 +30,7 @@ export interface ReviewedCode {
 export type ReportedFinding = RawFinding & { member: string };
 
 export interface CheckedCitations {
-  /** Their excerpts are redacted, and the reviewers' own words are not. */
+  /** The findings' excerpts are redacted, and the reviewers' own words are not. */
   findings: CheckedFinding[];
   /** Also knows the secrets in the cited files. */
   redact: Redact;
@@ -44,48 +44,52 @@ const MAX_LINE_CHARS = 300;
 const MAX_PATH_CHARS = 1000;
 
 /** Checks that each finding's quote is in its file, at its line. This says nothing of whether the finding is right. */
-export async function checkCitations(claims: ReportedFinding[], reviewed: ReviewedCode): Promise<CheckedCitations> {
-  const names = claims.map(({ file }) => possibleNames(file, reviewed));
+export async function checkCitations(
+  reportedFindings: ReportedFinding[],
+  reviewed: ReviewedCode,
+): Promise<CheckedCitations> {
+  const names = reportedFindings.map(({ file }) => possibleNames(file, reviewed));
   const files = await reviewed.read([...new Set(names.flat())]);
   const secrets = [...files.values()].flatMap(({ raw }) => raw?.secrets ?? []);
   const redact = withKnownSecrets(reviewed.redact, secrets);
-  const findings = claims.map((claim, index): CheckedFinding => {
+  const findings = reportedFindings.map((reported, index): CheckedFinding => {
     const checked = (names[index] ?? [])
       .flatMap((name) => files.get(name) ?? [])
-      .map((file) => check(claim, file, redact));
+      .map((file) => check(reported, file, redact));
     return (
-      checked.find(({ citation }) => citation !== 'not_found') ?? checked[0] ?? { ...claim, citation: 'not_found' }
+      checked.find(({ citation }) => citation !== 'not_found') ?? checked[0] ?? { ...reported, citation: 'not_found' }
     );
   });
-  const replacedQuote = findings.some(({ quote }, index) => quote !== '' && quote !== claims[index]?.quote);
+  const replacedQuote = findings.some(({ quote }, index) => quote !== '' && quote !== reportedFindings[index]?.quote);
   return { findings, redact, replacedQuote };
 }
 
-function check(claim: ReportedFinding, { file, versions, raw }: CitedFile, redact: Redact): CheckedFinding {
-  const namesFileOnly = claim.line === null && claim.quote.trim() === '';
+function check(reported: ReportedFinding, { file, versions, raw }: CitedFile, redact: Redact): CheckedFinding {
+  const namesFileOnly = reported.line === null && reported.quote.trim() === '';
   // What can't be checked is dropped, so that `verified` never vouches for it and no secret is passed on.
-  if (!versions || namesFileOnly) return { ...claim, file, line: null, quote: '', citation: 'verified' };
+  if (!versions || namesFileOnly) return { ...reported, file, line: null, quote: '', citation: 'verified' };
   // A reviewer quotes the redacted diff, the file as it is, or some of each.
-  const inRaw = raw && locateQuote(claim.quote, claim.line, raw.versions);
+  const inRaw = raw && locateQuote(reported.quote, reported.line, raw.versions);
   const inRedacted =
-    locateQuote(claim.quote, claim.line, versions) ?? locateQuote(redact(claim.quote), claim.line, versions);
+    locateQuote(reported.quote, reported.line, versions) ??
+    locateQuote(redact(reported.quote), reported.line, versions);
   const isAtLine = (match?: Match): boolean =>
-    match !== undefined && claim.line !== null && distance(match, claim.line) === 0;
+    match !== undefined && reported.line !== null && distance(match, reported.line) === 0;
   const found = isAtLine(inRedacted) && !isAtLine(inRaw) ? inRedacted : (inRaw ?? inRedacted);
   const source = found && (found.deleted ? versions.before : versions.after);
-  if (!found || !source) return { ...claim, file, citation: 'not_found' };
+  if (!found || !source) return { ...reported, file, citation: 'not_found' };
   const match = { ...found, source };
   const atLine = isAtLine(match);
   return {
-    ...claim,
+    ...reported,
     file,
     // Part of a secret matches no pattern, so a quote that only the raw file holds gives way to the redacted lines.
     ...(!inRedacted && { quote: source.lines.slice(match.first - 1, match.last).join('\n') }),
     ...(atLine
       ? { citation: 'verified' }
-      : { citation: 'moved', line: match.first, citedLine: claim.line ?? undefined }),
+      : { citation: 'moved', line: match.first, citedLine: reported.line ?? undefined }),
     ...(match.deleted && { deleted: true }),
-    code: excerpt(match, atLine ? claim.line : null, redact),
+    code: excerpt(match, atLine ? reported.line : null, redact),
   };
 }
 

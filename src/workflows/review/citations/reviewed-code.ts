@@ -1,5 +1,5 @@
 import type { Redact } from '../../../policy/redact.js';
-import { affordable, findBlobs, readBlobs, type Blob } from '../change/blobs.js';
+import { withinReadBudget, findBlobs, readBlobs, type Blob } from '../change/blobs.js';
 import { filteredNames, sidesOf, SUBMODULE_MODE, type Withheld } from '../change/changed-files.js';
 import { holdsSecrets } from '../change/file-kinds.js';
 import type { Change } from '../change/with-change.js';
@@ -32,7 +32,7 @@ async function readFiles(change: Change, names: string[], redact: Redact): Promi
   const textFiles = [...new Set(found.values())].filter(
     (file) => !file.withheld && sidesOf(file).every(({ mode }) => mode !== SUBMODULE_MODE),
   );
-  const readable = affordable(textFiles, (file) => sidesOf(file).map(({ size }) => size));
+  const readable = withinReadBudget(textFiles, (file) => sidesOf(file).map(({ size }) => size));
   const texts = await readBlobs(change.git, readable.flatMap(sidesOf));
   const read = (file: StoredFile): Omit<CitedFile, 'file'> => {
     const [before, after] = [file.before, file.after].map(
