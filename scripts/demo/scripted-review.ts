@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { plural } from '../../src/common/text.js';
-import type { Script, Turn } from '../../src/selftest/script.js';
+import type { Script, ModelRequest } from '../../src/selftest/script.js';
 import { FILES, type DemoAgent } from './scenario.js';
 
 interface Rule {
@@ -56,7 +56,7 @@ export function scriptedReview(agent: DemoAgent, workspace: string): Script {
   return [...FILES.map((file) => ({ read: join(workspace, file) })), (turn) => ({ text: review(rules, turn) })];
 }
 
-function review(rules: Rule[], { toolResults }: Turn): string {
+function review(rules: Rule[], { toolResults }: ModelRequest): string {
   const files = FILES.map((name, index) => {
     const lines = sourceLines(toolResults[index] ?? '');
     if (lines.length === 0) throw new Error(`The agent could not read ${name}: ${toolResults[index] ?? ''}`);

@@ -125,7 +125,7 @@ function matchesStatData({ size, ctimeNs, mtimeNs }: BigIntStats, noted?: StatDa
   return noted?.times === times || undefined;
 }
 
-/** A file is stored as it is on disk in the case of a notebook that has no outputs, a locked git-crypt file and an LFS file that was never fetched. */
+/** True of a notebook that has no outputs, a locked git-crypt file and an LFS file that was never fetched. */
 async function isStoredAsItIs({ file, stats, id = '' }: WorkingFile, blob?: StoredBlob): Promise<boolean> {
   if (blob?.size !== Number(stats.size)) return false;
   return (

@@ -159,6 +159,7 @@ test.each([
     code: 'sandbox_unavailable',
     message: expect.stringContaining(reason),
     hint: expect.stringContaining('npm install -g @openai/codex@latest'),
+    kind: 'setup',
   });
 });
 
