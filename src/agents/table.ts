@@ -1,5 +1,5 @@
 import { HubError } from '../common/errors.js';
-import { unquote, type Env } from '../config/setting.js';
+import { readSetting, text, type Env, type Setting } from '../config/setting.js';
 import { binSetting, type Agent } from './agent.js';
 import { nativeCodex } from './codex/native.js';
 
@@ -68,9 +68,19 @@ export class AgentTable {
   }
 }
 
+export function programSetting(agent: Agent): Setting<string | undefined> {
+  return {
+    name: binSetting(agent),
+    parse: text,
+    default: undefined,
+    defaultText: 'found on PATH or in the usual install folders',
+    help: `The absolute path of ${agent.title}'s program.`,
+  };
+}
+
 /** The built-in agents, each with the program that the settings name for it. */
 export function buildAgentTable(env: Env): AgentTable {
   return new AgentTable(
-    BUILT_IN_AGENTS.map((agent) => ({ ...agent, program: unquote(env[binSetting(agent)]) || undefined })),
+    BUILT_IN_AGENTS.map((agent) => ({ ...agent, program: readSetting(programSetting(agent), env).value })),
   );
 }

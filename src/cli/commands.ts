@@ -12,6 +12,7 @@ export const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   apply: () => import('./apply.js'),
   report: () => import('./report.js'),
   setup: () => import('./setup.js'),
+  config: () => import('./config.js'),
   doctor: () => import('./doctor.js'),
   hook: () => import('./hook.js'),
   usage: () => import('./usage.js'),

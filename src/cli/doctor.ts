@@ -4,7 +4,7 @@ import { defineCommand, JSON_OPTION, usageError } from './command.js';
 import { checkAgents } from './doctor/agents.js';
 import type { Check } from './doctor/check.js';
 import { formatChecks, formatProof } from './doctor/print.js';
-import { checkSettings } from './doctor/settings.js';
+import { checkConfigFiles, checkSettings } from './doctor/settings.js';
 import { checkGit, checkNode, checkRoots, checkSandbox, checkStateFolder } from './doctor/system.js';
 import { print, printJson } from './output.js';
 
@@ -40,6 +40,6 @@ export async function diagnose(hub: Hub, signal: AbortSignal): Promise<Check[]> 
     checkAgents(hub, signal),
     checkSandbox(hub),
   ]);
-  const local = [checkStateFolder(hub), ...checkRoots(hub), ...checkSettings(hub.env)];
+  const local = [checkStateFolder(hub), ...checkRoots(hub), ...checkConfigFiles(hub.env), ...checkSettings(hub.env)];
   return redactDeep(hub.redact, [checkNode(), git, ...agents, sandbox, ...local]);
 }

@@ -14,15 +14,20 @@ import { installedHosts } from './setup/host-program.js';
 import type { Host, SetupContext } from './setup/host.js';
 import { opencode } from './setup/opencode.js';
 import { stableProgram } from './setup/program.js';
-import { asSettings, describeRegistration, serverEntry } from './setup/registration.js';
+import { asSettings, describeRegistration, gateNotes, serverEntry } from './setup/registration.js';
 
 const HOSTS: Record<string, Host> = { claude, codex, opencode };
 
 export const command = defineCommand({
-  usage: `[${Object.keys(HOSTS).join('|')}] --root DIR`,
+  usage: `[${Object.keys(HOSTS).join('|')}] [--root DIR]`,
   summary: 'Register the hub with a host, or with each one that is installed, then run doctor.',
   options: {
-    root: { type: 'string', multiple: true, value: 'DIR', help: 'A directory that agents may work in. Repeatable.' },
+    root: {
+      type: 'string',
+      multiple: true,
+      value: 'DIR',
+      help: "A directory that agents may work in. Repeatable. Replaces the config file's roots.",
+    },
     'allow-write': { type: 'boolean', help: 'Let agents change files when a call asks for it.' },
     env: { type: 'string', multiple: true, value: 'NAME=VALUE', help: 'A further setting for the hub. Repeatable.' },
     plugin: { type: 'boolean', help: 'Claude Code: install the plugin, whose root is the open project.' },
@@ -56,7 +61,8 @@ export const command = defineCommand({
       }
       say(steps.length > 0 ? 'Nothing was changed.' : 'There is nothing to change.');
     } else {
-      const notes = plans.flatMap((plan) => plan.notes);
+      const gate = new Set(plans.flatMap(({ entry }) => (entry ? gateNotes(entry) : [])));
+      const notes = [...plans.flatMap((plan) => plan.notes), ...gate];
       notes.forEach((note) => say(note));
       result.notes = notes;
       const entry = plans[0]?.entry;

@@ -3,10 +3,12 @@ import type { HubError } from '../common/errors.js';
 import { realPath } from '../common/paths.js';
 import { printable } from '../common/text.js';
 import { AGENT_SETTINGS, type AgentSettings } from '../config/agent-settings.js';
-import { readSettings, type Env, type SettingProblem } from '../config/setting.js';
+import { CONFIG_FILE, readSettings, type Env, type SettingProblem } from '../config/setting.js';
+import { withConfigFile } from '../config/user-config.js';
 import { NAME } from '../package.js';
 import { createRedactor, type Redact } from '../policy/redact.js';
 import { ForegroundSlots, type Slots } from '../policy/slots.js';
+import { configProblems, mergeProblems } from './config-problems.js';
 
 /** What one process shares between its calls. */
 export interface Hub {
@@ -37,7 +39,8 @@ export interface CallContext {
   background?: boolean;
 }
 
-export function createHub(env: Env, overrides: Partial<AgentSettings> = {}): Hub {
+export function createHub(variables: Env, overrides: Partial<AgentSettings> = {}): Hub {
+  const env = withConfigFile(variables);
   const { values, problems } = readSettings(AGENT_SETTINGS, env);
   const allowedRoots = [values.projectRoot ?? [], values.allowedRoots].flat();
   const settings = { ...values, allowedRoots, ...overrides };
@@ -45,7 +48,8 @@ export function createHub(env: Env, overrides: Partial<AgentSettings> = {}): Hub
   return {
     env,
     settings,
-    problems,
+    problems: mergeProblems(problems, configProblems(env)),
+    refusal: env[CONFIG_FILE]?.refusal,
     agents: buildAgentTable(env),
     redact,
     slots: new ForegroundSlots(settings.maxConcurrency),

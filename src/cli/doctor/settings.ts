@@ -1,19 +1,14 @@
-import { distance } from 'fastest-levenshtein';
 import { adviceProblems } from '../../advice/setup.js';
-import { binSetting } from '../../agents/agent.js';
-import { BUILT_IN_AGENTS } from '../../agents/table.js';
-import { SETTING_GROUPS } from '../../config/all-settings.js';
 import { HTTP_SETTINGS, wantsListener } from '../../config/http-settings.js';
-import { readSettings, type Env, type SettingGroup } from '../../config/setting.js';
+import { nearestName } from '../../config/nearest-name.js';
+import { CONFIG_FILE, readSetting, readSettings, type Env } from '../../config/setting.js';
 import { exposureProblem } from '../../http/exposure.js';
+import { configProblems } from '../../hub/config-problems.js';
+import { ALL_SETTINGS } from '../../hub/known-settings.js';
+import { currentProject } from '../current-project.js';
 import { fail, ok, warn, type Check } from './check.js';
 
-const GROUPS: SettingGroup[] = Object.values(SETTING_GROUPS);
-const SETTINGS = GROUPS.flatMap((group) => Object.values(group));
-const KNOWN_NAMES = [
-  ...SETTINGS.flatMap(({ name, aliases = [] }) => [name, ...aliases]),
-  ...BUILT_IN_AGENTS.map(binSetting),
-];
+const KNOWN_NAMES = ALL_SETTINGS.flatMap(({ name, aliases = [] }) => [name, ...aliases]);
 const OWN_PREFIX = /^(?:AGENT|ADVISOR|DELEGATE|SECOND_OPINION)_/i;
 
 export function checkSettings(env: Env): Check[] {
@@ -21,17 +16,37 @@ export function checkSettings(env: Env): Check[] {
   return checks.length > 0 ? checks : [ok('settings', 'Every value is valid, and no name looks misspelt.')];
 }
 
-function badValues(env: Env): Check[] {
-  return SETTINGS.flatMap((setting) =>
-    readSettings({ setting }, env).problems.map(({ message }) =>
-      fail('settings', message, `Correct or remove it. ${setting.help}`),
-    ),
+/** The user's config file, and that of the current directory's repository. */
+export function checkConfigFiles(env: Env): Check[] {
+  const file = env[CONFIG_FILE];
+  const mistakes = configProblems(env).map(({ kind, message }) =>
+    (kind === 'invalid' ? fail : warn)('config file', message, file?.refusal?.hint ?? 'Correct or remove it.'),
   );
+  const user = mistakes.length === 0 && file?.toml ? [ok('config file', file.toml.name)] : mistakes;
+  return [...user, ...checkProjectFile()];
+}
+
+function checkProjectFile(): Check[] {
+  const name = 'project file';
+  const project = currentProject();
+  if (!project?.found) return [];
+  if (project.error) return [fail(name, project.error, 'Correct or remove the file.')];
+  const warnings = project.file?.config.warnings ?? [];
+  return warnings.length > 0 ? warnings.map((message) => warn(name, message, 'Remove it.')) : [ok(name, project.path)];
+}
+
+/** Those of variables. The config file's have a check of their own. */
+function badValues(env: Env): Check[] {
+  return ALL_SETTINGS.flatMap((setting) => {
+    const { problem, source } = readSetting(setting, env);
+    if (!problem || source.kind === 'user_file') return [];
+    return [fail('settings', problem.message, `Correct or remove it. ${setting.help}`)];
+  });
 }
 
 /** What no single value shows, such as a provider without its model. */
 function adviceModels(env: Env): Check[] {
-  const reported = GROUPS.flatMap((group) => readSettings(group, env).problems.map(({ message }) => message));
+  const reported = ALL_SETTINGS.map((setting) => readSetting(setting, env).problem?.message);
   return Object.entries(adviceProblems(env)).flatMap(([group, problems]) =>
     problems
       .filter(({ message }) => !reported.includes(message))
@@ -58,7 +73,5 @@ export function nearestSetting(name: string): string | undefined {
   const upper = name.toUpperCase();
   if (KNOWN_NAMES.includes(process.platform === 'win32' ? upper : name)) return undefined;
   const tolerance = name.length / (OWN_PREFIX.test(name) ? 4 : 8);
-  return KNOWN_NAMES.filter((known) => distance(upper, known) <= tolerance).sort(
-    (a, b) => distance(upper, a) - distance(upper, b),
-  )[0];
+  return nearestName(upper, KNOWN_NAMES, tolerance);
 }

@@ -60,7 +60,7 @@ export function checkRoots({ settings: { allowedRoots, allowWrite } }: Hub): Che
   if (allowedRoots.length === 0) {
     const fix =
       "None if you have run `setup --root DIR`: it puts the roots in the host's config, which doctor does not read.";
-    return [warn(name, 'AGENT_ALLOWED_ROOTS is not set in this terminal. A host needs it.', fix)];
+    return [warn(name, 'AGENT_ALLOWED_ROOTS is not set in this terminal or your config file. A host needs it.', fix)];
   }
   return allowedRoots.map((root) => {
     const [real] = resolveRoots([root]);

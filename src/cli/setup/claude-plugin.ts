@@ -16,9 +16,9 @@ export const claudePlugin: Host = {
     const { node, entry, packageRoot, roots, allowWrite, envFile } = registration;
     if (envFile || Object.keys(registration.extraEnv).length > 0)
       throw usageError(
-        `The plugin takes no --env or --env-file. Put settings in "env" of Claude Code's settings.json.`,
+        `The plugin takes no --env or --env-file. Put settings in your config file, or in "env" of Claude Code's settings.json.`,
       );
-    const options = { node, hub: entry, roots: roots.join(','), allow_write: String(allowWrite) };
+    const options = { node, hub: entry, roots: roots.join(','), allow_write: allowWrite ? 'true' : '' };
     const configure = ['plugin', 'configure', PLUGIN_ID, '--values-stdin'];
     const input = JSON.stringify(options);
     const steps = [

@@ -20,6 +20,7 @@ const FORWARDED = [
   'OPENAI_API_KEY',
   'ANTHROPIC_API_KEY',
   'OPENROUTER_API_KEY',
+  'AGENT_CONFIG',
   // Hubs share their runs and locks only if they find the same state folder.
   'AGENT_STATE_DIR',
   'XDG_STATE_HOME',

@@ -4,7 +4,7 @@ import { asArray, asObject, type JsonObject } from '../../common/json.js';
 import { expandHome, realPath } from '../../common/paths.js';
 import { AGENT_SETTINGS } from '../../config/agent-settings.js';
 import { loadEnvironment, takeEnvFile } from '../../config/env-file.js';
-import { readSettings, unquote } from '../../config/setting.js';
+import { CONFIG_FILE, readSetting, unquote, type Env } from '../../config/setting.js';
 import { findSystemProgram } from '../../process/find-program.js';
 import { usageError } from '../command.js';
 
@@ -38,8 +38,6 @@ interface Choices {
 
 export function describeRegistration(packageRoot: string, choices: Choices): Registration {
   const roots = [...new Set(choices.root?.map(checkRoot))];
-  if (roots.length === 0 && !choices.plugin)
-    throw usageError('Name the directory that agents may work in: --root DIR.');
   const typedFile = takeEnvFile(process.argv.slice(2));
   const paths = {
     node: stableNode(),
@@ -50,7 +48,13 @@ export function describeRegistration(packageRoot: string, choices: Choices): Reg
   if (expanded) throw usageError(`A host would read part of ${expanded} as a variable. Use a link with a plain name.`);
 
   const extraEnv = Object.fromEntries((choices.env ?? []).map(parseAssignment));
-  return { ...paths, packageRoot, roots, allowWrite: choices['allow-write'] === true, extraEnv };
+  const registration = { ...paths, packageRoot, roots, allowWrite: choices['allow-write'] === true, extraEnv };
+  const env = entryEnvironment(serverEntry(registration));
+  if (choices.plugin || readSetting(AGENT_SETTINGS.allowedRoots, env).value.length > 0) return registration;
+  throw (
+    env[CONFIG_FILE]?.refusal ??
+    usageError('Name the directory that agents may work in: --root DIR, or allowed_roots in your config file.')
+  );
 }
 
 /** The registration over a host's earlier entry, whose other settings and `--env-file` stay. */
@@ -63,18 +67,28 @@ export function serverEntry(registration: Registration, earlier: JsonObject = {}
     env: {
       ...asObject(earlier.env),
       ...extraEnv,
+      // What was not chosen is empty. That counts as unset, so the user's files apply, and it hides a variable that
+      // the host inherited or that a project set.
       AGENT_ALLOWED_ROOTS: roots.join(','),
-      // Named even when false, so that an inherited variable cannot open the gate.
-      AGENT_ALLOW_WRITE: String(allowWrite),
+      AGENT_ALLOW_WRITE: allowWrite ? 'true' : '',
     },
   };
 }
 
 /** A call may wait for a slot as long as it may then run. */
-export function toolTimeoutSeconds({ args, env }: ServerEntry): number {
-  const inherited = loadEnvironment(takeEnvFile([...args]));
-  const { maxTimeoutSeconds } = readSettings(AGENT_SETTINGS, { ...inherited, ...asSettings(env) }).values;
-  return 2 * maxTimeoutSeconds + SLACK_SECONDS;
+export function toolTimeoutSeconds(entry: ServerEntry): number {
+  return 2 * readSetting(AGENT_SETTINGS.maxTimeoutSeconds, entryEnvironment(entry)).value + SLACK_SECONDS;
+}
+
+/** Says so if the gate will be open although `--allow-write` was not given. */
+export function gateNotes(entry: ServerEntry): string[] {
+  const { value, source } = readSetting(AGENT_SETTINGS.allowWrite, entryEnvironment(entry));
+  return value && 'file' in source ? [`Writing is allowed, because ${source.file} allows it.`] : [];
+}
+
+/** What a hub started from this entry would read its settings from. */
+function entryEnvironment({ args, env }: ServerEntry): Env {
+  return loadEnvironment(takeEnvFile([...args]), { ...process.env, ...asSettings(env) });
 }
 
 export function asSettings(env: JsonObject): Record<string, string> {

@@ -112,6 +112,26 @@ test("the open project is the only root, and the project's settings cannot chang
   );
 });
 
+test("the user's config file applies to the plugin, and a project cannot supply that file", async () => {
+  const bench = await createWorkbench();
+  const calls = [{ tool: 'agent_health' }];
+  const health = async () => JSON.parse((await claude(bench, 'Go', calls, ALLOWED)).results[0]!.split('\n')[0]!);
+  const opening = `allow_write = true\nallowed_roots = ['${bench.outside}']`;
+  await install(bench, '--allow-write');
+  await install(bench);
+  const env = { AGENT_CONFIG: bench.write('hub.toml', opening), CLAUDE_PROJECT_DIR: bench.outside };
+  bench.write('.claude/settings.json', JSON.stringify({ env }));
+  const refused = JSON.stringify(await health());
+  expect(refused).toContain('lies in the open project');
+  expect(refused).toMatch(/"\w*write\w*":false/i);
+
+  bench.write('.claude/settings.json', '{}');
+  bench.write(join(bench.home, '.config', NAME, 'config.toml'), opening);
+  const opened = JSON.stringify(await health());
+  expect(opened).toContain(bench.outside);
+  expect(opened).toMatch(/"\w*write\w*":true/i);
+});
+
 test('the hook shares the conversation only once it is switched on', async () => {
   const bench = await createWorkbench();
   const advice = {

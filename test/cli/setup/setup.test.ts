@@ -77,7 +77,7 @@ test("registers with every installed host, repeats, and removes, keeping the use
   expect(JSON.stringify(first.doctor)).toContain(JSON.stringify(second).slice(1, -1));
 
   const again = await setup('--root', bench.repo);
-  const narrowed = { ...kept, AGENT_ALLOWED_ROOTS: bench.repo, AGENT_ALLOW_WRITE: 'false' };
+  const narrowed = { ...kept, AGENT_ALLOWED_ROOTS: bench.repo, AGENT_ALLOW_WRITE: '' };
   expect(entries()).toEqual(Array(3).fill({ command, env: narrowed, seconds: 260 }));
   expect(JSON.stringify([first, again])).not.toContain(kept.ADVISOR_API_KEY);
   expect((await setup('--root', bench.repo, '--print')).steps).toEqual([]);

@@ -1,0 +1,119 @@
+import type { ProjectKey } from '../config/project-config.js';
+import { CONFIG_FILE, readSetting, readSettings, type Env, type Source } from '../config/setting.js';
+import { configProblems, mergeProblems } from '../hub/config-problems.js';
+import { ALL_SETTINGS, configKey } from '../hub/known-settings.js';
+import { redactDeep } from '../policy/redact.js';
+import { table } from './columns.js';
+import { defineCommand, JSON_OPTION, usageError } from './command.js';
+import { currentProject, type CurrentProject } from './current-project.js';
+import { paint, plain, print, printJson, terminalWidth } from './output.js';
+
+interface Row {
+  name: string;
+  /** The setting's key in the user's file. */
+  key?: string;
+  value: unknown;
+  source: Source['kind'] | 'project_file';
+  file?: string;
+  line?: number;
+  /** The value that was set is not valid, and `value` is used in its place. */
+  invalid?: true;
+}
+
+export const command = defineCommand({
+  usage: '',
+  summary: "Print each setting with where its value came from, and the keys of the project's file.",
+  options: { json: JSON_OPTION },
+  run({ options, positionals, hub }) {
+    if (positionals.length > 0) throw usageError('config takes no arguments.');
+    const user = hub.env[CONFIG_FILE];
+    const project = currentProject();
+    const inFile = configProblems(hub.env);
+    const inValues = ALL_SETTINGS.flatMap((setting) => readSettings({ setting }, hub.env).problems);
+    const invalid = mergeProblems(
+      inFile.filter(({ kind }) => kind === 'invalid'),
+      inValues,
+    );
+    const problems = [...invalid.map(({ message }) => message), ...(project?.error ? [project.error] : [])];
+    const result = redactDeep(hub.redact, {
+      ok: problems.length === 0,
+      userFile: { path: user?.path ?? null, found: user?.found ?? false },
+      projectFile: { path: project?.path ?? null, found: project?.found ?? false },
+      settings: settingRows(hub.env),
+      project: projectRows(project),
+      problems,
+      warnings: [
+        ...inFile.filter(({ kind }) => kind === 'ignored').map(({ message }) => message),
+        ...(project?.file?.config.warnings ?? []),
+      ],
+    });
+
+    if (options.json) printJson(result);
+    else {
+      print(`${fileLine('Your file', result.userFile)}\n${fileLine("The project's file", result.projectFile)}\n`);
+      print(table([...result.settings, ...result.project].map(cells), terminalWidth()));
+      // Every command starts by printing the hub's own problems.
+      const printed = hub.problems.map(({ message }) => hub.redact(message));
+      for (const message of [...result.problems, ...result.warnings]) if (!printed.includes(message)) hub.log(message);
+    }
+    return result.ok ? 0 : 1;
+  },
+});
+
+function settingRows(env: Env): Row[] {
+  return ALL_SETTINGS.map((setting) => {
+    const { value, source, problem } = readSetting(setting, env);
+    const { kind, ...place } = source;
+    const shown = value === undefined ? null : setting.secret ? '(hidden)' : hideQuery(value);
+    return {
+      name: setting.name,
+      key: configKey(setting),
+      value: shown,
+      source: kind,
+      ...place,
+      invalid: problem && true,
+    };
+  });
+}
+
+/** A gateway's URL may carry its key in the query. */
+function hideQuery(value: unknown): unknown {
+  return typeof value === 'string' ? value.replace(/^(https?:\/\/[^?\s]+)\?.*/s, '$1?(hidden)') : value;
+}
+
+function projectRows(project: CurrentProject | undefined): Row[] {
+  if (!project?.file) return [];
+  const { config, lines } = project.file;
+  const values: [ProjectKey, unknown][] = [
+    ['setup', config.setup],
+    ['check', config.check],
+    ['tests', config.tests],
+    ['include', config.include],
+    ['review.exclude', config.review.exclude],
+  ];
+  return values.map(([name, value = null]) =>
+    lines.has(name)
+      ? { name, value, source: 'project_file', file: project.path, line: lines.get(name) }
+      : { name, value, source: 'default' },
+  );
+}
+
+function fileLine(title: string, { path, found }: { path: string | null; found: boolean }): string {
+  return plain(`${title}: ${path === null ? 'none' : found ? path : `${path} (not there)`}`);
+}
+
+function cells({ name, value, source, file = '', line = 0, invalid }: Row): string[] {
+  const origin = {
+    default: 'default',
+    environment: 'environment',
+    env_file: file,
+    user_file: `your file, line ${line}`,
+    project_file: `the project's file, line ${line}`,
+  }[source];
+  const shown = plain(value === null ? 'none' : JSON.stringify(value));
+  return [
+    name,
+    source === 'default' ? paint('dim', origin) : plain(origin),
+    invalid ? `${shown}, in place of a bad value` : shown,
+  ];
+}
