@@ -1,5 +1,5 @@
-import { redactDeep } from '../policy/redact.js';
 import type { Hub } from '../hub/hub.js';
+import { redactDeep } from '../policy/redact.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
 import { checkAgents } from './doctor/agents.js';
 import type { Check } from './doctor/check.js';

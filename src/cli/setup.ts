@@ -1,9 +1,9 @@
 import { BUILT_IN_AGENTS } from '../agents/table.js';
 import { HubError } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
+import type { Hub } from '../hub/hub.js';
 import { NAME } from '../package.js';
 import { createRedactor, redactDeep, type Redact } from '../policy/redact.js';
-import type { Hub } from '../hub/hub.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
 import { plain, print, printJson } from './output.js';
 import { claudePlugin } from './setup/claude-plugin.js';

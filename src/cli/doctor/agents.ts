@@ -4,10 +4,10 @@ import { findSandboxAround } from '../../agents/outer-sandbox.js';
 import { messageOf } from '../../common/errors.js';
 import { oneLine } from '../../common/text.js';
 import { unquote } from '../../config/setting.js';
+import type { Hub } from '../../hub/hub.js';
 import { findProgram, pathFolders } from '../../process/find-program.js';
 import { findSandbox } from '../../process/sandbox/choose.js';
 import { inspectAgent, type AgentStatus } from '../../runs/health.js';
-import type { Hub } from '../../hub/hub.js';
 import { fail, ok, warn, type Check } from './check.js';
 
 export async function checkAgents(hub: Hub, signal: AbortSignal): Promise<Check[]> {

@@ -3,11 +3,11 @@ import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import { messageOf } from '../../common/errors.js';
 import { ancestors, expandHome, isInside, realPath } from '../../common/paths.js';
+import type { Hub } from '../../hub/hub.js';
 import { resolveRoots } from '../../policy/allowlist.js';
 import { findSystemProgram } from '../../process/find-program.js';
 import { probe } from '../../process/probe.js';
 import { findSandbox, SANDBOX_FIX } from '../../process/sandbox/choose.js';
-import type { Hub } from '../../hub/hub.js';
 import { fail, ok, warn, type Check } from './check.js';
 
 const MIN_NODE = '20.18';

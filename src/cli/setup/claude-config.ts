@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { asObject, isObject, type JsonObject } from '../../common/json.js';
-import { NAME } from '../../package.js';
 import type { Hub } from '../../hub/hub.js';
+import { NAME } from '../../package.js';
 import { readConfig } from './config-file.js';
 
 // These files are only read here, because `claude mcp get` starts the server. Claude Code's own commands change them.

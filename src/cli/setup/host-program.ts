@@ -5,10 +5,10 @@ import { HubError } from '../../common/errors.js';
 import { ancestors } from '../../common/paths.js';
 import { oneLine } from '../../common/text.js';
 import type { Env } from '../../config/setting.js';
-import { pathFolders, pathVariable } from '../../process/find-program.js';
-import { probe } from '../../process/probe.js';
 import type { Hub } from '../../hub/hub.js';
 import { installedAgents } from '../../hub/installed.js';
+import { pathFolders, pathVariable } from '../../process/find-program.js';
+import { probe } from '../../process/probe.js';
 import type { SetupContext, Step } from './host.js';
 
 const TIMEOUT_MS = 120_000;
