@@ -114,7 +114,7 @@ function syntaxError(name: string, error: TomlError, statements: Statement[]): H
   const subject = key ? `${oneLine(key, MAX_KEY_CHARS)} is not` : 'this is not';
   const advice = statement?.text.includes('\\')
     ? 'A path with backslashes goes in single quotes'
-    : 'Write key = value, with text in straight quotes and true or false in lower case';
+    : 'Write key = value, with plain spaces, text in straight quotes, and true or false in lower case';
   return brokenConfig(`${name}, line ${error.line}: ${subject} valid TOML (${reason}). ${advice}.`);
 }
 

@@ -52,3 +52,21 @@ test('setup needs no --root if the file has roots, and leaves the roots and the 
   for (const text of ['"AGENT_CONFIG"', 'tool_timeout_sec = 260', 'AGENT_ALLOWED_ROOTS = ""', 'AGENT_ALLOW_WRITE = ""'])
     expect(stdout).toContain(text);
 });
+
+test('runs and advice are refused while the config file cannot be parsed', async () => {
+  const bench = await createWorkbench();
+  const hub = await bench.startHub({
+    AGENT_CONFIG: bench.write('../config.toml', 'max_jobs = two'),
+    ADVISOR_BASE_URL: `${bench.model.url}/v1`,
+    ADVISOR_MODEL: 'advisor',
+  });
+  const run = { prompt: 'Hello', cwd: bench.repo };
+  for (const [tool, args] of [
+    ['codex_run', run],
+    ['codex_run', { ...run, background: true }],
+    ['agent_compare', run],
+    ['consult_advisor', { session_id: 's', kind: 'plan', question: 'Why?' }],
+  ] as const)
+    expect(JSON.stringify(await hub.call(tool, args))).toMatch(/invalid_setting.*line 1: max_jobs/);
+  expect(bench.model.turns).toEqual([]);
+});
