@@ -5,8 +5,8 @@ import { HubError, messageOf } from './common/errors.js';
 import { listDirectory } from './common/files.js';
 import { HTTP_SETTINGS, wantsListener } from './config/http-settings.js';
 import { readSettings, type Env } from './config/setting.js';
-import { watchForShutdown } from './process/shutdown.js';
 import { createHub, type Hub } from './hub/hub.js';
+import { watchForShutdown } from './process/shutdown.js';
 import { createServer } from './server.js';
 import { StdioTransport } from './tools/protocol/stdio-transport.js';
 

@@ -1,10 +1,10 @@
 // Entry of a job's worker. It reads one job from stdin, replies with one line, and works on alone. See workflows/jobs.ts.
 import { json } from 'node:stream/consumers';
 import { HubError, restartNeeded } from './common/errors.js';
+import { createHub } from './hub/hub.js';
 import { JobSlots } from './policy/job-slots.js';
 import { ownBuild } from './process/installed-build.js';
 import { watchForShutdown } from './process/shutdown.js';
-import { createHub } from './hub/hub.js';
 import { readRecord } from './records/store.js';
 import type { Job, StartedJob } from './workflows/jobs.js';
 import type { Outcome } from './workflows/registry.js';

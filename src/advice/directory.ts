@@ -1,6 +1,6 @@
+import type { Hub } from '../hub/hub.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
 import type { Target } from '../providers/types.js';
-import type { Hub } from '../hub/hub.js';
 
 /** The directory that the agents among `targets` may read. It is checked before anyone is asked, or anything counted. */
 export function readableDirectory(hub: Hub, targets: Target[], cwd?: string): { cwd?: string; warnings: string[] } {

@@ -2,8 +2,8 @@ import type { JsonObject } from '../common/json.js';
 import type { TokenUsage } from '../common/usage.js';
 import type { Env } from '../config/setting.js';
 import type { CommandActivity, FileChange, Parser, ToolActivity } from '../parsers/events.js';
-import type { ProcessInput, supervise } from '../process/supervise.js';
 import type { Access } from '../process/sandbox/access.js';
+import type { ProcessInput, supervise } from '../process/supervise.js';
 
 /** An agent's row in the table: all that is known without loading its driver. */
 export interface Agent {

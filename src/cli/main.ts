@@ -1,9 +1,9 @@
 import { toFailure, wordFailure } from '../common/errors.js';
 import type { Env } from '../config/setting.js';
+import { createHub } from '../hub/hub.js';
 import { VERSION } from '../package.js';
 import { redactDeep } from '../policy/redact.js';
 import { watchForShutdown } from '../process/shutdown.js';
-import { createHub } from '../hub/hub.js';
 import { parseCommandLine, USAGE_EXIT_CODE, usageError } from './command.js';
 import { COMMANDS } from './commands.js';
 import { commandHelp, overview } from './help.js';

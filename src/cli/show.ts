@@ -1,10 +1,10 @@
 import { revealControls } from '../common/text.js';
 import { choice } from '../config/setting.js';
-import { waitForRun } from '../workflows/history/lookup.js';
-import { partOf, PARTS } from '../tools/results/parts.js';
-import { eventsOf, stateOf } from '../workflows/history/views.js';
 import type { Hub } from '../hub/hub.js';
 import type { RunRecord } from '../records/types.js';
+import { partOf, PARTS } from '../tools/results/parts.js';
+import { waitForRun } from '../workflows/history/lookup.js';
+import { eventsOf, stateOf } from '../workflows/history/views.js';
 import { defineCommand, JSON_OPTION, recordsHub, parseOption, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
 import { paint, plain, printError, printJson } from './output.js';

@@ -1,8 +1,8 @@
 import { formatCost } from '../common/format.js';
 import { oneLine, plural } from '../common/text.js';
-import { allRecords } from '../workflows/history/lookup.js';
 import { readLedger } from '../records/spend/ledger.js';
 import { localDay, reportUsage, type UsageReport, type UsageTotal } from '../records/spend/report.js';
+import { allRecords } from '../workflows/history/lookup.js';
 import { table } from './columns.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
 import { paint, plain, print, printJson } from './output.js';

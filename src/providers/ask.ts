@@ -1,7 +1,7 @@
 import { HubError, toErrorInfo } from '../common/errors.js';
-import { redactionWarnings, SENT_REDACTION_WARNING } from '../policy/redact.js';
 import type { CallContext, Hub } from '../hub/hub.js';
 import { installedAgents } from '../hub/installed.js';
+import { redactionWarnings, SENT_REDACTION_WARNING } from '../policy/redact.js';
 import { loadAgentProvider, loadApiProvider } from './loaders.js';
 import { agentTarget } from './targets.js';
 import type { Answer, Question, RawAnswer, Target } from './types.js';

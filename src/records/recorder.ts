@@ -1,18 +1,18 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DURATIONS } from '../common/durations.js';
 import { setAwakeTimer, startStopwatch, type AwakeTimer } from '../common/awake-time.js';
+import { DURATIONS } from '../common/durations.js';
 import { hasCode, HubError } from '../common/errors.js';
 import { oneLine } from '../common/text.js';
+import type { CallContext, Hub } from '../hub/hub.js';
 import { redactDeep } from '../policy/redact.js';
 import { startHeartbeat } from '../process/heartbeat.js';
 import { thisProcess } from '../process/process-table.js';
-import type { CallContext, Hub } from '../hub/hub.js';
 import type { JournalEvent } from './journal.js';
-import type { RunStatus } from './schemas.js';
-import type { RunRecord } from './types.js';
 import { RunWriter } from './run-writer.js';
+import type { RunStatus } from './schemas.js';
 import { newRunId, runFile, serializeOutcome } from './store.js';
+import type { RunRecord } from './types.js';
 
 const TICK_MS = 250;
 const TITLE_CHARS = 120;

@@ -1,6 +1,6 @@
 import type { TokenUsage } from '../common/usage.js';
-import type { FindingWithCode, LeftOut, ReviewVerdict } from '../workflows/review/types.js';
 import type { RunStatus } from '../records/schemas.js';
+import type { FindingWithCode, LeftOut, ReviewVerdict } from '../workflows/review/types.js';
 
 /** All that a page shows. Every string is plain text unless it says Markdown, and must already be redacted. */
 export interface Page {

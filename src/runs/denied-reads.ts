@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Task } from '../agents/agent.js';
 import { openCli } from '../agents/cli.js';
-import { withTempDirectory } from '../process/temp-directory.js';
 import type { Hub } from '../hub/hub.js';
+import { withTempDirectory } from '../process/temp-directory.js';
 
 /** Makes the test for an absolute path that the settings of any of `agents` forbid it to read in `cwd`. */
 export async function deniedReadTest(

@@ -2,11 +2,11 @@ import type { Agent } from '../agents/agent.js';
 import { cliVersion, openCli } from '../agents/cli.js';
 import { toErrorInfo, type ErrorInfo } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
+import type { Hub } from '../hub/hub.js';
 import { VERSION } from '../package.js';
 import { redactDeep } from '../policy/redact.js';
 import { findSystemProgram } from '../process/find-program.js';
 import { findSandbox } from '../process/sandbox/choose.js';
-import type { Hub } from '../hub/hub.js';
 
 export interface AgentStatus {
   agent: Agent;

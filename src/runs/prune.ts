@@ -4,14 +4,14 @@ import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { listDirectory, readJson } from '../common/files.js';
 import { asObject } from '../common/json.js';
 import { DAY_MS } from '../common/old-files.js';
+import type { Hub } from '../hub/hub.js';
 import { removePath } from '../process/cleanup.js';
 import { livenessOf } from '../process/liveness.js';
-import { receiptPaths } from '../workspaces/apply/receipt.js';
-import type { Hub } from '../hub/hub.js';
-import { removeWorktree } from '../workspaces/worktrees/lifecycle.js';
-import { isPatchNeeded } from '../workspaces/worktrees/pending.js';
 import { sessionsFolder } from '../records/sessions.js';
 import { allRunIds, isActive, newRunId, readRecord, runFolder } from '../records/store.js';
+import { receiptPaths } from '../workspaces/apply/receipt.js';
+import { removeWorktree } from '../workspaces/worktrees/lifecycle.js';
+import { isPatchNeeded } from '../workspaces/worktrees/pending.js';
 
 const EVERY_MS = 3_600_000;
 

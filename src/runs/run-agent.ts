@@ -1,19 +1,19 @@
 import { setAwakeTimer, type AwakeTimer } from '../common/awake-time.js';
 import { HubError, toFailure } from '../common/errors.js';
+import type { CallContext, Hub } from '../hub/hub.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
 import { REDACTED, REDACTION_WARNING } from '../policy/redact.js';
 import { identifyThisProcess } from '../process/process-table.js';
 import { withTempDirectory } from '../process/temp-directory.js';
-import type { CallContext, Hub } from '../hub/hub.js';
-import { pruneSoon } from './prune.js';
+import type { RunOutcome } from '../records/outcomes.js';
 import { Recorder } from '../records/recorder.js';
-import { checkRequest, normalizeRequest } from './turn/check-request.js';
+import { pruneSoon } from './prune.js';
+import type { RunRequest } from './request.js';
 import { buildOutcome, rawAnswerOf } from './turn/build-outcome.js';
+import { checkRequest, normalizeRequest } from './turn/check-request.js';
+import { EventTotals } from './turn/event-totals.js';
 import type { Run } from './turn/state.js';
 import { takeTurn } from './turn/take-turn.js';
-import { EventTotals } from './turn/event-totals.js';
-import type { RunOutcome } from '../records/outcomes.js';
-import type { RunRequest } from './request.js';
 
 /**
  * The one way to start an agent: allowlist → write gate → slot → directory lock → CLI → parser → redactor.

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { writePrivateFile } from '../common/files.js';
-import { lockDirectory } from '../policy/write-lock.js';
 import type { Hub } from '../hub/hub.js';
+import { lockDirectory } from '../policy/write-lock.js';
 import { newRunId, runFile } from '../records/store.js';
-import type { RunFacts } from './turn/build-outcome.js';
 import { collectWork } from '../workspaces/worktrees/collect.js';
 import { removeWorktree } from '../workspaces/worktrees/lifecycle.js';
 import { readWorktree, worktreePaths } from '../workspaces/worktrees/store.js';
+import type { RunFacts } from './turn/build-outcome.js';
 
 /** Saves the work of a run whose process died, and adds it to the run's facts. */
 export async function salvageWorktree(hub: Hub, id: string, facts: RunFacts): Promise<void> {

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { oneLine } from '../common/text.js';
-import { withTempDirectory } from '../process/temp-directory.js';
 import { createHub, type Hub } from '../hub/hub.js';
 import { installedAgents } from '../hub/installed.js';
-import { runAgent } from '../runs/run-agent.js';
+import { withTempDirectory } from '../process/temp-directory.js';
 import type { Mode } from '../records/schemas.js';
+import { runAgent } from '../runs/run-agent.js';
 import type { ScriptedAgent } from './agents/scripted-agent.js';
 import { setLfsTrap } from './lfs-trap.js';
 import { createRange } from './range.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { REVIEW_TIMEOUT_SECONDS, SCOPES } from '../workflows/review/terms.js';
 import type { Hub } from '../hub/hub.js';
+import { REVIEW_TIMEOUT_SECONDS, SCOPES } from '../workflows/review/terms.js';
 import { agents, background, cwd, shortText, timeoutSeconds } from './arguments.js';
 import { callOrStartJob } from './call-or-job.js';
 import { defineTool, type Tool } from './tool.js';

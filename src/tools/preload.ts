@@ -2,7 +2,8 @@
 // code that it may need before it begins, and does not begin once the hub on disk is another.
 import { BUILT_IN_AGENTS } from '../agents/table.js';
 import { assertBuildInPlace } from '../process/installed-build.js';
-import { loadAgentProvider, loadAnthropic, loadApiProvider, loadOllama, loadOpenAi } from '../providers/loaders.js';
+import { loadAnthropic, loadOllama, loadOpenAi } from '../providers/load-api.js';
+import { loadAgentProvider, loadApiProvider } from '../providers/loaders.js';
 
 // Node looks for a loaded module on disk again when another chunk imports it, so these imports exist only here.
 export const loadQuery = (): Promise<typeof import('./results/query.js')> => import('./results/query.js');

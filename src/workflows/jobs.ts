@@ -3,10 +3,10 @@ import * as z from 'zod';
 import { HubError } from '../common/errors.js';
 import { parseJson } from '../common/json.js';
 import type { AgentSettings } from '../config/agent-settings.js';
+import type { Hub } from '../hub/hub.js';
 import { assertNotNested } from '../policy/recursion.js';
 import { assertBuildInPlace, ownBuild } from '../process/installed-build.js';
 import { startEntry } from '../process/start-entry.js';
-import type { Hub } from '../hub/hub.js';
 import { RunStatus } from '../records/schemas.js';
 import { Outcome, type Call } from './registry.js';
 

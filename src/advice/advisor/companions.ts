@@ -1,10 +1,10 @@
 // The advisor's tools that call no model.
 import { messageOf } from '../../common/errors.js';
 import { ADVISOR_SETTINGS, type AdvisorSettings } from '../../config/advisor-settings.js';
+import { installedAgents } from '../../hub/installed.js';
 import { redactDeep, redactionWarnings } from '../../policy/redact.js';
 import { defaultTargets, noAgents, type AskContext } from '../../providers/ask.js';
 import type { Target } from '../../providers/types.js';
-import { installedAgents } from '../../hub/installed.js';
 import { advisorSetup, requireValid } from '../setup.js';
 import { fitAdvisorResult } from './fit.js';
 import { callsLeft, extend, newSession, type Session } from './session.js';

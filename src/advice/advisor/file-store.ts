@@ -5,9 +5,9 @@ import { DURATIONS } from '../../common/durations.js';
 import { HubError, messageOf } from '../../common/errors.js';
 import { readJson, writePrivateFile } from '../../common/files.js';
 import { asObject } from '../../common/json.js';
+import type { CallContext } from '../../hub/hub.js';
 import { takeFileLock } from '../../policy/file-lock.js';
 import { cancelled } from '../../providers/cancelled.js';
-import type { CallContext } from '../../hub/hub.js';
 import { Session, type SessionStore } from './session.js';
 
 /** Sessions as private files, shared by every hub that has this folder. */

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { AdvisorSettings } from '../../config/advisor-settings.js';
-import { cancelled } from '../../providers/cancelled.js';
 import type { CallContext, Hub } from '../../hub/hub.js';
+import { cancelled } from '../../providers/cancelled.js';
 import { fileStore } from './file-store.js';
 import type { Session, SessionStore } from './session.js';
 

@@ -1,10 +1,10 @@
-import { loadApiProvider } from '../../providers/loaders.js';
 import { head } from '../../common/text.js';
 import type { TokenUsage } from '../../common/usage.js';
 import { DEFAULT_EMBED_MODEL, PANEL_SETTINGS } from '../../config/panel-settings.js';
-import type { AskContext } from '../../providers/ask.js';
-import type { ApiTarget, Target } from '../../providers/types.js';
 import type { Hub } from '../../hub/hub.js';
+import type { AskContext } from '../../providers/ask.js';
+import { loadApiProvider } from '../../providers/loaders.js';
+import type { ApiTarget, Target } from '../../providers/types.js';
 import { embeddingTarget, type PanelSetup } from '../setup.js';
 import type { Opinion } from './opinion.js';
 

@@ -1,9 +1,9 @@
 import { PANEL_SETTINGS } from '../../config/panel-settings.js';
+import { installedAgents } from '../../hub/installed.js';
 import { describeFailure, offeredModels } from '../../providers/api.js';
 import type { AskContext } from '../../providers/ask.js';
 import { agentTarget } from '../../providers/targets.js';
 import type { ApiTarget, Target } from '../../providers/types.js';
-import { installedAgents } from '../../hub/installed.js';
 import { PANEL_CHOICE, panelSetup, requireValid } from '../setup.js';
 import { embedderFor } from './disagreement.js';
 

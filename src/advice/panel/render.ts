@@ -1,9 +1,9 @@
 import { formatCost, totalTokens } from '../../common/format.js';
 import { oneLine, plural } from '../../common/text.js';
 import { sumUsage } from '../../common/usage.js';
+import type { Hub } from '../../hub/hub.js';
 import type { Redact } from '../../policy/redact.js';
 import type { Answer } from '../../providers/types.js';
-import type { Hub } from '../../hub/hub.js';
 import { cutMiddle, fairShare } from '../cut.js';
 import { cutNotice, keepAnswer } from '../keep-answer.js';
 import type { Disagreement } from './disagreement.js';

@@ -7,8 +7,8 @@ import { expandHome } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { createClaudeParser } from '../../parsers/claude.js';
 import { mayHaveShell, promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
-import { deniedReadTest, readRestrictions, readSettings } from './restrictions.js';
 import { askCli, askCliOnce, tooOld } from '../cli.js';
+import { deniedReadTest, readRestrictions, readSettings } from './restrictions.js';
 
 const READ_TOOLS = ['Read', 'Grep', 'Glob'];
 /** Tools that Claude Code may add to those it was given, and that touch no file. */

@@ -1,10 +1,10 @@
 import { UUID, type Agent, type Driver } from '../../agents/agent.js';
 import { HubError } from '../../common/errors.js';
 import { MIN_TIMEOUT_SECONDS } from '../../config/agent-settings.js';
+import type { CallContext, Hub } from '../../hub/hub.js';
 import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { assertNotNested } from '../../policy/recursion.js';
 import { assertWriteAllowed } from '../../policy/write-gate.js';
-import type { CallContext, Hub } from '../../hub/hub.js';
 import { recallSession, type KnownSession } from '../../records/sessions.js';
 import type { RunRequest } from '../request.js';
 

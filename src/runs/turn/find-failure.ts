@@ -6,8 +6,8 @@ import { failureCodeOf } from '../../parsers/failure.js';
 import type { Redact } from '../../policy/redact.js';
 import { SANDBOX_FIX } from '../../process/sandbox/choose.js';
 import { cliFailure } from './cli-failure.js';
-import type { Ending } from './follow-agent.js';
 import type { EventTotals } from './event-totals.js';
+import type { Ending } from './follow-agent.js';
 
 const STDERR_CHARS = 2000;
 const REJECTED_FLAG = /unexpected argument|unknown (?:option|argument|configuration field)/i;

@@ -7,8 +7,8 @@ import type { AgentEvent, Parser } from '../../parsers/events.js';
 import { MAX_LINE_BYTES } from '../../process/lines.js';
 import { supervise, type Exit } from '../../process/supervise.js';
 import type { CommandLine } from './command-line.js';
-import { StopTimers } from './stop-timers.js';
 import type { EventTotals } from './event-totals.js';
+import { StopTimers } from './stop-timers.js';
 
 /** A CLI that failed later than this has done its own retrying. */
 const QUICK_FAILURE_MS = 15_000;

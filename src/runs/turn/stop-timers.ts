@@ -1,5 +1,5 @@
-import { DURATIONS } from '../../common/durations.js';
 import { setAwakeTimer, type AwakeTimer } from '../../common/awake-time.js';
+import { DURATIONS } from '../../common/durations.js';
 import { HubError } from '../../common/errors.js';
 import type { AgentEvent, RetryNotice } from '../../parsers/events.js';
 import { cliFailure } from './cli-failure.js';

@@ -1,22 +1,22 @@
 import { mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { HubError, messageOf } from '../../common/errors.js';
-import { remedy } from '../../common/remedy.js';
 import { pathsBelow } from '../../common/paths.js';
+import { remedy } from '../../common/remedy.js';
 import { retryWhileDiskIsFull } from '../../common/retry.js';
 import { isLinkedWorktree, locateRepository } from '../../git/locate.js';
+import { realStateDir } from '../../hub/hub.js';
 import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { lockDirectory } from '../../policy/write-lock.js';
 import { lockCheckout, recoverJournals } from '../../workspaces/apply/recover.js';
-import { watchExecutedLater } from '../../workspaces/executed-later/scan.js';
 import { authorizeRepository } from '../../workspaces/authorize-repository.js';
-import { realStateDir } from '../../hub/hub.js';
+import { watchExecutedLater } from '../../workspaces/executed-later/scan.js';
+import { watchForChanges, type Changes } from '../../workspaces/watch-changes.js';
 import { collectWork, workingDirectory } from '../../workspaces/worktrees/collect.js';
 import { createWorktree, removeWorktree } from '../../workspaces/worktrees/lifecycle.js';
 import { prepareForFollowUp } from '../../workspaces/worktrees/patch.js';
 import { readWorktree, saveWorktree, worktreePaths, type Worktree } from '../../workspaces/worktrees/store.js';
 import type { Run, Turn } from './state.js';
-import { watchForChanges, type Changes } from '../../workspaces/watch-changes.js';
 
 /** Where a run works: the caller's directory, a worktree, or an empty directory. */
 export interface Workspace {

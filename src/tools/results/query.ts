@@ -1,12 +1,12 @@
 import { mapInBatches } from '../../common/batches.js';
 import { toErrorInfo } from '../../common/errors.js';
 import { asObject } from '../../common/json.js';
-import { redactDeep } from '../../policy/redact.js';
-import { fitResult } from './fit-result.js';
 import type { CallContext, Hub } from '../../hub/hub.js';
-import { recentRuns, waitForRun } from '../../workflows/history/lookup.js';
+import { redactDeep } from '../../policy/redact.js';
 import { pruneSoon } from '../../runs/prune.js';
+import { recentRuns, waitForRun } from '../../workflows/history/lookup.js';
 import { overviewOf, stateOf } from '../../workflows/history/views.js';
+import { fitResult } from './fit-result.js';
 import { pageOf, partOf, type Part } from './parts.js';
 import { toResult } from './to-result.js';
 

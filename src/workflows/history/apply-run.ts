@@ -4,10 +4,12 @@ import { HubError } from '../../common/errors.js';
 import { isInside, realPath } from '../../common/paths.js';
 import { namesTerm, remedy, type Remedy } from '../../common/remedy.js';
 import type { DiffSummary } from '../../git/tree-diff.js';
+import { realStateDir, type Hub } from '../../hub/hub.js';
 import { authorizeDirectory } from '../../policy/allowlist.js';
 import { assertWriteAllowed } from '../../policy/write-gate.js';
 import { lockDirectory } from '../../policy/write-lock.js';
 import { removePath } from '../../process/cleanup.js';
+import { isActive, newRunId, readPatch } from '../../records/store.js';
 import { changeCheckout } from '../../workspaces/apply/change-checkout.js';
 import { Contents } from '../../workspaces/apply/contents.js';
 import { readReceipt, receiptPaths, type Receipt } from '../../workspaces/apply/receipt.js';
@@ -15,13 +17,11 @@ import { lockCheckout, recoverJournals } from '../../workspaces/apply/recover.js
 import { rolledBackError } from '../../workspaces/apply/transaction.js';
 import { executedLaterWarnings } from '../../workspaces/executed-later/names.js';
 import { executedLaterAmong } from '../../workspaces/executed-later/scan.js';
-import { realStateDir, type Hub } from '../../hub/hub.js';
-import { findRun } from './lookup.js';
-import { isActive, newRunId, readPatch } from '../../records/store.js';
 import { removeWorktree, worktreeFiles } from '../../workspaces/worktrees/lifecycle.js';
 import { makeReceipt } from '../../workspaces/worktrees/make-receipt.js';
 import { followUpWarnings } from '../../workspaces/worktrees/pending.js';
 import { readWorktree, worktreePaths, type Worktree } from '../../workspaces/worktrees/store.js';
+import { findRun } from './lookup.js';
 
 export type ApplyAction = 'apply' | 'discard' | 'undo';
 

@@ -1,12 +1,12 @@
 import { DURATIONS } from '../../common/durations.js';
 import { HubError, messageOf, toFailure } from '../../common/errors.js';
 import { writePrivateFile } from '../../common/files.js';
-import { livenessOf } from '../../process/liveness.js';
 import type { Hub } from '../../hub/hub.js';
+import { livenessOf } from '../../process/liveness.js';
 import type { RunStatus } from '../../records/schemas.js';
+import { isActive, runFile } from '../../records/store.js';
 import { findRun, waitForRun } from './lookup.js';
 import { endAbandonedRun } from './recover.js';
-import { isActive, runFile } from '../../records/store.js';
 
 const UNVERIFIED_NOTE =
   'Its process did not respond, and the hub cannot tell whether it still runs. If it does, it stops when it sees the request. Any lock of its stays until then.';

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HubError } from '../../common/errors.js';
-import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import type { Hub } from '../../hub/hub.js';
+import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
+import { allRunIds, isActive, readRecord } from '../../records/store.js';
 import type { RunRecord } from '../../records/types.js';
 import { withTrueStatus } from './recover.js';
-import { allRunIds, isActive, readRecord } from '../../records/store.js';
 
 const POLL_MS = 100;
 

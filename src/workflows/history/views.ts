@@ -1,10 +1,10 @@
 import { messageOf } from '../../common/errors.js';
-import { REDACTION_WARNING } from '../../policy/redact.js';
 import type { Hub } from '../../hub/hub.js';
-import type { RunRecord } from '../../records/types.js';
-import { isPatchPending, pendingDiff } from '../../workspaces/worktrees/pending.js';
+import { REDACTION_WARNING } from '../../policy/redact.js';
 import { readJournalText } from '../../records/journal.js';
 import { isActive, readPatch, runFile } from '../../records/store.js';
+import type { RunRecord } from '../../records/types.js';
+import { isPatchPending, pendingDiff } from '../../workspaces/worktrees/pending.js';
 import type { Outcome } from '../registry.js';
 import { outcomeOf } from './recover.js';
 
