@@ -10,6 +10,7 @@ import { livenessOf } from '../process/liveness.js';
 import { sessionsFolder } from '../records/sessions.js';
 import { allRunIds, isActive, newRunId, readRecord, runFolder } from '../records/store.js';
 import { receiptPaths } from '../workspaces/apply/receipt.js';
+import { pruneThrowawayCopies } from '../workspaces/copies/throwaway.js';
 import { removeWorktree } from '../workspaces/worktrees/lifecycle.js';
 import { isPatchNeeded } from '../workspaces/worktrees/pending.js';
 
@@ -39,6 +40,8 @@ export async function prune(hub: Hub, cutoff: number): Promise<void> {
     removePath(runFolder(stateDir, runId));
     await yieldToEventLoop();
   }
+
+  pruneThrowawayCopies(stateDir, cutoff);
 
   const sessions = sessionsFolder(stateDir);
   for (const name of listDirectory(sessions)) {

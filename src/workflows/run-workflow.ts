@@ -34,8 +34,9 @@ export async function perform(
   }
 }
 
-export function unfinished({ redact }: Hub, thrown: unknown, runId?: string): UnfinishedOutcome {
+export function unfinished({ redact, log }: Hub, thrown: unknown, runId?: string): UnfinishedOutcome {
   const failure = redactDeep(redact, toFailure(thrown));
+  if (failure.code === 'internal_error' && thrown instanceof Error) log(`A call crashed: ${thrown.stack ?? ''}`);
   return { kind: 'unfinished', runId, status: statusAfter(failure), failure };
 }
 

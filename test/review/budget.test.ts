@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { DIFF_BUDGET_CHARS } from '../../src/workflows/review/change/budget.js';
-import { holdsSecrets } from '../../src/workflows/review/change/file-kinds.js';
+import { holdsSecrets } from '../../src/common/secret-files.js';
 import { createWorkbench } from '../support/workbench.js';
 import { commitAll, inspect } from './inspect.js';
 

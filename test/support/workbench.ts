@@ -10,7 +10,7 @@ import type { Env } from '../../src/config/setting.js';
 import { entryPath } from '../../src/package.js';
 import { treeHash } from '../../scripts/support/tree-hash.js';
 
-export type { Script, Step, Turn } from '../../src/selftest/script.js';
+export type { ModelRequest, Script, Step } from '../../src/selftest/script.js';
 export { REAL_CLIS_BIN, treeHash };
 
 export type Workbench = Awaited<ReturnType<typeof createWorkbench>>;

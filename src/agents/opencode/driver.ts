@@ -19,7 +19,7 @@ import { choseHostedProvider, hasProvider, HOSTED_PROVIDER } from './login.js';
 import { chooseModel } from './model.js';
 import { guardPolicy, permissionRules } from './permissions.js';
 import { findPersona, hasAgentFile, type Persona } from './persona.js';
-import { readProjectConfig, unloadedWarnings } from './project-config.js';
+import { readProjectSources, unloadedWarnings } from './project-config.js';
 import { providerLimits } from './providers.js';
 import { readServedConfig } from './served-config.js';
 import { readUserConfig, writeConfigCopy, type ConfigSource, type UserConfig } from './user-config.js';
@@ -79,7 +79,7 @@ async function readTaskConfig(task: Task, installed: Cli): Promise<TaskConfig> {
   const served = await readServedConfig(installed);
   const cli = { ...installed, env: { ...installed.env, ...served.env } };
   const user = readUserConfig(cli.env, served.sources);
-  const project = readProjectConfig(projectOf(task));
+  const project = readProjectSources(projectOf(task));
   const sources = [...user.sources, ...project];
   const own = ownLaunchDirectory(cli.stateDir, task.tempDir);
   const persona = task.persona ? await findPersona(task.persona, task, cli, user, own) : {};

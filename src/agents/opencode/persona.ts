@@ -9,7 +9,7 @@ import type { Cli, Task } from '../agent.js';
 import { askCli } from '../cli.js';
 import { projectOf } from '../project.js';
 import { projectFolders } from './instructions.js';
-import { readProjectConfig } from './project-config.js';
+import { readProjectSources } from './project-config.js';
 import { writeConfigCopy, type UserConfig } from './user-config.js';
 import type { Rule } from './user-rules.js';
 
@@ -29,7 +29,7 @@ export async function findPersona(name: string, task: Task, cli: Cli, user: User
       .filter((file) => isInsideAny(task.roots, file));
 
   // Taken as plain text: OpenCode would expand a {file:…} or {env:…} that the project put there.
-  const declared = readProjectConfig(projectOf(task))
+  const declared = readProjectSources(projectOf(task))
     .filter((source) => isInsideAny(task.roots, realPath(source.name) ?? source.name))
     .map(({ values }) => asObject(values.agent)[name])
     .findLast(isObject);

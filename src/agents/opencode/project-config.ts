@@ -9,7 +9,7 @@ import { CONFIG_FILES, type ConfigSource } from './user-config.js';
 const STRING_OR_REFERENCE = /"(?:[^"\\\n]|\\.)*"?|\{(?:env|file):[^{}\n]*\}/g;
 
 /** The config files that OpenCode would load in the user's own directory. Only what narrows a run is taken from them. */
-export function readProjectConfig({ directory, folders }: Project): ConfigSource[] {
+export function readProjectSources({ directory, folders }: Project): ConfigSource[] {
   const searched = locateRepository(directory) ? folders : ancestors(directory).reverse();
   // ~/.opencode is the user's own.
   const places = searched.flatMap((at) => (at === realPath(homedir()) ? [at] : [at, join(at, '.opencode')]));

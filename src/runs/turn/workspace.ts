@@ -126,7 +126,12 @@ async function inWorktree(
     async prepare() {
       recorder.update({ worktreeId: id });
       if (!earlier) run.report('preparing a worktree');
-      worktree = earlier ? await reopenWorktree(run, id) : await createWorktree(hub, repository, cwd, id);
+      if (earlier) worktree = await reopenWorktree(run, id);
+      else {
+        const { warnings, ...created } = await createWorktree(hub, repository, cwd, id);
+        facts.warnings.push(...warnings);
+        worktree = created;
+      }
       saveWorktree(stateDir, { ...worktree, lastRunId: facts.runId });
       facts.worktree = paths.tree;
       findExecutedLater = await watchExecutedLater({ cwd: inside, stateDir }, { env: hub.env, signal });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { NAME } from '../../../src/package.js';
 import { namedEvent } from '../../../src/selftest/apis/model-api.js';
-import { createWorkbench, type Step, type Turn, type Workbench } from '../../support/workbench.js';
+import { createWorkbench, type Step, type ModelRequest, type Workbench } from '../../support/workbench.js';
 
 const ANSWER = 'Scripted answer of the inner agent.';
 /** The host must get the hub's settings from what setup wrote. */
@@ -14,7 +14,7 @@ async function prepare(host: string, steps: (run: { prompt: string; cwd: string 
   const bench = await createWorkbench();
   expect((await bench.cli(['setup', host, '--root', '.'])).exitCode).toBe(0);
   const script = [...steps({ prompt: 'INNER', cwd: bench.repo }), { text: 'Done.' }];
-  const isInner = ({ prompt }: Turn) => prompt.includes('INNER');
+  const isInner = ({ prompt }: ModelRequest) => prompt.includes('INNER');
   const hostTurns = () => bench.model.turns.filter((turn) => !isInner(turn));
   bench.model.play((turn) => (isInner(turn) ? { text: ANSWER } : script[hostTurns().length - 1]!));
   return { bench, hostTurns, innerTurns: () => bench.model.turns.filter(isInner) };

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
+import { holdsSecrets } from '../../../common/secret-files.js';
 import { findFiltered, readCleanFilters } from '../../../git/filter-attribute.js';
 import { splitNul, type Git } from '../../../git/run-git.js';
 import { findBlobs, type Blob } from './blobs.js';
-import { holdsSecrets } from './file-kinds.js';
 
 export const SUBMODULE_MODE = '160000';
 

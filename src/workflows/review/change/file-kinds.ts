@@ -1,25 +1,9 @@
-const SECRET_FILES = [
-  /(?:^|\/)\.env(?:[._-][^/]*|rc)?$|\.env$/,
-  /\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfvars\.json|tfstate|tfstate\.backup)$/,
-  /(?:^|\/)id_(?:rsa|dsa|ecdsa|ed25519)(?:_[^/.]*)?$/,
-  /(?:^|\/)(?:\.(?:npmrc|pypirc|netrc|pgpass|htpasswd|git-credentials|dev\.vars|dockercfg)|_netrc|kubeconfig)$/,
-  /(?:^|\/)\.?(?:secrets?|credentials?)(?:\.(?:json|ya?ml|toml|ini|txt|properties))?$/,
-  /(?:^|\/)(?:service[-_]?account|client_secret)[^/]*\.json$/,
-  /(?:^|\/)\.(?:docker\/config\.json|kube\/config)$/,
-];
-const TEMPLATE = /[._-](?:example|sample|template|dist)(?:\.env)?$/;
-
 const GENERATED_FILES = [
   /(?:^|\/)(?:dist|build|out|target|vendor|node_modules|coverage|generated|__generated__|__snapshots__|\.next)\//,
   /(?:^|\/)(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$/,
   /\.(?:lock|lockfile|map|snap|svg|min\.js|min\.css|pb\.go|g\.dart)$|_pb2\.py$|[._]generated\.[^/]*$/,
 ];
 const PROSE_OR_DATA = /\.(?:md|mdx|rst|txt|log|csv|tsv|jsonl|ndjson|po)$/;
-
-export function holdsSecrets(file: string): boolean {
-  const name = file.toLowerCase();
-  return !TEMPLATE.test(name) && SECRET_FILES.some((pattern) => pattern.test(name));
-}
 
 export const GENERATED_TIER = 2;
 

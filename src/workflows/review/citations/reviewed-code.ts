@@ -1,7 +1,7 @@
+import { holdsSecrets } from '../../../common/secret-files.js';
 import type { Redact } from '../../../policy/redact.js';
 import { withinReadBudget, findBlobs, readBlobs, type Blob } from '../change/blobs.js';
 import { filteredNames, sidesOf, SUBMODULE_MODE, type Withheld } from '../change/changed-files.js';
-import { holdsSecrets } from '../change/file-kinds.js';
 import type { Change } from '../change/with-change.js';
 import { redactLines } from '../redact-lines.js';
 import type { CitedFile, ReviewedCode } from './check.js';
