@@ -6,7 +6,7 @@ const QUICK = [
   'test/{common,parsers,policy,providers,workflows}/**/*.test.ts',
   'test/advice/setup.test.ts',
   'test/cli/setup/edits.test.ts',
-  'test/config/{user,project}-config.test.ts',
+  'test/config/{user-config,project-config,keep-days}.test.ts',
   'test/demo/{audit,verification}.test.ts',
   'test/review/{answer,change,citations,locate-quote,markdown-text,merge}.test.ts',
   'test/runs/stop-timers.test.ts',

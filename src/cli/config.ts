@@ -1,3 +1,5 @@
+import { isAbsolute } from 'node:path';
+import { expandHome } from '../common/paths.js';
 import type { ProjectKey } from '../config/project-config.js';
 import { CONFIG_FILE, readSetting, readSettings, type Env, type Source } from '../config/setting.js';
 import { configProblems, mergeProblems } from '../hub/config-problems.js';
@@ -45,6 +47,7 @@ export const command = defineCommand({
       warnings: [
         ...inFile.filter(({ kind }) => kind === 'ignored').map(({ message }) => message),
         ...(project?.file?.config.warnings ?? []),
+        ...hub.settings.allowedRoots.flatMap(relativeRootWarning),
       ],
     });
 
@@ -59,6 +62,12 @@ export const command = defineCommand({
     return result.ok ? 0 : 1;
   },
 });
+
+function relativeRootWarning(root: string): string[] {
+  return isAbsolute(expandHome(root))
+    ? []
+    : [`The root ${JSON.stringify(root)} is not absolute, so it allows nothing.`];
+}
 
 function settingRows(env: Env): Row[] {
   return ALL_SETTINGS.map((setting) => {

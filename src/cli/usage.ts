@@ -58,16 +58,19 @@ function render({ total, byAgent, byModel, byDay }: UsageReport): string {
     ),
     row('Total', total),
   ]);
-  if (total.callsWithoutCost === 0) return tables;
-  return `${tables}\n\n${plural(total.callsWithoutCost, 'call')} reported no cost. A cost with + leaves such calls out.`;
+  const { callsWithoutCost, callsWithoutTokens } = total;
+  if (callsWithoutCost === 0) return tables;
+  const noTokens = callsWithoutTokens ? ` ${plural(callsWithoutTokens, 'call')} reported no tokens either.` : '';
+  return `${tables}\n\n${plural(callsWithoutCost, 'call')} reported no cost. A cost with + leaves such calls out.${noTokens}`;
 }
 
 function row(name: string, total: UsageTotal): string[] {
-  const counts = [total.calls, total.inputTokens, total.cachedInputTokens, total.outputTokens];
+  const counts = [total.inputTokens, total.cachedInputTokens, total.outputTokens];
   const partial = total.costUsd !== undefined && total.callsWithoutCost > 0 ? '+' : '';
   return [
     oneLine(plain(name), 60),
-    ...counts.map((count) => count.toLocaleString('en-US')),
+    total.calls.toLocaleString('en-US'),
+    ...counts.map((count) => (total.callsWithoutTokens === total.calls ? 'unknown' : count.toLocaleString('en-US'))),
     formatCost(total.costUsd) + partial,
   ];
 }

@@ -31,7 +31,7 @@ export const ERROR_CODES = {
   model_unreachable: ['network', "Check the network, the proxy and the provider's base URL."],
   session_not_found: [
     'input',
-    remedy`Pass a sessionId that this agent returned, or leave ${'session'} out to start afresh.`,
+    remedy`Pass a session id that this agent returned, or leave ${'session'} out to start afresh.`,
   ],
   timeout: ['other', remedy`Continue with ${'session'}, raise ${'timeout'}, or use ${'background'}.`],
   stalled: [
@@ -46,7 +46,7 @@ export const ERROR_CODES = {
   run_not_found: ['input', remedy`${'listRuns'} to list the runs that this hub can see.`],
   not_a_git_repo: ['input', 'Use a directory inside a git repository.'],
   git_failed: ['other', "Read git's message, and check that `git status` works in that directory."],
-  nothing_to_review: ['input', 'Make a change first, or choose another scope.'],
+  nothing_to_review: ['input', remedy`Make a change first, or choose another ${'scope'}.`],
   patch_conflict: [
     'input',
     'Nothing was changed and the patch is kept. Undo the clashing edits, or merge the diff by hand.',

@@ -10,6 +10,9 @@ const WEEK_SECONDS = 604_800;
 
 const folders = envPaths('local-agent-hub', { suffix: '' });
 
+/** Stands in for a number of days that is not known, since the user may have wanted far more than the default. */
+export const KEEP_ALL_DAYS = 36_500;
+
 export const AGENT_SETTINGS = {
   allowedRoots: setting<string[]>({
     name: 'AGENT_ALLOWED_ROOTS',
@@ -108,7 +111,8 @@ export const AGENT_SETTINGS = {
     name: 'AGENT_KEEP_DAYS',
     parse: integer(1),
     default: 14,
-    help: 'How long run records stay. An unapplied patch is never pruned.',
+    afterBadValue: KEEP_ALL_DAYS,
+    help: 'How long run records stay. An unapplied patch is never pruned, and nothing is while this value is bad or your config file cannot be read.',
   }),
   toolsets: setting<Toolset[]>({
     name: 'AGENT_TOOLSETS',

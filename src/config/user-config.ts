@@ -1,3 +1,4 @@
+import { lstatSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { HubError, messageOf } from '../common/errors.js';
@@ -26,6 +27,8 @@ function readConfigFile(env: Env): ConfigFile {
     file.path = named ? namedPath(named) : defaultPath(env, homeOf(env));
     const text = file.path && readConfigText(file.path, { followLink: true });
     if (file.path === undefined || text === undefined) {
+      if (file.path && lstatSync(file.path, { throwIfNoEntry: false }))
+        throw new Error(`${file.path} is a link to nothing.`);
       if (!named) return file;
       throw new HubError(
         'invalid_setting',

@@ -2,7 +2,7 @@ import { buildAgentTable, type AgentTable } from '../agents/table.js';
 import type { HubError } from '../common/errors.js';
 import { realPath } from '../common/paths.js';
 import { printable } from '../common/text.js';
-import { AGENT_SETTINGS, type AgentSettings } from '../config/agent-settings.js';
+import { AGENT_SETTINGS, KEEP_ALL_DAYS, type AgentSettings } from '../config/agent-settings.js';
 import { CONFIG_FILE, readSettings, type Env, type SettingProblem } from '../config/setting.js';
 import { withConfigFile } from '../config/user-config.js';
 import { NAME } from '../package.js';
@@ -43,13 +43,14 @@ export function createHub(variables: Env, overrides: Partial<AgentSettings> = {}
   const env = withConfigFile(variables);
   const { values, problems } = readSettings(AGENT_SETTINGS, env);
   const allowedRoots = [values.projectRoot ?? [], values.allowedRoots].flat();
-  const settings = { ...values, allowedRoots, ...overrides };
+  const refusal = env[CONFIG_FILE]?.refusal;
+  const settings = { ...values, allowedRoots, ...(refusal && { keepDays: KEEP_ALL_DAYS }), ...overrides };
   const redact = createRedactor(env);
   return {
     env,
     settings,
     problems: mergeProblems(problems, configProblems(env)),
-    refusal: env[CONFIG_FILE]?.refusal,
+    refusal,
     agents: buildAgentTable(env),
     redact,
     slots: new ForegroundSlots(settings.maxConcurrency),

@@ -115,6 +115,11 @@ export class Recorder {
     this.#parent?.appendEvent(entry);
   }
 
+  /** Saves the request anew, once more secrets are known than when it was first saved. */
+  replaceRequest(redacted: object): void {
+    this.#writer.write('request', JSON.stringify(redacted));
+  }
+
   /** `step` must be redacted. */
   appendStep(step: object): void {
     this.#writer.append('steps', step);

@@ -119,6 +119,7 @@ class WorkflowRun {
     return {
       runId,
       saveStep: (step) => recorder.appendStep(step),
+      redactRequest: (redact) => recorder.replaceRequest(redactDeep(redact, this.#request)),
       context: {
         signal: this.#stop.signal,
         parentId: runId,

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import type { ErrorInfo, Failure } from '../common/errors.js';
 import type { CallContext, Hub } from '../hub/hub.js';
+import type { Redact } from '../policy/redact.js';
 import type { MemberRun, WorkflowOutcome } from '../records/outcomes.js';
 
 /** Work that the hub does with several runs. Its row in the registry gives it jobs, records, `show` and `report`. */
@@ -37,6 +38,8 @@ export interface OpenWorkflow {
   context: CallContext;
   /** Journals a finished step, which must be redacted. */
   saveStep: (step: object) => void;
+  /** Takes secrets that the work has found out of the stored request. */
+  redactRequest: (redact: Redact) => void;
 }
 
 /** What is left of a workflow that did not reach its end. */

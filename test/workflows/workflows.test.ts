@@ -1,12 +1,14 @@
 import { appendFileSync, cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { DURATIONS, type Durations } from '../../src/common/durations.js';
+import { HubError } from '../../src/common/errors.js';
 import type { Hub } from '../../src/hub/hub.js';
 import { readEvents } from '../../src/records/journal.js';
 import { readLedger } from '../../src/records/spend/ledger.js';
 import { reportUsage } from '../../src/records/spend/report.js';
-import { allRunIds, readRecord, runFile, runFolder } from '../../src/records/store.js';
+import { allRunIds, readRecord, readRequest, runFile, runFolder } from '../../src/records/store.js';
 import { loadPage } from '../../src/report/load-page.js';
 import { toResult } from '../../src/tools/results/to-result.js';
 import { compare } from '../../src/workflows/compare/workflow.js';
@@ -160,6 +162,27 @@ describe('a review', () => {
   });
 });
 
+test('a secret that a review comes to know is in neither its request nor what is rebuilt from its steps', async () => {
+  const [inDiff, inCitedFile] = ['Zq8vN2xLw7Rt5Kp3', 'Yt7uM4cQe9Hs2Vb6'];
+  const review = (detail: string, file: string) =>
+    JSON.stringify({ verdict: 'approve', summary: 'S', findings: [{ ...FINDING, file, quote: 'password', detail }] });
+  const { hub, call, cwd, stateDir } = memoryHub(
+    { repeats: answers(review(`It uses ${inCitedFile}`, 'sum.js')), cites: answers(review('Clear text', 'db.js')) },
+    { AGENT_MAX_CONCURRENCY: '1' },
+  );
+  writeFileSync(join(cwd, 'db.js'), `var password = "${inCitedFile}";\n`);
+  writeFileSync(join(cwd, 'sum.js'), `var password = "${inDiff}";\n`);
+  const { runId, reviewers } = await call('review', { paths: ['sum.js'], focus: `Is ${inDiff} safe?` });
+  // The control: a run by itself cannot know that this word is a secret.
+  expect((await stored(hub, reviewers[0].runId)).finalMessage).toContain(inCitedFile);
+
+  expect(readRequest(stateDir, runId).focus).toBe('Is [REDACTED] safe?');
+  rmSync(runFile(stateDir, runId, 'result'));
+  const rebuilt = await stored(hub, runId);
+  expect(rebuilt.results[0].result.finalMessage).toContain('It uses [REDACTED]');
+  expect(JSON.stringify(rebuilt)).not.toContain(inCitedFile);
+});
+
 describe("a workflow's deadline", () => {
   /** Gives the comparison a limit of `limitMs`, whatever its members' limits are. */
   function limitComparison(limitMs: number, { thenHang = false } = {}) {
@@ -184,6 +207,17 @@ describe("a workflow's deadline", () => {
       error: { code: 'timeout' },
       results: [{ exitStatus: { timedOut: true } }],
     });
+  });
+
+  test('gives a member that was still retrying the kind of that failure', async () => {
+    const deadline = new AbortController();
+    const limited: Script = function* () {
+      yield { type: 'retry', message: 'Too many requests', code: 'rate_limited' };
+      deadline.abort(new HubError('timeout', 'Out of time.'));
+    };
+    const request = { agent: 'limited', prompt: 'Why?', mode: 'read_only' };
+    const { error } = await memoryHub({ limited }).call('run', request, { signal: deadline.signal });
+    expect(error).toMatchObject({ code: 'timeout', kind: 'rate' });
   });
 
   test("ends the call although a step of the hub's own hangs", async () => {

@@ -6,6 +6,8 @@ export interface UsageTotal extends TokenUsage {
   calls: number;
   /** Calls that reported no cost. `costUsd` covers only the others. */
   callsWithoutCost: number;
+  /** Calls that reported no tokens, if there are any: a CLI that is stopped may never say what it used. */
+  callsWithoutTokens?: number;
 }
 
 export interface UsageReport {
@@ -76,5 +78,6 @@ function totalOf(all: Spending[]): UsageTotal {
     calls: all.length,
     ...sumUsage(all.flatMap(({ usage }) => usage ?? [])),
     callsWithoutCost: all.filter(({ usage }) => usage?.costUsd === undefined).length,
+    callsWithoutTokens: all.filter(({ usage }) => !usage).length || undefined,
   };
 }

@@ -5,7 +5,7 @@ import type { FailureCode } from '../../parsers/events.js';
 import { failureCodeOf } from '../../parsers/failure.js';
 import type { Redact } from '../../policy/redact.js';
 import { SANDBOX_FIX } from '../../process/sandbox/choose.js';
-import { cliFailure } from './cli-failure.js';
+import { cliFailure, withRetryCause } from './cli-failure.js';
 import type { EventTotals } from './event-totals.js';
 import type { Ending } from './follow-agent.js';
 
@@ -48,7 +48,7 @@ export async function findFailure({
   if (ending.stoppedBy !== undefined) {
     return hasCode(ending.stoppedBy, 'not_logged_in')
       ? named('not_logged_in', ending.stoppedBy.message, cli)
-      : ending.stoppedBy;
+      : withRetryCause(ending.stoppedBy, totals.lastRetry);
   }
 
   const stderr = redact(totals.stderr).trim().slice(-STDERR_CHARS);

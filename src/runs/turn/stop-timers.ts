@@ -60,8 +60,11 @@ export class StopTimers {
     const failingMs = performance.now() - (this.#firstRetryAt ??= performance.now());
     if (code !== undefined && failingMs > OUTAGE_MS[code]) this.#stop(cliFailure(code, message));
     else if (typeof wait === 'number' && (code === 'rate_limited' ? failingMs : 0) + wait > DURATIONS.retryWait) {
+      // A shorter wait may be the CLI's own backoff, which says nothing of the provider's limit.
       this.#stop(
-        cliFailure('rate_limited', `${message} The provider asks for a wait of ${Math.round(wait / 1000)} s.`, wait),
+        wait > DURATIONS.retryWait
+          ? cliFailure('rate_limited', `${message} The provider asks for a wait of ${Math.round(wait / 1000)} s.`, wait)
+          : cliFailure('rate_limited', message),
       );
     } else if (wait === 'unannounced') {
       this.#schedule(

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DURATIONS } from '../../common/durations.js';
 import { HubError, toFailure, type Failure } from '../../common/errors.js';
 import { writePrivateFile } from '../../common/files.js';
+import { namesTerm } from '../../common/remedy.js';
 import type { Hub } from '../../hub/hub.js';
 import { cleanUp } from '../../process/cleanup.js';
 import { watchHeartbeat } from '../../process/heartbeat.js';
@@ -22,8 +23,14 @@ import { readOutcome } from './read-outcome.js';
 const POLL_MS = 100;
 const INTERRUPTED = toFailure(new HubError('interrupted', 'The process that ran this died before the run ended.'));
 const LOST = toFailure(
-  new HubError('storage_failed', 'The result of this run was not saved. This is what its events hold.'),
+  new HubError(
+    'storage_failed',
+    'The stored result is missing or damaged. This is what its journals hold.',
+    'Run it again only if something that you need is missing here, and check that AGENT_STATE_DIR has free space.',
+  ),
 );
+/** A workflow has no session to continue. */
+const START_AGAIN = ['Start it again, with only the members that did not finish.'];
 const UNVERIFIED = 'It is overdue, and the hub cannot tell whether its process still runs. agent_cancel ends it.';
 
 /** The record as it truly stands: a run whose owner is dead or frozen is ended here, with all that it had said. */
@@ -93,7 +100,8 @@ export async function rebuildOutcome(hub: Hub, record: RunRecord, failure: Failu
   const { runId, cwd, memberIds = [] } = record;
   const records = memberIds.flatMap((id) => readRecord(stateDir, id) ?? []);
   const members = (await Promise.all(records.map((member) => endMember(hub, member, failure)))).flat();
-  const ending = { runId, status: statusAfter(failure), cwd, failure, members };
+  const remedy = namesTerm(failure.remedy) ? START_AGAIN : failure.remedy;
+  const ending = { runId, status: statusAfter(failure), cwd, failure: { ...failure, remedy }, members };
   const remains: Remains = {
     ...ending,
     cwd: cwd ?? '',

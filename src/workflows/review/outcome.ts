@@ -74,13 +74,17 @@ export function countBySeverity({ findings }: ReviewOutcome): Record<Severity, n
 }
 
 /** Redacts field by field. The names of files that git knows stay, whatever they look like. */
-export function redactStep(redact: Redact, raw: ReviewerStep): ReviewerStep {
+export function redactStep(redact: Redact, { answers, ...raw }: ReviewerStep): ReviewerStep {
   const step = redactDeep(redact, raw);
   for (const [index, { file, citation }] of raw.findings.entries()) {
     const finding = step.findings[index];
     if (finding && citation !== 'not_found') finding.file = file;
   }
-  return { ...step, warnings: [...new Set([...step.warnings, ...redactionWarnings(raw, step)])] };
+  return {
+    ...step,
+    answers: redactDeep(redact, answers),
+    warnings: [...new Set([...step.warnings, ...redactionWarnings(raw, step)])],
+  };
 }
 
 function noValidReview(reviewers: Reviewer[]): Failure {

@@ -4,6 +4,8 @@ import { concludeReview } from './outcome.js';
 import { describeReviewer } from './reviewer.js';
 import { ReviewStep, type ReviewerStep, type ReviewOutcome } from './types.js';
 
+const UNCHECKED_WARNING = 'Its answer had come, but was not yet read or checked. It is given as it came.';
+
 /** A review of the reviewers that had finished. The others are listed with what they had said so far. */
 export function recoverReview(
   hub: Hub,
@@ -14,14 +16,22 @@ export function recoverReview(
   if (!start) return undefined;
   const finished = steps.filter((step) => step.step === 'reviewer');
   const ends = [...new Set(members.map(({ member }) => member))].flatMap((label): ReviewerStep[] => {
-    const step = finished.find(({ reviewer }) => reviewer.member === hub.redact(label));
+    const step = finished.findLast(({ reviewer }) => reviewer.member === hub.redact(label));
     if (step) return [step];
     const [first, repair] = members.filter(({ member }) => member === label).map(({ run }) => run);
     if (!first) return [];
     const said = describeReviewer(hub.redact(label), first, repair);
-    const reviewer = { ...said, status: repair?.status ?? first.status, prose: first.finalMessage ?? undefined };
-    return [{ step: 'reviewer', reviewer, findings: [], warnings: [] }];
+    const last = repair ?? first;
+    const warnings = last.status === 'succeeded' ? [...(said.warnings ?? []), UNCHECKED_WARNING] : said.warnings;
+    const reviewer = { ...said, status: last.status, prose: first.finalMessage ?? undefined, warnings };
+    return [{ step: 'reviewer', reviewer, findings: [], answers: {}, warnings: [] }];
   });
-  const stoppedBy = { ...failure, remedy: ['Start the review again, with only the reviewers that did not finish.'] };
-  return { ...concludeReview(hub, { runId, cwd, start, ends, stoppedBy }), members };
+  const answers = new Map(ends.flatMap((end) => Object.entries(end.answers)));
+  return {
+    ...concludeReview(hub, { runId, cwd, start, ends, stoppedBy: failure }),
+    members: members.map(({ member, run }) => ({
+      member,
+      run: { ...run, finalMessage: answers.get(run.runId) ?? run.finalMessage },
+    })),
+  };
 }

@@ -107,11 +107,13 @@ export type ChangeSummary = z.infer<typeof ChangeSummary>;
 const ChangeStep = z.object({ step: z.literal('change'), change: ChangeSummary, warnings: z.array(z.string()) });
 export type ChangeStep = z.infer<typeof ChangeStep>;
 
-/** One reviewer has ended, and its citations are checked. */
+/** One reviewer has ended, and its citations are checked. A later step of the same reviewer replaces it. */
 const ReviewerStep = z.object({
   step: z.literal('reviewer'),
   reviewer: Reviewer,
   findings: z.array(CheckedFinding),
+  /** The answer of each of the reviewer's runs, by run id, without the secrets in the cited files. */
+  answers: z.record(z.string(), z.string().nullable()),
   warnings: z.array(z.string()),
 });
 export type ReviewerStep = z.infer<typeof ReviewerStep>;

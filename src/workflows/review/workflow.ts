@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { HubError, messageOf, toFailure } from '../../common/errors.js';
 import { realStateDir, type CallContext, type Hub } from '../../hub/hub.js';
 import { authorizeDirectory } from '../../policy/allowlist.js';
-import { REDACTED, redactDeep, REDACTION_WARNING, withKnownSecrets, type Redact } from '../../policy/redact.js';
+import { REDACTED, redactDeep, REDACTION_WARNING, withKnownSecrets } from '../../policy/redact.js';
 import { deniedReadTest } from '../../runs/denied-reads.js';
 import { parseMembers, type Member } from '../../runs/members.js';
 import { timeLimitSeconds } from '../../runs/turn/check-request.js';
@@ -12,21 +12,15 @@ import { sidesOf } from './change/changed-files.js';
 import { PATHS_HINT, undecidedWarnings, withChange, type Change } from './change/with-change.js';
 import { checkCitations, type ReviewedCode } from './citations/check.js';
 import { reviewedCode } from './citations/reviewed-code.js';
+import { EndedReviewers, type CheckedReviewer } from './ended-reviewers.js';
 import { saveDiff } from './evidence.js';
 import { reviewMarkdown } from './markdown.js';
-import {
-  budgetWarnings,
-  concludeReview,
-  countBySeverity,
-  redactStep,
-  summarizeChange,
-  unsavedCodeWarning,
-} from './outcome.js';
+import { budgetWarnings, concludeReview, countBySeverity, summarizeChange, unsavedCodeWarning } from './outcome.js';
 import { reviewPrompt } from './prompt.js';
 import { recoverReview } from './recover.js';
 import { askReviewer, REPAIR_SECONDS, type ReviewerAnswer } from './reviewer.js';
 import { REVIEW_TIMEOUT_SECONDS } from './terms.js';
-import { ReviewOutcome, ReviewRequest, type ChangeStep, type ReviewerStep } from './types.js';
+import { ReviewOutcome, ReviewRequest, type ChangeStep } from './types.js';
 
 const DIFF_REDACTION_WARNING = `In the diff that reviewers got, text that looked like a secret was replaced with ${REDACTED}.`;
 
@@ -76,7 +70,7 @@ async function runReview(hub: Hub, request: ReviewRequest, start: WorkflowStart)
 async function reviewChange(
   hub: Hub,
   { change, members, focus, timeoutSeconds }: ReviewTask,
-  { runId, context, saveStep }: OpenWorkflow,
+  { runId, context, saveStep, redactRequest }: OpenWorkflow,
 ): Promise<ReviewOutcome> {
   const { cwd } = change;
   const isDenied = await deniedReadTest(
@@ -90,6 +84,7 @@ async function reviewChange(
   const { diff, leftOut, secrets } = await budgetDiff(change, hub.redact);
   // Reviewers can read the files, and repeat a secret that the diff hid with nothing around it that marks it as one.
   const redact = withKnownSecrets(hub.redact, secrets);
+  if (secrets.length > 0) redactRequest(redact);
   const reviewersHub: Hub = { ...hub, redact, log: (message) => hub.log(redact(message)) };
   const onProgress: CallContext['onProgress'] = (message, source) => context.onProgress?.(redact(message), source);
   const reviewersContext = secrets.length > 0 ? { ...context, onProgress } : context;
@@ -111,38 +106,34 @@ async function reviewChange(
 
   const prompt = reviewPrompt(summary, diff, focus);
   const code = reviewedCode(change, redact);
-  const checked = await Promise.all(
-    members.map(async (member) => {
+  const ended = new EndedReviewers(saveStep);
+  await Promise.all(
+    members.map(async (member, index) => {
       const answer = await askReviewer(reviewersHub, { ...member, prompt, cwd, timeoutSeconds }, reviewersContext);
-      const end = await checkAnswer(answer, code);
-      saveStep(redactStep(end.redact, end.step));
-      return end;
+      ended.add(index, await checkAnswer(answer, code));
     }),
   );
 
   const cancelled = new HubError('cancelled', 'The review was cancelled.', 'Start it again if it is still wanted.');
   const stoppedBy = context.signal.aborted ? toFailure(cancelled) : undefined;
-  // One reviewer can repeat a secret from a file that only another cites.
-  const redactAll: Redact = (text) => checked.reduce((redacted, end) => end.redact(redacted), text);
-  const ends = checked.map(({ step }) => redactStep(redactAll, step));
-  return concludeReview(hub, { runId, cwd, start, ends, stoppedBy });
+  return concludeReview(hub, { runId, cwd, start, ends: ended.steps, stoppedBy });
 }
 
-/** The answer is paid for, so a failure here is a warning. `redact` also knows the secrets in the cited files. */
+/** The answer is paid for, so a failure here is a warning. */
 async function checkAnswer(
-  { reviewer, reported }: ReviewerAnswer,
+  { reviewer, reported, answers }: ReviewerAnswer,
   code: ReviewedCode,
-): Promise<{ step: ReviewerStep; redact: Redact }> {
+): Promise<CheckedReviewer> {
   try {
     const { findings, redact, replacedQuote } = await checkCitations(reported, code);
     return {
-      step: { step: 'reviewer', reviewer, findings, warnings: replacedQuote ? [REDACTION_WARNING] : [] },
+      step: { step: 'reviewer', reviewer, findings, answers, warnings: replacedQuote ? [REDACTION_WARNING] : [] },
       redact,
     };
   } catch (error) {
     const findings = reported.map((finding) => ({ ...finding, citation: 'not_found' as const }));
     const warnings = [`The citations could not be checked, so all read not_found: ${messageOf(error)}`];
-    return { step: { step: 'reviewer', reviewer, findings, warnings }, redact: code.redact };
+    return { step: { step: 'reviewer', reviewer, findings, answers, warnings }, redact: code.redact };
   }
 }
 

@@ -13,7 +13,7 @@ import { listChangedFiles, sidesOf, type ChangedFile } from './changed-files.js'
 import { quoteName } from './file-diffs.js';
 import { resolveScope } from './scope.js';
 
-export const PATHS_HINT = 'Paths are files or folders relative to cwd, and not patterns.';
+export const PATHS_HINT = 'Paths are files or folders relative to the reviewed directory, and not patterns.';
 const MAX_NAMED_FILES = 20;
 
 /** A change below one directory, frozen as git objects: later edits of the working tree don't alter it. */
@@ -95,7 +95,11 @@ function relativePath(cwd: string, name: string): string {
     (candidate) => candidate !== undefined && isInside(cwd, candidate),
   );
   if (absolute !== undefined && !given.includes('\0')) return relativePosix(cwd, absolute);
-  throw new HubError('invalid_argument', `The path "${given}" is not inside ${cwd}.`, 'Give paths relative to cwd.');
+  throw new HubError(
+    'invalid_argument',
+    `The path "${given}" is not inside ${cwd}.`,
+    'Give paths relative to that directory.',
+  );
 }
 
 /** During `git commit -a` or `git commit FILE`, what is being committed is in an index that only the hook is told of. */

@@ -1,0 +1,36 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Redact } from '../../policy/redact.js';
+import { redactStep } from './outcome.js';
+import type { ReviewerStep } from './types.js';
+
+export interface CheckedReviewer {
+  /** Not redacted. */
+  step: ReviewerStep;
+  /** Also knows the secrets in the files that this reviewer cited. */
+  redact: Redact;
+}
+
+/** Journals each reviewer as it ends. One can repeat a secret from a file that only another cites, so all are redacted together. */
+export class EndedReviewers {
+  readonly #saveStep: (step: ReviewerStep) => void;
+  readonly #ended: (CheckedReviewer & { place: number; saved?: ReviewerStep })[] = [];
+
+  constructor(saveStep: (step: ReviewerStep) => void) {
+    this.#saveStep = saveStep;
+  }
+
+  /** Redacted, in the order of the members. */
+  get steps(): ReviewerStep[] {
+    return this.#ended.toSorted((a, b) => a.place - b.place).flatMap(({ saved }) => saved ?? []);
+  }
+
+  add(place: number, reviewer: CheckedReviewer): void {
+    this.#ended.push({ ...reviewer, place });
+    const redactAll: Redact = (text) => this.#ended.reduce((redacted, { redact }) => redact(redacted), text);
+    for (const each of this.#ended) {
+      const step = redactStep(redactAll, each.step);
+      if (!isDeepStrictEqual(step, each.saved)) this.#saveStep(step);
+      each.saved = step;
+    }
+  }
+}
