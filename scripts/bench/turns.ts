@@ -61,7 +61,7 @@ export async function overhead(stage: Stage): Promise<Row[]> {
   const { turn, probe, through } = await withHub(stage, { AGENT_CODEX_BIN: INSTANT_CODEX }, (hub) =>
     interleave(101, {
       turn: byHand(stage, INSTANT_CODEX, 'exec'),
-      probe: byHand(stage, INSTANT_CODEX, 'mcp'),
+      probe: byHand(stage, INSTANT_CODEX, 'app-server'),
       through: call(stage, hub, 'codex_run'),
     }),
   );
