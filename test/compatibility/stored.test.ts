@@ -66,6 +66,7 @@ test('stored runs are listed as the release listed them', async () => {
 test.for(Object.keys(runIds))('the stored %s is shown with all that the release showed', async (name) => {
   const { hub, printed, released } = await restore(await createWorkbench());
   const run_id = runIds[name];
+  if (name === 'abandonedReview') correctWorkflowHint(released.shown[run_id]);
   for (const [part, answer] of Object.entries(released.shown[run_id]))
     expect.soft(asData(await hub.call('agent_result', { run_id, part })), part).toMatchObject(asData(answer));
   expect(await printed('show', run_id)).toMatchObject(released.shown[run_id].summary);
@@ -168,3 +169,11 @@ test('the stored advisor session is shown, and the next consult builds on it', a
   expect(consult).toMatchObject({ ok: true, callsLeft: released.advisorSession.callsLeft - 1 });
   expect(bench.model.turns.at(-1)!.prompt).toMatch(/Exact sums[^]*Keep one currency[^]*Count in cents/);
 });
+
+/** The release told the caller to continue a workflow's session, and a workflow has none. Its members' hints stay. */
+function correctWorkflowHint(parts) {
+  const released = 'Continue with session_id, or start the task again.';
+  const corrected = 'Start it again, with only the members that did not finish.';
+  for (const part of ['summary', 'answer'])
+    parts[part] = JSON.parse(JSON.stringify(parts[part]).replace(released, corrected));
+}
