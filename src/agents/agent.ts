@@ -62,6 +62,10 @@ export interface Task {
   roots: string[];
   /** Reads must stay inside `roots`. */
   confineReads: boolean;
+  /** The user asked for `confineReads` themselves, so a CLI that cannot do it is refused. */
+  insistsOnConfinedReads: boolean;
+  /** More paths that the user lets a confined CLI and its commands read. */
+  extraReads: string[];
   allowNetwork: boolean;
   passEnv: string[];
   /** The hub's sandbox will be around the CLI. */

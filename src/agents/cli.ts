@@ -1,9 +1,5 @@
-import { createHash } from 'node:crypto';
-import { statSync } from 'node:fs';
-import { delimiter, dirname, join, parse } from 'node:path';
+import { delimiter, dirname, parse } from 'node:path';
 import { HubError } from '../common/errors.js';
-import { readJson, writePrivateFile } from '../common/files.js';
-import { asObject, asString } from '../common/json.js';
 import type { AgentSettings } from '../config/agent-settings.js';
 import type { Env } from '../config/setting.js';
 import { agentEnvironment } from '../policy/environment.js';
@@ -11,9 +7,8 @@ import { pathFolders, pathVariable } from '../process/find-program.js';
 import { probe, type ProbeOptions, type ProbeResult } from '../process/probe.js';
 import { tempVariables, withTempDirectory } from '../process/temp-directory.js';
 import type { Agent, Cli } from './agent.js';
+import { cachedAnswer, forgetAnswers } from './answer-cache.js';
 import { resolveExecutable } from './resolve.js';
-
-const remembered = new Map<string, string>();
 
 /** Finds an agent's CLI, and works out the environment that it gets. */
 export function openCli(agent: Agent, hub: { env: Env; settings: AgentSettings }, signal?: AbortSignal): Cli {
@@ -50,35 +45,12 @@ export async function askCli(
 }
 
 /** The output of a subcommand that depends on the binary alone, kept until that file changes. */
-export async function askCliOnce(cli: Cli, args: string[]): Promise<string> {
-  const program = cli.executable.args[0] ?? cli.executable.command;
-  const stats = statSync(program, { throwIfNoEntry: false });
-  const identity = JSON.stringify([program, stats?.ino, stats?.size, stats?.mtimeMs, stats?.ctimeMs]);
-  const file = join(
-    cli.stateDir,
-    'probes',
-    `${createHash('sha256')
-      .update([program, ...args].join('\0'))
-      .digest('hex')}.json`,
-  );
-
-  const readStored = (): string | undefined => {
-    const stored = asObject(readJson(file));
-    return stored.version === 1 && stored.identity === identity ? asString(stored.output) : undefined;
-  };
-  let output = remembered.get(file + identity) ?? readStored();
-  if (output === undefined) {
+export function askCliOnce(cli: Cli, args: string[]): Promise<string> {
+  return cachedAnswer(cli, args, async () => {
     const result = await askCli(cli, args);
     if (result.exitCode !== 0) throw probeFailure(cli, args, result);
-    output = result.stdout.trim();
-    try {
-      writePrivateFile(file, JSON.stringify({ version: 1, identity, output }));
-    } catch {
-      // The next hub asks again.
-    }
-  }
-  remembered.set(file + identity, output);
-  return output;
+    return result.stdout.trim();
+  });
 }
 
 export function cliVersion(cli: Cli): Promise<string> {
@@ -93,6 +65,8 @@ export async function isAtLeast(cli: Cli, major: number, minor: number): Promise
 
 export async function tooOld(cli: Cli, reason: string, alternative = ''): Promise<HubError> {
   const message = `${cli.agent.title} (${await cliVersion(cli)}) is too old: ${reason}.`;
+  // The upgrade that this asks for may change nothing that the cache can see.
+  forgetAnswers(cli);
   return new HubError('sandbox_unavailable', message, `Upgrade with \`${cli.agent.install}\`${alternative}.`);
 }
 

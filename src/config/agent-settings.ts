@@ -51,6 +51,12 @@ export const AGENT_SETTINGS = {
     default: true,
     help: 'A read-only run reads only the allowed roots and system folders. Write runs read freely, since builds need toolchains.',
   }),
+  extraReads: setting<string[]>({
+    name: 'AGENT_EXTRA_READS',
+    parse: list(absolutePath),
+    default: [],
+    help: 'Comma-separated absolute paths that a confined CLI and its commands may read too, for a sign-in helper or a toolchain.',
+  }),
   passEnv: setting<string[]>({
     name: 'AGENT_PASS_ENV',
     parse: list(text),

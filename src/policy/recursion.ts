@@ -2,7 +2,7 @@ import { HubError } from '../common/errors.js';
 import type { Env } from '../config/setting.js';
 import { platform } from '../process/platform/choose.js';
 import { lookUp } from '../process/process-table.js';
-import { RUN_MARKER } from '../process/tree.js';
+import { RUN_MARKER } from '../process/tree-members.js';
 
 const MAX_ANCESTORS = 64;
 

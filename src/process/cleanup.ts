@@ -1,6 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { endTree, type ProcessTree } from './tree.js';
+import { type ProcessTree } from './tree-members.js';
+import { endTree } from './tree.js';
 
 /** What must not outlive its owner. */
 export interface Leftovers {

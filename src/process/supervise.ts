@@ -1,12 +1,11 @@
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
-import { execa, type Options } from 'execa';
 import { HubError } from '../common/errors.js';
-import type { Env } from '../config/setting.js';
 import { readLines, type LineHandlers } from './lines.js';
 import { openSpool } from './spool.js';
+import { startCli, type CommandLine } from './start-cli.js';
 import { trackTree } from './track-tree.js';
-import { RUN_MARKER } from './tree.js';
+import { RUN_MARKER } from './tree-members.js';
 
 const DRAIN_MS = 500;
 
@@ -16,11 +15,7 @@ export interface ProcessInput {
   end(): void;
 }
 
-export interface Supervised {
-  command: string;
-  args: string[];
-  cwd: string;
-  env: Env;
+export interface Supervised extends CommandLine {
   /** All of the input, or a function that gets stdin once the program has started and before any output is read. */
   input: string | ((stdin: ProcessInput) => void);
   marker: string;
@@ -43,18 +38,7 @@ export async function supervise(run: Supervised): Promise<Exit> {
   const tree = trackTree(run.marker);
   try {
     run.signal.throwIfAborted();
-    const child = execa(run.command, run.args, {
-      cwd: run.cwd,
-      env: { ...run.env, [RUN_MARKER]: run.marker },
-      extendEnv: false,
-      shell: false,
-      detached: true,
-      cleanup: false,
-      buffer: false,
-      reject: false,
-      // execa passes any descriptor on; only its types stop at 9.
-      stdio: ['pipe', (spool?.writerFd ?? 'pipe') as 'pipe', 'pipe'],
-    } satisfies Options);
+    const child = startCli({ ...run, env: { ...run.env, [RUN_MARKER]: run.marker } }, spool?.writerFd);
     if (child.pid === undefined) {
       throw new HubError('spawn_failed', `Cannot start ${run.command}: ${(await child).originalMessage ?? ''}`);
     }

@@ -1,7 +1,8 @@
 import { platform } from './platform/choose.js';
 import { RELIST_MS } from './platform/types.js';
 import { identify, lookUp } from './process-table.js';
-import { endTree, findMembers, isRunning, type Child, type ProcessTree } from './tree.js';
+import { findMembers, type ProcessTree } from './tree-members.js';
+import { endTree, isRunning, type Child } from './tree.js';
 import { watchOver, type Watch } from './watchdog.js';
 
 /** Tracking is only for a descendant that leaves its session, drops the marker and then loses its parent. */

@@ -2,25 +2,12 @@ import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DURATIONS } from '../common/durations.js';
 import { platform } from './platform/choose.js';
-import type { ProcessEntry } from './platform/types.js';
-import { listProcesses, mayExist, type ProcessId } from './process-table.js';
-
-/** Every process of a run inherits this variable, set to the run's id. */
-export const RUN_MARKER = 'LOCAL_AGENT_HUB_RUN';
+import { mayExist, type ProcessId } from './process-table.js';
+import { findMembers, type ProcessTree } from './tree-members.js';
 
 const KILL_GRACE_MS = 1500;
 const MAX_PAUSE_MS = 100;
 const EXISTENCE_POLL_MS = 20;
-
-/** Enough to find a run's processes again, also from another process. */
-export interface ProcessTree {
-  /** Finds descendants that moved to another session and lost their parent. */
-  marker?: string;
-  /** The child that was started, detached. Finds what stayed in its session. */
-  root?: ProcessId;
-  /** Members seen before. Finds those that have dropped the marker since. */
-  seen?: ProcessId[];
-}
 
 /** A child of this process. Until it is seen to exit, its pid cannot have been reused. */
 export type Child = Pick<ChildProcess, 'pid' | 'exitCode' | 'signalCode'>;
@@ -71,44 +58,10 @@ async function findUnlisted({ root }: ProcessTree, child?: Child): Promise<numbe
   return withChild([], child);
 }
 
-/**
- * Undefined if processes cannot be listed. Each is matched by more than its pid, so a pid that was reused is never a
- * member.
- */
-export async function findMembers({ marker, root, seen = [] }: ProcessTree): Promise<ProcessId[] | undefined> {
-  const others = (await listProcesses())?.filter(({ pid, ended }) => pid !== process.pid && !ended);
-  if (!others) return undefined;
-  const known = new Map([...seen, ...(root?.started ? [root] : [])].map(({ pid, started }) => [pid, started]));
-  const rootWasReused = others.some(
-    ({ pid, started }) => pid === root?.pid && root.started && started !== root.started,
-  );
-  const candidates = others.filter((entry) => !root || !startedBefore(entry, root));
-
-  const members = new Set(
-    candidates.filter(
-      (entry) =>
-        known.get(entry.pid) === entry.started ||
-        (root !== undefined && !rootWasReused && entry.leader === root.pid) ||
-        (marker !== undefined && entry.environment().includes(`${RUN_MARKER}=${marker}`)),
-    ),
-  );
-  // A Set's iterator also visits what is added on the way.
-  for (const member of members) {
-    for (const entry of candidates)
-      if (entry.parent === member.pid && !startedBefore(entry, member)) members.add(entry);
-  }
-  return [...members].map(({ pid, started }) => ({ pid, started }));
-}
-
 export function signalProcess(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {
     // The process has already ended.
   }
-}
-
-/** False where start times are not numbers (macOS), which only widens the search. */
-function startedBefore(entry: ProcessEntry, other: ProcessId): boolean {
-  return Number(entry.started) < Number(other.started);
 }

@@ -14,9 +14,15 @@ export async function deniedReadTest(
   const testOf = (name: string): Promise<(path: string) => boolean> =>
     withTempDirectory(async (tempDir) => {
       const agent = hub.agents.require(name);
-      const limits = { write: false, confineReads: true, allowNetwork: false, sandboxed: false };
+      const limits = {
+        write: false,
+        confineReads: true,
+        insistsOnConfinedReads: false,
+        allowNetwork: false,
+        sandboxed: false,
+      };
       const paths = { cwd, roots: [cwd], protectedPaths: [], tempDir, scratchDir: tempDir };
-      const task: Task = { runId: randomUUID(), prompt: '', passEnv: [], ...limits, ...paths };
+      const task: Task = { runId: randomUUID(), prompt: '', passEnv: [], extraReads: [], ...limits, ...paths };
       return (await agent.load()).driver.deniedReadTest(task, openCli(agent, hub, signal));
     });
   // An agent whose settings cannot be read is refused for the same reason when it is to run, and so sees nothing.

@@ -7,7 +7,8 @@ import { NAME, VERSION } from '../../package.js';
 import { readLines } from '../../process/lines.js';
 import { identify } from '../../process/process-table.js';
 import { tempVariables } from '../../process/temp-directory.js';
-import { endTree, RUN_MARKER } from '../../process/tree.js';
+import { RUN_MARKER } from '../../process/tree-members.js';
+import { endTree } from '../../process/tree.js';
 import { watchOver } from '../../process/watchdog.js';
 import type { Cli, Task } from '../agent.js';
 

@@ -1,5 +1,5 @@
 import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
-import { RUN_MARKER } from '../../process/tree.js';
+import { RUN_MARKER } from '../../process/tree-members.js';
 import type { Task } from '../agent.js';
 import { matchesWildcard } from '../wildcard.js';
 import type { Config } from './toml.js';

@@ -10,7 +10,7 @@ import type { UserProfile } from './user-profile.js';
 
 /** The paths of the run's own profile: what its mode allows, less what the user's profile denies. */
 export function runPaths(task: Task, user: UserProfile | undefined): PathRules {
-  const readable = task.confineReads ? task.roots : [parse(task.cwd).root];
+  const readable = task.confineReads ? [...task.roots, ...task.extraReads] : [parse(task.cwd).root];
   const own: PathRules = new Map(readable.map((path) => [path, 'read']));
   if (task.write) own.set(task.cwd, 'write');
   for (const path of task.protectedPaths) own.set(path, accessAt(own, path) === 'deny' ? 'deny' : 'read');

@@ -3,7 +3,7 @@ import { codexHome } from '../../agents/codex/home.js';
 import { asArray, type JsonObject } from '../../common/json.js';
 import type { Hub } from '../../hub/hub.js';
 import { NAME } from '../../package.js';
-import { RUN_MARKER } from '../../process/tree.js';
+import { RUN_MARKER } from '../../process/tree-members.js';
 import { editConfig, readConfig, sameValue } from './config-file.js';
 import { hostCommand } from './host-program.js';
 import { addition, removal, type Host } from './host.js';

@@ -10,7 +10,7 @@ import type { Env } from '../../config/setting.js';
 import { readLines } from '../lines.js';
 import { tempVariables, withTempDirectory } from '../temp-directory.js';
 import { trackTree } from '../track-tree.js';
-import { RUN_MARKER } from '../tree.js';
+import { RUN_MARKER } from '../tree-members.js';
 import { ISOLATION, SYSTEM_FOLDERS } from './bubblewrap.js';
 import { findSandbox } from './choose.js';
 import { openPipe, readOutputEnd, type OutputEnd } from './command-output.js';

@@ -8,14 +8,8 @@ import { cliGitEnvironment, shellGitEnvironment } from '../../git/cli-environmen
 import { gitDirectories, locateRepository } from '../../git/locate.js';
 import { findSystemProgram } from '../../process/find-program.js';
 import type { Access, Sandbox } from '../../process/sandbox/access.js';
+import type { CommandLine } from '../../process/start-cli.js';
 import { tempVariables } from '../../process/temp-directory.js';
-
-export interface CommandLine {
-  command: string;
-  args: string[];
-  cwd: string;
-  env: Env;
-}
 
 /** Variables that name a file which a CLI needs to reach its provider. */
 const FILE_VARIABLE =

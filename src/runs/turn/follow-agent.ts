@@ -5,8 +5,8 @@ import { asHubError, HubError } from '../../common/errors.js';
 import { asObject, parseJson } from '../../common/json.js';
 import type { AgentEvent, Parser } from '../../parsers/events.js';
 import { MAX_LINE_BYTES } from '../../process/lines.js';
+import type { CommandLine } from '../../process/start-cli.js';
 import { supervise, type Exit } from '../../process/supervise.js';
-import type { CommandLine } from './command-line.js';
 import type { EventTotals } from './event-totals.js';
 import { StopTimers } from './stop-timers.js';
 

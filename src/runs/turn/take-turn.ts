@@ -1,25 +1,19 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Cli, Launch, Task } from '../../agents/agent.js';
+import type { Cli, Launch } from '../../agents/agent.js';
 import { openCli } from '../../agents/cli.js';
-import { findSandboxAround } from '../../agents/outer-sandbox.js';
 import { HubError } from '../../common/errors.js';
-import { isInside } from '../../common/paths.js';
 import { remedy } from '../../common/remedy.js';
 import type { Usage } from '../../common/usage.js';
-import { gitDirectories } from '../../git/locate.js';
-import { realStateDir } from '../../hub/hub.js';
 import { installedAgents } from '../../hub/installed.js';
 import type { AgentEvent } from '../../parsers/events.js';
-import { chooseSandbox } from '../../process/sandbox/choose.js';
+import type { CommandLine } from '../../process/start-cli.js';
 import { rememberSession } from '../../records/sessions.js';
 import { recordSpend } from '../../records/spend/ledger.js';
-import { buildCommandLine, type CommandLine } from './command-line.js';
 import { describeEvent } from './describe-event.js';
 import { findFailure } from './find-failure.js';
 import { followAgent, type Ending } from './follow-agent.js';
+import { prepareLaunch } from './prepare-launch.js';
 import type { Run, Turn } from './state.js';
-import { openWorkspace, type Workspace } from './workspace.js';
+import { openWorkspace } from './workspace.js';
 
 /** Runs the CLI in a locked workspace. Resolves to the reason why it failed, if it did. */
 export async function takeTurn(run: Run, turn: Turn): Promise<HubError | undefined> {
@@ -62,48 +56,6 @@ function openInstalledCli({ hub, context }: Run, { agent, signal }: Turn): Cli {
     const nameOthers = [` Installed: ${others.join(', ')}.`, ...remedy` Name those in ${'agents'}.`];
     throw new HubError(error.code, error.message, [...error.remedy, ...nameOthers]);
   }
-}
-
-async function prepareLaunch(
-  { hub, request, facts }: Run,
-  { driver, session, tempDir, cwd: callerCwd }: Turn,
-  cli: Cli,
-  { cwd, roots }: Workspace,
-): Promise<{ launch: Launch; commandLine: CommandLine }> {
-  const { settings } = hub;
-  const sandbox = driver.hasOwnSandbox
-    ? (await findSandboxAround(cli, settings.sandbox)).sandbox
-    : await chooseSandbox(settings.sandbox, hub.env);
-  const offLimits = [realStateDir(hub), ...gitDirectories(cwd)];
-  const write = request.mode === 'workspace_write';
-  const { prompt, model, effort, persona, sessionId, scriptedModelUrl } = request;
-  const task: Task = {
-    runId: facts.runId,
-    prompt,
-    cwd,
-    origin: callerCwd === cwd ? undefined : callerCwd,
-    write,
-    protectedPaths: offLimits.filter((path) => isInside(cwd, path) && path !== join(cwd, '.git')),
-    model,
-    effort,
-    persona,
-    roots,
-    tempDir,
-    scriptedModelUrl,
-    session:
-      sessionId === undefined ? undefined : { id: sessionId, memo: session?.memo, usageTotal: session?.usageTotal },
-    confineReads: settings.confineReads && !write,
-    allowNetwork: settings.allowNetwork,
-    passEnv: settings.passEnv,
-    sandboxed: sandbox !== undefined,
-    scratchDir: join(tempDir, 'tmp'),
-  };
-  mkdirSync(task.scratchDir);
-  const launch = await driver.prepare(task, cli);
-  const commandLine = await buildCommandLine({ task, cli, launch, sandbox, nested: driver.hasOwnSandbox });
-  facts.warnings.push(...(launch.warnings ?? []));
-  facts.sandbox = driver.hasOwnSandbox || sandbox ? 'os' : 'permissions';
-  return { launch, commandLine };
 }
 
 async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine: CommandLine): Promise<Ending> {
