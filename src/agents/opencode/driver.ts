@@ -50,8 +50,12 @@ export const driver: Driver = {
     return (path) => isDenied(lists, 'read', [relativePosix(root, path), toPosix(path)]);
   },
 
-  // First runs on a new home race to create the database.
-  restarts: [{ cause: /Failed query|database is locked|SQLITE_BUSY/i, pausesMs: [200, 400, 800, 1600, 3200] }],
+  restarts: [
+    // First runs on a new home race to create the database.
+    { cause: /Failed query|database is locked|SQLITE_BUSY/i, pausesMs: [200, 400, 800, 1600, 3200] },
+    // Another OpenCode may have spent the refresh token a moment ago, and saved the new one since.
+    { cause: /Token refresh failed/, pausesMs: [1000] },
+  ],
 
   lostEnforcement: (line) =>
     (line.includes(GUARD_FILE) && /failed/i.test(line)) || line.includes('Falling back to default agent'),
