@@ -1,16 +1,32 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { readJson, writePrivateFile } from '../common/files.js';
+import { listDirectory, readJson, writePrivateFile } from '../common/files.js';
 import { asObject, asString } from '../common/json.js';
+import { DAY_MS } from '../common/old-files.js';
+import { realPath } from '../common/paths.js';
 import { removePath } from '../process/cleanup.js';
 import type { Cli } from './agent.js';
+import { traceOf } from './programs-behind.js';
 
-/** What a CLI's program answers to `args`, kept in the state folder until that file changes. */
+const KEEP_DAYS = 30;
+
+/** The answers of a CLI whose upgrade could not be seen. They last for one run. */
+const shortLived = new WeakMap<Cli, Map<string, string>>();
+
+/** What a CLI's program answers to `args`, kept in the state folder until that file, or one behind it, changes. */
 export async function cachedAnswer(cli: Cli, args: string[], ask: () => Promise<string>): Promise<string> {
-  const stats = statSync(programOf(cli), { throwIfNoEntry: false });
-  const identity = JSON.stringify([stats?.ino, stats?.size, stats?.mtimeMs, stats?.ctimeMs]);
-  const file = join(answerFolder(cli), `${hash(args.join('\0'))}.json`);
+  const key = hash(args.join('\0'));
+  const identity = identityOf(cli);
+  if (identity === undefined) {
+    const answers = shortLived.get(cli) ?? new Map<string, string>();
+    shortLived.set(cli, answers);
+    const output = answers.get(key) ?? (await ask());
+    answers.set(key, output);
+    return output;
+  }
+
+  const file = join(answerFolder(cli), `${key}.json`);
   const stored = asObject(readJson(file));
   const known = stored.version === 1 && stored.identity === identity ? asString(stored.output) : undefined;
   if (known !== undefined) return known;
@@ -18,6 +34,7 @@ export async function cachedAnswer(cli: Cli, args: string[], ask: () => Promise<
   const output = await ask();
   try {
     writePrivateFile(file, JSON.stringify({ version: 1, identity, output }));
+    removeOldAnswers(cli);
   } catch {
     // The next run asks again.
   }
@@ -25,15 +42,31 @@ export async function cachedAnswer(cli: Cli, args: string[], ask: () => Promise<
 }
 
 export function forgetAnswers(cli: Cli): void {
+  shortLived.delete(cli);
   removePath(answerFolder(cli));
 }
 
-function programOf({ executable }: Cli): string {
-  return executable.args[0] ?? executable.command;
+/** Undefined for a wrapper that does not plainly lead to one binary of the CLI: it may start another tomorrow. */
+function identityOf({ executable, env, agent }: Cli): string | undefined {
+  const { programs, inputs, isWrapper } = traceOf(executable, env);
+  const binaries = [...programs].flatMap(([path, kind]) => (kind === 'binary' ? (realPath(path) ?? []) : []));
+  const isCli = new RegExp(`${agent.name}[^\\\\/]*(?:[\\\\/]versions[\\\\/][^\\\\/]+)?$`);
+  if (isWrapper && new Set(binaries.filter((path) => isCli.test(path))).size !== 1) return undefined;
+  const files = [...programs.keys(), ...inputs].map((path) => statSync(path, { throwIfNoEntry: false }));
+  return JSON.stringify(files.flatMap((stats) => [stats?.ino, stats?.size, stats?.mtimeMs, stats?.ctimeMs]));
 }
 
-function answerFolder(cli: Cli): string {
-  return join(cli.stateDir, 'probes', hash(programOf(cli)));
+/** Each upgrade to a new path leaves a folder behind, and earlier releases kept single files here. */
+function removeOldAnswers({ stateDir }: Cli): void {
+  for (const name of listDirectory(join(stateDir, 'probes'))) {
+    const path = join(stateDir, 'probes', name);
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats && (stats.isFile() || Date.now() - stats.mtimeMs > KEEP_DAYS * DAY_MS)) removePath(path);
+  }
+}
+
+function answerFolder({ stateDir, executable }: Cli): string {
+  return join(stateDir, 'probes', hash(executable.args[0] ?? executable.command));
 }
 
 function hash(text: string): string {

@@ -1,101 +1,101 @@
-import { closeSync, existsSync, openSync, readSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { HubError } from '../common/errors.js';
-import { listDirectory, readText } from '../common/files.js';
 import { expandHome, realPath } from '../common/paths.js';
+import { whyNotAbsolute } from '../config/path-setting.js';
 import type { Env } from '../config/setting.js';
 import { findProgram, isProgram, pathFolders } from '../process/find-program.js';
 import { binSetting, type Agent, type Executable } from './agent.js';
+import { usualFolders } from './usual-folders.js';
+import { packageShimTarget } from './wrappers/package-shim.js';
+import { readProgram } from './wrappers/program-file.js';
+import { managedProgram, managerOf } from './wrappers/version-manager.js';
 
-const SCRIPT = /\.[cm]?js$/i;
+const MAX_SHIMS = 8;
 
-/** Finds the CLI by its setting, else on PATH, else in the usual install folders. */
+/** Finds the CLI by its setting, else on PATH, else in the usual install folders, and looks behind its shims. */
 export function resolveExecutable(agent: Agent, env: Env): Executable {
-  const setting = binSetting(agent);
-  const chosen = expandHome(agent.program ?? '');
-  const notFound = (message: string): HubError =>
-    new HubError(
-      `${agent.name}_not_found`,
-      message,
-      `Install it with \`${agent.install}\`, or set ${setting} to its path.`,
-    );
+  let unanswered: string | undefined;
+  for (const path of installedPrograms(agent, env)) {
+    const executable = unwrap(agent, path, env);
+    if (executable) return executable;
+    unanswered ??= path;
+  }
+  if (unanswered !== undefined) {
+    const manager = managerOf(unanswered, env)?.name ?? 'its version manager';
+    const message = `${unanswered} is a shim, and ${manager} names no program for it in your home folder.`;
+    const hint = `A project may not choose it. Give ${manager} a global version, or set ${binSetting(agent)} to the program itself.`;
+    throw new HubError(`${agent.name}_not_found`, message, hint);
+  }
+  const searched = [...new Set([...pathFolders(env), ...installFolders(agent, env)])].join(', ');
+  throw notFound(agent, `${agent.title} was not found. Looked for "${agent.program ?? agent.name}" in: ${searched}.`);
+}
 
+/** The files that may be the CLI, best first. No process is started. */
+export function* installedPrograms(agent: Agent, env: Env): Generator<string, void> {
+  const chosen = expandHome(agent.program ?? agent.name);
   if (/[\\/]/.test(chosen)) {
-    if (!isAbsolute(chosen)) throw notFound(`${setting} must be an absolute path, but is "${chosen}".`);
-    const path = isProgram(chosen) ? chosen : (findProgram(agent.name, [chosen]) ?? chosen);
-    if (!existsSync(path)) throw notFound(`${setting} names ${chosen}, which does not exist.`);
-    return unwrap(agent, path);
+    yield chosenProgram(agent, chosen);
+    return;
   }
-  const name = chosen || agent.name;
-  const path = findProgram(name, pathFolders(env)) ?? findProgram(name, usualFolders(agent, env));
-  if (path !== undefined) return unwrap(agent, path);
-  const searched = new Set([...pathFolders(env), ...usualFolders(agent, env)]);
-  throw notFound(`${agent.title} was not found. Looked for "${name}" in: ${[...searched].join(', ')}.`);
+  for (const folder of pathFolders(env)) yield* [findProgram(chosen, [folder]) ?? []].flat();
+  for (const folder of installFolders(agent, env)) yield* [findProgram(chosen, [folder]) ?? []].flat();
 }
 
-/** A host started from a desktop has a bare PATH, without what a shell profile adds. */
-function usualFolders(agent: Agent, env: Env): string[] {
-  const home = homedir();
-  const versions = (folder: string, bin: string): string[] =>
-    listDirectory(folder)
-      .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
-      .map((version) => join(folder, version, bin));
-  const inHome = [
-    '.local/bin',
-    '.npm-global/bin',
-    '.volta/bin',
-    '.bun/bin',
-    '.local/share/pnpm',
-    'Library/pnpm',
-    'bin',
-  ];
-  const system =
-    process.platform === 'win32'
-      ? [join(env.APPDATA ?? home, 'npm'), join(env.LOCALAPPDATA ?? home, 'pnpm'), join(home, 'scoop/shims')]
-      : ['/opt/homebrew/bin', '/home/linuxbrew/.linuxbrew/bin', '/usr/local/bin'];
-  return [
-    ...[...(agent.homeFolders ?? []), ...inHome].map((folder) => join(home, folder)),
-    ...versions(join(env.NVM_DIR ?? join(home, '.nvm'), 'versions/node'), 'bin'),
-    ...versions(join(home, '.local/share/fnm/node-versions'), 'installation/bin'),
-    ...versions(join(home, '.local/share/mise/installs/node'), 'bin'),
-    ...versions(join(home, '.asdf/installs/nodejs'), 'bin'),
-    dirname(process.execPath),
-    ...system,
-  ];
+function chosenProgram(agent: Agent, chosen: string): string {
+  const setting = binSetting(agent);
+  if (!isAbsolute(chosen))
+    throw notFound(agent, `${setting} must be an absolute path, but is "${chosen}"${whyNotAbsolute(chosen)}.`);
+  // Windows starts no file without an ending, and npm puts a shell script of that name beside its `.cmd` shim.
+  const path =
+    findProgram(basename(chosen), [dirname(chosen)]) ??
+    (isProgram(chosen) ? chosen : findProgram(agent.name, [chosen]));
+  if (path === undefined && !existsSync(chosen))
+    throw notFound(agent, `${setting} names ${chosen}, which does not exist.`);
+  return path ?? chosen;
 }
 
-/** A launcher costs a Node start and leaves its child running when killed; a `.cmd` shim needs a shell. */
-function unwrap(agent: Agent, path: string): Executable {
-  const target = /\.(?:cmd|bat)$/i.test(path) ? shimTarget(agent, path) : path;
-  const real = realPath(target) ?? target;
-  if (!SCRIPT.test(real) && !hasNodeShebang(real)) {
-    // A version manager's shim is one program that tells from its name what to run.
-    return { path, command: /(?:volta-shim|mise|snap)$/.test(real) ? target : real, args: [] };
-  }
-  const native = agent.nativeBinary?.(real);
-  return native ? { path, command: native, args: [] } : { path, command: process.execPath, args: [real] };
+function installFolders(agent: Agent, env: Env): string[] {
+  return [...(agent.homeFolders ?? []).map((folder) => join(homedir(), folder)), ...usualFolders(env)];
 }
 
-function shimTarget(agent: Agent, shim: string): string {
-  const quoted = [...(readText(shim) ?? '').matchAll(/"%~?dp0%?\\?([^"%]+)"/gi)].map(([, relative = '']) => relative);
-  const relative = quoted.findLast((candidate) => candidate.toLowerCase() !== 'node.exe');
-  if (relative !== undefined) return resolve(dirname(shim), relative.replaceAll('\\', '/'));
-  const hint = `Set ${binSetting(agent)} to the .exe or .js file that it starts.`;
-  throw new HubError('spawn_failed', `${shim} is a batch file, and the hub starts no shell.`, hint);
+function notFound(agent: Agent, message: string): HubError {
+  const hint = `Install it with \`${agent.install}\`, or set ${binSetting(agent)} to its path.`;
+  return new HubError(`${agent.name}_not_found`, message, hint);
 }
 
-function hasNodeShebang(file: string): boolean {
-  const start = Buffer.alloc(64);
-  try {
-    const descriptor = openSync(file, 'r');
-    try {
-      readSync(descriptor, start);
-    } finally {
-      closeSync(descriptor);
+/**
+ * A launcher costs a Node start and leaves its child running when killed, a `.cmd` shim needs a shell, and a version
+ * manager's shim would let the project choose the program. Undefined if such a manager chooses none.
+ */
+function unwrap(agent: Agent, path: string, env: Env): Executable | undefined {
+  let target: string | undefined = path;
+  for (let shims = 0; target !== undefined && shims < MAX_SHIMS; shims++) {
+    const manager = managerOf(target, env);
+    if (manager) {
+      target = managedProgram(manager, target, env);
+      continue;
     }
-  } catch {
-    return false; // Starting it will say what is wrong.
+    const real: string = realPath(target) ?? target;
+    const file = readProgram(real);
+    const next = packageShimTarget(real, file);
+    if (next !== undefined) {
+      if (!existsSync(next)) throw notFound(agent, `${target} is a shim for ${next}, which does not exist.`);
+      target = next;
+      continue;
+    }
+    if (file.kind === 'windows_script') throw needsShell(agent, target);
+    // Snap is one program that tells from its name what to run.
+    if (file.kind !== 'node') return { path, command: basename(real) === 'snap' ? target : real, args: [] };
+    const native = agent.nativeBinary?.(real);
+    return native ? { path, command: native, args: [] } : { path, command: process.execPath, args: [real] };
   }
-  return /^#!.*\bnode\r?\n/.test(start.toString());
+  return undefined;
+}
+
+function needsShell(agent: Agent, script: string): HubError {
+  const message = `${script} is a script that does more than start a program, and the hub starts no shell.`;
+  const hint = `Set ${binSetting(agent)} to the .exe or .js file that it starts, and give the hub any variables that it sets.`;
+  return new HubError('spawn_failed', message, hint);
 }

@@ -1,4 +1,4 @@
-import { resolveExecutable } from '../agents/resolve.js';
+import { installedPrograms } from '../agents/resolve.js';
 import type { Hub } from './hub.js';
 
 /** The agents whose CLI can be found, in the table's order. No process is started. */
@@ -6,7 +6,7 @@ export function installedAgents({ env, agents }: Hub): string[] {
   return agents.all
     .filter((agent) => {
       try {
-        return Boolean(resolveExecutable(agent, env));
+        return !installedPrograms(agent, env).next().done;
       } catch {
         return false;
       }

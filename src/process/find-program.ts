@@ -12,8 +12,8 @@ export function pathFolders(env: Env): string[] {
   return (env[pathVariable(env)] ?? '').split(delimiter).map(unquote).filter(isAbsolute);
 }
 
-export function findProgram(name: string, folders: readonly string[]): string | undefined {
-  const endings = process.platform === 'win32' ? ['.exe', '.cmd'] : [''];
+export function findProgram(name: string, folders: readonly string[], platform = process.platform): string | undefined {
+  const endings = platform === 'win32' && !/\.(?:exe|cmd|bat|ps1)$/i.test(name) ? ['.exe', '.cmd'] : [''];
   return folders.flatMap((folder) => endings.map((ending) => join(folder, name + ending))).find(isProgram);
 }
 

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { ancestors, realPath } from '../../common/paths.js';
 
 const CPUS: Partial<Record<string, string>> = { x64: 'x86_64', arm64: 'aarch64' };
@@ -21,4 +21,11 @@ export function nativeCodex(launcher: string): string | undefined {
     .flatMap((vendor) => [join(vendor, 'bin', binary), join(vendor, 'codex', binary)])
     .find((candidate) => existsSync(candidate));
   return found && realPath(found);
+}
+
+/** The folder in which a Codex binary has its own tools beside it, such as ripgrep and bubblewrap. */
+export function codexBundle(binary: string): string | undefined {
+  const bundle = dirname(dirname(binary));
+  const isBundle = /^(?:x86_64|aarch64)-|-(?:musl|darwin|msvc)$/.test(basename(bundle));
+  return isBundle && basename(binary).startsWith('codex') ? bundle : undefined;
 }
