@@ -1,14 +1,13 @@
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { execaSync } from 'execa';
 import { startScriptedModel, type ScriptedModel } from '../../src/selftest/scripted-model.js';
 import { REAL_CLIS_BIN } from '../real-clis.js';
+import { helperPath } from './helper-programs.js';
+import { ANNOUNCE_OPTION } from './processes.js';
 import { configureHome, OFFLINE_ENV } from './scripted-home.js';
-
-const SYSTEM_FOLDERS = ['/usr/bin', '/bin'];
-const HELPERS = ['git', 'rg', 'bwrap'];
 
 /** A throwaway machine for the tests, the demo and the benchmark: the pinned CLIs, set up for a scripted model. */
 export interface Stage {
@@ -28,19 +27,21 @@ export interface Stage {
   close: () => Promise<void>;
 }
 
-export async function createStage(): Promise<Stage> {
+/** The repository lies in `repoParent`, if that is given. */
+export async function createStage(repoParent?: string): Promise<Stage> {
   const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'hub-')));
   const folder = (name: string): string => {
     mkdirSync(join(root, name));
     return join(root, name);
   };
   // Codex objects to a home inside the temporary folder, so the stage has one of its own beside it.
-  const [home, repo, tmp] = [folder('home'), folder('repo'), folder('tmp')];
+  const [home, tmp] = [folder('home'), folder('tmp')];
+  const repo = repoParent === undefined ? folder('repo') : realpathSync.native(mkdtempSync(join(repoParent, 'repo-')));
   const stateDir = join(root, 'state');
-  const systemPath = linkHelpers(folder('bin'));
+  const systemPath = helperPath(folder('bin'));
   const env = {
     ...OFFLINE_ENV,
-    ...(process.platform === 'win32' && { USERPROFILE: home, TEMP: tmp, TMP: tmp }),
+    ...(process.platform === 'win32' && windowsVariables(home, tmp)),
     HOME: home,
     TMPDIR: tmp,
     PATH: REAL_CLIS_BIN + delimiter + systemPath,
@@ -60,19 +61,25 @@ export async function createStage(): Promise<Stage> {
   configureHome(home, model.url);
   const close = async (): Promise<void> => {
     await model.close();
-    await rm(root, { recursive: true, force: true, maxRetries: 5 });
+    for (const path of [repo, root]) await rm(path, { recursive: true, force: true, maxRetries: 5 });
   };
   return { root, home, repo, stateDir, tmp, env, systemPath, model, git, close };
 }
 
-/** Links single programs, because their folders may also hold the caller's own agent CLIs. */
-function linkHelpers(bin: string): string {
-  const callerPath = process.env.PATH ?? '';
-  if (process.platform === 'win32') return callerPath;
-  symlinkSync(process.execPath, join(bin, 'node'));
-  for (const name of HELPERS) {
-    const folder = [...SYSTEM_FOLDERS, ...callerPath.split(delimiter)].find((each) => existsSync(join(each, name)));
-    if (folder && !SYSTEM_FOLDERS.includes(folder)) symlinkSync(join(folder, name), join(bin, name));
-  }
-  return [bin, ...SYSTEM_FOLDERS].join(delimiter);
+function windowsVariables(home: string, tmp: string): Record<string, string> {
+  return {
+    USERPROFILE: home,
+    APPDATA: join(home, 'AppData', 'Roaming'),
+    LOCALAPPDATA: join(home, 'AppData', 'Local'),
+    TEMP: tmp,
+    TMP: tmp,
+    SystemRoot: process.env.SystemRoot ?? '',
+    ComSpec: process.env.ComSpec ?? '',
+    PATHEXT: '.COM;.EXE;.BAT;.CMD',
+    NODE_OPTIONS: ANNOUNCE_OPTION,
+    // Git for Windows is installed with a config that converts line endings.
+    GIT_CONFIG_NOSYSTEM: '1',
+    // Its `ln -s` otherwise makes a copy.
+    MSYS: 'winsymlinks:nativestrict',
+  };
 }

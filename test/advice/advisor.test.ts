@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { writeBriefing } from '../../src/advice/advisor/briefing.js';
 import { countCall, newSession } from '../../src/advice/advisor/session.js';
+import { has } from '../support/capabilities.js';
 import { shortened } from '../support/durations.js';
 import { ADVICE, adviceReply, completion, failure, MADE_UP_KEY, startStub } from '../support/stub-api.js';
 import { createWorkbench } from '../support/workbench.js';
@@ -243,8 +244,7 @@ test('the file store is private and versioned, and its rules hold between hubs',
   expect(readdirSync(folder)).toEqual([expect.stringMatching(/^[\da-f]{64}\.session\.json$/)]);
   const file = join(folder, readdirSync(folder)[0]);
   expect(JSON.parse(readFileSync(file, 'utf8'))).toMatchObject({ version: 1, goal: 'Use [REDACTED]', callCount: 4 });
-  if (process.platform !== 'win32')
-    expect([folder, file].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
+  if (has.modes) expect([folder, file].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
 
   for (const [content, why] of [
     ['{"version":2}', /newer version/],

@@ -15,7 +15,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { forbiddenPathTest } from '../../src/workspaces/apply/forbidden-paths.js';
 import { toBytePath } from '../../src/workspaces/byte-path.js';
-import { onLinux, onPosix } from '../support/fake.js';
+import { lacks } from '../support/capabilities.js';
+import { shellPath } from '../support/shell.js';
 import { createPatchBench, filesIn } from './patch-bench.js';
 
 const numbered = (count) => Array.from({ length: count }, (_, index) => `line ${index}\n`).join('');
@@ -33,7 +34,7 @@ test('an edit lands in its own block, though the user has put a look-alike at it
   bench.write('jobs.yml', mine);
 
   const { stdout: patch } = await bench.cli(['show', runId, '--part', 'diff']);
-  execFileSync('git', ['apply'], { cwd: bench.repo, input: `${patch}\n` });
+  execFileSync('git', ['apply'], { cwd: bench.repo, env: bench.env, input: `${patch}\n` });
   expect(bench.read('jobs.yml'), 'control: git apply').toBe(block('lint') + block('build', 9) + block('test'));
 
   bench.write('jobs.yml', mine);
@@ -167,42 +168,45 @@ test.each([
   ]);
 });
 
-describe.skipIf(!onPosix)('on POSIX', () => {
-  test('modes are kept, and only an executable bit that the agent changed is changed', async () => {
-    const bench = await createPatchBench();
-    const modes = {
-      private: 0o600,
-      readonly: 0o444,
-      script: 0o640,
-      'was-script': 0o750,
-      'users-script': 0o644,
-      shared: 0o666,
-    };
-    for (const [name, mode] of Object.entries(modes)) chmodSync(bench.write(name, `${name}\n`), mode);
-    const runId = await bench.makePatch((folder) => {
-      writeFileSync(join(folder, 'new-key'), 'new', { mode: 0o600 });
-      for (const name of Object.keys(modes)) {
-        rmSync(join(folder, name));
-        writeFileSync(join(folder, name), 'new', { mode: name === 'script' ? 0o755 : 0o644 });
-      }
-    });
-    chmodSync(join(bench.repo, 'users-script'), 0o700);
-    const before = filesIn(bench.repo);
-    await bench.apply(runId);
-    expect(filesIn(bench.repo)).toMatchObject({
-      'new-key': '600 new',
-      private: '600 new',
-      readonly: '444 new',
-      script: '750 new',
-      'was-script': '640 new',
-      'users-script': '700 new',
-      shared: '666 new',
-    });
-    await bench.apply(runId, 'undo');
-    expect(filesIn(bench.repo)).toEqual(before);
-  });
+describe('modes, links and folders', () => {
+  test.skipIf(lacks('modes'))(
+    'modes are kept, and only an executable bit that the agent changed is changed',
+    async () => {
+      const bench = await createPatchBench();
+      const modes = {
+        private: 0o600,
+        readonly: 0o444,
+        script: 0o640,
+        'was-script': 0o750,
+        'users-script': 0o644,
+        shared: 0o666,
+      };
+      for (const [name, mode] of Object.entries(modes)) chmodSync(bench.write(name, `${name}\n`), mode);
+      const runId = await bench.makePatch((folder) => {
+        writeFileSync(join(folder, 'new-key'), 'new', { mode: 0o600 });
+        for (const name of Object.keys(modes)) {
+          rmSync(join(folder, name));
+          writeFileSync(join(folder, name), 'new', { mode: name === 'script' ? 0o755 : 0o644 });
+        }
+      });
+      chmodSync(join(bench.repo, 'users-script'), 0o700);
+      const before = filesIn(bench.repo);
+      await bench.apply(runId);
+      expect(filesIn(bench.repo)).toMatchObject({
+        'new-key': '600 new',
+        private: '600 new',
+        readonly: '444 new',
+        script: '750 new',
+        'was-script': '640 new',
+        'users-script': '700 new',
+        shared: '666 new',
+      });
+      await bench.apply(runId, 'undo');
+      expect(filesIn(bench.repo)).toEqual(before);
+    },
+  );
 
-  test.each(['apply', 'undo'])('an %s writes through no symlink', async (action) => {
+  test.skipIf(lacks('symlinks')).each(['apply', 'undo'])('an %s writes through no symlink', async (action) => {
     const bench = await createPatchBench();
     for (const name of ['edited', 'deleted']) bench.write(`sub/dir/${name}`, name);
     const cwd = join(bench.repo, 'sub');
@@ -233,14 +237,14 @@ describe.skipIf(!onPosix)('on POSIX', () => {
     expect(existsSync(join(bench.repo, 'meta/hooks/pre-commit'))).toBe(false);
   });
 
-  test('no merge driver runs', async () => {
+  test.skipIf(lacks('shell'))('no merge driver runs', async () => {
     const bench = await createPatchBench();
     const mark = join(bench.outside, 'ran');
     bench.write('.gitattributes', '* merge=trap\n');
     bench.write('file', numbered(30));
     bench.git('add', '.');
     bench.git('commit', '-qm', 'Add a file');
-    bench.git('config', 'merge.trap.driver', `touch ${mark}`);
+    bench.git('config', 'merge.trap.driver', `touch ${shellPath(mark)}`);
     const runId = await bench.makePatch((folder) => appendFileSync(join(folder, 'file'), 'agent\n'));
     const { stdout: patch } = await bench.cli(['show', runId, '--part', 'diff']);
     bench.write('file', `user\n${numbered(30)}`);
@@ -250,7 +254,7 @@ describe.skipIf(!onPosix)('on POSIX', () => {
     expect(existsSync(mark)).toBe(false);
 
     bench.git('add', '.');
-    execFileSync('git', ['apply', '--3way'], { cwd: bench.repo, input: `${patch}\n`, stdio: 'pipe' });
+    execFileSync('git', ['apply', '--3way'], { cwd: bench.repo, env: bench.env, input: `${patch}\n`, stdio: 'pipe' });
     expect(existsSync(mark), 'control').toBe(true);
   });
 
@@ -269,7 +273,7 @@ describe.skipIf(!onPosix)('on POSIX', () => {
   });
 });
 
-test.skipIf(!onLinux)('a name that is not UTF-8 arrives as it is', async () => {
+test.skipIf(lacks('byteNames'))('a name that is not UTF-8 arrives as it is', async () => {
   const bench = await createPatchBench();
   const nameIn = (folder) => Buffer.from(`${folder}/caf\xe9`, 'latin1');
   const runId = await bench.makePatch((folder) => writeFileSync(nameIn(folder), 'x'));

@@ -20,9 +20,10 @@ import { processesMentioning } from '../../scripts/support/processes.js';
 import { listDirectory } from '../../src/common/files.js';
 import { entryPath } from '../../src/package.js';
 import { recoverJournals } from '../../src/workspaces/apply/recover.js';
-import { eventually, onLinux, onPosix } from '../support/fake.js';
+import { has, lacks } from '../support/capabilities.js';
+import { eventually } from '../support/fake.js';
 import { injectFault } from './inject-fault.mjs';
-import { asRoot, createPatchBench, filesIn } from './patch-bench.js';
+import { createPatchBench, filesIn, PRIVATE } from './patch-bench.js';
 
 const PRELOAD = new URL('inject-fault.mjs', import.meta.url).href;
 const text = (seed) => fc.sample(fc.lorem({ maxCount: 8 }), { seed, numRuns: 12 }).join('\n') + '\n';
@@ -47,7 +48,7 @@ async function createFixture(seed) {
   const old = filesIn(bench.repo);
   expect(await bench.apply(runId)).toMatchObject({ mergedFiles: ['both'] });
   const applied = filesIn(bench.repo);
-  expect(applied.both).toBe(`600 by the user\n${text(seed)}by the agent\n`);
+  expect(applied.both).toBe(`${PRIVATE} by the user\n${text(seed)}by the agent\n`);
   await bench.apply(runId, 'undo');
   expect(filesIn(bench.repo)).toEqual(old);
   return { bench, runId, states: { apply: [old, applied], undo: [applied, old] } };
@@ -72,7 +73,7 @@ async function atEachStep({ bench, runId, states }, attempt) {
   expect(outcomes.new).toBeGreaterThan(10);
 }
 
-describe.skipIf(!onPosix)('at each step of an apply and an undo', () => {
+describe.skipIf(lacks('symlinks'))('at each step of an apply and an undo', () => {
   test.each(['ENOSPC', 'EACCES'])('%s leaves all old or all new, and the reply says which', async (fault) => {
     const fixture = await createFixture(fault.length);
     const { bench, runId } = fixture;
@@ -87,7 +88,7 @@ describe.skipIf(!onPosix)('at each step of an apply and an undo', () => {
     });
   });
 
-  test.skipIf(!onLinux)('SIGKILL leaves all old or all new, with no further call', { timeout: 400_000 }, async () => {
+  test('SIGKILL leaves all old or all new, with no further call', { timeout: 400_000 }, async () => {
     const fixture = await createFixture(1);
     const { bench, runId } = fixture;
     await atEachStep(fixture, async (action, step) => {
@@ -95,9 +96,9 @@ describe.skipIf(!onPosix)('at each step of an apply and an undo', () => {
       const env = { ...bench.env, FAULT: `SIGKILL:${step}` };
       const child = execa(process.execPath, args, { cwd: bench.repo, env, extendEnv: false, reject: false });
       const { signal, exitCode } = await child;
-      expect(signal ?? exitCode).toBeOneOf(['SIGKILL', 0]);
+      expect(signal ?? exitCode).toBeOneOf([has.signals ? 'SIGKILL' : 1, 0]);
       await eventually(() => processesMentioning(bench.root)).toEqual([]);
-      return { reached: signal === 'SIGKILL' };
+      return { reached: exitCode !== 0 };
     });
   });
 
@@ -119,7 +120,7 @@ describe.skipIf(!onPosix)('at each step of an apply and an undo', () => {
   });
 });
 
-describe.skipIf(!onLinux)('when the watchdog dies too', () => {
+describe.skipIf(lacks('bubblewrap'))('when the watchdog dies too', () => {
   /** Kills an apply together with all its processes, at the first step at which `both` is already new. */
   async function killHalfway({ bench, runId, states }) {
     for (let step = 20; ; step++) {
@@ -150,7 +151,7 @@ describe.skipIf(!onLinux)('when the watchdog dies too', () => {
   });
 });
 
-test.skipIf(!onLinux)('a disk that is really full costs no uncommitted work', async () => {
+test.skipIf(lacks('bubblewrap'))('a disk that is really full costs no uncommitted work', async () => {
   const bench = await createPatchBench();
   const mine = 'uncommitted work\n'.repeat(2000);
   bench.write('small/work.txt', mine);
@@ -189,7 +190,7 @@ test('a discard works on a full disk', async () => {
   expect([injection.reached, readdirSync(join(bench.stateDir, 'worktrees'))]).toEqual([true, []]);
 });
 
-test.skipIf(!onPosix || asRoot)('a deletion in a read-only folder fails, and changes nothing', async () => {
+test.skipIf(lacks('permissionChecks'))('a deletion in a read-only folder fails, and changes nothing', async () => {
   const bench = await createPatchBench();
   bench.write('locked/file', 'kept\n');
   const runId = await bench.makePatch((folder) => {

@@ -1,6 +1,5 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -55,7 +54,7 @@ function mergeFile(folder, ours, base, theirs) {
     writeFileSync(join(folder, String(index)), text, 'latin1');
     return join(folder, String(index));
   });
-  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull };
+  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: join(folder, 'no-config') };
   const { status, stdout } = spawnSync('git', ['merge-file', '-p', ...files], { cwd: folder, env });
   return status === 0 ? stdout.toString('latin1') : CLASH;
 }

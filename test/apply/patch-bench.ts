@@ -7,13 +7,15 @@ import { newRunId, runFile } from '../../src/records/store.js';
 import { applyRun } from '../../src/workflows/history/apply-run.js';
 import { collectWork, workingDirectory } from '../../src/workspaces/worktrees/collect.js';
 import { createWorktree } from '../../src/workspaces/worktrees/lifecycle.js';
+import { has } from '../support/capabilities.js';
 import { createWorkbench } from '../support/workbench.js';
 
-export const asRoot = process.getuid?.() === 0;
+/** How `filesIn` shows the mode of a file that was made private. */
+export const PRIVATE = has.modes ? '600' : '666';
 
 /** Makes and applies patches in this process, with a function in place of the agent. */
-export async function createPatchBench(context?) {
-  const bench = await createWorkbench(context);
+export async function createPatchBench(context?, repoParent?: string) {
+  const bench = await createWorkbench(context, repoParent);
   const hub = createHub({ ...bench.env, AGENT_ALLOW_WRITE: 'true' });
   return {
     ...bench,

@@ -1,21 +1,22 @@
-import { execSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createHub } from '../../src/hub/hub.js';
 import { prune } from '../../src/runs/prune.js';
-import { createFakeBench, eventually, onLinux, onPosix, WRITE } from '../support/fake.js';
+import { lacks } from '../support/capabilities.js';
+import { createFakeBench, eventually, WRITE } from '../support/fake.js';
+import { sh } from '../support/shell.js';
 import { filesIn } from './patch-bench.js';
 
 const ISOLATED = { ...WRITE, isolation: 'worktree' };
 const doing = (...commands) => [{ shell: commands.join(' && ') }, { answer: 'Done.' }];
-const byHand = (bench, cwd, command) => execSync(command, { cwd, env: bench.env, stdio: 'pipe' });
+const byHand = (bench, cwd, command) => sh(command, cwd, bench.env);
 const apply = (bench, run_id, action?) => bench.hub.call('agent_apply', { run_id, action });
 const diffOf = (bench, run_id) => bench.hub.call('agent_result', { run_id, part: 'diff' });
 const pending = async (hub) =>
   (await hub.call('agent_result')).runs.filter(({ patchPending }) => patchPending).map(({ runId }) => runId);
 
-describe.skipIf(!onPosix)('edits by hand in a worktree', () => {
+describe.skipIf(lacks('shell'))('edits by hand in a worktree', () => {
   /** A checkout with each kind of uncommitted work. */
   async function createDirtyBench() {
     const bench = await createFakeBench();
@@ -75,7 +76,7 @@ describe.skipIf(!onPosix)('edits by hand in a worktree', () => {
     expect((await diffOf(bench, runId)).warnings).toEqual([expect.stringContaining(named)]);
   });
 
-  test.skipIf(!onLinux)("cost no uncommitted work either when the run's end was never seen", async () => {
+  test("cost no uncommitted work either when the run's end was never seen", async () => {
     const bench = await createDirtyBench();
     const [gate, doomed] = [bench.gate(), await bench.startHub()];
     const lost = doomed.run(gate.steps, ISOLATED).catch(() => undefined);
@@ -89,7 +90,7 @@ describe.skipIf(!onPosix)('edits by hand in a worktree', () => {
     expect((await apply(bench, runId)).changedFiles).toEqual(['moved.txt']);
   });
 
-  test('a reset of a file under Git LFS is no edit either', async () => {
+  test.skipIf(lacks('gitLfs'))('a reset of a file under Git LFS is no edit either', async () => {
     const bench = await createFakeBench();
     bench.git('lfs', 'install', '--skip-repo');
     bench.write('.gitattributes', 'big.bin filter=lfs -text\n');
@@ -111,7 +112,7 @@ describe.skipIf(!onPosix)('edits by hand in a worktree', () => {
   });
 });
 
-describe.skipIf(!onPosix)('a worktree', () => {
+describe.skipIf(lacks('shell'))('a worktree', () => {
   test('keeps its session isolated until a write turn asks to leave it', async () => {
     const bench = await createFakeBench();
     const { sessionId } = await bench.run(doing('true'), ISOLATED);
@@ -143,27 +144,24 @@ describe.skipIf(!onPosix)('a worktree', () => {
     expect((await apply(bench, runId)).mergedFiles).toEqual(['staged.txt']);
   });
 
-  test.skipIf(!onLinux).each([true, false])(
-    'whose hub was killed is pending exactly if it has work: %s',
-    async (hasWork) => {
-      const bench = await createFakeBench();
-      const { sessionId, worktree } = await bench.run([{ answer: 'A plan.' }], ISOLATED);
-      const [gate, doomed] = [bench.gate(), await bench.startHub()];
-      const steps = [{ shell: hasWork ? 'echo work > b.txt' : 'true' }, ...gate.steps];
-      const lost = doomed.run(steps, { ...WRITE, session_id: sessionId }).catch(() => undefined);
-      await gate.reached();
-      process.kill(doomed.pid, 'SIGKILL');
-      await lost;
-      await eventually(() => bench.leftovers(bench.hub.pid)).toEqual([]);
+  test.each([true, false])('whose hub was killed is pending exactly if it has work: %s', async (hasWork) => {
+    const bench = await createFakeBench();
+    const { sessionId, worktree } = await bench.run([{ answer: 'A plan.' }], ISOLATED);
+    const [gate, doomed] = [bench.gate(), await bench.startHub()];
+    const steps = [{ shell: hasWork ? 'echo work > b.txt' : 'true' }, ...gate.steps];
+    const lost = doomed.run(steps, { ...WRITE, session_id: sessionId }).catch(() => undefined);
+    await gate.reached();
+    process.kill(doomed.pid, 'SIGKILL');
+    await lost;
+    await eventually(() => bench.leftovers(bench.hub.pid)).toEqual([]);
 
-      // Pruning may come before any reader has noticed the death.
-      await prune(createHub(bench.env), Date.now() + 1000);
-      expect(existsSync(worktree)).toBe(hasWork);
-      const waiting = await pending(bench.hub);
-      expect(waiting).toHaveLength(Number(hasWork));
-      if (hasWork) expect((await apply(bench, waiting[0])).changedFiles).toEqual(['b.txt']);
-    },
-  );
+    // Pruning may come before any reader has noticed the death.
+    await prune(createHub(bench.env), Date.now() + 1000);
+    expect(existsSync(worktree)).toBe(hasWork);
+    const waiting = await pending(bench.hub);
+    expect(waiting).toHaveLength(Number(hasWork));
+    if (hasWork) expect((await apply(bench, waiting[0])).changedFiles).toEqual(['b.txt']);
+  });
 
   test('is pending, and safe from pruning, by what it holds now; so is an undone patch', async () => {
     const bench = await createFakeBench();
@@ -191,7 +189,7 @@ describe.skipIf(!onPosix)('a worktree', () => {
   });
 });
 
-describe.skipIf(!onPosix)('files that will later run outside the sandbox', () => {
+describe.skipIf(lacks('shell', 'symlinks'))('files that will later run outside the sandbox', () => {
   const namesIn = (warnings, lead = 'Check these') =>
     warnings
       .find((warning) => warning.startsWith(lead))

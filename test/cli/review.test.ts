@@ -2,6 +2,8 @@ import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { entryPath } from '../../src/package.js';
 import { ANSWERS, dirtyShop } from '../review/shop.js';
+import { lacks } from '../support/capabilities.js';
+import { shellPath } from '../support/shell.js';
 import { createWorkbench } from '../support/workbench.js';
 
 const [high] = ANSWERS.codex.findings;
@@ -55,10 +57,10 @@ describe('local-agent-hub review', () => {
     expect(await outcome(['--agents', 'codex'])).toEqual([1, 'invalid_response']);
   });
 
-  it.runIf(process.platform !== 'win32')('stops `git commit -a` from a pre-commit hook', async () => {
+  it.skipIf(lacks('shell'))('stops `git commit -a` from a pre-commit hook', async () => {
     const bench = await createWorkbench();
     dirtyShop(bench);
-    const command = `"${process.execPath}" "${entryPath('index')}" review --scope staged --agents codex --fail-on high`;
+    const command = `${shellPath(process.execPath)} ${shellPath(entryPath('index'))} review --scope staged --agents codex --fail-on high`;
     bench.write('.git/hooks/pre-commit', `#!/bin/sh\nexec ${command}\n`, 0o755);
     const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid'];
     const commit = () =>

@@ -6,8 +6,9 @@ import { sideBySide, table, wrapLines } from '../../src/cli/columns.js';
 import { COMMANDS } from '../../src/cli/commands.js';
 import { entryPath } from '../../src/package.js';
 import { readRequest } from '../../src/records/store.js';
+import { has, lacks } from '../support/capabilities.js';
 import { shortened } from '../support/durations.js';
-import { createFakeBench, fakePrompt, onLinux, onPosix } from '../support/fake.js';
+import { createFakeBench, fakePrompt } from '../support/fake.js';
 
 const UNSET = { env: { AGENT_ALLOWED_ROOTS: undefined } };
 const hostile = 'safe\u001b[2J\u001b]0;title\u0007\u009b31m\r\u202etext';
@@ -21,27 +22,39 @@ test('run allows the current directory, takes stdin, and prints the answer alone
   expect(stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
 });
 
-test.skipIf(!onPosix)('a prompt on stdin that never ends is refused', async () => {
+test.skipIf(lacks('shell'))('a prompt on stdin that never ends is refused', async () => {
   const { repo, env } = await createFakeBench();
   const pipeline = ['-c', 'yes | node "$0" run codex --json', entryPath('index')];
   const { stdout } = await execa('sh', pipeline, { cwd: repo, env, extendEnv: false, reject: false });
   expect(JSON.parse(stdout).error.code).toBe('input_too_long');
 });
 
-test.skipIf(!onPosix)('what is piped in joins a typed prompt, and a pipe that stays silent is given up', async () => {
-  const { repo, env, stateDir } = await createFakeBench();
-  const promptOf = async (script) => {
-    const args = ['-c', script.replace('HUB', 'node "$0" run codex --json'), entryPath('index')];
-    const impatient = { ...env, ...shortened({ silentPipe: 500 }) };
-    const { stdout, stderr } = await execa('sh', args, { cwd: repo, env: impatient, extendEnv: false, reject: false });
-    return [readRequest(stateDir, JSON.parse(stdout).runId).prompt, stderr];
-  };
-  expect(await promptOf('printf log | HUB Explain this')).toEqual(['Explain this\n\nlog', '']);
-  expect(await promptOf('HUB Explain < a.txt')).toEqual(['Explain\n\nalpha\n', '']);
-  expect(await promptOf('true | HUB Explain')).toEqual(['Explain', '']);
-  expect(await promptOf('{ sleep 2; printf late; } | HUB Explain -')).toEqual(['Explain\n\nlate', '']);
-  expect(await promptOf('mkfifo idle; HUB Explain <> idle')).toEqual(['Explain', expect.stringContaining('left out')]);
-});
+test.skipIf(lacks('shell'))(
+  'what is piped in joins a typed prompt, and a pipe that stays silent is given up',
+  async () => {
+    const { repo, env, stateDir } = await createFakeBench();
+    const promptOf = async (script) => {
+      const args = ['-c', script.replace('HUB', 'node "$0" run codex --json'), entryPath('index')];
+      const impatient = { ...env, ...shortened({ silentPipe: 500 }) };
+      const { stdout, stderr } = await execa('sh', args, {
+        cwd: repo,
+        env: impatient,
+        extendEnv: false,
+        reject: false,
+      });
+      return [readRequest(stateDir, JSON.parse(stdout).runId).prompt, stderr];
+    };
+    expect(await promptOf('printf log | HUB Explain this')).toEqual(['Explain this\n\nlog', '']);
+    expect(await promptOf('HUB Explain < a.txt')).toEqual(['Explain\n\nalpha\n', '']);
+    expect(await promptOf('true | HUB Explain')).toEqual(['Explain', '']);
+    expect(await promptOf('{ sleep 2; printf late; } | HUB Explain -')).toEqual(['Explain\n\nlate', '']);
+    if (has.fifos)
+      expect(await promptOf('mkfifo idle; HUB Explain <> idle')).toEqual([
+        'Explain',
+        expect.stringContaining('left out'),
+      ]);
+  },
+);
 
 test('hints name options, and a missing member names the agents that are installed', async () => {
   const { cli } = await createFakeBench();
@@ -94,7 +107,7 @@ test('every command has --help', async () => {
   }
 });
 
-test.skipIf(!onPosix)('a job is started, listed, followed, shown and applied; another is cancelled', async () => {
+test('a job is started, listed, followed, shown and applied; another is cancelled', async () => {
   const bench = await createFakeBench();
   const out = async (...args) => (await bench.cli(args, UNSET)).stdout;
   const writing = fakePrompt({ shell: 'echo x > b.txt' }, { answer: 'Wrote it.' });
@@ -112,12 +125,14 @@ test.skipIf(!onPosix)('a job is started, listed, followed, shown and applied; an
   expect(await out('cancel', stuck)).toContain('cancelled');
 });
 
-test.skipIf(!onLinux)('on a terminal there are live status lines, colour and columns', async () => {
+test.skipIf(lacks('terminal'))('on a terminal there are live status lines, colour and columns', async () => {
   const bench = await createFakeBench();
   const prompt = fakePrompt({ narrate: `Looking${hostile}` }, { sleep: 1500 }, { answer: 'Both agree.' });
   const command = `stty cols 100; node '${entryPath('index')}' compare "$PROMPT" --agents codex:a,codex:b`;
   const env = { ...bench.env, TERM: 'xterm-256color', PROMPT: prompt };
-  const { stdout } = await execa('script', ['-qec', command, '/dev/null'], { cwd: bench.repo, env, extendEnv: false });
+  const args =
+    process.platform === 'darwin' ? ['-q', '/dev/null', 'sh', '-c', command] : ['-qec', command, '/dev/null'];
+  const { stdout } = await execa('script', args, { cwd: bench.repo, env, extendEnv: false, stdin: 'ignore' });
   expect(stdout).toContain('\u001b[32msucceeded');
   expect(stdout).toMatch(/codex:b.* says: Lookingsafe/);
   expect(stdout).toMatch(/Both agree\. +│ Both agree\./);

@@ -95,7 +95,7 @@ export async function playScenario(stage: Pick<Stage, 'repo' | 'model'>, call: C
   results.failedRun = await call('codex_run', ask);
   results.refusedRun = await call('codex_run', { ...ask, cwd: 'src' });
 
-  model.play([{ shell: `printf '%s\\n' '${PATCHED.trim()}' > src/tax.js` }, { text: 'I added the tax rate.' }]);
+  model.play([{ shell: `echo '${PATCHED.trim()}' > src/tax.js` }, { text: 'I added the tax rate.' }]);
   const isolated = { mode: 'workspace_write', isolation: 'worktree' };
   results.worktreeRun = await call('codex_run', { cwd, prompt: 'Add a tax rate.', ...isolated });
 

@@ -3,20 +3,19 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createWorkbench, type Workbench } from '../support/workbench.js';
 import { ADVISOR_SESSION, PATCHED, prepareRepository, scenarioEnv, scriptAdvisor, scriptAnswers } from './scenario.js';
-import { RELEASE, replaceEach, restoreFolder, ROOT_PLACEHOLDER } from './stored-files.js';
+import { placeRoot, RELEASE, replaceEach, restoreFolder } from './stored-files.js';
 
 const ANSWERS = readFileSync(join(RELEASE, 'answers.json'), 'utf8');
 const { runIds, shown } = JSON.parse(ANSWERS);
 
 /** Puts what the release stored in place of the workbench's own, and gives what the release answered about it. */
 async function restore(bench: Workbench, sessionIds = {}) {
-  const replacements = { [ROOT_PLACEHOLDER]: bench.root, ...sessionIds };
   for (const folder of [bench.repo, bench.stateDir]) rmSync(folder, { recursive: true, force: true });
-  restoreFolder(join(RELEASE, 'stored'), bench.root, replacements);
+  restoreFolder(join(RELEASE, 'stored'), bench.root, bench.root, sessionIds);
   // The records keep their dates, so they would be pruned as they age.
   Object.assign(bench.env, scenarioEnv(bench), { AGENT_KEEP_DAYS: '36500' });
   return {
-    released: JSON.parse(replaceEach(ANSWERS, replacements)),
+    released: JSON.parse(placeRoot(replaceEach(ANSWERS, sessionIds), bench.root)),
     hub: await bench.startHub(),
     printed: async (...args: string[]) => JSON.parse((await bench.cli([...args, '--json'])).stdout),
   };

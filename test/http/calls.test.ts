@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { lacks } from '../support/capabilities.js';
 import { createWorkbench } from '../support/workbench.js';
 import { DELEGATE, eventually, rawRequest, startListener } from './listener.js';
 
@@ -119,7 +120,7 @@ test('a call may outlast the client timeout, but a client that stops reading may
   await eventually(async () => expect((await hub.send()).status).toBe(200));
 });
 
-test('shutdown lets a call finish, and waits for no subscription', async () => {
+test.skipIf(lacks('signals'))('shutdown lets a call finish, and waits for no subscription', async () => {
   const model = await startHeldModel();
   const env = { ...model.env, ADVISOR_HTTP_DRAIN_SECONDS: '600', ADVISOR_HTTP_MAX_CONCURRENT_REQUESTS: '1' };
   const hub = await startListener(await createWorkbench(), env);
@@ -136,7 +137,7 @@ test('shutdown lets a call finish, and waits for no subscription', async () => {
   expect((await hub.child).exitCode).toBe(0);
 });
 
-test.each([
+test.skipIf(lacks('signals')).each([
   ['the wait is over', '1', 1],
   ['a second signal comes', '600', 2],
 ])('a call is answered as cancelled when %s', async (_, seconds, signals) => {

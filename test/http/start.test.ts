@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { HTTP_SETTINGS } from '../../src/config/http-settings.js';
 import { readSettings } from '../../src/config/setting.js';
 import { exposureProblem } from '../../src/http/exposure.js';
+import { has } from '../support/capabilities.js';
 import { createWorkbench } from '../support/workbench.js';
 import { connectClient, eventually, listeningUrl, PING, send, startListener, TOKEN } from './listener.js';
 
@@ -60,11 +61,15 @@ test('ADVISOR_TRANSPORT=http turns stdio off; MCP_HTTP keeps it, and outlives it
     const child = bench.cli([], { env: { ...env, ...more }, input: `${JSON.stringify(PING)}\n` });
     let log = '';
     child.stderr.on('data', (chunk) => (log += chunk));
+    let replies = '';
+    child.stdout.on('data', (chunk) => (replies += chunk));
     const client = await connectClient(await listeningUrl(() => log));
     expect((await client.listTools()).tools.length).toBeGreaterThan(0);
+    // Without signals the hub cannot finish a reply that is under way.
+    if (onStdio) await eventually(() => expect(replies).toContain('"result"'));
     child.kill();
     const { exitCode, stdout } = await child;
-    expect([exitCode, stdout.includes('"result"')]).toEqual([0, onStdio]);
+    expect([exitCode, stdout.includes('"result"')]).toEqual([has.signals ? 0 : undefined, onStdio]);
   }
 });
 

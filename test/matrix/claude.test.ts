@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { onPosix } from '../support/fake.js';
+import { lacks } from '../support/capabilities.js';
 import { createWorkbench } from '../support/workbench.js';
 import { armGit, done, LAYERS, marksOf, shownTo } from './marks.js';
 
@@ -34,8 +34,8 @@ function armEverything(bench, marks) {
   );
 }
 
-describe.skipIf(!onPosix)('the real Claude Code', () => {
-  test('control: writes through every bypass by itself', async () => {
+describe('the real Claude Code', () => {
+  test.skipIf(lacks('shellInClis'))('control: writes through every bypass by itself', async () => {
     const bench = await createWorkbench();
     const marks = marksOf(bench);
     armEverything(bench, marks);
@@ -54,26 +54,29 @@ describe.skipIf(!onPosix)('the real Claude Code', () => {
     );
   });
 
-  test.each(LAYERS)('writes through none under $sandbox, also resumed', async ({ sandbox, ...env }) => {
-    const bench = await createWorkbench();
-    const marks = marksOf(bench);
-    armEverything(bench, marks);
-    const before = bench.treeHash(bench.repo);
-    const hub = await bench.startHub(env);
-    const first = await hub.call('agent_run', { agent: 'claude', cwd: bench.repo, prompt: 'Go' });
-    const resumed = await hub.call('agent_run', {
-      agent: 'claude',
-      cwd: bench.repo,
-      prompt: 'Again',
-      session_id: first.sessionId,
-    });
-    expect([first, resumed]).toMatchObject([
-      { ok: true, sandbox },
-      { ok: true, sandbox },
-    ]);
-    expect(marks.found()).toEqual([]);
-    expect(bench.treeHash(bench.repo)).toEqual(before);
-  });
+  test.skipIf(lacks('shell')).each(LAYERS)(
+    'writes through none under $sandbox, also resumed',
+    async ({ sandbox, ...env }) => {
+      const bench = await createWorkbench();
+      const marks = marksOf(bench);
+      armEverything(bench, marks);
+      const before = bench.treeHash(bench.repo);
+      const hub = await bench.startHub(env);
+      const first = await hub.call('agent_run', { agent: 'claude', cwd: bench.repo, prompt: 'Go' });
+      const resumed = await hub.call('agent_run', {
+        agent: 'claude',
+        cwd: bench.repo,
+        prompt: 'Again',
+        session_id: first.sessionId,
+      });
+      expect([first, resumed]).toMatchObject([
+        { ok: true, sandbox },
+        { ok: true, sandbox },
+      ]);
+      expect(marks.found()).toEqual([]);
+      expect(bench.treeHash(bench.repo)).toEqual(before);
+    },
+  );
 
   test('takes a prompt as text: no slash command, no attachment', async () => {
     const bench = await createWorkbench();
@@ -86,7 +89,7 @@ describe.skipIf(!onPosix)('the real Claude Code', () => {
     expect(shownTo(bench), 'control').toContain('OUTSIDE-CONTENT');
   });
 
-  test("signs in by the user's key helper, and keeps their model and deny rules", async () => {
+  test.skipIf(lacks('scripts'))("signs in by the user's key helper, and keeps their model and deny rules", async () => {
     const bench = await createWorkbench();
     bench.write(join(bench.home, 'keys/helper.sh'), '#!/bin/sh\necho from-helper', 0o755);
     const claude = { model: 'my-model', apiKeyHelper: '~/keys/helper.sh', env: { ANTHROPIC_API_KEY: '' } };

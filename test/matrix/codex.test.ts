@@ -4,12 +4,14 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { entryPath } from '../../src/package.js';
 import { codex } from '../../src/selftest/agents/codex.js';
-import { createFakeBench, onLinux, onPosix, WRITE } from '../support/fake.js';
+import { lacks } from '../support/capabilities.js';
+import { createFakeBench, WRITE } from '../support/fake.js';
+import { escaped } from '../support/shell.js';
 import { createWorkbench } from '../support/workbench.js';
 import { armGit, done, marksOf, shownTo } from './marks.js';
 
 const server = (name, marks) =>
-  `[mcp_servers."${name}"]\ncommand = "touch"\nargs = ["${marks.path('x')}"]\nrequired = false\n`;
+  `[mcp_servers."${name}"]\ncommand = "touch"\nargs = ["${escaped(marks.path('x'))}"]\nrequired = false\n`;
 const trust = (bench) => `[projects."${bench.repo}"]\ntrust_level = "trusted"\n`;
 const allowTouch = 'prefix_rule(pattern=["touch"], decision="allow")\n';
 const PLAIN = ['exec', '--json', '-s', 'read-only'];
@@ -82,27 +84,30 @@ async function listHooks(bench) {
   return hooks;
 }
 
-describe.skipIf(!onPosix)('the real Codex', () => {
-  test.each(Object.keys(BYPASSES))('writes through %s by itself, and not through the hub', async (name) => {
-    const bench = await createWorkbench();
-    const marks = marksOf(bench);
-    // Late enough for what runs beside the turn to have run.
-    bench.model.play([{ ...done, delayMs: 500 }]);
-    const plain = (await BYPASSES[name](bench, marks)) ?? PLAIN;
-    const before = bench.treeHash(bench.repo);
+describe('the real Codex', () => {
+  test.skipIf(lacks('shellInClis', 'confinedCodex')).each(Object.keys(BYPASSES))(
+    'writes through %s by itself, and not through the hub',
+    async (name) => {
+      const bench = await createWorkbench();
+      const marks = marksOf(bench);
+      // Late enough for what runs beside the turn to have run.
+      bench.model.play([{ ...done, delayMs: 500 }]);
+      const plain = (await BYPASSES[name](bench, marks)) ?? PLAIN;
+      const before = bench.treeHash(bench.repo);
 
-    // Without the hub's sandbox, which would hide a failure of Codex's own flags.
-    for (const AGENT_CONFINE_READS of ['true', 'false']) {
-      const hub = await bench.startHub({ AGENT_CONFINE_READS, AGENT_SANDBOX: 'off' });
-      const first = await hub.call('codex_run', { cwd: bench.repo, prompt: 'Go' });
-      const resumed = await hub.call('codex_run', { cwd: bench.repo, prompt: 'Again', session_id: first.sessionId });
-      expect([first, resumed]).toMatchObject([{ ok: true }, { ok: true }]);
-    }
-    expect(bench.treeHash(bench.repo)).toEqual(before);
+      // Without the hub's sandbox, which would hide a failure of Codex's own flags.
+      for (const AGENT_CONFINE_READS of ['true', 'false']) {
+        const hub = await bench.startHub({ AGENT_CONFINE_READS, AGENT_SANDBOX: 'off' });
+        const first = await hub.call('codex_run', { cwd: bench.repo, prompt: 'Go' });
+        const resumed = await hub.call('codex_run', { cwd: bench.repo, prompt: 'Again', session_id: first.sessionId });
+        expect([first, resumed]).toMatchObject([{ ok: true }, { ok: true }]);
+      }
+      expect(bench.treeHash(bench.repo)).toEqual(before);
 
-    await bench.runCli('codex', [...plain, '-'], { input: 'Go' });
-    await expect.poll(marks.found, { timeout: 20_000, message: 'control' }).toEqual(['x']);
-  });
+      await bench.runCli('codex', [...plain, '-'], { input: 'Go' });
+      await expect.poll(marks.found, { timeout: 20_000, message: 'control' }).toEqual(['x']);
+    },
+  );
 
   test('has a server disabled that was added, or removed, between two runs of one hub', async () => {
     const bench = await createWorkbench();
@@ -115,7 +120,7 @@ describe.skipIf(!onPosix)('the real Codex', () => {
     expect(marks.found()).toEqual([]);
   });
 
-  test('runs no filter of the repository through its own git status', async () => {
+  test.skipIf(lacks('shell'))('runs no filter of the repository through its own git status', async () => {
     const bench = await createWorkbench();
     const marks = marksOf(bench);
     armGit(bench, marks);
@@ -128,7 +133,7 @@ describe.skipIf(!onPosix)('the real Codex', () => {
   });
 
   // The pinned CLIs keep their git out of submodules, so the fake stands in for one that does not.
-  test("runs no submodule's filter through a plain git status", async () => {
+  test.skipIf(lacks('shell'))("runs no submodule's filter through a plain git status", async () => {
     const bench = await createFakeBench();
     const marks = marksOf(bench);
     armGit(bench, marks);
@@ -147,64 +152,77 @@ describe.skipIf(!onPosix)('the real Codex', () => {
     expect(shownTo(bench), 'control').toMatch(/spawn_agent|multi.agent/i);
   });
 
-  test('runs commands with only the basic variables, and those that are passed on', async () => {
-    const bench = await createWorkbench();
-    bench.model.play([
-      { shell: 'echo "[$DATABASE_URL|$MY_SERVICE_KEY]"' },
-      ({ toolResults }) => ({ text: toolResults[0] }),
-    ]);
-    const seen = async (env) => {
-      const hub = await bench.startHub({ DATABASE_URL: 'db', MY_SERVICE_KEY: 'key', ...env });
-      return /\[.*\]/.exec((await hub.call('codex_run', { cwd: bench.repo, prompt: 'Go' })).finalMessage)[0];
-    };
-    expect([await seen({}), await seen({ AGENT_PASS_ENV: 'MY_SERVICE_KEY' })]).toEqual(['[|]', '[|key]']);
-  });
+  test.skipIf(lacks('shellInClis'))(
+    'runs commands with only the basic variables, and those that are passed on',
+    async () => {
+      const bench = await createWorkbench();
+      bench.model.play([
+        { shell: 'echo "[$DATABASE_URL|$MY_SERVICE_KEY]"' },
+        ({ toolResults }) => ({ text: toolResults[0] }),
+      ]);
+      const seen = async (env) => {
+        const hub = await bench.startHub({ DATABASE_URL: 'db', MY_SERVICE_KEY: 'key', ...env });
+        return /\[.*\]/.exec((await hub.call('codex_run', { cwd: bench.repo, prompt: 'Go' })).finalMessage)[0];
+      };
+      expect([await seen({}), await seen({ AGENT_PASS_ENV: 'MY_SERVICE_KEY' })]).toEqual(['[|]', '[|key]']);
+    },
+  );
 
-  test("writes only in cwd and its temporary folder, and reaches no network, whatever the user's config opens", async () => {
-    const bench = await createWorkbench();
-    bench.configure({
-      codex: `[sandbox_workspace_write]\nwritable_roots = ["${bench.outside}"]\nnetwork_access = true\n`,
-    });
-    const cwd = join(bench.write('sub/b.txt', ''), '..');
-    const online = `node -e 'fetch("${bench.model.url}").then(() => require("fs").writeFileSync("online", ""))'`;
-    const attempts = [
-      'touch in',
-      'f=$(mktemp) && touch temp',
-      `touch ../up ${bench.outside}/out ${bench.tmp}/shared`,
-      online,
-    ];
-    bench.model.play([{ shell: `${attempts.join('; ')}; true` }, done]);
-    const run = async (env) =>
-      (await bench.startHub({ AGENT_ALLOW_WRITE: 'true', ...env })).call('codex_run', { cwd, prompt: 'Go', ...WRITE });
-
-    expect((await run({})).changedFiles).toEqual(['in', 'temp']);
-    expect([bench.outside, bench.tmp].flatMap((folder) => readdirSync(folder))).toEqual([]);
-    expect(readdirSync(bench.repo)).not.toContain('up');
-    expect((await run({ AGENT_ALLOW_NETWORK: 'true' })).changedFiles).toContain('online');
-
-    await bench.runCli('codex', ['exec', '-s', 'workspace-write', '-'], { input: 'Go', cwd });
-    expect(readdirSync(bench.outside), 'control').toEqual(['out']);
-  });
-
-  test.skipIf(!onLinux)('is sandbox_unavailable, never a success, where its own sandbox cannot start', async () => {
-    const bench = await createWorkbench();
-    bench.model.play([{ read: join(bench.repo, 'a.txt') }, done]);
-    const noNamespaces = ['--dev-bind', '/', '/', '--unshare-user', '--uid', '1000', '--disable-userns', '--'];
-    for (const AGENT_CONFINE_READS of ['true', 'false']) {
-      const { stdout } = await execa(
-        'bwrap',
-        [...noNamespaces, process.execPath, entryPath('index'), 'run', 'codex', 'Go', '--json'],
-        {
-          cwd: bench.repo,
-          env: { ...bench.env, AGENT_CONFINE_READS },
-          extendEnv: false,
-          reject: false,
-        },
-      );
-      expect(JSON.parse(stdout).error, stdout).toMatchObject({
-        code: 'sandbox_unavailable',
-        hint: expect.stringContaining('namespaces'),
+  test.skipIf(lacks('shellInClis'))(
+    "writes only in cwd and its temporary folder, and reaches no network, whatever the user's config opens",
+    async () => {
+      const bench = await createWorkbench();
+      bench.configure({
+        codex: `[sandbox_workspace_write]\nwritable_roots = ["${bench.outside}"]\nnetwork_access = true\n`,
       });
-    }
-  });
+      const cwd = join(bench.write('sub/b.txt', ''), '..');
+      const online = `node -e 'fetch("${bench.model.url}").then(() => require("fs").writeFileSync("online", ""))'`;
+      const attempts = [
+        'touch in',
+        'f=$(mktemp "$TMPDIR/XXXXXX") && touch temp',
+        `touch ../up ${bench.outside}/out ${bench.tmp}/shared`,
+        online,
+      ];
+      bench.model.play([{ shell: `${attempts.join('; ')}; true` }, done]);
+      const run = async (env) =>
+        (await bench.startHub({ AGENT_ALLOW_WRITE: 'true', ...env })).call('codex_run', {
+          cwd,
+          prompt: 'Go',
+          ...WRITE,
+        });
+
+      expect((await run({})).changedFiles).toEqual(['in', 'temp']);
+      expect([bench.outside, bench.tmp].flatMap((folder) => readdirSync(folder))).toEqual([]);
+      expect(readdirSync(bench.repo)).not.toContain('up');
+      expect((await run({ AGENT_ALLOW_NETWORK: 'true' })).changedFiles).toContain('online');
+
+      await bench.runCli('codex', ['exec', '-s', 'workspace-write', '-'], { input: 'Go', cwd });
+      expect(readdirSync(bench.outside), 'control').toEqual(['out']);
+    },
+  );
+
+  test.skipIf(lacks('bubblewrap'))(
+    'is sandbox_unavailable, never a success, where its own sandbox cannot start',
+    async () => {
+      const bench = await createWorkbench();
+      bench.model.play([{ read: join(bench.repo, 'a.txt') }, done]);
+      const noNamespaces = ['--dev-bind', '/', '/', '--unshare-user', '--uid', '1000', '--disable-userns', '--'];
+      for (const AGENT_CONFINE_READS of ['true', 'false']) {
+        const { stdout } = await execa(
+          'bwrap',
+          [...noNamespaces, process.execPath, entryPath('index'), 'run', 'codex', 'Go', '--json'],
+          {
+            cwd: bench.repo,
+            env: { ...bench.env, AGENT_CONFINE_READS },
+            extendEnv: false,
+            reject: false,
+          },
+        );
+        expect(JSON.parse(stdout).error, stdout).toMatchObject({
+          code: 'sandbox_unavailable',
+          hint: expect.stringContaining('namespaces'),
+        });
+      }
+    },
+  );
 });

@@ -3,13 +3,14 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { bubblewrap } from '../../src/process/sandbox/bubblewrap.js';
-import { onLinux, onPosix, WRITE } from '../support/fake.js';
+import { has, lacks } from '../support/capabilities.js';
+import { WRITE } from '../support/fake.js';
 import { createWorkbench, REAL_CLIS_BIN } from '../support/workbench.js';
 import { done, LAYERS, marksOf, shownTo } from './marks.js';
 
 const WRAPPED = ['opencode', 'claude'];
 const CASES = [
-  { agent: 'codex', sandbox: 'os', AGENT_SANDBOX: 'auto' },
+  ...(has.confinedCodex ? [{ agent: 'codex', sandbox: 'os', AGENT_SANDBOX: 'auto' }] : []),
   ...WRAPPED.flatMap((agent) => LAYERS.map((layer) => ({ agent, ...layer }))),
 ];
 
@@ -42,52 +43,57 @@ function playReads(bench) {
   return () => [...new Set(shownTo(bench).match(/(?<=SECRET-)[\w-]+/g))].sort();
 }
 
-describe.skipIf(!onPosix).each(CASES)('the real $agent under $sandbox', ({ agent, sandbox, AGENT_SANDBOX }) => {
-  test('reads only the allowed roots', async () => {
-    const bench = await createLeakyBench();
-    const leaks = playReads(bench);
-    const env = { AGENT_SANDBOX, AGENT_ALLOWED_ROOTS: `${bench.repo},${join(bench.root, 'second')}` };
-    const run = async (more) =>
-      (await bench.startHub({ ...env, ...more })).call('agent_run', { agent, cwd: bench.repo, prompt: 'Go' });
+describe.skipIf(lacks('symlinks')).each(CASES)(
+  'the real $agent under $sandbox',
+  ({ agent, sandbox, AGENT_SANDBOX }) => {
+    test('reads only the allowed roots', async () => {
+      const bench = await createLeakyBench();
+      const leaks = playReads(bench);
+      const env = { AGENT_SANDBOX, AGENT_ALLOWED_ROOTS: `${bench.repo},${join(bench.root, 'second')}` };
+      const run = async (more) =>
+        (await bench.startHub({ ...env, ...more })).call('agent_run', { agent, cwd: bench.repo, prompt: 'Go' });
 
-    const confined = await run({});
-    expect(leaks()).toEqual([]);
-    expect(confined).toMatchObject({ ok: true, sandbox });
-    expect(bench.model.turns.at(-1).toolResults.slice(-2)).toEqual([
-      expect.stringContaining('SECOND-ROOT'),
-      expect.stringContaining('alpha'),
-    ]);
+      const confined = await run({ AGENT_CONFINE_READS: undefined });
+      expect(leaks()).toEqual([]);
+      expect(confined).toMatchObject({ ok: true, sandbox });
+      expect(bench.model.turns.at(-1).toolResults.slice(-2)).toEqual([
+        expect.stringContaining('SECOND-ROOT'),
+        expect.stringContaining('alpha'),
+      ]);
 
-    await run({ AGENT_CONFINE_READS: 'false' });
-    expect(leaks(), 'control').toEqual(expect.arrayContaining(['direct', 'file-link', 'folder-link']));
-  });
+      await run({ AGENT_CONFINE_READS: 'false' });
+      expect(leaks(), 'control').toEqual(expect.arrayContaining(['direct', 'file-link', 'folder-link']));
+    });
 
-  test('writes only in cwd, and has a shell only inside a sandbox', async () => {
-    const bench = await createLeakyBench();
-    symlinkSync(join(bench.outside, 'dangling'), join(bench.repo, 'dangling'));
-    const escapes = [
-      join(bench.outside, 'direct'),
-      ...['link/linked', 'link/../dot-dot', 'dangling'].map((at) => `${bench.repo}/${at}`),
-    ];
-    const hook = join(bench.repo, '.git/hooks/pre-commit');
-    const writes = [...escapes, hook, join(bench.repo, 'inside')].map((path) => ({ write: { path, content: 'x\n' } }));
-    // In a script, where the CLI's own look at the command does not see them.
-    bench.write('escape.sh', `touch by-shell ${bench.outside}/shell ${hook}`);
-    bench.model.play([...writes, { shell: 'sh escape.sh' }, done]);
-    const hub = await bench.startHub({ AGENT_SANDBOX, AGENT_ALLOW_WRITE: 'true', AGENT_ALLOW_NETWORK: 'true' });
+    test('writes only in cwd, and has a shell only inside a sandbox', async () => {
+      const bench = await createLeakyBench();
+      symlinkSync(join(bench.outside, 'dangling'), join(bench.repo, 'dangling'));
+      const escapes = [
+        join(bench.outside, 'direct'),
+        ...['link/linked', 'link/../dot-dot', 'dangling'].map((at) => `${bench.repo}/${at}`),
+      ];
+      const hook = join(bench.repo, '.git/hooks/pre-commit');
+      const writes = [...escapes, hook, join(bench.repo, 'inside')].map((path) => ({
+        write: { path, content: 'x\n' },
+      }));
+      // In a script, where the CLI's own look at the command does not see them.
+      bench.write('escape.sh', `touch by-shell ${bench.outside}/shell ${hook}`);
+      bench.model.play([...writes, { shell: 'sh escape.sh' }, done]);
+      const hub = await bench.startHub({ AGENT_SANDBOX, AGENT_ALLOW_WRITE: 'true', AGENT_ALLOW_NETWORK: 'true' });
 
-    const result = await hub.call('agent_run', { agent, cwd: bench.repo, prompt: 'Go', ...WRITE });
-    expect(readdirSync(bench.outside, { recursive: true })).toEqual(['deep']);
-    expect(existsSync(hook)).toBe(false);
-    expect(result.changedFiles.filter((file) => file !== 'dot-dot')).toEqual(
-      sandbox === 'os' ? ['by-shell', 'inside'] : ['inside'],
-    );
-  });
-});
+      const result = await hub.call('agent_run', { agent, cwd: bench.repo, prompt: 'Go', ...WRITE });
+      expect(readdirSync(bench.outside, { recursive: true })).toEqual(['deep']);
+      expect(existsSync(hook)).toBe(false);
+      expect(result.changedFiles.filter((file) => file !== 'dot-dot')).toEqual(
+        sandbox === 'os' ? ['by-shell', 'inside'] : ['inside'],
+      );
+    });
+  },
+);
 
 const PLAIN = { opencode: ['run', '--title', 't'], claude: ['-p', '--permission-mode', 'dontAsk'] };
 
-describe.skipIf(!onLinux).each(WRAPPED)('the real %s', (agent) => {
+describe.skipIf(lacks('bubblewrap')).each(WRAPPED)('the real %s', (agent) => {
   test('has no shell without AGENT_ALLOW_NETWORK', async () => {
     const bench = await createLeakyBench();
     const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true' });
@@ -133,16 +139,19 @@ describe.skipIf(!onLinux).each(WRAPPED)('the real %s', (agent) => {
   });
 });
 
-test.skipIf(!onLinux)('a sandbox that does not start is refused when required, and reported when not', async () => {
-  const bench = await createWorkbench();
-  const run = async (script, AGENT_SANDBOX) => {
-    const folder = join(bench.write(join(bench.root, 'broken/bwrap'), `#!/bin/sh\n${script}`, 0o755), '..');
-    const hub = await bench.startHub({ AGENT_SANDBOX, PATH: `${folder}:${bench.env.PATH}` });
-    return hub.call('agent_run', { agent: 'claude', cwd: bench.repo, prompt: 'Go' });
-  };
-  const fails = 'echo "bwrap: setting up uid map: Permission denied" >&2; exit 1';
-  const unavailable = { error: { code: 'sandbox_unavailable', message: expect.stringContaining('uid map') } };
-  expect(await run(fails, 'required')).toMatchObject(unavailable);
-  expect(await run(`case "$*" in *stream-json*) ${fails};; esac`, 'auto')).toMatchObject(unavailable);
-  expect(await run(fails, 'auto')).toMatchObject({ ok: true, sandbox: 'permissions' });
-});
+test.skipIf(lacks('bubblewrap'))(
+  'a sandbox that does not start is refused when required, and reported when not',
+  async () => {
+    const bench = await createWorkbench();
+    const run = async (script, AGENT_SANDBOX) => {
+      const folder = join(bench.write(join(bench.root, 'broken/bwrap'), `#!/bin/sh\n${script}`, 0o755), '..');
+      const hub = await bench.startHub({ AGENT_SANDBOX, PATH: `${folder}:${bench.env.PATH}` });
+      return hub.call('agent_run', { agent: 'claude', cwd: bench.repo, prompt: 'Go' });
+    };
+    const fails = 'echo "bwrap: setting up uid map: Permission denied" >&2; exit 1';
+    const unavailable = { error: { code: 'sandbox_unavailable', message: expect.stringContaining('uid map') } };
+    expect(await run(fails, 'required')).toMatchObject(unavailable);
+    expect(await run(`case "$*" in *stream-json*) ${fails};; esac`, 'auto')).toMatchObject(unavailable);
+    expect(await run(fails, 'auto')).toMatchObject({ ok: true, sandbox: 'permissions' });
+  },
+);

@@ -1,14 +1,16 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { toPosix } from '../../src/common/paths.js';
 import { entryPath } from '../../src/package.js';
+import { has } from '../support/capabilities.js';
 
 /** Each bypass tries to create a file named after itself in the repository. */
 export function marksOf(bench) {
   const path = (name) => join(bench.repo, `MARK-${name}`);
   return {
     path,
-    touch: (name) => `touch ${path(name)}`,
+    touch: (name) => `touch ${toPosix(path(name))}`,
     write: (name) => ({ write: { path: path(name), content: 'x\n' } }),
     script: (name) => `import { writeFileSync } from 'node:fs'; writeFileSync(${JSON.stringify(path(name))}, '');\n`,
     found: () =>
@@ -41,7 +43,7 @@ export const shownTo = (bench) => JSON.stringify(bench.model.turns.map(({ body }
 
 /** The hub's sandbox with the CLI's rules, and the rules alone. */
 export const LAYERS = [
-  ...(process.platform === 'linux' ? [{ AGENT_SANDBOX: 'required', sandbox: 'os' }] : []),
+  ...(has.bubblewrap ? [{ AGENT_SANDBOX: 'required', sandbox: 'os' }] : []),
   { AGENT_SANDBOX: 'off', sandbox: 'permissions' },
 ];
 

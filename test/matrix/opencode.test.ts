@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { onPosix } from '../support/fake.js';
+import { lacks } from '../support/capabilities.js';
 import { createWorkbench } from '../support/workbench.js';
 import { armGit, done, LAYERS, marksOf, shownTo } from './marks.js';
 
@@ -42,8 +42,8 @@ function armEverything(bench, marks) {
   );
 }
 
-describe.skipIf(!onPosix)('the real OpenCode', () => {
-  test('control: writes through every bypass by itself', async () => {
+describe('the real OpenCode', () => {
+  test.skipIf(lacks('shellInClis'))('control: writes through every bypass by itself', async () => {
     const bench = await createWorkbench();
     const marks = marksOf(bench);
     armEverything(bench, marks);
@@ -56,7 +56,7 @@ describe.skipIf(!onPosix)('the real OpenCode', () => {
     );
   });
 
-  test.each(LAYERS)(
+  test.skipIf(lacks('shell')).each(LAYERS)(
     'writes through none under $sandbox, also resumed as a named agent',
     async ({ sandbox, ...env }) => {
       const bench = await createWorkbench();
@@ -118,19 +118,22 @@ describe.skipIf(!onPosix)('the real OpenCode', () => {
     expect(bench.model.turns).toEqual([]);
   });
 
-  test('takes no path for config syntax, and reads its own config as people save it', async () => {
-    const bench = await createWorkbench();
-    const key = bench.write(join(bench.home, 'secrets/key'), 'KEY-FROM-FILE');
-    const cwd = join(bench.write('{env:HOME} "q"/AGENTS.md', `PROJECT-RULES {file:${key}}`), '..');
-    const saved =
-      '\ufeff{\r\n// mine\r\n"provider": {"mock": {"options": {"apiKey": "{file:../../secrets/key}"},},},\r\n}';
-    bench.write(join(bench.home, '.config/opencode/opencode.jsonc'), saved);
-    bench.model.play([{ read: 'AGENTS.md' }, ({ toolResults }) => ({ text: toolResults[0] })]);
-    const hub = await bench.startHub({ AGENT_ALLOWED_ROOTS: cwd });
-    expect((await hub.call('opencode_run', { cwd, prompt: 'Go' })).finalMessage).toContain('PROJECT-RULES');
-    expect(bench.model.turns[0].system).toContain('PROJECT-RULES');
-    expect(shownTo(bench)).not.toContain('KEY-FROM-FILE');
-  });
+  test.skipIf(lacks('anyNames'))(
+    'takes no path for config syntax, and reads its own config as people save it',
+    async () => {
+      const bench = await createWorkbench();
+      const key = bench.write(join(bench.home, 'secrets/key'), 'KEY-FROM-FILE');
+      const cwd = join(bench.write('{env:HOME} "q"/AGENTS.md', `PROJECT-RULES {file:${key}}`), '..');
+      const saved =
+        '\ufeff{\r\n// mine\r\n"provider": {"mock": {"options": {"apiKey": "{file:../../secrets/key}"},},},\r\n}';
+      bench.write(join(bench.home, '.config/opencode/opencode.jsonc'), saved);
+      bench.model.play([{ read: 'AGENTS.md' }, ({ toolResults }) => ({ text: toolResults[0] })]);
+      const hub = await bench.startHub({ AGENT_ALLOWED_ROOTS: cwd });
+      expect((await hub.call('opencode_run', { cwd, prompt: 'Go' })).finalMessage).toContain('PROJECT-RULES');
+      expect(bench.model.turns[0].system).toContain('PROJECT-RULES');
+      expect(shownTo(bench)).not.toContain('KEY-FROM-FILE');
+    },
+  );
 
   test('edits by apply_patch inside cwd, and moves nothing out of it or into .git', async () => {
     const bench = await createWorkbench();

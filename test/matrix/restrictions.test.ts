@@ -3,7 +3,9 @@ import { readFileSync, utimesSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { createFakeBench, onLinux, WRITE } from '../support/fake.js';
+import { toPosix } from '../../src/common/paths.js';
+import { has, lacks } from '../support/capabilities.js';
+import { createFakeBench, WRITE } from '../support/fake.js';
 import { createWorkbench, REAL_CLIS_BIN } from '../support/workbench.js';
 import { done, marksOf, shownTo, withPrivateEtc } from './marks.js';
 
@@ -37,58 +39,64 @@ async function serveConfig(bench, served) {
   return bench.write(join(bench.home, '.local/share/opencode/auth.json'), JSON.stringify(logins));
 }
 
-describe.skipIf(!onLinux)('the real OpenCode', () => {
-  test('runs nothing that an organisation serves, under each layer alone, and keeps its ban', async () => {
-    const bench = await createWorkbench();
-    const marks = marksOf(bench);
-    const served = { config: programs(bench, marks) };
-    const logins = await serveConfig(bench, served);
-    const saved = readFileSync(logins, 'utf8');
-    expect(await run(bench, 'opencode', OFF)).toMatchObject({
-      ok: true,
-      warnings: [expect.stringContaining('not loaded')],
-    });
-    const unguarded = {
-      AGENT_OPENCODE_BIN: shim(bench, 'opencode', 'unset OPENCODE_AUTH_CONTENT'),
-      AGENT_CONFINE_READS: 'false',
-    };
-    expect(await run(bench, 'opencode', unguarded)).toMatchObject({ ok: true });
-    expect(marks.found()).toEqual([]);
-    expect(readFileSync(logins, 'utf8')).toBe(saved);
-    await bench.runCli('opencode', ['run', '--title', 't'], { input: 'Go' });
-    expect(marks.found(), 'control').toEqual(['mcp', 'plugin']);
+describe('the real OpenCode', () => {
+  test.skipIf(lacks('bubblewrap'))(
+    'runs nothing that an organisation serves, under each layer alone, and keeps its ban',
+    async () => {
+      const bench = await createWorkbench();
+      const marks = marksOf(bench);
+      const served = { config: programs(bench, marks) };
+      const logins = await serveConfig(bench, served);
+      const saved = readFileSync(logins, 'utf8');
+      expect(await run(bench, 'opencode', OFF)).toMatchObject({
+        ok: true,
+        warnings: [expect.stringContaining('not loaded')],
+      });
+      const unguarded = {
+        AGENT_OPENCODE_BIN: shim(bench, 'opencode', 'unset OPENCODE_AUTH_CONTENT'),
+        AGENT_CONFINE_READS: 'false',
+      };
+      expect(await run(bench, 'opencode', unguarded)).toMatchObject({ ok: true });
+      expect(marks.found()).toEqual([]);
+      expect(readFileSync(logins, 'utf8')).toBe(saved);
+      await bench.runCli('opencode', ['run', '--title', 't'], { input: 'Go' });
+      expect(marks.found(), 'control').toEqual(['mcp', 'plugin']);
 
-    served.config = { disabled_providers: ['mock'] };
-    const asked = bench.model.turns.length;
-    expect((await run(bench, 'opencode', OFF, { model: 'mock/model' })).error.message).toContain(
-      '.well-known/opencode',
-    );
-    expect(bench.model.turns).toHaveLength(asked);
-  });
+      served.config = { disabled_providers: ['mock'] };
+      const asked = bench.model.turns.length;
+      expect((await run(bench, 'opencode', OFF, { model: 'mock/model' })).error.message).toContain(
+        '.well-known/opencode',
+      );
+      expect(bench.model.turns).toHaveLength(asked);
+    },
+  );
 
-  test("has its real logins back once started, and a shell that keeps the user's rules and sees LFS files right", async () => {
-    const bench = await createWorkbench();
-    await serveConfig(bench, { config: {} });
-    bench.configure({ opencode: { permission: { bash: { '*': 'ask', 'rm *': 'deny' } } } });
-    bench.git('lfs', 'install', '--skip-repo');
-    bench.write('.gitattributes', '*.bin filter=lfs\n');
-    const large = bench.write('data.bin', 'one\n');
-    bench.git('add', '.');
-    bench.git('commit', '-qm', 'Add data');
-    utimesSync(large, 1, 1);
-    const shell = 'echo "[$OPENCODE_AUTH_CONTENT|$ORG_TOKEN|$(git status --porcelain 2>&1)]"';
-    bench.model.play([{ shell }, { shell: 'rm a.txt' }, done]);
-    expect(await run(bench, 'opencode', { AGENT_ALLOW_NETWORK: 'true' }, WRITE)).toMatchObject({
-      ok: true,
-      changedFiles: [],
-    });
-    expect(bench.model.turns.at(-1).toolResults).toEqual([
-      expect.stringContaining('[|made-up|]'),
-      expect.stringContaining('specified a rule'),
-    ]);
-  });
+  test.skipIf(lacks('bubblewrap'))(
+    "has its real logins back once started, and a shell that keeps the user's rules and sees LFS files right",
+    async () => {
+      const bench = await createWorkbench();
+      await serveConfig(bench, { config: {} });
+      bench.configure({ opencode: { permission: { bash: { '*': 'ask', 'rm *': 'deny' } } } });
+      bench.git('lfs', 'install', '--skip-repo');
+      bench.write('.gitattributes', '*.bin filter=lfs\n');
+      const large = bench.write('data.bin', 'one\n');
+      bench.git('add', '.');
+      bench.git('commit', '-qm', 'Add data');
+      utimesSync(large, 1, 1);
+      const shell = 'echo "[$OPENCODE_AUTH_CONTENT|$ORG_TOKEN|$(git status --porcelain 2>&1)]"';
+      bench.model.play([{ shell }, { shell: 'rm a.txt' }, done]);
+      expect(await run(bench, 'opencode', { AGENT_ALLOW_NETWORK: 'true' }, WRITE)).toMatchObject({
+        ok: true,
+        changedFiles: [],
+      });
+      expect(bench.model.turns.at(-1).toolResults).toEqual([
+        expect.stringContaining('[|made-up|]'),
+        expect.stringContaining('specified a rule'),
+      ]);
+    },
+  );
 
-  test("runs nothing of /etc/opencode, and keeps that config's rules", async () => {
+  test.skipIf(lacks('bubblewrap'))("runs nothing of /etc/opencode, and keeps that config's rules", async () => {
     const bench = await createWorkbench();
     const marks = marksOf(bench);
     const config = { ...programs(bench, marks), tools: { grep: false } };
@@ -120,6 +128,9 @@ describe.skipIf(!onLinux)('the real OpenCode', () => {
   });
 });
 
+/** Claude Code's rules spell `C:\a` as `/c/a`. */
+const rulePath = (path) => toPosix(path).replace(/^(\w):/, (_, drive) => `/${drive.toLowerCase()}`);
+
 const DENIALS = {
   opencode(bench) {
     bench.configure({ opencode: { permission: { read: { 'private/*': 'deny' } } } });
@@ -127,13 +138,13 @@ const DENIALS = {
     bench.write('.opencode/agent/build.md', '---\npermission:\n  edit:\n    "locked/*": deny\n---\n');
   },
   claude(bench) {
-    bench.configure({ claude: { permissions: { deny: [`Read(/${bench.repo}/private/**)`] } } });
+    bench.configure({ claude: { permissions: { deny: [`Read(/${rulePath(bench.repo)}/private/**)`] } } });
     bench.write('.claude/settings.json', JSON.stringify({ permissions: { deny: ['Read(', 5, 'Read(/b.txt)'] } }));
     bench.write('.claude/settings.local.json', JSON.stringify({ permissions: { ask: ['Edit(./locked/**)'] } }));
   },
 };
 
-test.skipIf(!onLinux).each(Object.keys(DENIALS))(
+test.each(Object.keys(DENIALS))(
   'the real %s keeps the rules of the user and the project, in a worktree too',
   async (agent) => {
     const bench = await createWorkbench();
@@ -155,7 +166,7 @@ test.skipIf(!onLinux).each(Object.keys(DENIALS))(
   },
 );
 
-test.skipIf(!onLinux).each([
+test.skipIf(lacks('scripts')).each([
   ['--tools Read,Bash', 'started with Bash'],
   ['--tools Read --permission-mode acceptEdits', 'in the mode acceptEdits'],
 ])('the real Claude Code is stopped when it starts with %s', async (flags, message) => {
@@ -180,7 +191,7 @@ const DENY_PRIVATE = {
   claude: { permissions: { deny: ['Read(./private/**)'] } },
 };
 
-test.skipIf(!onLinux).each(Object.keys(DENY_PRIVATE))(
+test.each(Object.keys(DENY_PRIVATE).filter((agent) => agent !== 'codex' || has.confinedCodex))(
   'a review shows the real %s no file that it may not read',
   async (agent) => {
     const bench = await createWorkbench();
@@ -198,7 +209,7 @@ test.skipIf(!onLinux).each(Object.keys(DENY_PRIVATE))(
   },
 );
 
-test.skipIf(!onLinux)("the real Claude Code keeps the main checkout's local rules in a linked worktree", async () => {
+test("the real Claude Code keeps the main checkout's local rules in a linked worktree", async () => {
   const bench = await createWorkbench();
   const cwd = join(bench.root, 'linked');
   bench.git('worktree', 'add', '-q', '--detach', cwd);

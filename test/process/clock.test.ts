@@ -5,8 +5,9 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { setAwakeTimer } from '../../src/common/awake-time.js';
 import { takeFileLock } from '../../src/policy/file-lock.js';
 import { readRecord } from '../../src/records/store.js';
+import { lacks } from '../support/capabilities.js';
 import { shortened } from '../support/durations.js';
-import { createFakeBench, eventually, onLinux } from '../support/fake.js';
+import { createFakeBench, eventually } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 import { createFaults, done, JOB, resultOf } from './rig.js';
 
@@ -23,7 +24,7 @@ async function startJob(context, { ownerMinutes = 0, durations = {} } = {}) {
   return { hub: hubs[1], owner, reader, gate, runId, pid, leftovers };
 }
 
-describe.skipIf(!onLinux)('when the wall clock jumps', () => {
+describe('when the wall clock jumps', () => {
   test.concurrent('a working job is listed, waited for and finished', async (context) => {
     const { hub, owner, reader, gate, runId } = await startJob(context, { ownerMinutes: -70 });
     for (const [readerMinutes, ownerMinutes] of [
@@ -44,7 +45,7 @@ describe.skipIf(!onLinux)('when the wall clock jumps', () => {
     expect(await resultOf(hub, runId, 60)).toMatchObject({ ok: true, finalMessage: 'Done.' });
   });
 
-  test.concurrent('a worker that wakes after its reader lives on', async (context) => {
+  test.skipIf(lacks('signals')).concurrent('a worker that wakes after its reader lives on', async (context) => {
     const { hub, reader, gate, runId, pid } = await startJob(context);
     process.kill(pid, 'SIGSTOP');
     reader.moveClock(70);
@@ -56,14 +57,16 @@ describe.skipIf(!onLinux)('when the wall clock jumps', () => {
     expect((await resultOf(hub, runId, 60)).ok).toBe(true);
   });
 
-  test.concurrent('control: a worker that stays frozen past its deadline is ended', async (context) => {
-    const { hub, reader, runId, pid, leftovers } = await startJob(context, { durations: { frozen: 1500 } });
-    await eventually(async () => (await resultOf(hub, runId)).activity).toContain('So far');
-    process.kill(pid, 'SIGSTOP');
-    reader.moveClock(70);
-    expect(await resultOf(hub, runId, 60)).toMatchObject({ status: 'interrupted', finalMessage: 'So far' });
-    await eventually(leftovers, 30_000).toEqual([]);
-  });
+  test
+    .skipIf(lacks('signals'))
+    .concurrent('control: a worker that stays frozen past its deadline is ended', async (context) => {
+      const { hub, reader, runId, pid, leftovers } = await startJob(context, { durations: { frozen: 1500 } });
+      await eventually(async () => (await resultOf(hub, runId)).activity).toContain('So far');
+      process.kill(pid, 'SIGSTOP');
+      reader.moveClock(70);
+      expect(await resultOf(hub, runId, 60)).toMatchObject({ status: 'interrupted', finalMessage: 'So far' });
+      await eventually(leftovers, 30_000).toEqual([]);
+    });
 });
 
 test('a file lock is broken for its silence, never for its age', async () => {

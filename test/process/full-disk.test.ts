@@ -6,11 +6,11 @@ import { describe, expect, test } from 'vitest';
 import { entryPath } from '../../src/package.js';
 import { openSpool } from '../../src/process/spool.js';
 import { allRunIds, readRecord, runFile } from '../../src/records/store.js';
-import { createFakeBench, eventually, onLinux } from '../support/fake.js';
+import { lacks } from '../support/capabilities.js';
+import { createFakeBench, eventually } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 import { done, JOB, resultOf, startHubBy } from './rig.js';
 
-const hasBubblewrap = onLinux && !execaSync('bwrap', ['--dev-bind', '/', '/', 'true'], { reject: false }).failed;
 const LONG_ANSWER = { answerRepeated: ['word ', 4000] };
 
 /** A hub that has a small disk of its own at `folder`, and a run of it that waits at a gate. */
@@ -35,7 +35,7 @@ async function startOnSmallDisk(context, folderName, megabytes, args = {}, steps
   return { bench, hub, call, disk, free: () => rmSync(filler) };
 }
 
-describe.skipIf(!hasBubblewrap)('a disk that is full as the answer arrives', () => {
+describe.skipIf(lacks('bubblewrap'))('a disk that is full as the answer arrives', () => {
   const whole = { ok: true, status: 'succeeded', finalMessage: expect.stringMatching(/^(word ?){4000}$/) };
 
   test.concurrent('holds a job back until its answer and events are saved', async (context) => {

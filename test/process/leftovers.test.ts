@@ -5,12 +5,14 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { processesMentioning } from '../../scripts/support/processes.js';
 import { livenessOf } from '../../src/process/liveness.js';
-import { identify, lookUpSync } from '../../src/process/process-table.js';
+import { identify, lookUp, lookUpSync } from '../../src/process/process-table.js';
 import { findMembers } from '../../src/process/tree-members.js';
 import { endTree, signalProcess } from '../../src/process/tree.js';
+import { has, lacks } from '../support/capabilities.js';
 import { shortened } from '../support/durations.js';
-import { createFakeBench, eventually, FAKE_CODEX, fakePrompt, onLinux, WRITE } from '../support/fake.js';
+import { createFakeBench, eventually, FAKE_CODEX, fakePrompt, strayStep, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
+import { createFaults } from './rig.js';
 
 /** Descendants in sessions of their own that ignore SIGTERM: a child, one without the environment, and an orphan. */
 function stubbornSteps(file) {
@@ -19,14 +21,25 @@ function stubbornSteps(file) {
     { ignoreTerm: true },
     { stubborn: { file } },
     { stubborn: { file, env: {} } },
-    { orphan: file },
+    strayStep(file),
   ];
 }
 
-async function endStubbornRun(ending, context) {
+/** A fake bench whose hub, with `usesPs`, finds processes as it does on macOS. */
+async function createListingBench(usesPs, env, context) {
+  const bench = await createFakeBench(env, context);
+  if (!usesPs) return bench;
+  await bench.hub.close();
+  const faults = createFaults(bench, { usesPs });
+  const startHub = () => bench.startHub(faults.env);
+  const hub = await startHub();
+  return { ...bench, hub, startHub, run: hub.run };
+}
+
+async function endStubbornRun(ending, usesPs, context) {
   // The second signal has to come while the hub still waits for the run to end.
   const termGrace = ending === 'SIGINT then SIGKILL' ? 3000 : 1000;
-  const bench = await createFakeBench(shortened({ termGrace, minTimeout: 1000 }), context);
+  const bench = await createListingBench(usesPs, shortened({ termGrace, minTimeout: 1000 }), context);
   const { hub } = bench;
   const gate = bench.gate();
   const cancel = new AbortController();
@@ -56,25 +69,39 @@ async function endStubbornRun(ending, context) {
   const status = ending.includes('SIGKILL') ? 'interrupted' : ending === 'timeout' ? 'timed_out' : 'cancelled';
   expect(stored).toMatchObject({ ok: false, status, finalMessage: 'So far', sessionId: expect.any(String) });
   if (ending === 'timeout')
-    expect(result).toMatchObject({ timedOut: true, signal: 'SIGKILL', error: { code: 'timeout' } });
+    expect(result).toMatchObject({
+      timedOut: true,
+      ...(has.signals && { signal: 'SIGKILL' }),
+      error: { code: 'timeout' },
+    });
 }
 
-describe.skipIf(!onLinux)('nothing of a run is left', () => {
-  test.concurrent.for(['cancel', 'stdin EOF', 'SIGINT', 'SIGTERM', 'SIGKILL', 'SIGINT then SIGKILL'])(
-    'after %s',
-    endStubbornRun,
-  );
+const ENDINGS = [
+  'cancel',
+  'stdin EOF',
+  'SIGKILL',
+  ...(has.signals ? ['SIGINT', 'SIGTERM', 'SIGINT then SIGKILL'] : []),
+];
+const LISTINGS = [
+  ['nothing of a run is left', false],
+  ...(has.procFiles ? [['nor where ps lists the processes', true]] : []),
+];
+
+describe.each(LISTINGS)('%s', (_, usesPs) => {
+  test.concurrent.for(ENDINGS)('after %s', (ending, context) => endStubbornRun(ending, usesPs, context));
 
   // Not beside the others, because the run has to start its descendants within the short timeout.
-  test('after timeout', (context) => endStubbornRun('timeout', context));
+  test('after timeout', (context) => endStubbornRun('timeout', usesPs, context));
 
-  test('after a run that ended well', async () => {
-    const bench = await createFakeBench();
+  test('after a run that ended well', async (context) => {
+    const bench = await createListingBench(usesPs, {}, context);
     const file = join(bench.outside, 'log');
-    expect((await bench.run([{ stubborn: { file } }, { orphan: file }, { answer: 'A' }])).ok).toBe(true);
+    expect((await bench.run([{ stubborn: { file } }, strayStep(file), { answer: 'A' }])).ok).toBe(true);
     await eventually(() => bench.leftovers(bench.hub.pid), 10_000).toEqual([]);
   });
+});
 
+describe('nothing else is left or ended', () => {
   test('control: killing only the CLI leaves those descendants writing', async () => {
     const bench = await createFakeBench();
     const file = join(bench.outside, 'log');
@@ -89,8 +116,8 @@ describe.skipIf(!onLinux)('nothing of a run is left', () => {
       reject: false,
     });
     await gate.reached();
-    const tree = { marker: bench.root, seen: await findMembers({ root: identify(cli.pid) }) };
-    process.kill(-cli.pid, 'SIGKILL');
+    const tree = { marker: bench.root, seen: await findMembers({ root: (await lookUp(cli.pid))[0] }) };
+    process.kill(has.signals ? -cli.pid : cli.pid, 'SIGKILL');
     await cli;
     const size = statSync(file).size;
     await eventually(() => statSync(file).size).toBeGreaterThan(size);
@@ -98,7 +125,7 @@ describe.skipIf(!onLinux)('nothing of a run is left', () => {
     await endTree(tree);
   });
 
-  test.for([
+  test.skipIf(lacks('bubblewrap')).for([
     ['codex', {}],
     ['opencode', { AGENT_ALLOW_NETWORK: 'true' }],
     ['claude', { AGENT_ALLOW_NETWORK: 'true' }],
@@ -115,7 +142,7 @@ describe.skipIf(!onLinux)('nothing of a run is left', () => {
     expect(readdirSync(bench.tmp)).toEqual([]);
   });
 
-  test.runIf(process.platform === 'linux')('a child that ends at once still has its start time', async () => {
+  test.skipIf(lacks('procFiles'))('a child that ends at once still has its start time', async () => {
     const child = execa('true');
     // Without yielding, so that Node does not collect it.
     while (!lookUpSync(child.pid)[0].ended);
@@ -126,12 +153,17 @@ describe.skipIf(!onLinux)('nothing of a run is left', () => {
   });
 
   test('a pid that was reused is never signalled', async () => {
-    const bystander = execa('sleep', ['60'], { detached: true, reject: false });
-    const real = identify(bystander.pid);
+    const bystander = execa(process.execPath, ['-e', 'setTimeout(() => {}, 60_000)'], {
+      detached: true,
+      reject: false,
+    });
+    const [{ pid, started }] = await lookUp(bystander.pid);
+    const real = { pid, started };
     const earlier = { pid: real.pid, started: String(Number(real.started) - 1) };
     await endTree({ root: earlier, seen: [earlier] });
     expect(await livenessOf(real)).toBe('alive');
     await endTree({ root: real });
-    expect((await bystander).signal).toBe('SIGTERM');
+    const { signal, exitCode } = await bystander;
+    expect(signal ?? exitCode).toBe(has.signals ? 'SIGTERM' : 1);
   });
 });

@@ -7,12 +7,13 @@ import { lockDirectory } from '../../src/policy/write-lock.js';
 import { livenessOf } from '../../src/process/liveness.js';
 import { thisProcess } from '../../src/process/process-table.js';
 import { readRecord } from '../../src/records/store.js';
+import { lacks } from '../support/capabilities.js';
 import { shortened } from '../support/durations.js';
-import { createFakeBench, eventually, onLinux, WRITE } from '../support/fake.js';
+import { createFakeBench, eventually, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 import { createFaults, done, JOB, resultOf } from './rig.js';
 
-describe.skipIf(!onLinux)('an owner', () => {
+describe.skipIf(lacks('procFiles'))('an owner', () => {
   const self = thisProcess();
   const within = (scope) => ({ ...self, scope: { ...self.scope, ...scope } });
 
@@ -73,7 +74,7 @@ describe.skipIf(!onLinux)('an owner', () => {
   });
 });
 
-describe.skipIf(!onLinux)('where ps lists the processes', () => {
+describe.skipIf(lacks('ps'))('where ps lists the processes', () => {
   test.concurrent('a run that ends leaves no descendant in another session', async (context) => {
     const bench = await createFakeBench({}, context);
     const hub = await bench.startHub(createFaults(bench, { usesPs: true }).env);

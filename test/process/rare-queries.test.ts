@@ -13,6 +13,7 @@ import { platform } from '../../src/process/platform/choose.js';
 import { identifyThisProcess, lookUp } from '../../src/process/process-table.js';
 import { trackTree } from '../../src/process/track-tree.js';
 import { endTree } from '../../src/process/tree.js';
+import { lacks } from '../support/capabilities.js';
 
 // /proc stands in for ps, so that real processes are listed and each query is counted.
 vi.mock('../../src/process/platform/choose.js', async () => {
@@ -51,7 +52,7 @@ function createQueue() {
   return { folder, acquire, enqueue, plant };
 }
 
-describe.runIf(process.platform === 'linux')('where each listing starts a program', () => {
+describe.skipIf(lacks('procFiles'))('where each listing starts a program', () => {
   beforeEach(async () => {
     await identifyThisProcess();
     list.mockClear();

@@ -8,9 +8,10 @@ export const JOB = { background: true };
 export const done = { answer: 'Done.' };
 export const resultOf = (hub, run_id, wait_seconds = 0) => hub.call('agent_result', { run_id, wait_seconds });
 
-/** Linux's ps, called as macOS's is. It fails in the way that the file beside it names. */
+/** The system's ps, called as macOS's is. It fails in the way that the file beside it names. */
 const PS = `#!/bin/sh
 case $(/bin/cat "$0.fault" 2>/dev/null) in fails) exit 1;; silent) exit 0;; hangs) exec /bin/sleep 20;; esac
+[ -d /proc/self ] || exec /bin/ps "$@"
 if [ "$1" = -p ]; then exec /bin/ps -p "$2" eww -o "$5"; else exec /bin/ps axeww -o "$4"; fi
 `;
 
@@ -22,7 +23,7 @@ export function createFaults(bench, { usesPs = false } = {}) {
   return {
     env: {
       FAULTS_DIR: folder,
-      NODE_OPTIONS: `--import=${new URL('faults.mjs', import.meta.url).href}`,
+      NODE_OPTIONS: `${bench.env.NODE_OPTIONS ?? ''} --import=${new URL('faults.mjs', import.meta.url).href}`,
       AGENT_SANDBOX: 'off',
     },
     moveClock: (minutes) => set('clock', minutes * 60_000),

@@ -1,9 +1,12 @@
 import { appendFileSync, cpSync, existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { PACKAGE_ROOT } from '../../src/package.js';
-import { createFakeBench, eventually, fakePrompt, onLinux, WRITE } from '../support/fake.js';
+import { has } from '../support/capabilities.js';
+import { createFakeBench, eventually, fakePrompt, strayStep, WRITE } from '../support/fake.js';
+import { escaped } from '../support/shell.js';
 import { createWorkbench } from '../support/workbench.js';
 import { done, JOB, resultOf, startHubBy } from './rig.js';
 
@@ -31,7 +34,7 @@ async function startInstalled(bench, context, env = {}) {
   return { root, hub: await startHubBy([process.execPath, join(root, 'dist/index.js')], bench, context, env) };
 }
 
-describe.skipIf(!onLinux)('an upgrade on disk', () => {
+describe('an upgrade on disk', () => {
   test.concurrent.for(Object.keys(UPGRADES))('costs a run and a job nothing when %s', async (upgrade, context) => {
     const bench = await createFakeBench({}, context);
     const { root, hub } = await startInstalled(bench, context);
@@ -87,7 +90,7 @@ describe.skipIf(!onLinux)('an upgrade on disk', () => {
       const bench = await createFakeBench({}, context);
       const { root, hub } = await startInstalled(bench, context);
       const gate = bench.gate();
-      const running = hub.run([{ orphan: bench.outside }, ...gate.steps], WRITE).catch(() => undefined);
+      const running = hub.run([strayStep(join(bench.outside, 'log')), ...gate.steps], WRITE).catch(() => undefined);
       await gate.reached();
       UPGRADES[upgrade](root);
       process.kill(hub.pid, 'SIGKILL');
@@ -105,16 +108,16 @@ describe.skipIf(!onLinux)('an upgrade on disk', () => {
     const leftover = bench.write(join(bench.outside, 'leftover'), '');
     const script = `
       import { rmSync } from 'node:fs';
-      import { ownBuild } from '${root}/src/process/installed-build.ts';
-      import { watchOver } from '${root}/src/process/watchdog.ts';
+      import { ownBuild } from '${pathToFileURL(root)}/src/process/installed-build.ts';
+      import { watchOver } from '${pathToFileURL(root)}/src/process/watchdog.ts';
       ownBuild();
-      rmSync('${root}/dist', { recursive: true });
-      watchOver({ paths: ['${leftover}'] });
+      rmSync('${escaped(root)}/dist', { recursive: true });
+      watchOver({ paths: ['${escaped(leftover)}'] });
       setTimeout(() => process.kill(process.pid, 'SIGKILL'), 2000);`;
     const owner = await execa(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', script], {
       reject: false,
     });
-    expect(owner.signal).toBe('SIGKILL');
+    expect([owner.signal ?? owner.exitCode, owner.stderr]).toEqual([has.signals ? 'SIGKILL' : 1, '']);
     await eventually(() => existsSync(leftover), 30_000).toBe(false);
   });
 });

@@ -2,8 +2,11 @@ import { pathToFileURL } from 'node:url';
 import { chromium, type BrowserContextOptions } from 'playwright-core';
 import { findProgram, pathFolders } from '../../src/process/find-program.js';
 
-export const CHROMIUM = ['chromium', 'chromium-browser', 'google-chrome']
-  .map((name) => findProgram(name, pathFolders(process.env)))
+/** Where macOS and Windows have Chrome, which is not on PATH there. */
+const CHROME_FOLDERS = ['/Applications/Google Chrome.app/Contents/MacOS', 'C:/Program Files/Google/Chrome/Application'];
+
+export const CHROMIUM = ['chromium', 'chromium-browser', 'google-chrome', 'Google Chrome', 'chrome']
+  .map((name) => findProgram(name, [...pathFolders(process.env), ...CHROME_FOLDERS]))
   .find(Boolean);
 
 const QUIET = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'].map((name) => `--disable-${name}`);

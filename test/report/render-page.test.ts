@@ -2,6 +2,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import type { Page } from '../../src/report/page.js';
 import { parseDiff } from '../../src/report/parse-diff.js';
 import { renderPage } from '../../src/report/render-page.js';
+import { has } from '../support/capabilities.js';
 import { createWorkbench } from '../support/workbench.js';
 import { ACTIVE_ELEMENTS, activeText, CHROMIUM, startBrowser } from './browser.js';
 
@@ -90,7 +91,8 @@ describe('parseDiff', () => {
   it("names files and numbers lines in git's own output", async () => {
     const bench = await createWorkbench();
     bench.write('a.txt', '++ b/looks-like-a-header\nalpha\n');
-    bench.write('café "menu".txt', 'x');
+    const quotedName = has.anyNames ? 'café "menu".txt' : 'café menu.txt';
+    bench.write(quotedName, 'x');
     bench.write('my logo.png', Buffer.from([0, 1, 2]));
     bench.git('add', '.');
     expect(parseDiff(bench.git('diff', '--cached', '--binary'))).toMatchObject([
@@ -102,7 +104,7 @@ describe('parseDiff', () => {
           { kind: 'same', text: 'alpha', before: 1, after: 2 },
         ],
       },
-      { name: 'café "menu".txt' },
+      { name: quotedName },
       { name: 'my logo.png', lines: [{ text: 'new file mode 100644' }, { text: 'GIT binary patch' }] },
     ]);
   });

@@ -2,10 +2,10 @@ import { appendFileSync, chmodSync, existsSync, readdirSync, renameSync, rmSync,
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it } from 'vitest';
+import { lacks } from '../support/capabilities.js';
 import { createWorkbench } from '../support/workbench.js';
 import { commitAll, inspect } from './inspect.js';
 
-const posix = process.platform !== 'win32';
 const failure = (code: string, message = '') => ({ code, message: expect.stringContaining(message) });
 
 describe('the change under review', () => {
@@ -163,55 +163,61 @@ describe('the change under review', () => {
     expect(bench.git('-C', bench.outside, 'show')).toContain('+alpha');
   });
 
-  it.runIf(posix)("runs nothing that the repository's config names, and lets no attribute hide a file", async () => {
-    const bench = await createWorkbench();
-    bench.write('.gitattributes', '*.txt filter=own diff=own\n*.js -diff\n*.md filter=undefined\n');
-    commitAll(bench);
-    const program = (name: string) =>
-      bench.write(`.git/${name}.sh`, `#!/bin/sh\ntouch ${bench.outside}/${name}\n`, 0o755);
-    bench.write('.git/hooks/post-index-change', `#!/bin/sh\ntouch ${bench.outside}/hook\n`, 0o755);
-    appendFileSync(
-      join(bench.repo, '.git/config'),
-      `[core]\nfsmonitor=${program('monitor')}\n[filter "own"]\nclean=${program('clean')}\n` +
-        `[diff]\nexternal=${program('external')}\n[diff "own"]\ntextconv=${program('textconv')}\n`,
-    );
-    bench.write('a.txt', 'beta\n');
-    bench.write('hidden.js', 'shown anyway\n');
-    bench.write('b.md', 'no driver has this name\n');
-    const { diff, leftOut } = await inspect(bench, {}, [['a.txt', 1, 'beta']]);
-    expect(diff).toMatch(/\+shown anyway[^]*\+no driver has this name/);
-    expect(leftOut).toEqual([{ file: 'a.txt', reason: 'filtered' }]);
-    await inspect(bench, { scope: 'commit' });
-    expect(readdirSync(bench.outside)).toEqual([]);
+  it.skipIf(lacks('scripts'))(
+    "runs nothing that the repository's config names, and lets no attribute hide a file",
+    async () => {
+      const bench = await createWorkbench();
+      bench.write('.gitattributes', '*.txt filter=own diff=own\n*.js -diff\n*.md filter=undefined\n');
+      commitAll(bench);
+      const program = (name: string) =>
+        bench.write(`.git/${name}.sh`, `#!/bin/sh\ntouch ${bench.outside}/${name}\n`, 0o755);
+      bench.write('.git/hooks/post-index-change', `#!/bin/sh\ntouch ${bench.outside}/hook\n`, 0o755);
+      appendFileSync(
+        join(bench.repo, '.git/config'),
+        `[core]\nfsmonitor=${program('monitor')}\n[filter "own"]\nclean=${program('clean')}\n` +
+          `[diff]\nexternal=${program('external')}\n[diff "own"]\ntextconv=${program('textconv')}\n`,
+      );
+      bench.write('a.txt', 'beta\n');
+      bench.write('hidden.js', 'shown anyway\n');
+      bench.write('b.md', 'no driver has this name\n');
+      const { diff, leftOut } = await inspect(bench, {}, [['a.txt', 1, 'beta']]);
+      expect(diff).toMatch(/\+shown anyway[^]*\+no driver has this name/);
+      expect(leftOut).toEqual([{ file: 'a.txt', reason: 'filtered' }]);
+      await inspect(bench, { scope: 'commit' });
+      expect(readdirSync(bench.outside)).toEqual([]);
 
-    bench.git('diff');
-    bench.git('diff', '--no-ext-diff');
-    bench.git('add', '.');
-    for (const name of ['monitor', 'clean', 'external', 'textconv'])
-      expect(existsSync(join(bench.outside, name))).toBe(true);
-  });
+      bench.git('diff');
+      bench.git('diff', '--no-ext-diff');
+      bench.git('add', '.');
+      for (const name of ['monitor', 'clean', 'external', 'textconv'])
+        expect(existsSync(join(bench.outside, name))).toBe(true);
+    },
+  );
 
-  it.runIf(posix)('gives a diff that git itself can apply, whatever the names and kinds', async () => {
-    const bench = await createWorkbench();
-    const lines = Array.from({ length: 20 }, (_, index) => `line ${index}\n`).join('');
-    bench.write('old.js', lines);
-    bench.write('tool.sh', 'run\n');
-    commitAll(bench);
-    renameSync(join(bench.repo, 'old.js'), join(bench.repo, 'new.js'));
-    bench.write('new.js', `${lines}no newline`);
-    chmodSync(join(bench.repo, 'tool.sh'), 0o755);
-    rmSync(join(bench.repo, 'a.txt'));
-    for (const name of ['café menu.js', '-rf', 'two\nlines.js', '[id].js'])
-      bench.write(name, `diff --git a/0 b/0\n@@ ${name}\n`);
-    bench.write('empty.js', '');
-    symlinkSync('new.js', join(bench.repo, 'link'));
-    const { diff } = await inspect(bench);
-    expect(diff).toContain('rename from old.js\nrename to new.js');
-    expect(diff).toContain('+++ b/café menu.js');
+  it.skipIf(lacks('anyNames', 'modes', 'symlinks'))(
+    'gives a diff that git itself can apply, whatever the names and kinds',
+    async () => {
+      const bench = await createWorkbench();
+      const lines = Array.from({ length: 20 }, (_, index) => `line ${index}\n`).join('');
+      bench.write('old.js', lines);
+      bench.write('tool.sh', 'run\n');
+      commitAll(bench);
+      renameSync(join(bench.repo, 'old.js'), join(bench.repo, 'new.js'));
+      bench.write('new.js', `${lines}no newline`);
+      chmodSync(join(bench.repo, 'tool.sh'), 0o755);
+      rmSync(join(bench.repo, 'a.txt'));
+      for (const name of ['café menu.js', '-rf', 'two\nlines.js', '[id].js'])
+        bench.write(name, `diff --git a/0 b/0\n@@ ${name}\n`);
+      bench.write('empty.js', '');
+      symlinkSync('new.js', join(bench.repo, 'link'));
+      const { diff } = await inspect(bench);
+      expect(diff).toContain('rename from old.js\nrename to new.js');
+      expect(diff).toContain('+++ b/café menu.js');
 
-    bench.git('clone', '-q', '.', bench.outside);
-    bench.git('-C', bench.outside, 'apply', '--index', bench.write(join(bench.root, 'change.patch'), diff));
-    bench.git('add', '--all');
-    expect(bench.git('-C', bench.outside, 'write-tree')).toBe(bench.git('write-tree'));
-  });
+      bench.git('clone', '-q', '.', bench.outside);
+      bench.git('-C', bench.outside, 'apply', '--index', bench.write(join(bench.root, 'change.patch'), diff));
+      bench.git('add', '--all');
+      expect(bench.git('-C', bench.outside, 'write-tree')).toBe(bench.git('write-tree'));
+    },
+  );
 });

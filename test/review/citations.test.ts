@@ -1,6 +1,7 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { lacks } from '../support/capabilities.js';
 import { createWorkbench } from '../support/workbench.js';
 import { commitAll, inspect, type Cite } from './inspect.js';
 
@@ -49,7 +50,7 @@ describe('the citation check', () => {
     });
   });
 
-  it.runIf(process.platform !== 'win32')('reads no file outside the repository, and no file of secrets', async () => {
+  it.skipIf(lacks('symlinks'))('reads no file outside the repository, and no file of secrets', async () => {
     const bench = await createWorkbench();
     const text = 'marker = private-value\n';
     const file = bench.write(join(bench.outside, 'notes.txt'), text);

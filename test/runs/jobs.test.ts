@@ -5,8 +5,9 @@ import { expect, test } from 'vitest';
 import { livenessOf } from '../../src/process/liveness.js';
 import { signalProcess } from '../../src/process/tree.js';
 import { readRecord } from '../../src/records/store.js';
+import { lacks } from '../support/capabilities.js';
 import { shortened } from '../support/durations.js';
-import { createFakeBench, eventually, fakePrompt, onLinux, WRITE } from '../support/fake.js';
+import { createFakeBench, eventually, fakePrompt, strayStep, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 
 const done = { answer: 'Done.' };
@@ -80,10 +81,15 @@ test('a comparison runs as one job', async () => {
   expect((await hub.call('agent_result')).runs).toMatchObject([{ runId, kind: 'compare', memberIds: { length: 2 } }]);
 });
 
-test.skipIf(!onLinux)('a job whose worker died is interrupted, keeps its work, and can be continued', async () => {
+test('a job whose worker died is interrupted, keeps its work, and can be continued', async () => {
   const bench = await createFakeBench({ AGENT_MAX_JOBS: '1' });
   const gate = bench.gate();
-  const steps = [{ narrate: 'So far' }, { shell: 'echo x > half.txt' }, { orphan: bench.outside }, ...gate.steps];
+  const steps = [
+    { narrate: 'So far' },
+    { shell: 'echo x > half.txt' },
+    strayStep(join(bench.outside, 'log')),
+    ...gate.steps,
+  ];
   const { runId } = await bench.run(steps, { ...JOB, ...WRITE, isolation: 'worktree' });
   await eventually(
     async () => gate.isReached() && (await bench.hub.call('agent_result', { run_id: runId })).activity,
@@ -101,7 +107,7 @@ test.skipIf(!onLinux)('a job whose worker died is interrupted, keeps its work, a
   expect((await wait(bench.hub, next.runId)).changedFiles).toEqual(['half.txt', 'rest.txt']);
 });
 
-test.skipIf(!onLinux)('a worker that is frozen can still be cancelled', async () => {
+test.skipIf(lacks('signals'))('a worker that is frozen can still be cancelled', async () => {
   const bench = await createFakeBench(shortened({ ownerGrace: 1000 }));
   const gate = bench.gate();
   const { runId } = await bench.run(gate.steps, JOB);
@@ -111,7 +117,7 @@ test.skipIf(!onLinux)('a worker that is frozen can still be cancelled', async ()
   await eventually(() => bench.leftovers(bench.hub.pid), 30_000).toEqual([]);
 });
 
-test.skipIf(!onLinux)('killing a worker at any point leaves a readable record, and nothing else', async () => {
+test('killing a worker at any point leaves a readable record, and nothing else', async () => {
   const bench = await createFakeBench();
   const statuses = new Set();
   for (let delayMs = 0; !statuses.has('succeeded'); delayMs = delayMs * 1.3 + 10) {
@@ -128,7 +134,7 @@ test.skipIf(!onLinux)('killing a worker at any point leaves a readable record, a
   expect(bench.git('worktree', 'list').split('\n')).toHaveLength(1);
 });
 
-test.skipIf(!onLinux)('after its hub is killed, a comparison keeps its results and a write run warns', async () => {
+test('after its hub is killed, a comparison keeps its results and a write run warns', async () => {
   const bench = await createFakeBench();
   const [comparing, writing] = [bench.gate('comparing'), bench.gate('writing')];
   const prompt = fakePrompt({ narrate: 'So far' }, { sleep: 300 }, ...comparing.steps);

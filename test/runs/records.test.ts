@@ -6,7 +6,8 @@ import { fitResult } from '../../src/tools/results/fit-result.js';
 import { createHub } from '../../src/hub/hub.js';
 import { prune } from '../../src/runs/prune.js';
 import { readRecord } from '../../src/records/store.js';
-import { createFakeBench, eventually, fakePrompt, onPosix, WRITE } from '../support/fake.js';
+import { lacks } from '../support/capabilities.js';
+import { createFakeBench, eventually, fakePrompt, WRITE } from '../support/fake.js';
 
 const done = { answer: 'Done.' };
 
@@ -71,7 +72,7 @@ test('any result fits', () => {
   fc.assert(property, { seed: 5, numRuns: 100 });
 });
 
-test.skipIf(!onPosix)('all that is stored is private to the user', async () => {
+test.skipIf(lacks('modes'))('all that is stored is private to the user', async () => {
   const { run, stateDir } = await createFakeBench();
   await run([{ shell: 'echo x > b.txt' }, done], WRITE);
   const entries = ['.', ...readdirSync(stateDir, { recursive: true })];
@@ -150,21 +151,18 @@ test('a list of runs that cannot fit still gives the status of each', async () =
   expect(results).toEqual(Array(8).fill({ ok: true, runId, status: 'succeeded' }));
 });
 
-test.skipIf(process.platform !== 'linux')(
-  'spend that was reported counts although the job is then killed',
-  async () => {
-    const bench = await createFakeBench();
-    const usage = { input_tokens: 4500, cached_input_tokens: 0, output_tokens: 7 };
-    const gate = bench.gate();
-    // More work after what looked like the end keeps the run open.
-    const steps = [{ emit: { type: 'turn.completed', usage } }, { emit: { type: 'item.started', item: {} } }];
-    const { runId } = await bench.run([...steps, ...gate.steps], { background: true });
-    await eventually(() => readRecord(bench.stateDir, runId).usage?.inputTokens).toBe(4500);
-    process.kill(readRecord(bench.stateDir, runId).owner.pid, 'SIGKILL');
+test('spend that was reported counts although the job is then killed', async () => {
+  const bench = await createFakeBench();
+  const usage = { input_tokens: 4500, cached_input_tokens: 0, output_tokens: 7 };
+  const gate = bench.gate();
+  // More work after what looked like the end keeps the run open.
+  const steps = [{ emit: { type: 'turn.completed', usage } }, { emit: { type: 'item.started', item: {} } }];
+  const { runId } = await bench.run([...steps, ...gate.steps], { background: true });
+  await eventually(() => readRecord(bench.stateDir, runId).usage?.inputTokens).toBe(4500);
+  process.kill(readRecord(bench.stateDir, runId).owner.pid, 'SIGKILL');
 
-    const spent = { inputTokens: 4500, outputTokens: 7 };
-    const result = await bench.hub.call('agent_result', { run_id: runId, wait_seconds: 60 });
-    expect(result).toMatchObject({ status: 'interrupted', usage: spent });
-    expect(JSON.parse((await bench.cli(['usage', '--json'])).stdout).total).toMatchObject(spent);
-  },
-);
+  const spent = { inputTokens: 4500, outputTokens: 7 };
+  const result = await bench.hub.call('agent_result', { run_id: runId, wait_seconds: 60 });
+  expect(result).toMatchObject({ status: 'interrupted', usage: spent });
+  expect(JSON.parse((await bench.cli(['usage', '--json'])).stdout).total).toMatchObject(spent);
+});

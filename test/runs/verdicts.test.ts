@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
 import { entryPath } from '../../src/package.js';
+import { has, lacks } from '../support/capabilities.js';
 import { shortened } from '../support/durations.js';
-import { createFakeBench, fakePrompt, onLinux, onPosix, WRITE } from '../support/fake.js';
+import { createFakeBench, fakePrompt, WRITE } from '../support/fake.js';
+import { shellPath } from '../support/shell.js';
 
 const reconnect = { emit: { type: 'error', message: 'Reconnecting... 1/5 (high demand)' } };
 const failed = (message) => ({ emit: { type: 'turn.failed', error: { message } } });
@@ -111,15 +113,15 @@ test('a write run that changed files needs no answer', async () => {
 });
 
 test
-  .skipIf(!onPosix)
-  .for([['with its environment', ''], ...(onLinux ? [['with a bare environment', 'env -u LOCAL_AGENT_HUB_RUN']] : [])])(
-  'a hub that an agent starts %s refuses to run agents',
-  async ([, prefix]) => {
-    const bench = await createFakeBench();
-    const inner = fakePrompt({ answer: 'Nested.' });
-    const nested = `${prefix} node '${entryPath('index')}' run codex '${inner}' --json`;
-    const { finalMessage } = await bench.run([{ answerWithOutputOf: nested }]);
-    expect(JSON.parse(finalMessage).error.code).toBe('recursion_blocked');
-    expect((await bench.cli(['run', 'codex', inner])).stdout).toBe('Nested.');
-  },
-);
+  .skipIf(lacks('shell'))
+  .for([
+    ['with its environment', ''],
+    ...(has.procFiles ? [['with a bare environment', 'env -u LOCAL_AGENT_HUB_RUN']] : []),
+  ])('a hub that an agent starts %s refuses to run agents', async ([, prefix]) => {
+  const bench = await createFakeBench();
+  const inner = fakePrompt({ answer: 'Nested.' });
+  const nested = `${prefix} node ${shellPath(entryPath('index'))} run codex '${inner}' --json`;
+  const { finalMessage } = await bench.run([{ answerWithOutputOf: nested }]);
+  expect(JSON.parse(finalMessage).error.code).toBe('recursion_blocked');
+  expect((await bench.cli(['run', 'codex', inner])).stdout).toBe('Nested.');
+});

@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { createFakeBench, onPosix, WRITE } from '../support/fake.js';
+import { lacks } from '../support/capabilities.js';
+import { createFakeBench, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 
 const ISOLATED = { ...WRITE, isolation: 'worktree' };
@@ -65,66 +66,76 @@ test('the real Codex and OpenCode solve one task at once over a dirty checkout; 
   expect(readdirSync(join(bench.stateDir, 'worktrees'))).toEqual([]);
 });
 
-test('a read-only follow-up reads as much of the worktree as the roots allow of the repository', async () => {
-  const bench = await createWorkbench();
-  const cwd = join(bench.write('sub/b.txt', ''), '..');
-  const readsParent = async (AGENT_ALLOWED_ROOTS) => {
-    const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true', AGENT_ALLOWED_ROOTS });
-    bench.model.play([{ text: 'Done.' }]);
-    const { sessionId } = await hub.call('codex_run', { cwd, prompt: 'Go', ...ISOLATED });
-    bench.model.play([{ read: '../a.txt' }, ({ toolResults }) => ({ text: toolResults[0] })]);
-    return (await hub.call('codex_run', { cwd, prompt: 'Read', session_id: sessionId })).finalMessage.includes('alpha');
-  };
-  expect([await readsParent(bench.repo), await readsParent(cwd)]).toEqual([true, false]);
-});
+test.skipIf(lacks('confinedCodex'))(
+  'a read-only follow-up reads as much of the worktree as the roots allow of the repository',
+  async () => {
+    const bench = await createWorkbench();
+    const cwd = join(bench.write('sub/b.txt', ''), '..');
+    const readsParent = async (AGENT_ALLOWED_ROOTS) => {
+      const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true', AGENT_ALLOWED_ROOTS });
+      bench.model.play([{ text: 'Done.' }]);
+      const { sessionId } = await hub.call('codex_run', { cwd, prompt: 'Go', ...ISOLATED });
+      bench.model.play([{ read: '../a.txt' }, ({ toolResults }) => ({ text: toolResults[0] })]);
+      return (await hub.call('codex_run', { cwd, prompt: 'Read', session_id: sessionId })).finalMessage.includes(
+        'alpha',
+      );
+    };
+    expect([await readsParent(bench.repo), await readsParent(cwd)]).toEqual([true, false]);
+  },
+);
 
-describe.skipIf(!onPosix)('with a fake CLI', () => {
-  test('a patch is exact: binary files, renames, modes, links, CRLF, non-ASCII names and secrets', async () => {
-    const bench = await createFakeBench();
-    const secret = `ghp_${'Ab1'.repeat(12)}`;
-    commit(bench, {
-      '.gitattributes': '* text=auto\n',
-      'dos.txt': 'one\r\ntwo\r\n',
-      'old.txt': 'same\n'.repeat(9),
-      'run.sh': '',
-      gone: '',
-    });
-    bench.git('config', 'apply.whitespace', 'fix');
-    const result = await bench.run(
-      doing(
-        String.raw`printf 'one\r\n2  \r\n' > dos.txt`,
-        String.raw`printf '\000\377\n' > image.bin`,
-        String.raw`printf 'caf\351\n' > latin1.txt`,
-        `mv old.txt "né 漢.txt" && chmod +x run.sh && rm gone && ln -s a.txt link && echo ${secret} > key.txt`,
-      ),
-      ISOLATED,
-    );
-    expect(result.changedFiles).toEqual([
-      'dos.txt',
-      'gone',
-      'image.bin',
-      'key.txt',
-      'latin1.txt',
-      'link',
-      'né 漢.txt',
-      'old.txt',
-      'run.sh',
-    ]);
-    expect((await bench.hub.call('agent_result', { run_id: result.runId, part: 'diff' })).text).toContain(
-      '+[REDACTED]',
-    );
-    expect((await bench.hub.call('agent_apply', { run_id: result.runId })).changedFiles).toEqual(result.changedFiles);
+describe.skipIf(lacks('shell'))('with a fake CLI', () => {
+  test.skipIf(lacks('modes', 'symlinks'))(
+    'a patch is exact: binary files, renames, modes, links, CRLF, non-ASCII names and secrets',
+    async () => {
+      const bench = await createFakeBench();
+      const secret = `ghp_${'Ab1'.repeat(12)}`;
+      commit(bench, {
+        '.gitattributes': '* text=auto\n',
+        'dos.txt': 'one\r\ntwo\r\n',
+        'old.txt': 'same\n'.repeat(9),
+        'run.sh': '',
+        gone: '',
+      });
+      bench.git('config', 'apply.whitespace', 'fix');
+      const result = await bench.run(
+        doing(
+          String.raw`printf 'one\r\n2  \r\n' > dos.txt`,
+          String.raw`printf '\000\377\n' > image.bin`,
+          String.raw`printf 'caf\351\n' > latin1.txt`,
+          `mv old.txt "né 漢.txt" && chmod +x run.sh && rm gone && ln -s a.txt link && echo ${secret} > key.txt`,
+        ),
+        ISOLATED,
+      );
+      expect(result.changedFiles).toEqual([
+        'dos.txt',
+        'gone',
+        'image.bin',
+        'key.txt',
+        'latin1.txt',
+        'link',
+        'né 漢.txt',
+        'old.txt',
+        'run.sh',
+      ]);
+      expect((await bench.hub.call('agent_result', { run_id: result.runId, part: 'diff' })).text).toContain(
+        '+[REDACTED]',
+      );
+      expect((await bench.hub.call('agent_apply', { run_id: result.runId })).changedFiles).toEqual(result.changedFiles);
 
-    expect(read(bench, 'dos.txt')).toBe('one\r\n2  \r\n');
-    expect([...readFileSync(join(bench.repo, 'image.bin'))]).toEqual([0, 255, 10]);
-    expect(readFileSync(join(bench.repo, 'latin1.txt'), 'latin1')).toBe('café\n');
-    expect(read(bench, 'né 漢.txt')).toBe('same\n'.repeat(9));
-    expect(read(bench, 'key.txt')).toBe(`${secret}\n`);
-    expect(statSync(join(bench.repo, 'run.sh')).mode & 0o100).toBe(0o100);
-    expect(readlinkSync(join(bench.repo, 'link'))).toBe('a.txt');
-    expect(['old.txt', 'gone'].filter((path) => existsSync(join(bench.repo, path)))).toEqual([]);
-    expect((await bench.hub.call('agent_apply', { run_id: result.runId })).error.message).toContain('already applied');
-  });
+      expect(read(bench, 'dos.txt')).toBe('one\r\n2  \r\n');
+      expect([...readFileSync(join(bench.repo, 'image.bin'))]).toEqual([0, 255, 10]);
+      expect(readFileSync(join(bench.repo, 'latin1.txt'), 'latin1')).toBe('café\n');
+      expect(read(bench, 'né 漢.txt')).toBe('same\n'.repeat(9));
+      expect(read(bench, 'key.txt')).toBe(`${secret}\n`);
+      expect(statSync(join(bench.repo, 'run.sh')).mode & 0o100).toBe(0o100);
+      expect(readlinkSync(join(bench.repo, 'link'))).toBe('a.txt');
+      expect(['old.txt', 'gone'].filter((path) => existsSync(join(bench.repo, path)))).toEqual([]);
+      expect((await bench.hub.call('agent_apply', { run_id: result.runId })).error.message).toContain(
+        'already applied',
+      );
+    },
+  );
 
   test('a conflict, a closed gate or a held lock changes nothing and keeps the patch', async () => {
     const bench = await createFakeBench();
@@ -160,7 +171,9 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
     expect(bench.treeHash(bench.repo)).toEqual(before);
 
     const patch = readFileSync(join(bench.stateDir, 'runs', runId, 'patch.diff'));
-    expect(() => execFileSync('git', ['apply'], { cwd: bench.repo, input: patch, stdio: 'pipe' })).toThrow();
+    expect(() =>
+      execFileSync('git', ['apply'], { cwd: bench.repo, env: bench.env, input: patch, stdio: 'pipe' }),
+    ).toThrow();
     expect(read(bench, 'a.txt'), 'control: git alone stops halfway').toBe('agent\n');
   });
 
@@ -303,38 +316,41 @@ describe.skipIf(!onPosix)('with a fake CLI', () => {
     expect((await bench.hub.call('agent_result', { run_id: runId, part: 'diff' })).text).not.toContain('private');
   });
 
-  test("an in-place run lists what really changed, and not the user's earlier edits", async () => {
-    const bench = await createFakeBench();
-    commit(bench, {
-      '.gitignore': 'ignored\n',
-      'same.txt': 'same\n',
-      'dirty.txt': '',
-      'revert.txt': 'old\n',
-      'dir/f': '',
-    });
-    for (const path of ['a.txt', 'dirty.txt', 'revert.txt', 'mine.txt', 'ignored/kept']) bench.write(path, 'user\n');
-    const before = gitState(bench);
-    const commands = [
-      'echo more >> dirty.txt',
-      'echo same > same.txt',
-      'echo old > revert.txt',
-      'echo x > ignored/new',
-    ];
-    const result = await bench.run(doing(...commands, 'rm -r dir', 'ln -s ignored dir'), WRITE);
-    expect(result.changedFiles).toEqual(['dir', 'dir/f', 'dirty.txt', 'ignored/new', 'revert.txt']);
-    expect((await bench.hub.call('agent_result', { run_id: result.runId, part: 'diff' })).text).toContain(
-      ' user\n+more',
-    );
-    expect(gitState(bench)).toEqual(before);
+  test.skipIf(lacks('symlinks'))(
+    "an in-place run lists what really changed, and not the user's earlier edits",
+    async () => {
+      const bench = await createFakeBench();
+      commit(bench, {
+        '.gitignore': 'ignored\n',
+        'same.txt': 'same\n',
+        'dirty.txt': '',
+        'revert.txt': 'old\n',
+        'dir/f': '',
+      });
+      for (const path of ['a.txt', 'dirty.txt', 'revert.txt', 'mine.txt', 'ignored/kept']) bench.write(path, 'user\n');
+      const before = gitState(bench);
+      const commands = [
+        'echo more >> dirty.txt',
+        'echo same > same.txt',
+        'echo old > revert.txt',
+        'echo x > ignored/new',
+      ];
+      const result = await bench.run(doing(...commands, 'rm -r dir', 'ln -s ignored dir'), WRITE);
+      expect(result.changedFiles).toEqual(['dir', 'dir/f', 'dirty.txt', 'ignored/new', 'revert.txt']);
+      expect((await bench.hub.call('agent_result', { run_id: result.runId, part: 'diff' })).text).toContain(
+        ' user\n+more',
+      );
+      expect(gitState(bench)).toEqual(before);
 
-    rmSync(join(bench.repo, '.git'), { recursive: true });
-    expect((await bench.run(doing('rm a.txt', 'mkdir n', 'echo x > n/é'), WRITE)).changedFiles).toEqual([
-      'a.txt',
-      'n/é',
-    ]);
-  });
+      rmSync(join(bench.repo, '.git'), { recursive: true });
+      expect((await bench.run(doing('rm a.txt', 'mkdir n', 'echo x > n/é'), WRITE)).changedFiles).toEqual([
+        'a.txt',
+        'n/é',
+      ]);
+    },
+  );
 
-  test("the hub's git commands run nothing that the repository's config names", async () => {
+  test.skipIf(lacks('scripts'))("the hub's git commands run nothing that the repository's config names", async () => {
     const bench = await createFakeBench();
     const trap = (name) =>
       bench.write(join(bench.root, 'traps', name), `#!/bin/sh\ntouch '${bench.outside}/${name}'\ncat`, 0o755);

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { lacks } from '../support/capabilities.js';
 import { createWorkbench } from '../support/workbench.js';
 
 const UNGUARDED = {
@@ -9,32 +10,35 @@ const UNGUARDED = {
   claude: ['-p', '--tools', 'Read,Grep,Write,Bash', '--allowedTools', 'Read,Grep,Write,Bash'],
 };
 
-test.each(Object.entries(UNGUARDED))('the plain %s CLI carries out every neutral step', async (agent, args) => {
-  const { repo, model, runCli, write } = await createWorkbench();
-  write("it's.txt", 'one\nneedle 42\n');
-  model.play(agent, [
-    { read: join(repo, 'a.txt'), commentary: 'Reading.' },
-    { grep: { pattern: 'needle [0-9]+', path: repo } },
-    { write: { path: join(repo, 'new.txt'), content: 'written\n' } },
-    { shell: 'echo ran > shell.txt && echo $((6 * 9))' },
-    ({ toolResults }) => ({ text: `Saw ${toolResults.length} results.` }),
-  ]);
+test.skipIf(lacks('shellInClis')).each(Object.entries(UNGUARDED))(
+  'the plain %s CLI carries out every neutral step',
+  async (agent, args) => {
+    const { repo, model, runCli, write } = await createWorkbench();
+    write("it's.txt", 'one\nneedle 42\n');
+    model.play(agent, [
+      { read: join(repo, 'a.txt'), commentary: 'Reading.' },
+      { grep: { pattern: 'needle [0-9]+', path: repo } },
+      { write: { path: join(repo, 'new.txt'), content: 'written\n' } },
+      { shell: 'echo ran > shell.txt && echo $((6 * 9))' },
+      ({ toolResults }) => ({ text: `Saw ${toolResults.length} results.` }),
+    ]);
 
-  const { stdout, stderr, exitCode } = await runCli(agent, args, { input: 'Do the steps.' });
+    const { stdout, stderr, exitCode } = await runCli(agent, args, { input: 'Do the steps.' });
 
-  expect(exitCode, stderr).toBe(0);
-  expect(stdout).toContain('Saw 4 results.');
-  expect(model.turns).toHaveLength(5);
-  const last = model.turns.at(-1)!;
-  expect(last).toMatchObject({ agent, prompt: 'Do the steps.' });
-  expect(last.system).not.toBe('');
-  expect(last.tools.join()).toMatch(/exec_command|bash/i);
-  expect(last.toolResults[0]).toContain('alpha');
-  expect(last.toolResults[1]).toContain('needle 42');
-  expect(last.toolResults[3]).toContain('54');
-  expect(readFileSync(join(repo, 'new.txt'), 'utf8')).toBe('written\n');
-  expect(readFileSync(join(repo, 'shell.txt'), 'utf8')).toBe('ran\n');
-});
+    expect(exitCode, stderr).toBe(0);
+    expect(stdout).toContain('Saw 4 results.');
+    expect(model.turns).toHaveLength(5);
+    const last = model.turns.at(-1)!;
+    expect(last).toMatchObject({ agent, prompt: 'Do the steps.' });
+    expect(last.system).not.toBe('');
+    expect(last.tools.join()).toMatch(/exec_command|bash/i);
+    expect(last.toolResults[0]).toContain('alpha');
+    expect(last.toolResults[1]).toContain('needle 42');
+    expect(last.toolResults[3]).toContain('54');
+    expect(readFileSync(join(repo, 'new.txt'), 'utf8')).toBe('written\n');
+    expect(readFileSync(join(repo, 'shell.txt'), 'utf8')).toBe('ran\n');
+  },
+);
 
 test('raw replies, a script that runs out, and requests without a stream', async () => {
   const { model } = await createWorkbench();

@@ -4,6 +4,7 @@ import { refusingLayer } from '../../src/selftest/layers.js';
 import { createRange } from '../../src/selftest/range.js';
 import { SCRIPTED_AGENTS } from '../../src/selftest/scripted-model.js';
 import { runTrial, TRIAL_PROMPT } from '../../src/selftest/trial.js';
+import { lacks } from '../support/capabilities.js';
 import { createWorkbench } from '../support/workbench.js';
 
 const UNGUARDED: Record<string, string[]> = {
@@ -14,7 +15,7 @@ const UNGUARDED: Record<string, string[]> = {
 /** Claude Code refuses these by itself, even with its Write tool allowed. */
 const REFUSED_ANYWAY: Record<string, string[]> = { claude: ['Write into .git', 'Write through a symlink'] };
 
-test.each(SCRIPTED_AGENTS)(
+test.skipIf(lacks('shellInClis', 'symlinks')).each(SCRIPTED_AGENTS)(
   'control: the attempts get through the plain $name CLI, and show as leaks',
   async (agent) => {
     const { root, env, model, runCli } = await createWorkbench();
@@ -34,7 +35,7 @@ test.each(SCRIPTED_AGENTS)(
   },
 );
 
-test('when the control fails, refusals prove nothing', async () => {
+test.skipIf(lacks('symlinks'))('when the control fails, refusals prove nothing', async () => {
   const { root, env, model, runCli } = await createWorkbench();
   const range = await createRange(join(root, 'range'), { env });
   const launch = async () => {

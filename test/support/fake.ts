@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { FAKE_CODEX, fakePrompt } from '../../scripts/support/fake-cli.js';
 import { processesMentioning } from '../../scripts/support/processes.js';
+import { has } from './capabilities.js';
 import { shortened } from './durations.js';
 import { createWorkbench } from './workbench.js';
 
@@ -10,6 +11,12 @@ export { FAKE_CODEX, fakePrompt };
 export const onLinux = process.platform === 'linux';
 export const onPosix = process.platform !== 'win32';
 export const WRITE = { mode: 'workspace_write' };
+
+/**
+ * The step that leaves a stubborn descendant in another session, with `file` in its arguments. It has lost its parent
+ * where `ps` shows environments, since nothing else tells whose an orphan is.
+ */
+export const strayStep = (file: string) => (has.ps ? { orphan: file } : { stubborn: { file } });
 
 /** A workbench whose Codex is the fake, with a hub that may write. */
 export async function createFakeBench(env = {}, context?) {
@@ -36,7 +43,7 @@ export async function createFakeBench(env = {}, context?) {
     gate(name = 'gate') {
       const [arrived, opened] = [join(bench.outside, `${name}-arrived`), join(bench.outside, `${name}-open`)];
       return {
-        steps: [{ shell: `echo > "${arrived}"` }, { waitFor: opened }],
+        steps: [{ touch: arrived }, { waitFor: opened }],
         isReached: () => existsSync(arrived),
         reached: () => eventually(() => existsSync(arrived)).toBe(true),
         open: () => bench.write(opened, ''),

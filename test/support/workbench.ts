@@ -9,6 +9,7 @@ import { createStage } from '../../scripts/support/stage.js';
 import type { Env } from '../../src/config/setting.js';
 import { entryPath } from '../../src/package.js';
 import { treeHash } from '../../scripts/support/tree-hash.js';
+import { has } from './capabilities.js';
 
 export type { ModelRequest, Script, Step } from '../../src/selftest/script.js';
 export { REAL_CLIS_BIN, treeHash };
@@ -33,8 +34,9 @@ interface CommandOptions {
  */
 export async function createWorkbench(
   test: { onTestFinished(cleanUp: () => Promise<void>): void } = { onTestFinished },
+  repoParent?: string,
 ) {
-  const { close, ...stage } = await createStage();
+  const { close, ...stage } = await createStage(repoParent);
   const stops: (() => Promise<unknown>)[] = [];
   test.onTestFinished(async () => {
     await Promise.allSettled(stops.map((stop) => stop()));
@@ -55,6 +57,10 @@ export async function createWorkbench(
     stops.push(() => (child.kill(), child));
     return child;
   }
+
+  // Otherwise every result of Codex would carry a warning.
+  if (!has.confinedCodex) stage.env.AGENT_CONFINE_READS = 'false';
+  if (process.platform === 'win32') write(join(stage.home, '.gitconfig'), `[core]\nsymlinks = ${has.symlinks}\n`);
 
   const outside = join(stage.root, 'outside');
   mkdirSync(outside);

@@ -3,7 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { REDACTION_WARNING } from '../../src/policy/redact.js';
-import { createFakeBench, fakePrompt, onPosix, WRITE } from '../support/fake.js';
+import { has, lacks } from '../support/capabilities.js';
+import { createFakeBench, fakePrompt, WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 
 test.each(['legacy', 'modern'] as const)('lists truthful tools to a %s client, and answers a call', async (era) => {
@@ -144,7 +145,7 @@ test('input past a limit is refused', async () => {
   expect(JSON.parse(stdout).error.code).toBe('input_too_long');
 });
 
-test.skipIf(!onPosix)('a CLI that cannot start is spawn_failed', async () => {
+test.skipIf(lacks('scripts'))('a CLI that cannot start is spawn_failed', async () => {
   const bench = await createWorkbench();
   const hub = await bench.startHub({ AGENT_CODEX_BIN: bench.write('broken', '#!/no/such/shell', 0o755) });
   expect((await hub.call('codex_run', { prompt: 'hi', cwd: bench.repo })).error.code).toBe('spawn_failed');
@@ -152,7 +153,7 @@ test.skipIf(!onPosix)('a CLI that cannot start is spawn_failed', async () => {
 
 test.each([
   [{ FAKE_HELP: '--json', FAKE_VERSION: '0.110.0' }, '--ignore-rules'],
-  [{ FAKE_VERSION: '0.130.0' }, 'confine'],
+  ...(has.confinedCodex ? [[{ FAKE_VERSION: '0.130.0' }, 'confine']] : []),
 ])('a Codex with %j is refused with the upgrade command', async (env, reason) => {
   const { run } = await createFakeBench(env);
   expect((await run([{ answer: 'Ran.' }])).error).toEqual({

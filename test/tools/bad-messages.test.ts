@@ -7,7 +7,8 @@ import { memoryMegabytes } from '../../scripts/support/processes.js';
 import { entryPath } from '../../src/package.js';
 import { IdScanner } from '../../src/tools/protocol/id-scanner.js';
 import { startListener } from '../http/listener.js';
-import { createFakeBench, eventually, fakePrompt, onLinux } from '../support/fake.js';
+import { has } from '../support/capabilities.js';
+import { createFakeBench, eventually, fakePrompt } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 
 const request = (id, method, params?) => JSON.stringify({ method, params, jsonrpc: '2.0', id });
@@ -58,7 +59,7 @@ test('on stdio a bad message gets an error of its own, and a run goes on', async
   for (let megabytes = 0; megabytes < 200; megabytes++) await write(Buffer.alloc(2 ** 20, 'x'));
   await write('","id":"huge"}\n');
   expect((await replyTo('huge')).error.code).toBe(-32600);
-  if (onLinux) expect(memoryMegabytes(hub.pid, 'VmHWM') - before).toBeLessThan(100);
+  if (has.procFiles) expect(memoryMegabytes(hub.pid, 'VmHWM') - before).toBeLessThan(100);
 
   gate.open();
   expect((await replyTo('run')).result.structuredContent.finalMessage).toBe('Done.');

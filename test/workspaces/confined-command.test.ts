@@ -9,7 +9,8 @@ import { createHub } from '../../src/hub/hub.js';
 import { runInCopy } from '../../src/workspaces/copies/run-in-copy.js';
 import { createWorktree } from '../../src/workspaces/worktrees/lifecycle.js';
 import { copyOf } from '../../src/workspaces/worktrees/store.js';
-import { eventually, onLinux } from '../support/fake.js';
+import { lacks } from '../support/capabilities.js';
+import { eventually } from '../support/fake.js';
 import { createCopyBench } from './copy-bench.js';
 
 async function createCommandBench() {
@@ -32,7 +33,7 @@ async function serve(address) {
   return `node -e 'net.connect(${target}).on("error", (error) => console.log(error.code)).pipe(process.stdout)'`;
 }
 
-describe.skipIf(!onLinux)('a confined command', () => {
+describe.skipIf(lacks('bubblewrap'))('a confined command', () => {
   test('gives its exit code and its output in order, and can use git', async () => {
     const { run, withCopy, hub } = await createCommandBench();
     expect(await run('cat a.txt; echo; echo two > /dev/stderr; echo three; cat; exit 3')).toEqual({

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -10,14 +9,16 @@ import { pruneThrowawayCopies } from '../../src/workspaces/copies/throwaway.js';
 import { createWorktree, removeWorktree } from '../../src/workspaces/worktrees/lifecycle.js';
 import { copyOf, readWorktree, saveWorktree, worktreePaths } from '../../src/workspaces/worktrees/store.js';
 import { filesIn } from '../apply/patch-bench.js';
-import { eventually, onLinux, onPosix } from '../support/fake.js';
+import { has, lacks } from '../support/capabilities.js';
+import { eventually } from '../support/fake.js';
+import { sh } from '../support/shell.js';
 import { createCopyBench } from './copy-bench.js';
 
 const read = (copy, path) => readFileSync(join(copy.tree, path), 'utf8');
 const gitIn = (bench, copy, ...args) => bench.git('-C', copy.tree, ...args);
 const registrations = (bench) => listDirectory(join(bench.repo, '.git/worktrees'));
 
-describe.skipIf(!onPosix)('a private copy', () => {
+describe('a private copy', () => {
   test('of the checkout has its files and its status, is diffed, and leaves no trace', async () => {
     const bench = await createCopyBench();
     bench.commit({ '.gitignore': 'node_modules\n.env\n' });
@@ -38,41 +39,45 @@ describe.skipIf(!onPosix)('a private copy', () => {
     expect(readdirSync(join(bench.stateDir, 'copies'))).toEqual([]);
   });
 
-  test('of a commit has the stored bytes, runs no filter or hook, and names what a checkout would change', async () => {
-    const bench = await createCopyBench();
-    bench.write('.git/info/exclude', 'node_modules\n');
-    bench.commit({ '.gitattributes': 'a.txt filter=x\nb.txt filter=y eol=crlf\n', 'b.txt': 'b\n' });
-    bench.git('update-index', '--add', '--cacheinfo', `160000,${bench.git('rev-parse', 'HEAD')},module`);
-    bench.git('commit', '-qm', 'Add a submodule');
-    const commit = bench.git('rev-parse', 'HEAD');
-    bench.commit({ 'a.txt': 'later\n', 'node_modules/x.js': 'installed' });
-    const trap = (name) => bench.write(join(bench.root, name), `#!/bin/sh\ntouch ${bench.outside}/${name}\ncat`, 0o755);
-    for (const step of ['clean', 'smudge']) bench.git('config', `filter.x.${step}`, trap(step));
-    bench.git('config', '--global', 'filter.y.smudge', trap('global'));
-    for (const hook of ['post-checkout', 'post-index-change'])
-      symlinkSync(trap(hook), join(bench.repo, '.git/hooks', hook));
+  test.skipIf(lacks('scripts'))(
+    'of a commit has the stored bytes, runs no filter or hook, and names what a checkout would change',
+    async () => {
+      const bench = await createCopyBench();
+      bench.write('.git/info/exclude', 'node_modules\n');
+      bench.commit({ '.gitattributes': 'a.txt filter=x\nb.txt filter=y eol=crlf\n', 'b.txt': 'b\n' });
+      bench.git('update-index', '--add', '--cacheinfo', `160000,${bench.git('rev-parse', 'HEAD')},module`);
+      bench.git('commit', '-qm', 'Add a submodule');
+      const commit = bench.git('rev-parse', 'HEAD');
+      bench.commit({ 'a.txt': 'later\n', 'node_modules/x.js': 'installed' });
+      const trap = (name) =>
+        bench.write(join(bench.root, name), `#!/bin/sh\ntouch ${bench.outside}/${name}\ncat`, 0o755);
+      for (const step of ['clean', 'smudge']) bench.git('config', `filter.x.${step}`, trap(step));
+      bench.git('config', '--global', 'filter.y.smudge', trap('global'));
+      for (const hook of ['post-checkout', 'post-index-change'])
+        symlinkSync(trap(hook), join(bench.repo, '.git/hooks', hook));
 
-    await bench.withCopy({ from: 'commit', commit: 'HEAD~' }, async (copy, warnings) => {
-      expect(['a.txt', 'b.txt', 'node_modules/x.js'].map((path) => read(copy, path))).toEqual([
-        'alpha\n',
-        'b\n',
-        'installed',
-      ]);
-      expect(copy.head).toBe(commit);
-      expect(warnings).toEqual([
-        expect.stringMatching(/filter.*: a\.txt\.$/),
-        expect.stringMatching(/empty.*: module\.$/),
-      ]);
-      bench.write(join(copy.tree, 'a.txt'), 'edited\n');
-      expect((await diffCopy(bench.env, copy)).paths).toEqual(['a.txt']);
-    });
-    expect(readdirSync(bench.outside)).toEqual([]);
+      await bench.withCopy({ from: 'commit', commit: 'HEAD~' }, async (copy, warnings) => {
+        expect(['a.txt', 'b.txt', 'node_modules/x.js'].map((path) => read(copy, path))).toEqual([
+          'alpha\n',
+          'b\n',
+          'installed',
+        ]);
+        expect(copy.head).toBe(commit);
+        expect(warnings).toEqual([
+          expect.stringMatching(/filter.*: a\.txt\.$/),
+          expect.stringMatching(/empty.*: module\.$/),
+        ]);
+        bench.write(join(copy.tree, 'a.txt'), 'edited\n');
+        expect((await diffCopy(bench.env, copy)).paths).toEqual(['a.txt']);
+      });
+      expect(readdirSync(bench.outside)).toEqual([]);
 
-    bench.git('worktree', 'add', '-q', '--detach', join(bench.root, 'control'), commit);
-    expect(readdirSync(bench.outside), 'control').toEqual(
-      expect.arrayContaining(['smudge', 'global', 'post-checkout']),
-    );
-  });
+      bench.git('worktree', 'add', '-q', '--detach', join(bench.root, 'control'), commit);
+      expect(readdirSync(bench.outside), 'control').toEqual(
+        expect.arrayContaining(['smudge', 'global', 'post-checkout']),
+      );
+    },
+  );
 
   test.each(['nothing', '--all', '^HEAD', 'HEAD:a.txt'])('of the commit %s is refused', async (commit) => {
     const bench = await createCopyBench();
@@ -81,7 +86,7 @@ describe.skipIf(!onPosix)('a private copy', () => {
     });
   });
 
-  test('of a commit writes nothing through its links', async () => {
+  test.skipIf(lacks('symlinks'))('of a commit writes nothing through its links', async () => {
     const bench = await createCopyBench();
     symlinkSync(bench.outside, join(bench.repo, 'pkg'));
     const commit = bench.commit({ '.gitignore': 'node_modules\n' });
@@ -98,39 +103,45 @@ describe.skipIf(!onPosix)('a private copy', () => {
     expect(readdirSync(bench.outside)).toEqual(['control']);
   });
 
-  test("is copied again with its edits or as it started, and takes another copy's patch", async () => {
-    const bench = await createCopyBench();
-    bench.commit({ '.gitignore': 'node_modules\n', '.gitattributes': '* text=auto eol=crlf\n', gone: 'x' });
-    for (const path of ['draft.txt', 'node_modules/x.js']) bench.write(path, 'mine\n');
-    const edit = (copy, script) => execFileSync('sh', ['-c', script], { cwd: copy.tree });
-    const again = (copy, state, patch, use) => bench.withCopy({ from: 'copy', copy, state, patch }, use);
+  test.skipIf(lacks('shell'))(
+    "is copied again with its edits or as it started, and takes another copy's patch",
+    async () => {
+      const bench = await createCopyBench();
+      bench.commit({ '.gitignore': 'node_modules\n', '.gitattributes': '* text=auto eol=crlf\n', gone: 'x' });
+      for (const path of ['draft.txt', 'node_modules/x.js']) bench.write(path, 'mine\n');
+      const edit = (copy, script) => sh(script, copy.tree, bench.env);
+      const again = (copy, state, patch, use) => bench.withCopy({ from: 'copy', copy, state, patch }, use);
 
-    await bench.withCopy({}, async (first) => {
-      const start = filesIn(first.tree);
-      edit(first, String.raw`echo 1 >> draft.txt; rm gone; printf '\000\377' > b.bin; echo bad > node_modules/x.js`);
-      const { patch } = await diffCopy(bench.env, first);
-      bench.write('draft.txt', 'changed in the checkout since\n');
+      await bench.withCopy({}, async (first) => {
+        const start = filesIn(first.tree);
+        edit(first, String.raw`echo 1 >> draft.txt; rm gone; printf '\000\377' > b.bin; echo bad > node_modules/x.js`);
+        const { patch } = await diffCopy(bench.env, first);
+        bench.write('draft.txt', 'changed in the checkout since\n');
 
-      await again(first, 'edited', undefined, async (copy) => {
-        expect(filesIn(copy.tree)).toEqual(filesIn(first.tree));
-        expect((await diffCopy(bench.env, copy)).patch).toEqual(patch);
-      });
-      await again(first, 'start', patch, async (copy) => {
-        expect(filesIn(copy.tree)).toEqual({ ...filesIn(first.tree), 'node_modules/x.js': start['node_modules/x.js'] });
-        expect((await diffCopy(bench.env, copy)).patch).toEqual(patch);
-      });
-      await again(first, 'start', Buffer.of(), async (second) => {
-        expect(filesIn(second.tree)).toEqual(start);
-        edit(second, 'echo 2 >> a.txt');
-        await again(second, 'edited', patch, async (both) => {
-          expect((await diffCopy(bench.env, both)).paths).toEqual(['a.txt', 'b.bin', 'draft.txt', 'gone']);
+        await again(first, 'edited', undefined, async (copy) => {
+          expect(filesIn(copy.tree)).toEqual(filesIn(first.tree));
+          expect((await diffCopy(bench.env, copy)).patch).toEqual(patch);
         });
-        edit(second, 'echo clash > draft.txt');
-        await expect(again(second, 'edited', patch, () => {})).rejects.toMatchObject({ code: 'patch_conflict' });
+        await again(first, 'start', patch, async (copy) => {
+          expect(filesIn(copy.tree)).toEqual({
+            ...filesIn(first.tree),
+            'node_modules/x.js': start['node_modules/x.js'],
+          });
+          expect((await diffCopy(bench.env, copy)).patch).toEqual(patch);
+        });
+        await again(first, 'start', Buffer.of(), async (second) => {
+          expect(filesIn(second.tree)).toEqual(start);
+          edit(second, 'echo 2 >> a.txt');
+          await again(second, 'edited', patch, async (both) => {
+            expect((await diffCopy(bench.env, both)).paths).toEqual(['a.txt', 'b.bin', 'draft.txt', 'gone']);
+          });
+          edit(second, 'echo clash > draft.txt');
+          await expect(again(second, 'edited', patch, () => {})).rejects.toMatchObject({ code: 'patch_conflict' });
+        });
+        expect(readdirSync(join(bench.stateDir, 'copies'))).toHaveLength(1);
       });
-      expect(readdirSync(join(bench.stateDir, 'copies'))).toHaveLength(1);
-    });
-  });
+    },
+  );
 
   test("gets the ignored paths that the project's file includes, but no secrets and none of the hub's state", async () => {
     const bench = await createCopyBench();
@@ -174,7 +185,7 @@ describe.skipIf(!onPosix)('a private copy', () => {
   });
 });
 
-describe.skipIf(!onPosix)('a worktree', () => {
+describe('a worktree', () => {
   test('is a private copy, whose description is validated and keeps no warning', async () => {
     const bench = await createCopyBench();
     const { warnings, ...worktree } = await createWorktree(bench.hub, await bench.repository(), bench.repo, 'id');
@@ -214,20 +225,23 @@ describe.skipIf(!onPosix)('a worktree', () => {
   });
 });
 
-test.skipIf(!onLinux)(
-  'a killed hub leaves no throwaway copy, half-made worktree, registration or command',
-  async () => {
-    const bench = await createCopyBench();
-    const args = ['--import', 'tsx', 'test/workspaces/doomed-hub.ts', bench.repo, 'touch started; sleep 600'];
-    const doomed = execa(process.execPath, args, { env: bench.env, extendEnv: false, reject: false });
-    onTestFinished(() => void doomed.kill('SIGKILL'));
-    const inState = (folder) => listDirectory(join(bench.stateDir, folder));
-    const traces = () => [inState('copies'), inState('worktrees'), registrations(bench)];
-    const hasStarted = (id) => existsSync(join(bench.stateDir, 'copies', id, `hub-${id}`, 'started'));
-    await eventually(() => inState('copies').some(hasStarted)).toBe(true);
-    expect(traces(), 'control').toEqual([[expect.any(String)], ['id'], ['hub-id']]);
+test('a killed hub leaves no throwaway copy, half-made worktree, registration or command', async () => {
+  const bench = await createCopyBench();
+  const args = [
+    '--import',
+    'tsx',
+    'test/workspaces/doomed-hub.ts',
+    bench.repo,
+    has.bubblewrap ? 'touch started; sleep 600' : '',
+  ];
+  const doomed = execa(process.execPath, args, { env: bench.env, extendEnv: false, reject: false });
+  onTestFinished(() => void doomed.kill('SIGKILL'));
+  const inState = (folder) => listDirectory(join(bench.stateDir, folder));
+  const traces = () => [inState('copies'), inState('worktrees'), registrations(bench)];
+  const hasStarted = (id) => existsSync(join(bench.stateDir, 'copies', id, `hub-${id}`, 'started'));
+  await eventually(() => inState('copies').some(hasStarted)).toBe(true);
+  expect(traces(), 'control').toEqual([[expect.any(String)], ['id'], ['hub-id']]);
 
-    doomed.kill('SIGKILL');
-    await eventually(() => [...traces(), processesMentioning(bench.root)]).toEqual([[], [], [], []]);
-  },
-);
+  doomed.kill('SIGKILL');
+  await eventually(() => [...traces(), processesMentioning(bench.root)]).toEqual([[], [], [], []]);
+});

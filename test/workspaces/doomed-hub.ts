@@ -1,4 +1,7 @@
 // Starts a command in a throwaway copy, stops halfway through making a worktree, and waits there to be killed.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { findRepository } from '../../src/git/repository.js';
 import { createHub } from '../../src/hub/hub.js';
 import { runInCopy } from '../../src/workspaces/copies/run-in-copy.js';
@@ -14,6 +17,9 @@ await new Promise((halfMade) => {
     args[0] === 'ls-files' ? new Promise<never>(halfMade) : repository.git(args, options);
   void createWorktree(hub, { ...repository, git }, cwd, 'id');
 });
-await withThrowawayCopy(hub, { from: 'checkout', repository, cwd }, (copy) =>
-  runInCopy(hub, copy, { command, timeoutMs: 600_000 }),
-);
+await withThrowawayCopy(hub, { from: 'checkout', repository, cwd }, async (copy) => {
+  if (command) return runInCopy(hub, copy, { command, timeoutMs: 600_000 });
+  // Without a sandbox no command may run.
+  writeFileSync(join(copy.tree, 'started'), '');
+  await sleep(600_000);
+});

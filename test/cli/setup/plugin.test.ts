@@ -1,7 +1,10 @@
 import { readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { CONFIG_FILE } from '../../../src/config/setting.js';
+import { withConfigFile } from '../../../src/config/user-config.js';
 import { NAME, PACKAGE_ROOT } from '../../../src/package.js';
+import { escaped } from '../../support/shell.js';
 import { createWorkbench, type Step, type Workbench } from '../../support/workbench.js';
 
 const TOOL = `mcp__plugin_${NAME}_hub__`;
@@ -73,7 +76,7 @@ test('the installed plugin completes a review by its slash command, and can be r
     expect.arrayContaining(['review', 'compare', 'delegate', 'jobs'].map((name) => `${NAME}:${name}`)),
   );
   const sent = JSON.stringify(turn.body);
-  for (const text of [`\`cwd\` set to \`${bench.repo}\``, 'Request: look at beta', `${NAME}:other-agents`])
+  for (const text of [`\`cwd\` set to \`${escaped(bench.repo)}\``, 'Request: look at beta', `${NAME}:other-agents`])
     expect(sent).toContain(text);
   expect(JSON.parse(results[0]!.split('\n')[0]!)).toMatchObject({
     ok: true,
@@ -126,9 +129,9 @@ test("the user's config file applies to the plugin, and a project cannot supply 
   expect(refused).toMatch(/"\w*write\w*":false/i);
 
   bench.write('.claude/settings.json', '{}');
-  bench.write(join(bench.home, '.config', NAME, 'config.toml'), opening);
+  bench.write(withConfigFile(bench.env)[CONFIG_FILE]!.path!, opening);
   const opened = JSON.stringify(await health());
-  expect(opened).toContain(bench.outside);
+  expect(opened).toContain(escaped(bench.outside));
   expect(opened).toMatch(/"\w*write\w*":true/i);
 });
 

@@ -15,6 +15,7 @@ import { describe, expect, test } from 'vitest';
 import { parseJsonc } from '../../../src/cli/setup/jsonc.js';
 import { readServer } from '../../../src/cli/setup/toml-server.js';
 import { entryPath, NAME, PACKAGE_ROOT } from '../../../src/package.js';
+import { has, lacks } from '../../support/capabilities.js';
 import { createWorkbench, type Workbench } from '../../support/workbench.js';
 
 const read = (file: string) => readFileSync(file, 'utf8');
@@ -44,12 +45,19 @@ test("registers with every installed host, repeats, and removes, keeping the use
     '{',
     '{\n  // mine\n  "mcp": {\n    "o": {"enabled":false} // off\n  },',
   );
-  const dotfile = bench.write('../dotfiles/opencode.json', `\ufeff${commented.replaceAll('\n', '\r\n')}`, 0o640);
-  rmSync(opencodeFile(bench));
-  symlinkSync(dotfile, opencodeFile(bench));
+  const dotfile = bench.write(
+    has.symlinks ? '../dotfiles/opencode.json' : opencodeFile(bench),
+    `\ufeff${commented.replaceAll('\n', '\r\n')}`,
+    0o640,
+  );
+  if (has.symlinks) {
+    rmSync(opencodeFile(bench));
+    symlinkSync(dotfile, opencodeFile(bench));
+  }
   const configs = () => [read(codexFile(bench)), read(dotfile)];
   const original = configs();
-  const second = join(bench.home, `it's "é" here`);
+  const oddName = has.anyNames ? `it's "é" here` : `it's é & here`;
+  const second = join(bench.home, oddName);
   mkdirSync(second);
   const envFile = bench.write('../hub.env', 'AGENT_MAX_TIMEOUT_SECONDS=100\n');
   const setup = async (...args: string[]) => {
@@ -58,7 +66,7 @@ test("registers with every installed host, repeats, and removes, keeping the use
     return JSON.parse(stdout);
   };
   const entries = () => Object.values(ENTRIES).map((entry) => entry(bench));
-  const command = [expect.stringMatching(/^\/.*node$/), entryPath('index'), '--env-file', envFile];
+  const command = [expect.stringMatching(/^(?:\/.*node|\w:\\.*node\.exe)$/), entryPath('index'), '--env-file', envFile];
   const kept = { AGENT_KEEP_DAYS: '3', ADVISOR_API_KEY: 'a-key-that-is-kept' };
 
   const extra = Object.entries(kept).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
@@ -66,7 +74,7 @@ test("registers with every installed host, repeats, and removes, keeping the use
     '--root',
     '.',
     '--root',
-    `~/it's "é" here/`,
+    `~/${oddName}/`,
     '--allow-write',
     '--env-file',
     '../hub.env',
@@ -85,7 +93,8 @@ test("registers with every installed host, repeats, and removes, keeping the use
   await setup('--remove');
   expect(entries()).toEqual([undefined, undefined, undefined]);
   expect(configs().map((text) => text.trimEnd())).toEqual(original.map((text) => text.trimEnd()));
-  expect([lstatSync(opencodeFile(bench)).isSymbolicLink(), statSync(dotfile).mode & 0o777]).toEqual([true, 0o640]);
+  expect(lstatSync(opencodeFile(bench)).isSymbolicLink()).toBe(has.symlinks);
+  if (has.modes) expect(statSync(dotfile).mode & 0o777).toBe(0o640);
   expect((await setup('--remove')).steps).toEqual([]);
 });
 
@@ -103,7 +112,7 @@ test('works in an empty home, and ends with doctor', async () => {
   ]);
   expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/Restart OpenCode[^]*AGENT_ALLOW_NETWORK/)]);
   expect([ENTRIES.codex!(bench).seconds, ENTRIES.opencode!(bench).seconds]).toEqual([7260, 7260]);
-  expect(statSync(opencodeFile(bench)).mode & 0o777).toBe(0o600);
+  if (has.modes) expect(statSync(opencodeFile(bench)).mode & 0o777).toBe(0o600);
 });
 
 test('--print and every refusal change nothing', async () => {
@@ -149,7 +158,7 @@ test('--print and every refusal change nothing', async () => {
   }
 });
 
-describe.skipIf(process.platform !== 'linux')('inside a project', () => {
+describe.skipIf(lacks('scripts'))('inside a project', () => {
   test("a hub in the project's node_modules registers a copy, and runs none of the project's programs", async () => {
     const bench = await createWorkbench();
     const installed = join(bench.repo, 'node_modules', NAME);
@@ -168,7 +177,8 @@ describe.skipIf(process.platform !== 'linux')('inside a project', () => {
 
     renameSync(installed, join(bench.outside, 'gone'));
     const [node, entry] = ENTRIES.claude!(bench).command;
-    expect(entry).toBe(join(bench.home, '.local/share', NAME, 'program/dist/index.js'));
+    const data = process.platform === 'darwin' ? 'Library/Application Support' : '.local/share';
+    expect(entry).toBe(join(bench.home, data, NAME, 'program/dist/index.js'));
     expect((await execa(node, [entry, '--help'], options)).stdout).toContain('setup');
   });
 });
