@@ -37,7 +37,7 @@ const INHERITED_GIT = /^GIT_(?!CONFIG_(?:GLOBAL|SYSTEM|NOSYSTEM)$|SSL_|AUTHOR_|C
 
 /** An environment in which git, whoever starts it, runs no hook or monitor and takes no optional lock. */
 export function inertGitEnvironment(env: Env, config: GitConfig = {}): Env {
-  const entries = Object.entries({ ...INERT_CONFIG, ...config });
+  const entries = [...trustSettings(env), ...Object.entries({ ...INERT_CONFIG, ...config })];
   const variables = entries.flatMap(([key, value], index): [string, string][] => [
     [`GIT_CONFIG_KEY_${index}`, key],
     [`GIT_CONFIG_VALUE_${index}`, value],
@@ -48,6 +48,20 @@ export function inertGitEnvironment(env: Env, config: GitConfig = {}): Env {
     GIT_OPTIONAL_LOCKS: '0',
     GIT_TERMINAL_PROMPT: '0',
   };
+}
+
+/** Which repositories git opens, as a container or a CI job says it in variables. No such setting starts a program. */
+function trustSettings(env: Env): [key: string, value: string][] {
+  const count = Math.min(Number(env.GIT_CONFIG_COUNT) || 0, Object.keys(env).length);
+  const counted = Array.from({ length: count }, (_, index): [string, string] => [
+    env[`GIT_CONFIG_KEY_${index}`] ?? '',
+    env[`GIT_CONFIG_VALUE_${index}`] ?? '',
+  ]);
+  // `git -c` hands its settings down in this variable, quoted as for a shell.
+  const handedDown = [
+    ...(env.GIT_CONFIG_PARAMETERS ?? '').matchAll(/(?<=^| )'([\w.]+)'?='?((?:'\\['!]'|[^'])*)'/g),
+  ].map(([, key = '', value = '']): [string, string] => [key, value.replace(/'\\(['!])'/g, '$1')]);
+  return [...counted, ...handedDown].filter(([key]) => /^safe\.(?:directory|bareRepository)$/i.test(key));
 }
 
 export interface GitOverrides {
