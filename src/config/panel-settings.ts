@@ -5,8 +5,8 @@ export const MAX_PANEL_MEMBERS = 8;
 export const DEFAULT_EMBED_MODEL = 'openai/text-embedding-3-small';
 export const DEFAULT_OPENROUTER_PANEL = [
   'openai/gpt-4o-mini',
-  'anthropic/claude-3.5-haiku',
-  'google/gemini-2.5-flash-lite',
+  'anthropic/claude-haiku-5.5',
+  'google/gemini-3.5-flash-lite',
 ];
 
 export const PANEL_SETTINGS = {
