@@ -16,19 +16,29 @@ export interface Classification {
 }
 
 const QUOTA =
-  /insufficient[_ ](?:quota|balance|credits)|credit[_ ]balance|(?:spend|usage|billing_hard)[_ ]limit|hit your (?:\w+ )?limit|\bquota\b(?![^]{0,200}per.?minute)/i;
-const PATTERNS: [Classification['kind'], RegExp][] = [
-  ['quota', QUOTA],
-  ['rate', /(?:status|http|code):? 429\b|too many requests|rate.?limit|\bquota\b/i],
-  [
-    'auth',
-    /(?:status|http|code):? 401\b|unauthorized|(?:invalid|incorrect|missing).{0,20}api.?key|api.?key is missing|not logged in|(?:log|sign) in again|authentication.(?:failed|error)|no providers? (?:found|are available)/i,
-  ],
-  [
-    'network',
-    /connection (?:failed|refused|error)|error sending request|(?:cannot|unable to) connect|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|waiting for network/i,
-  ],
+  /billing_error|insufficient[_ ](?:quota|balance|credits)|credit[_ ]balance|(?:spend|usage|billing_hard)[_ ]limit|hit your (?:\w+ )?limit|\bquota\b(?![^]{0,200}per.?minute)/i;
+/** What the system says of a disk. It has the word "quota", and no provider is at fault. */
+const DISK_FULL = /dis[ck] quota|\bE(?:DQUOT|NOSPC)\b|no space left on device|disk is full|os error (?:28|122)\b/i;
+const SIGNED_OUT = [
+  /(?:status|http|code|error):? 401\b|unauthorized|(?:invalid|incorrect|missing).{0,20}api.?key|api.?key is missing/i,
+  /not logged in|(?:log|sign) in again|run \/login|authentication.(?:failed|error)|no providers? (?:found|are available)/i,
+  /token refresh failed(?!: (?:408|5\d\d))|invalid_grant|\btoken (?:has |is |was )?(?:been )?(?:expired|revoked|already used)/i,
+  /could not load (?:\w+ ){0,2}credentials|security token .{0,40}(?:expired|invalid)|oauth_org_not_allowed/i,
 ];
+const UNREACHABLE = [
+  /connection (?:failed|refused|error)|error sending request|(?:cannot|unable to) connect|waiting for network/i,
+  /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(?:NET|HOST)UNREACH|token refresh failed: (?:408|5\d\d)/i,
+  /unable.to.(?:verify.(?:leaf|the first)|get.(?:local.)?issuer)|self.signed.cert/i,
+];
+const PATTERNS: [Classification['kind'], RegExp[]][] = [
+  ['quota', [QUOTA]],
+  ['rate', [/(?:status|http|code|error|failed):? 429\b|too many requests|rate.?limit|\bquota\b/i]],
+  ['auth', SIGNED_OUT],
+  ['network', UNREACHABLE],
+];
+const FORBIDDEN = /(?:status|http|code|error):? 403\b|^forbidden\b/i;
+/** A 403 that is about the request's content, and not about the account. */
+const MODERATED = /moderat|flagged|guardrail|content.(?:policy|filter)/i;
 const MS_BY_UNIT: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 /** A longer wait than a year is a provider's mistake. */
 const MAX_WAIT_MS = 366 * 86_400_000;
@@ -46,7 +56,14 @@ function kindOf(text: string, status: number | undefined): Classification['kind'
   if (status === 401) return 'auth';
   if (status === 402) return 'quota';
   if (status === 429) return QUOTA.test(text) ? 'quota' : 'rate';
-  return PATTERNS.find(([, pattern]) => pattern.test(text))?.[0];
+  if (status === undefined && isDiskFull(text)) return undefined;
+  const named = PATTERNS.find(([, patterns]) => patterns.some((pattern) => pattern.test(text)))?.[0];
+  if (status !== 403 && !FORBIDDEN.test(text)) return named;
+  return MODERATED.test(text) ? undefined : (named ?? 'auth');
+}
+
+export function isDiskFull(text: string): boolean {
+  return DISK_FULL.test(text);
 }
 
 /** As in "try again in 2 hours 5 minutes", or "in 1m30s". */

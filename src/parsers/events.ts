@@ -27,6 +27,8 @@ export interface RetryNotice {
   wait?: number | 'unannounced';
   /** The CLI would repeat this for ever, and pay each time. */
   endless?: boolean;
+  /** The allowance is used up, so no retry can succeed. */
+  quotaSpent?: boolean;
 }
 
 export type Verdict = { ok: true; answer: string; cut?: boolean } | { ok: false; message: string; code?: FailureCode };

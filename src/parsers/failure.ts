@@ -1,4 +1,5 @@
 import { classifyFailure } from '../common/classify-failure.js';
+import { DURATIONS } from '../common/durations.js';
 import type { FailureCode } from './events.js';
 
 const LOST_SESSION = /no rollout found|session not found|no conversation found/i;
@@ -14,4 +15,10 @@ export function failureCodeOf(text: string, status?: number): FailureCode | unde
   const { kind } = classifyFailure({ text, status });
   if (status === undefined && LOST_SESSION.test(text)) return 'session_not_found';
   return kind && CODE_BY_KIND[kind];
+}
+
+/** Whether an allowance is used up for longer than any retry waits. Some providers call a limit per minute a quota too. */
+export function isQuotaSpent(text: string, now: Date = new Date()): boolean {
+  const { kind, retryAt } = classifyFailure({ text }, now);
+  return kind === 'quota' && (retryAt === undefined || Date.parse(retryAt) - now.getTime() > DURATIONS.retryWait);
 }

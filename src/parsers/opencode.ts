@@ -1,7 +1,7 @@
 import { asArray, asNumber, asObject, asString, type JsonObject } from '../common/json.js';
 import { sumUsage, type TokenUsage } from '../common/usage.js';
 import { MAX_ANSWER_CHARS, type AgentEvent, type Parser } from './events.js';
-import { failureCodeOf } from './failure.js';
+import { failureCodeOf, isQuotaSpent } from './failure.js';
 
 /** Starts every refusal by the hub's plugin inside OpenCode. */
 export const GUARD_REFUSAL = 'local-agent-hub refused this:';
@@ -141,5 +141,13 @@ function logLine(line: string): AgentEvent[] {
   const message = logged.replace(/^AI_\w+: /, '').replaceAll('\\"', '"');
   const code = failureCodeOf(message);
   const mayBeLimit = code === 'rate_limited' || (code === undefined && !SERVER_TROUBLE.test(message));
-  return [{ type: 'retry', message, code, wait: mayBeLimit ? 'unannounced' : undefined }];
+  return [
+    {
+      type: 'retry',
+      message,
+      code,
+      wait: mayBeLimit ? 'unannounced' : undefined,
+      ...(isQuotaSpent(message) && { quotaSpent: true }),
+    },
+  ];
 }
