@@ -30,7 +30,7 @@ export async function askApi(
       return chat(attempt, question, reply);
     });
   } catch (thrown) {
-    error = describeFailure(hub, thrown);
+    error = apiErrorInfo(hub, thrown);
     const { message } = toErrorInfo(thrown);
     warnings.push(...redactionWarnings(message, hub.redact(message)));
   }
@@ -90,7 +90,7 @@ export async function offeredModels(
 }
 
 /** A provider's message can be a whole web page, and can echo the key. */
-export function describeFailure(hub: Hub, thrown: unknown): ErrorInfo {
+export function apiErrorInfo(hub: Hub, thrown: unknown): ErrorInfo {
   const error = toErrorInfo(thrown);
   return { ...error, message: oneLine(hub.redact(error.message), MAX_ERROR_CHARS) };
 }

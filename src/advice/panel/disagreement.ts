@@ -35,7 +35,7 @@ export async function measureDisagreement(
   );
   if (!embedder || opinions.length < 2) return {};
 
-  const { embedTexts, describeFailure } = await loadApiProvider();
+  const { embedTexts, apiErrorInfo } = await loadApiProvider();
   try {
     const texts = opinions.map(({ text }) => head(text, MAX_EMBEDDED_CHARS));
     const timeLimit = { timeoutMs, timeoutName: PANEL_SETTINGS.timeoutMs.name };
@@ -48,7 +48,7 @@ export async function measureDisagreement(
     const mean = pairs.reduce((sum, { distance }) => sum + distance, 0) / pairs.length;
     return { disagreement: { max, mean, farthest: [a.label, b.label], flagged: max > disagreeThreshold, usage } };
   } catch (error) {
-    return { embeddingFailure: describeFailure(hub, error).message };
+    return { embeddingFailure: apiErrorInfo(hub, error).message };
   }
 }
 

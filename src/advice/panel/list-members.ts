@@ -1,6 +1,6 @@
 import { PANEL_SETTINGS } from '../../config/panel-settings.js';
 import { installedAgents } from '../../hub/installed.js';
-import { describeFailure, offeredModels } from '../../providers/api.js';
+import { apiErrorInfo, offeredModels } from '../../providers/api.js';
 import type { AskContext } from '../../providers/ask.js';
 import { agentTarget } from '../../providers/targets.js';
 import type { ApiTarget, Target } from '../../providers/types.js';
@@ -26,7 +26,7 @@ export async function listMembers(context: AskContext): Promise<string> {
       const offered = (await catalog).includes(target.model.replace(ROUTING_SUFFIX, ''));
       return offered ? `offered by ${target.provider}` : `NOT offered by ${target.provider}: check the name`;
     } catch (error) {
-      return `not checked: ${describeFailure(hub, error).message}`;
+      return `not checked: ${apiErrorInfo(hub, error).message}`;
     }
   };
   const describe = async (target: Target): Promise<string> => {
