@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { HubError } from '../common/errors.js';
 import { expandHome, realPath } from '../common/paths.js';
-import { whyNotAbsolute } from '../config/path-setting.js';
+import { pathMistake } from '../config/path-setting.js';
 import type { Env } from '../config/setting.js';
 import { findProgram, isProgram, pathFolders } from '../process/find-program.js';
 import { binSetting, type Agent, type Executable } from './agent.js';
@@ -45,14 +45,15 @@ export function* installedPrograms(agent: Agent, env: Env): Generator<string, vo
 
 function chosenProgram(agent: Agent, chosen: string): string {
   const setting = binSetting(agent);
-  if (!isAbsolute(chosen))
-    throw notFound(agent, `${setting} must be an absolute path, but is "${chosen}"${whyNotAbsolute(chosen)}.`);
+  const mistake = pathMistake(chosen);
+  const end = mistake === undefined ? '.' : `: ${mistake}.`;
+  if (!isAbsolute(chosen)) throw notFound(agent, `${setting} must be an absolute path, but is "${chosen}"${end}`);
   // Windows starts no file without an ending, and npm puts a shell script of that name beside its `.cmd` shim.
   const path =
     findProgram(basename(chosen), [dirname(chosen)]) ??
     (isProgram(chosen) ? chosen : findProgram(agent.name, [chosen]));
   if (path === undefined && !existsSync(chosen))
-    throw notFound(agent, `${setting} names ${chosen}, which does not exist.`);
+    throw notFound(agent, `${setting} names ${chosen}, which does not exist${end}`);
   return path ?? chosen;
 }
 

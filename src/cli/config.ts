@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
+import { binSetting, type Agent } from '../agents/agent.js';
 import { expandHome } from '../common/paths.js';
+import { pathMistake } from '../config/path-setting.js';
 import type { ProjectKey } from '../config/project-config.js';
 import { CONFIG_FILE, readSetting, readSettings, type Env, type Source } from '../config/setting.js';
 import { configProblems, mergeProblems } from '../hub/config-problems.js';
@@ -47,7 +50,8 @@ export const command = defineCommand({
       warnings: [
         ...inFile.filter(({ kind }) => kind === 'ignored').map(({ message }) => message),
         ...(project?.file?.config.warnings ?? []),
-        ...hub.settings.allowedRoots.flatMap(relativeRootWarning),
+        ...hub.settings.allowedRoots.flatMap(rootWarning),
+        ...hub.agents.all.flatMap(programWarning),
       ],
     });
 
@@ -63,10 +67,30 @@ export const command = defineCommand({
   },
 });
 
-function relativeRootWarning(root: string): string[] {
-  return isAbsolute(expandHome(root))
-    ? []
-    : [`The root ${JSON.stringify(root)} is not absolute, so it allows nothing.`];
+function rootWarning(root: string): string[] {
+  const fault = faultOfPath(root);
+  return fault ? [`The root ${JSON.stringify(root)} ${fault}, so it allows nothing${advice(root)}.`] : [];
+}
+
+/** A bare name is looked for on PATH. */
+function programWarning(agent: Agent): string[] {
+  const { program = '', title } = agent;
+  const fault = /[\\/]/.test(program) && faultOfPath(program);
+  return fault
+    ? [`${binSetting(agent)}=${JSON.stringify(program)} ${fault}, so ${title} cannot run${advice(program)}.`]
+    : [];
+}
+
+/** A path that is merely missing is left to `doctor`. */
+function faultOfPath(typed: string): string | undefined {
+  const path = expandHome(typed);
+  if (!isAbsolute(path)) return 'is not absolute';
+  return pathMistake(typed) && !existsSync(path) ? 'does not exist' : undefined;
+}
+
+function advice(path: string): string {
+  const mistake = pathMistake(path);
+  return mistake ? `: ${mistake}` : '';
 }
 
 function settingRows(env: Env): Row[] {

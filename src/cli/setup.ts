@@ -10,6 +10,7 @@ import { claudePlugin } from './setup/claude-plugin.js';
 import { claude } from './setup/claude.js';
 import { codex } from './setup/codex.js';
 import { runDoctor } from './setup/final-check.js';
+import { variablesInUse } from './setup/forwarded.js';
 import { installedHosts } from './setup/host-program.js';
 import type { Host, SetupContext } from './setup/host.js';
 import { opencode } from './setup/opencode.js';
@@ -56,8 +57,12 @@ export const command = defineCommand({
 
     if (options.print) {
       if (registration && positionals.length === 0 && !options.plugin) {
-        result.otherHosts = { mcpServers: { [NAME]: serverEntry(registration) } };
+        const entry = serverEntry(registration);
+        result.otherHosts = { mcpServers: { [NAME]: entry } };
         say(`For other hosts:\n${JSON.stringify(result.otherHosts, null, 2)}`);
+        const needed = variablesInUse(hub).filter((name) => !(name in entry.env));
+        if (needed.length > 0)
+          say(`A desktop host may not pass these on, so add those you need to "env": ${needed.join(', ')}.`);
       }
       say(steps.length > 0 ? 'Nothing was changed.' : 'There is nothing to change.');
     } else {

@@ -37,3 +37,15 @@ export function revealControls(text: string): string {
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+/** The text that a person saved or piped, without its byte order mark. Throws an Error that says why it is none. */
+export function decodeText(bytes: Uint8Array): string {
+  let text: string;
+  try {
+    text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch (error) {
+    throw new Error('it is not saved as UTF-8', { cause: error });
+  }
+  if (text.includes('\0')) throw new Error('it is not saved as UTF-8 text, but holds NUL bytes as UTF-16 does');
+  return text;
+}

@@ -1,30 +1,65 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { parseEnv } from 'node:util';
+import { parse } from 'dotenv';
 import { HubError, messageOf } from '../common/errors.js';
+import { decodeText } from '../common/text.js';
 import { PACKAGE_ROOT } from '../package.js';
 import { ENV_FILE, unquote, type Env } from './setting.js';
 import { withConfigFile } from './user-config.js';
+
+/** The hub's settings and the CLIs' variables that it reads, all of which are spelt in capitals. */
+const READ_BY_HUB =
+  /^(?:AGENT|ADVISOR|DELEGATE|SECOND_OPINION|MCP|OPENAI|OPENROUTER|ANTHROPIC|OLLAMA|CODEX|CLAUDE|OPENCODE|XDG)_/i;
+/** A value, or an item of a list, that starts like a path on Windows. */
+const WINDOWS_PATH = /(?:^|[=,;])[\s"']*(?:[a-z]:|~|%\w+%|\.{1,2}|\\)\\/i;
+const QUOTED_ITEMS = /^([^=#\n]+=[ \t]*)((?:(?:"[^"\n`]*"|'[^'\n`]*')[ \t]*,[ \t]*)+[^#\r\n`]*)/gm;
 
 /**
  * The real environment over the `.env` file in the package folder, or over `envFile`, with the user's config file.
  * The working directory is the host's project, which is untrusted, so no file is ever looked for there.
  */
-export function loadEnvironment(envFile?: string, real: Env = process.env): Env {
+export function loadEnvironment(envFile?: string, given: Env = process.env, platform = process.platform): Env {
+  // Names on Windows have no letter case, but a copy of its environment does.
+  const real = platform === 'win32' ? withCapitalNames(given) : { ...given };
   const file = envFile ?? join(PACKAGE_ROOT, '.env');
-  if (envFile === undefined && !existsSync(file)) return withConfigFile({ ...real });
-  const unset = Object.entries(readEnvFile(file)).filter(([name]) => !unquote(real[name]));
+  if (envFile === undefined && !existsSync(file)) return withConfigFile(real);
+  const fold = (name: string): string => (platform === 'win32' ? name.toUpperCase() : name);
+  const taken = new Set(Object.keys(real).flatMap((name) => (unquote(real[name]) ? fold(name) : [])));
+  const unset = Object.entries(withCapitalNames(readEnvFile(file))).filter(([name]) => !taken.has(fold(name)));
   const names = unset.map(([name]) => name);
   return withConfigFile({ ...real, ...Object.fromEntries(unset), [ENV_FILE]: { path: resolve(file), names } });
 }
 
+/** A setting's name as the hub reads it. Any other name stays as it is. */
+export function capitalName(name: string): string {
+  return READ_BY_HUB.test(name) ? name.toUpperCase() : name;
+}
+
+/** The name in capitals wins even if it is empty, which is how a host's entry hides a variable. */
+function withCapitalNames(env: Env): Env {
+  const entries = Object.entries(env).filter(([name]) => capitalName(name) === name || !(capitalName(name) in env));
+  return Object.fromEntries(entries.map(([name, value]) => [capitalName(name), value]));
+}
+
 function readEnvFile(file: string): Env {
   try {
-    const saved = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
-    return parseEnv(saved);
+    return parseEnvText(decodeText(readFileSync(file)));
   } catch (error) {
-    throw new HubError('invalid_setting', `Cannot read ${file}: ${messageOf(error)}`, 'Save it as UTF-8 text.');
+    throw new HubError('invalid_setting', `Cannot read ${file}: ${messageOf(error)}.`, 'Save it as UTF-8 text.');
   }
+}
+
+/**
+ * The only escape is `\n` in double quotes, and not in a Windows path. dotenv has no option for that, so every other
+ * backslash passes through it as a NUL, which `decodeText` has ruled out.
+ */
+export function parseEnvText(text: string): Record<string, string> {
+  const masked = text
+    .replace(/.+/g, (line) => line.replace(WINDOWS_PATH.test(line) ? /\\/g : /\\(?!n)/g, '\0'))
+    // dotenv would take the outer quotes off `"/a","/b"`.
+    .replace(QUOTED_ITEMS, (_, name: string, items: string) => `${name}\`${items.trim()}\``);
+  const entries = Object.entries(parse(masked, { fast: true }));
+  return Object.fromEntries(entries.map(([name, value]) => [name, value.replaceAll('\0', '\\')]));
 }
 
 /** `--env-file` belongs to no one command, so it is taken out first. */

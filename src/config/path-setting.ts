@@ -1,21 +1,17 @@
 import path, { type PlatformPath } from 'node:path';
 
-const VARIABLE = /%[^%\\/]+%|\$\{?(?:env:)?[A-Za-z_][\w:]*\}?/;
+const VARIABLE = /%\w[\w()]*%|\$\{?[A-Za-z_][\w:]*\}?/;
 
-/** What a person probably meant by a path that cannot be used, as a clause to add to the message. May be empty. */
-export function whyNotAbsolute(typed: string, flavour: PlatformPath = path): string {
+/** What a person probably meant by a path that leads nowhere, if it shows one of the usual mistakes. */
+export function pathMistake(typed: string, flavour: PlatformPath = path): string | undefined {
   const variable = VARIABLE.exec(typed)?.[0];
-  if (variable !== undefined) return `: ${variable} is not expanded, so write the path out or start it with ~`;
-  const separator = joinedBy(typed, flavour);
-  return separator === undefined ? '' : `: separate paths with commas, not "${separator}"`;
+  if (variable !== undefined) return `${variable} is not expanded, so write the path out or start it with ~`;
+  const separator = (flavour.sep === '/' ? [':', ';'] : [';']).find((mark) => joinsPaths(typed.split(mark), flavour));
+  return separator && `paths are separated by commas, and not by "${separator}"`;
 }
 
-/** The separator, if `typed` looks like several paths joined as in PATH. */
-export function joinedBy(typed: string, flavour: PlatformPath = path): string | undefined {
-  const separators = flavour.sep === '/' ? [':', ';'] : [';'];
-  const isPath = (part: string): boolean => flavour.isAbsolute(part.trim()) || part.trim().startsWith('~');
-  return separators.find((separator) => {
-    const [first = '', ...rest] = typed.split(separator);
-    return isPath(first) && rest.length > 0 && rest.every((part) => part.trim() === '' || isPath(part));
-  });
+function joinsPaths(parts: string[], flavour: PlatformPath): boolean {
+  const isPath = (part: string): boolean => flavour.isAbsolute(part) || part.startsWith('~');
+  const [first = '', ...rest] = parts.map((part) => part.replace(/^[\s"']+/, ''));
+  return isPath(first) && rest.length > 0 && rest.every((part) => part === '' || isPath(part));
 }

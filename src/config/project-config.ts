@@ -3,7 +3,7 @@ import { lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { holdsSecrets } from '../common/secret-files.js';
 import { oneLine } from '../common/text.js';
-import { brokenConfig, isTable, isTextList, readConfigText, TomlFile, type TomlEntry } from './toml-file.js';
+import { brokenConfig, isTable, isTextList, readTomlText, TomlFile, type TomlEntry } from './toml-file.js';
 
 export const PROJECT_CONFIG_NAME = '.agent-hub.toml';
 const KEYS = ['setup', 'check', 'tests', 'include', 'review.exclude'] as const;
@@ -40,7 +40,7 @@ export function readProjectConfig(root: string): ProjectConfig {
 export function readProjectFile(root: string): ProjectFile {
   const file = join(root, PROJECT_CONFIG_NAME);
   if (isLink(file)) throw brokenConfig(`${file} is a link, and must be a regular file.`);
-  const text = readConfigText(file, { followLink: false }) ?? '';
+  const text = readTomlText(file, { followLink: false }) ?? '';
   return interpret(new TomlFile(text, file), (path) => passesLink(root, path));
 }
 

@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { messageOf, type HubError } from '../common/errors.js';
-import { expandHome } from '../common/paths.js';
+import { ancestors, expandHome } from '../common/paths.js';
+import { pathMistake } from './path-setting.js';
 import type { TomlEntry, TomlFile } from './toml-file.js';
 
 // The files behind an environment are kept under symbols: a copy made by spreading has them, and no child process does.
@@ -162,6 +164,10 @@ export function list<Item>(parseItem: (typed: string) => Item): Parser<Item[]> {
 /** A relative path would be resolved in the host's project, which is untrusted. */
 export function absolutePath(typed: string): string {
   const expanded = expandHome(typed);
-  if (!isAbsolute(expanded)) throw new Error('expected an absolute path');
+  const mistake = pathMistake(typed);
+  if (!isAbsolute(expanded)) throw new Error(mistake ?? 'expected an absolute path');
+  // A folder that exists may really have such a name.
+  if (mistake && !ancestors(expanded).some((folder) => pathMistake(folder) && existsSync(folder)))
+    throw new Error(mistake);
   return resolve(expanded);
 }

@@ -2,7 +2,7 @@ import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs
 import { parse, TomlError } from 'smol-toml';
 import { HubError, messageOf } from '../common/errors.js';
 import { isObject, type JsonObject } from '../common/json.js';
-import { oneLine } from '../common/text.js';
+import { decodeText, oneLine } from '../common/text.js';
 
 export const MAX_CONFIG_BYTES = 65_536;
 const MAX_KEY_CHARS = 80;
@@ -78,21 +78,21 @@ export function isTextList(value: unknown): value is string[] {
 }
 
 /** A config file's text, or undefined if there is no such file. Anything but a small file of UTF-8 is refused. */
-export function readConfigText(file: string, { followLink }: { followLink: boolean }): string | undefined {
+export function readTomlText(file: string, { followLink }: { followLink: boolean }): string | undefined {
   let descriptor: number | undefined;
   try {
     // Without O_NONBLOCK, opening a pipe waits for a writer.
     descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK | (followLink ? 0 : constants.O_NOFOLLOW));
     const stats = fstatSync(descriptor);
-    if (!stats.isFile()) throw brokenConfig(`${file} is not a regular file.`);
+    if (!stats.isFile())
+      throw brokenConfig(`${file} is ${stats.isDirectory() ? 'a directory, and ' : ''}not a regular file.`);
     if (stats.size > MAX_CONFIG_BYTES) throw tooLarge(file);
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(descriptor));
+    return decodeText(readFileSync(descriptor));
   } catch (error) {
     if (error instanceof HubError) throw error;
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;
-    const reason = code === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? 'it is not saved as UTF-8' : messageOf(error);
-    throw brokenConfig(`Cannot read ${file}: ${reason}.`);
+    throw brokenConfig(`Cannot read ${file}: ${messageOf(error)}.`);
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }

@@ -1,11 +1,11 @@
-import { lstatSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { HubError, messageOf } from '../common/errors.js';
 import { isInside, realPath } from '../common/paths.js';
 import { NAME } from '../package.js';
 import { absolutePath, CONFIG_FILE, setting, unquote, type ConfigFile, type Env } from './setting.js';
-import { brokenConfig, readConfigText, TomlFile } from './toml-file.js';
+import { brokenConfig, readTomlText, TomlFile } from './toml-file.js';
 
 export const CONFIG_SETTING = setting<string | undefined>({
   name: 'AGENT_CONFIG',
@@ -25,7 +25,8 @@ function readConfigFile(env: Env): ConfigFile {
   const file: ConfigFile = { found: false, entries: new Map() };
   try {
     file.path = named ? namedPath(named) : defaultPath(env, homeOf(env));
-    const text = file.path && readConfigText(file.path, { followLink: true });
+    file.found = file.path !== undefined && existsSync(file.path);
+    const text = file.path && readTomlText(file.path, { followLink: true });
     if (file.path === undefined || text === undefined) {
       if (file.path && lstatSync(file.path, { throwIfNoEntry: false }))
         throw new Error(`${file.path} is a link to nothing.`);
@@ -36,7 +37,6 @@ function readConfigFile(env: Env): ConfigFile {
         'Create that file or unset AGENT_CONFIG, and restart the hub.',
       );
     }
-    file.found = true;
     assertOutsideProject(file.path, env);
     const toml = new TomlFile(text, file.path);
     const entries: ConfigFile['entries'] = new Map();

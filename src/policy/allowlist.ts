@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { HubError } from '../common/errors.js';
 import { expandHome, isInside, realPath } from '../common/paths.js';
+import { pathMistake } from '../config/path-setting.js';
 
 /** The roots that exist now. They are resolved on every call, since a root may be a symlink that moves. */
 export function resolveRoots(allowedRoots: readonly string[]): string[] {
@@ -27,7 +28,7 @@ export function authorizeDirectory(allowedRoots: readonly string[], cwd: string)
   }
   if (!isInsideAny(resolveRoots(allowedRoots), real)) {
     const roots = allowedRoots.map((root) =>
-      resolveRoots([root]).length ? root : `${root} (missing or not absolute)`,
+      resolveRoots([root]).length ? root : `${root} (${pathMistake(root) ?? 'missing or not absolute'})`,
     );
     throw new HubError('cwd_outside_allowed', `${cwd} is outside the allowed roots: ${roots.join(', ')}.`);
   }

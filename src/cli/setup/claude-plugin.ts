@@ -1,7 +1,8 @@
 import { NAME } from '../../package.js';
 import { usageError } from '../command.js';
 import { isPluginAdded, registeredServer } from './claude-config.js';
-import { commandLine, hostCommand, runHost } from './host-program.js';
+import { commandLine } from './command-line.js';
+import { hostCommand, runHost } from './host-program.js';
 import type { Host } from './host.js';
 import { serverEntry } from './registration.js';
 

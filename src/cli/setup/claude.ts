@@ -1,8 +1,9 @@
 import type { JsonObject } from '../../common/json.js';
 import { NAME } from '../../package.js';
 import { isPluginAdded, registeredServer } from './claude-config.js';
+import { commandLine } from './command-line.js';
 import { sameValue } from './config-file.js';
-import { commandLine, hostCommand, runHost } from './host-program.js';
+import { hostCommand, runHost } from './host-program.js';
 import { addition, removal, type Host, type SetupContext, type Step } from './host.js';
 import { serverEntry, toolTimeoutSeconds } from './registration.js';
 
@@ -31,7 +32,11 @@ function addStep(wanted: JsonObject, earlier: JsonObject | undefined, context: S
   const add = (entry: JsonObject, signal: AbortSignal): Promise<string> =>
     runHost('claude', [...ADD, '-'], { ...context, signal }, JSON.stringify(entry));
   return {
-    description: `Run ${commandLine('claude', [...ADD, JSON.stringify(wanted)])}`,
+    // The shells of Windows, and even the versions of PowerShell, disagree on quotes inside an argument.
+    description:
+      process.platform === 'win32'
+        ? `Run ${commandLine('claude', [...ADD, '-'])} with this on stdin: ${JSON.stringify(wanted)}`
+        : `Run ${commandLine('claude', [...ADD, JSON.stringify(wanted)])}`,
     run: () =>
       add(wanted, context.signal).catch(async (error: unknown) => {
         // Claude Code cannot replace an entry, so the earlier one is gone by now. It comes back even after Ctrl-C.

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { HubError, messageOf } from '../../common/errors.js';
 import { makePrivateDirectory, replaceFile } from '../../common/files.js';
 import { realPath } from '../../common/paths.js';
+import { decodeText } from '../../common/text.js';
 import type { Step } from './host.js';
 
 const BOM = '\ufeff';
@@ -11,7 +12,7 @@ const BOM = '\ufeff';
 /** Gives a host's config file, without its byte order mark, to `read`. A missing file is empty. */
 export function readConfig<Value>(file: string, read: (text: string) => Value): Value {
   try {
-    return read(existsSync(file) ? new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)) : '');
+    return read(existsSync(file) ? decodeText(readFileSync(file)) : '');
   } catch (error) {
     throw new HubError(
       'setup_failed',

@@ -9,6 +9,7 @@ import type { Hub } from '../../hub/hub.js';
 import { installedAgents } from '../../hub/installed.js';
 import { pathFolders, pathVariable } from '../../process/find-program.js';
 import { probe } from '../../process/probe.js';
+import { commandLine } from './command-line.js';
 import type { SetupContext, Step } from './host.js';
 
 const TIMEOUT_MS = 120_000;
@@ -44,9 +45,4 @@ export async function runHost(name: string, args: string[], context: SetupContex
 
 export function hostCommand(name: string, args: string[], context: SetupContext): Step {
   return { description: `Run ${commandLine(name, args)}`, run: () => runHost(name, args, context) };
-}
-
-export function commandLine(name: string, args: string[]): string {
-  const quote = (word: string): string => (/^[\w@=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-  return [name, ...args].map(quote).join(' ');
 }

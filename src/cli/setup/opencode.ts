@@ -11,7 +11,7 @@ import { serverEntry, toolTimeoutSeconds } from './registration.js';
 
 const TITLE = 'OpenCode';
 /** OpenCode merges all three, and the first wins. */
-const FILE_NAMES = ['opencode.jsonc', 'opencode.json', 'config.json'];
+export const OPENCODE_FILE_NAMES = ['opencode.jsonc', 'opencode.json', 'config.json'];
 const EMPTY_CONFIG = '{\n  "$schema": "https://opencode.ai/config.json"\n}\n';
 const PATH = ['mcp', NAME];
 
@@ -49,7 +49,7 @@ export const opencode: Host = {
 };
 
 function configFiles(hub: Hub): string[] {
-  return FILE_NAMES.map((name) => join(openCodeFolders(hub.env).config, name));
+  return OPENCODE_FILE_NAMES.map((name) => join(openCodeFolders(hub.env).config, name));
 }
 
 function registeredIn(file: string): JsonObject | undefined {

@@ -3,7 +3,8 @@ import { join, resolve } from 'node:path';
 import { asArray, asObject, type JsonObject } from '../../common/json.js';
 import { expandHome, realPath } from '../../common/paths.js';
 import { AGENT_SETTINGS } from '../../config/agent-settings.js';
-import { loadEnvironment, takeEnvFile } from '../../config/env-file.js';
+import { capitalName, loadEnvironment, takeEnvFile } from '../../config/env-file.js';
+import { pathMistake } from '../../config/path-setting.js';
 import { CONFIG_FILE, readSetting, unquote, type Env } from '../../config/setting.js';
 import { findSystemProgram } from '../../process/find-program.js';
 import { usageError } from '../command.js';
@@ -100,13 +101,15 @@ function checkRoot(typed: string): string {
   const root = resolve(expandHome(unquote(typed)));
   if (/[,\n]/.test(root))
     throw usageError(`A root cannot hold a comma or a line break: ${root}. Repeat --root for several.`);
-  if (!realPath(root) || !statSync(root).isDirectory()) throw usageError(`--root ${root} is not a directory.`);
-  return root;
+  if (realPath(root) && statSync(root).isDirectory()) return root;
+  const advice = pathMistake(unquote(typed)) ? ' Write the path out, and repeat --root for several.' : '';
+  throw usageError(`--root ${root} is not a directory.${advice}`);
 }
 
 function parseAssignment(typed: string): [string, string] {
-  const [, name, value = ''] = /^\s*([A-Za-z_]\w*)\s*=(.*)$/s.exec(typed) ?? [];
-  if (!name) throw usageError('--env takes NAME=VALUE.');
+  const [, typedName, value = ''] = /^\s*([A-Za-z_]\w*)\s*=(.*)$/s.exec(typed) ?? [];
+  if (!typedName) throw usageError('--env takes NAME=VALUE.');
+  const name = capitalName(typedName);
   if (['AGENT_ALLOWED_ROOTS', 'AGENT_ALLOW_WRITE'].includes(name))
     throw usageError(`${name} is set by --root and --allow-write.`);
   return [name, unquote(value)];

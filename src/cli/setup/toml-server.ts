@@ -28,8 +28,12 @@ export function formatServer(entry: JsonObject): string {
   return stringify({ mcp_servers: { [NAME]: entry } }).trim();
 }
 
+export function parseToml(text: string): JsonObject {
+  return parse(text, { integersAsBigInt: 'asNeeded' });
+}
+
 function split(text: string): { entry?: JsonObject; rest: JsonObject } {
-  const config = parse(text, { integersAsBigInt: 'asNeeded' });
+  const config = parseToml(text);
   const { [NAME]: entry, ...others } = asObject(config.mcp_servers);
   return { entry: isObject(entry) ? entry : undefined, rest: { ...config, mcp_servers: others } };
 }
@@ -50,7 +54,7 @@ function ownLines(lines: string[]): Set<number> {
 
 function tryParse(text: string): JsonObject | undefined {
   try {
-    return parse(text, { integersAsBigInt: 'asNeeded' });
+    return parseToml(text);
   } catch {
     return undefined;
   }

@@ -1,0 +1,28 @@
+/** A command as a person would type it. On Windows that is for cmd, and also for PowerShell where the two differ. */
+export function commandLine(name: string, args: string[], platform = process.platform): string {
+  const line = (quote: (word: string) => string): string => [name, ...args].map(quote).join(' ');
+  if (platform !== 'win32') return line(forPosix);
+  const [cmd, powerShell] = [line(forCmd), line(forPowerShell)];
+  return cmd === powerShell ? cmd : `${cmd}\n  or, in PowerShell: ${powerShell}`;
+}
+
+function forPosix(word: string): string {
+  return /^[\w@=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** PowerShell keeps a bare `--` from a `.ps1` shim. */
+function isPlainOnWindows(word: string): boolean {
+  return word !== '--' && /^[\w\\/-][\w@:.\\/-]*$/.test(word);
+}
+
+function forCmd(word: string): string {
+  if (isPlainOnWindows(word)) return word;
+  // A backslash before a quote would escape it, and a percent sign can be escaped only outside quotes.
+  const quote = (part: string): string => `"${part.replace(/(\\*)("|$)/g, '$1$1$2$2')}"`;
+  return word.split('%').map(quote).join('^%');
+}
+
+function forPowerShell(word: string): string {
+  if (isPlainOnWindows(word)) return word;
+  return /[$`"\u201c-\u201e]/.test(word) ? `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'` : `"${word}"`;
+}
