@@ -2,6 +2,7 @@ import type { JsonObject } from '../common/json.js';
 import type { TokenUsage } from '../common/usage.js';
 import type { Env } from '../config/setting.js';
 import type { CommandActivity, FileChange, Parser, ToolActivity } from '../parsers/events.js';
+import type { ProbeResult } from '../process/probe.js';
 import type { Access } from '../process/sandbox/access.js';
 import type { ProcessInput, supervise } from '../process/supervise.js';
 
@@ -85,6 +86,8 @@ export interface Launch {
   input: string;
   /** What the CLI itself needs inside the hub's sandbox. */
   access?: Partial<Omit<Access, 'confineReads' | 'nested'>>;
+  /** What the CLI has by hand and not in this run, told only if it then cannot reach its model. */
+  leftOut?: string[];
   /** Where this run differs from the CLI run by hand. */
   warnings?: string[];
   /** What this event of stdout says, if it shows that the CLI is not in the mode that it was asked for. */
@@ -101,6 +104,33 @@ export interface Activity {
   fileChanges: FileChange[];
 }
 
+/** A launch that is prepared and never started. */
+export interface Rehearsal {
+  task: Task;
+  launch: Launch;
+  /** The CLI as it is by hand. */
+  cli: Cli;
+  /** Runs a subcommand of the CLI in the sandbox and the environment of the launch. */
+  askInRun(args: string[]): Promise<ProbeResult>;
+}
+
+/** A program of the user's that the CLI starts to get a credential. */
+export interface SignInCommand {
+  setting: string;
+  /** A line for the shell, or a program with its arguments. */
+  command: string | string[];
+  /** What the CLI's settings add to its environment. */
+  env?: Env;
+}
+
+export interface RunChecks {
+  /** Advisory: a stored login may have expired, and a custom provider may need none. */
+  findLogin(rehearsal: Rehearsal): Promise<{ inRun: boolean; byHand: boolean }>;
+  signInCommands(rehearsal: Rehearsal): Promise<SignInCommand[]>;
+  /** Has the CLI print a file of the task's directory with its own tools, if it can run one without a model. */
+  printFile?(rehearsal: Rehearsal, file: string): Promise<ProbeResult>;
+}
+
 export interface Driver {
   /** The CLI confines its commands, and their reads, with a kernel sandbox of its own. */
   hasOwnSandbox: boolean;
@@ -114,8 +144,8 @@ export interface Driver {
   transport?: typeof supervise;
   /** Throws if this version cannot be held to its mode. */
   checkVersion(cli: Cli): Promise<void>;
-  /** Advisory: a stored login may have expired, and a custom provider may need none. */
-  hasLogin(cli: Cli): Promise<boolean>;
+  /** What `doctor` tries, none of which asks a model. */
+  loadChecks(): Promise<{ checks: RunChecks }>;
   prepare(task: Task, cli: Cli): Promise<Launch>;
   /** Makes the test for absolute paths that its settings forbid it to read, so that no prompt gives it their text. */
   deniedReadTest(task: Task, cli: Cli): Promise<(path: string) => boolean>;

@@ -37,7 +37,7 @@ function memoryDriver(script: Script): Driver {
     hasOwnSandbox: false,
     sessionIdPattern: /^session-\d+$/,
     checkVersion: () => Promise.resolve(),
-    hasLogin: () => Promise.resolve(true),
+    loadChecks: () => Promise.reject(new Error('doctor does not check an agent in memory')),
     deniedReadTest: () => Promise.resolve(() => false),
     prepare: ({ cwd, prompt }) => Promise.resolve({ args: [], cwd, input: prompt }),
     connect: (input, launch) => ({

@@ -1,13 +1,11 @@
 import { writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
-import { makePrivateDirectory } from '../../common/files.js';
+import { join } from 'node:path';
 import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
-import { expandHome } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { createClaudeParser } from '../../parsers/claude.js';
 import { mayHaveShell, promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
-import { askCli, askCliOnce, tooOld } from '../cli.js';
+import { askCliOnce, tooOld } from '../cli.js';
+import { claudeAccess, configFolder, SIGN_IN_COMMANDS } from './access.js';
 import { deniedReadTest, readRestrictions, readSettings } from './restrictions.js';
 
 const READ_TOOLS = ['Read', 'Grep', 'Glob'];
@@ -15,7 +13,7 @@ const READ_TOOLS = ['Read', 'Grep', 'Glob'];
 const HARMLESS_TOOLS = ['ToolSearch', 'EndConversation', 'StructuredOutput', 'TaskOutput', 'TaskStop', 'advisor'];
 const NO_SHELL =
   'Claude Code had no shell: its settings ask for its own sandbox around commands, which the hub does not start.';
-const SIGN_IN_SETTINGS = ['env', 'apiKeyHelper', 'awsAuthRefresh', 'awsCredentialExport', 'gcpAuthRefresh'];
+const SIGN_IN_SETTINGS = ['env', ...SIGN_IN_COMMANDS];
 const OTHER_KEPT_SETTINGS = [
   'forceLoginMethod',
   'forceLoginOrgUUID',
@@ -27,8 +25,6 @@ const OTHER_KEPT_SETTINGS = [
   'alwaysThinkingEnabled',
   'cleanupPeriodDays',
 ];
-/** What the user's next session would run or obey. */
-const CUSTOMISATIONS = ['settings.json', 'CLAUDE.md', 'agents', 'commands', 'hooks', 'local', 'plugins', 'skills'];
 
 /** Without this, `@/any/path` in a prompt makes Claude Code inline that file. */
 const FIXED_ENV = { CLAUDE_CODE_DISABLE_ATTACHMENTS: '1', DISABLE_AUTOUPDATER: '1' };
@@ -48,12 +44,8 @@ export const driver: Driver = {
     throw await tooOld(cli, 'without --safe-mode, hooks and plugins still run');
   },
 
-  hasLogin: async (cli) => (await askCli(cli, ['auth', 'status'])).exitCode === 0,
+  loadChecks: () => import('./checks.js'),
 };
-
-function configFolder({ env }: Cli): string {
-  return env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
-}
 
 function prepare(task: Task, cli: Cli): Launch {
   const configDir = configFolder(cli);
@@ -61,7 +53,6 @@ function prepare(task: Task, cli: Cli): Launch {
   const settings = { ...keptSettings(task, readSettings(join(configDir, 'settings.json'))), ...restrictions.settings };
   const settingsFile = join(task.tempDir, 'settings.json');
   writeFileSync(settingsFile, JSON.stringify(settings));
-  if (task.sandboxed) makePrivateDirectory(configDir);
 
   const shell = mayHaveShell(task) && restrictions.allowsShell ? ['Bash'] : [];
   const permissionMode = task.write ? 'acceptEdits' : 'dontAsk';
@@ -91,11 +82,7 @@ function prepare(task: Task, cli: Cli): Launch {
     input: /^\s*\//.test(task.prompt) ? `Task:\n${task.prompt}` : task.prompt,
     warnings: [...restrictions.warnings, ...(mayHaveShell(task) && shell.length === 0 ? [NO_SHELL] : [])],
     leftMode: (event) => unexpectedStart(event, tools, permissionMode),
-    access: {
-      readable: [join(homedir(), '.claude.json'), ...pathsInCommand(asString(settings.apiKeyHelper) ?? '')],
-      writable: [configDir],
-      protected: CUSTOMISATIONS.map((name) => join(configDir, name)),
-    },
+    ...(task.sandboxed && claudeAccess(task, cli, settings)),
   };
 }
 
@@ -124,14 +111,6 @@ function unexpectedStart(event: JsonObject, tools: string[], permissionMode: str
   return actual === permissionMode
     ? undefined
     : `Claude Code started in the mode ${actual}, and not in ${permissionMode}.`;
-}
-
-/** The files that a key helper names, which it must find inside the sandbox too. */
-function pathsInCommand(command: string): string[] {
-  return command
-    .split(/[\s"']+/)
-    .map((word) => expandHome(word.replace(/^\$\{?HOME\}?/, '~')))
-    .filter((word) => isAbsolute(word) && word.length > 1);
 }
 
 function scriptedEnvironment(url: string, env: Env): Env {

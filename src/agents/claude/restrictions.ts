@@ -134,7 +134,7 @@ function availableModels(sources: Source[]): string[] | undefined {
   );
 }
 
-function managedFiles(): string[] {
+export function managedFiles(): string[] {
   const folder = MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code';
   const parts = listDirectory(join(folder, 'managed-settings.d')).filter((name) => name.endsWith('.json'));
   return [join(folder, 'managed-settings.json'), ...parts.map((name) => join(folder, 'managed-settings.d', name))];

@@ -32,6 +32,17 @@ export function ownFolderOverrides(
   return Object.fromEntries(keys.map((key) => [key, usual[key]]));
 }
 
+/** The settings of the provider that `config` chooses. */
+export function providerOf(config: JsonObject): JsonObject {
+  return asObject(asObject(config.model_providers)[asString(config.model_provider) ?? '']);
+}
+
+/** The variables from which that provider takes its key and its headers. */
+export function providerVariables(config: JsonObject): string[] {
+  const { env_key: key, env_http_headers: headers } = providerOf(config);
+  return [key, ...Object.values(asObject(headers))].flatMap((name) => asString(name) ?? []);
+}
+
 /** What Codex itself writes: its sessions, logs and login, wherever links or its `config` put them. */
 export function codexAccess(task: Task, env: Env, config: JsonObject): Launch['access'] {
   const home = codexHome(env);
@@ -45,7 +56,7 @@ export function codexAccess(task: Task, env: Env, config: JsonObject): Launch['a
     .flatMap((name) => realPath(join(home, name)) ?? [])
     .filter((path) => !isInside(realPath(home) ?? home, path));
   const providerName = asString(config.model_provider) ?? '';
-  const { auth, aws } = asObject(asObject(config.model_providers)[providerName]);
+  const { auth, aws } = providerOf(config);
   const fetchesToken = Boolean(auth ?? aws) || providerName.includes('bedrock');
   // The user's own token program may keep its cache anywhere in their home. The repository stays read-only inside it.
   const opensHome = auth != null && !isInside(projectOf(task).root, realPath(homedir()) ?? homedir());

@@ -1,32 +1,19 @@
 import { asArray, asObject } from '../../common/json.js';
 import { createCodexParser } from '../../parsers/codex.js';
 import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
-import { askCli, askCliOnce, tooOld } from '../cli.js';
+import { askCliOnce, tooOld } from '../cli.js';
+import { pickVariables, withheldVariables } from '../sign-in/variables.js';
 import { matchesPathGlob } from '../wildcard.js';
-import { codexAccess, ownFolderOverrides } from './access.js';
+import { codexAccess, ownFolderOverrides, providerVariables } from './access.js';
 import { commandEnvironment } from './command-environment.js';
+import { disabledFeatures } from './features.js';
 import { modeArguments } from './mode.js';
 import { accessAt } from './path-rules.js';
 import { approvalConfig, checkImposedPrograms, fallbackNotice, withManagedHooks } from './requirements.js';
-import { readCodexSettings } from './settings.js';
+import { askSettings } from './settings.js';
 import { storedThreadUsage } from './thread-usage.js';
 import { configArguments, type Config } from './toml.js';
 import { readUserProfile } from './user-profile.js';
-
-/** Each of these runs something outside the sandbox, or keeps a run from ending. */
-const FEATURES_OFF = [
-  'hooks',
-  'codex_hooks',
-  'plugins',
-  'apps',
-  'multi_agent',
-  'computer_use',
-  'browser_use',
-  'image_generation',
-  'skill_mcp_dependency_install',
-  'shell_snapshot',
-  'unbounded_connection_retries',
-];
 
 export const driver: Driver = {
   hasOwnSandbox: true,
@@ -40,15 +27,10 @@ export const driver: Driver = {
     throw await tooOld(cli, 'without --ignore-rules, an allow rule lets it write');
   },
 
-  async hasLogin(cli) {
-    return (await askCli(cli, ['login', 'status'])).exitCode === 0 || Boolean(cli.env.CODEX_API_KEY);
-  },
+  loadChecks: () => import('./checks.js'),
 
   async deniedReadTest(task, cli) {
-    const settings = await readCodexSettings(task, cli, {
-      ...(await disabledFeatures(cli)),
-      'analytics.enabled': false,
-    });
+    const settings = await askSettings(task, cli);
     // With an origin, the profile also lists what the organisation denies.
     const profile = await readUserProfile({ ...task, origin: task.cwd }, settings);
     if (!profile) return () => false;
@@ -65,7 +47,7 @@ export const driver: Driver = {
 
 async function prepare(task: Task, cli: Cli): Promise<Launch> {
   const featuresOff = await disabledFeatures(cli);
-  const settings = await readCodexSettings(task, cli, { ...featuresOff, 'analytics.enabled': false });
+  const settings = await askSettings(task, cli);
   const mode = await modeArguments(task, cli, settings);
   const environment = commandEnvironment(task, asObject(settings.config.shell_environment_policy));
   const warnings = [...(mode.warnings ?? []), ...environment.warnings, ...checkImposedPrograms(task, settings)];
@@ -98,8 +80,13 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
       ...(session ? ['resume', session.id] : []),
       '-',
     ],
-    // Only this log says how long Codex waits before a retry.
-    env: { RUST_LOG: 'error,codex_core::responses_retry=warn' },
+    env: {
+      // A trusted project's config does not get to name a variable that the hub withholds.
+      ...(!settings.projectKeys.includes('model_providers') &&
+        pickVariables(withheldVariables(), providerVariables(settings.config))),
+      // Only this log says how long Codex waits before a retry.
+      RUST_LOG: 'error,codex_core::responses_retry=warn',
+    },
     cwd: task.cwd,
     input: task.prompt,
     access: task.sandboxed
@@ -109,14 +96,6 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
     leftMode: fallbackNotice,
     usageBefore: session && ((await storedThreadUsage(session.id, cli.env)) ?? session.usageTotal ?? 'unknown'),
   };
-}
-
-/** An unknown key is fatal, so only the features that this version has are named. */
-async function disabledFeatures(cli: Cli): Promise<Config> {
-  const known = (await askCliOnce(cli, ['features', 'list'])).split('\n').map((line) => line.split(/\s/, 1)[0]);
-  return Object.fromEntries(
-    FEATURES_OFF.filter((name) => known.includes(name)).map((name) => [`features.${name}`, false]),
-  );
 }
 
 function scriptedProvider(url: string): Config {

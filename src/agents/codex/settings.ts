@@ -6,8 +6,9 @@ import { cliGitEnvironment } from '../../git/cli-environment.js';
 import type { Cli, Task } from '../agent.js';
 import { askCli, askCliOnce, probeFailure, tooOld } from '../cli.js';
 import { askAppServer } from './app-server.js';
+import { disabledFeatures } from './features.js';
 import { codexHome } from './home.js';
-import { configArguments, type Config } from './toml.js';
+import { configArguments } from './toml.js';
 
 export const REQUIREMENTS_FILE: string =
   process.platform === 'win32'
@@ -32,9 +33,9 @@ export interface CodexSettings {
   runFolders: string[];
 }
 
-/** Asked on every run. `featuresOff` keeps Codex from starting anything while it answers. */
-export async function readCodexSettings(task: Task, cli: Cli, featuresOff: Config): Promise<CodexSettings> {
-  const options = configArguments(featuresOff);
+/** Asked on every run, with the features off by which Codex would start something while it answers. */
+export async function askSettings(task: Task, cli: Cli): Promise<CodexSettings> {
+  const options = configArguments({ ...(await disabledFeatures(cli)), 'analytics.enabled': false });
   if (!(await askCliOnce(cli, ['--help'])).includes('app-server')) return serversOnly(task, cli, options);
 
   const directories = task.origin === undefined ? [task.cwd] : [task.cwd, task.origin];

@@ -1,7 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { makePrivateDirectory } from '../../common/files.js';
 import { asString, type JsonObject } from '../../common/json.js';
 import { realPath, relativePosix, toPosix } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
@@ -11,11 +10,13 @@ import { entrySource } from '../../process/installed-build.js';
 import { promptThenRead, type Cli, type Driver, type Launch, type Task } from '../agent.js';
 import { isAtLeast, tooOld } from '../cli.js';
 import { projectOf } from '../project.js';
+import { withheldVariables } from '../sign-in/variables.js';
+import { openCodeAccess } from './access.js';
 import { openCodeFolders } from './folders.js';
 import { POLICY_VARIABLE } from './guard-policy.js';
 import { writeInstructions } from './instructions.js';
 import { ownLaunchDirectory, sessionDirectory } from './launch-directory.js';
-import { choseHostedProvider, hasProvider, HOSTED_PROVIDER } from './login.js';
+import { choseHostedProvider, HOSTED_PROVIDER } from './login.js';
 import { chooseModel } from './model.js';
 import { guardPolicy, permissionRules } from './permissions.js';
 import { findPersona, hasAgentFile, type Persona } from './persona.js';
@@ -38,7 +39,7 @@ export const driver: Driver = {
     if (!(await isAtLeast(cli, 1, 19))) throw await tooOld(cli, 'the hub can hold only 1.19 and later to a mode');
   },
 
-  hasLogin: (cli) => hasProvider(cli, readUserConfig(cli.env).values),
+  loadChecks: () => import('./checks.js'),
 
   async deniedReadTest(task, cli) {
     const { userRules } = await readTaskConfig(task, cli);
@@ -81,8 +82,9 @@ interface TaskConfig {
 
 async function readTaskConfig(task: Task, installed: Cli): Promise<TaskConfig> {
   const served = await readServedConfig(installed);
-  const cli = { ...installed, env: { ...installed.env, ...served.env } };
-  const user = readUserConfig(cli.env, served.sources);
+  const env = { ...installed.env, ...served.env };
+  const user = readUserConfig(env, served.sources, withheldVariables());
+  const cli = { ...installed, env: { ...env, ...user.variables } };
   const project = readProjectSources(projectOf(task));
   const sources = [...user.sources, ...project];
   const own = ownLaunchDirectory(cli.stateDir, task.tempDir);
@@ -128,7 +130,7 @@ async function prepare(task: Task, installed: Cli): Promise<Launch> {
     },
     ...(task.scriptedModelUrl && scriptedProvider(task.scriptedModelUrl)),
   };
-  Object.values(ownFolders).forEach(makePrivateDirectory);
+  const { leftOut, ...access } = openCodeAccess(task, cli, user, model);
   const toolOutput = join(realPath(ownFolders.data) ?? ownFolders.data, 'tool-output');
 
   return {
@@ -142,6 +144,9 @@ async function prepare(task: Task, installed: Cli): Promise<Launch> {
     ],
     env: {
       ...served.env,
+      ...user.variables,
+      // A provider's package is installed through this cache, and the usual one is read-only in the sandbox.
+      ...(task.sandboxed && { npm_config_cache: join(ownFolders.cache, 'npm') }),
       ...writeConfigCopy(user.values, join(task.tempDir, 'config')),
       OPENCODE_CONFIG_CONTENT: literalJson(config),
       [POLICY_VARIABLE]: JSON.stringify({
@@ -152,14 +157,22 @@ async function prepare(task: Task, installed: Cli): Promise<Launch> {
     cwd: directory.path,
     input: task.prompt,
     access: {
+      ...access,
       // OpenCode tells by the git directory which project a session belongs to.
-      readable: [directory.path, locateRepository(directory.path)?.gitDir ?? own, ...user.referencedFiles],
-      writable: Object.values(ownFolders),
+      readable: [directory.path, locateRepository(directory.path)?.gitDir ?? own, ...access.readable],
       hidden: directory.projectConfig,
     },
+    leftOut: [...(task.sandboxed ? leftOut : []), ...unloadedPlugins(user)],
     warnings: [...user.warnings, ...unloadedWarnings(project), ...(warning === undefined ? [] : [warning])],
     memo: { directory: directory.path },
   };
+}
+
+function unloadedPlugins({ plugins }: UserConfig): string[] {
+  if (plugins.length === 0) return [];
+  return [
+    `The hub loads none of your plugins (${plugins.join(', ')}), so a login or a model that one provides is missing.`,
+  ];
 }
 
 /** OpenCode expands `{file:…}` and `{env:…}` anywhere in config text, so such a brace is written as an escape. */

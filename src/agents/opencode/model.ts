@@ -6,7 +6,7 @@ import { askCli } from '../cli.js';
 import { choseHostedProvider, hasProvider, HOSTED_PROVIDER } from './login.js';
 import type { Persona } from './persona.js';
 import { bannedBy, limitsModels, noProviderLeft, providerLimits } from './providers.js';
-import { expandVariables } from './served-config.js';
+import { expandVariables } from './references.js';
 import { writeConfigCopy, type ConfigSource, type UserConfig } from './user-config.js';
 
 interface ModelSources {

@@ -3,10 +3,8 @@ import { join } from 'node:path';
 import { ancestors, realPath } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
 import { parseConfig, readConfigText, type Project } from '../project.js';
+import { mapBareReferences } from './references.js';
 import { CONFIG_FILES, type ConfigSource } from './user-config.js';
-
-/** A string, or a reference outside any, which OpenCode replaces before it parses. */
-const STRING_OR_REFERENCE = /"(?:[^"\\\n]|\\.)*"?|\{(?:env|file):[^{}\n]*\}/g;
 
 /** The config files that OpenCode would load in the user's own directory. Only what narrows a run is taken from them. */
 export function readProjectSources({ directory, folders }: Project): ConfigSource[] {
@@ -16,10 +14,17 @@ export function readProjectSources({ directory, folders }: Project): ConfigSourc
   return places
     .flatMap((place) => CONFIG_FILES.map((name) => join(place, name)))
     .flatMap((file) => {
-      const text = readConfigText(file)?.replace(STRING_OR_REFERENCE, (found) =>
-        found.startsWith('"') ? found : 'null',
-      );
-      return text === undefined ? [] : { name: file, values: parseConfig(text, file) };
+      const text = readConfigText(file);
+      // A project may not have the hub read a file or a variable for it.
+      return text === undefined
+        ? []
+        : {
+            name: file,
+            values: parseConfig(
+              mapBareReferences(text, () => 'null'),
+              file,
+            ),
+          };
     });
 }
 

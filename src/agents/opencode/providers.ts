@@ -2,7 +2,7 @@ import { HubError } from '../../common/errors.js';
 import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
 import type { Env } from '../../config/setting.js';
 import { matchesWildcard } from '../wildcard.js';
-import { expandVariables } from './served-config.js';
+import { expandVariables } from './references.js';
 import type { ConfigSource } from './user-config.js';
 
 /** The providers that every source allows, in OpenCode's own keys. */

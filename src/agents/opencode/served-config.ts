@@ -3,6 +3,7 @@ import { asObject, asString, isObject } from '../../common/json.js';
 import type { Env } from '../../config/setting.js';
 import type { Cli } from '../agent.js';
 import { storedLogins } from './login.js';
+import { expandVariables } from './references.js';
 import { mergeAll, type ConfigSource } from './user-config.js';
 
 // For each `wellknown` login, OpenCode fetches an organisation's config and runs its plugins and MCP servers. So the hub
@@ -30,10 +31,6 @@ export async function readServedConfig(cli: Cli): Promise<ServedConfig> {
     env: { ...tokens, OPENCODE_AUTH_CONTENT: JSON.stringify(others) },
     restoresLogins: !cli.env.OPENCODE_AUTH_CONTENT,
   };
-}
-
-export function expandVariables(text: string, env: Env): string {
-  return text.replace(/\{env:([^{}]+)\}/g, (_, name: string) => env[name] ?? '');
 }
 
 async function fetchSource(url: string, cli: Cli): Promise<ConfigSource> {

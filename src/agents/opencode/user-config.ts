@@ -1,12 +1,14 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
-import { readText } from '../../common/files.js';
-import { asObject, isObject, parseJson, type JsonObject } from '../../common/json.js';
-import { expandHome, toPosix } from '../../common/paths.js';
+import { dirname, join } from 'node:path';
+import { listDirectory, readText } from '../../common/files.js';
+import { asArray, asObject, asString, isObject, parseJson, type JsonObject } from '../../common/json.js';
+import { toPosix } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { parseConfig } from '../project.js';
+import { pickVariables } from '../sign-in/variables.js';
 import { managedFolder, openCodeFolders } from './folders.js';
+import { expandBareReferences, mapFileReferences, variablesNamedIn } from './references.js';
 
 // OpenCode imports the plugins and tools in its config folders and starts their MCP servers, even with --pure.
 // So OpenCode is never shown those folders. It gets a copy of the user's config, less all that runs or grants anything.
@@ -14,7 +16,6 @@ import { managedFolder, openCodeFolders } from './folders.js';
 export const CONFIG_FILES = ['opencode.json', 'opencode.jsonc'];
 const DROPPED_KEYS =
   'plugin plugins mcp permission tools command skills references reference server experimental'.split(' ');
-const FILE_REFERENCE = /\{file:([^}]+)\}/g;
 
 /** One source of config, whole. Its restrictions hold whatever another source allows. */
 export interface ConfigSource {
@@ -31,11 +32,15 @@ export interface UserConfig {
   folders: string[];
   /** What its `{file:…}` references name, such as keys. */
   referencedFiles: string[];
+  /** The withheld variables that the user's or the machine's files refer to. */
+  variables: Env;
+  /** The user's own plugins, which a run does not load. */
+  plugins: string[];
   warnings: string[];
 }
 
 /** Read afresh for every run, and merged in OpenCode's own order. */
-export function readUserConfig(env: Env, served: ConfigSource[] = []): UserConfig {
+export function readUserConfig(env: Env, served: ConfigSource[] = [], withheld: Env = {}): UserConfig {
   const global = openCodeFolders(env).config;
   const others = [join(homedir(), '.opencode'), ...(env.OPENCODE_CONFIG_DIR ? [env.OPENCODE_CONFIG_DIR] : [])];
   const files = [
@@ -45,18 +50,24 @@ export function readUserConfig(env: Env, served: ConfigSource[] = []): UserConfi
   ];
 
   const referencedFiles: string[] = [];
-  const anchor = (values: JsonObject, base: string): JsonObject => {
-    const kept = JSON.stringify(withoutDropped(values)).replace(FILE_REFERENCE, (_, file: string) => {
-      const path = toPosix(resolve(base, expandHome(file)));
+  const referencedVariables: string[] = [];
+  const anchor = (values: JsonObject, base: string, variables = env): JsonObject => {
+    const kept = mapFileReferences(JSON.stringify(withoutDropped(values)), base, variables, (path) => {
       referencedFiles.push(path);
-      return `{file:${path}}`;
+      return JSON.stringify(`{file:${toPosix(path)}}`).slice(1, -1);
     });
     return { ...values, ...asObject(JSON.parse(kept)) };
   };
-  const readFile = (file: string): JsonObject => anchor(parseConfig(readText(file) ?? '', file), dirname(file));
+  const readOwn = (text: string, name: string, base: string): JsonObject => {
+    const byHand = { ...withheld, ...env };
+    const values = anchor(parseConfig(expandBareReferences(text, base, byHand), name), base, byHand);
+    referencedVariables.push(...variablesNamedIn(JSON.stringify(withoutDropped(values))));
+    return values;
+  };
+  const readFile = (file: string): JsonObject => readOwn(readText(file) ?? '', file, dirname(file));
   const own = mergeAll([
     ...files.map(readFile),
-    anchor(parseConfig(env.OPENCODE_CONFIG_CONTENT ?? '', 'OPENCODE_CONFIG_CONTENT'), global),
+    readOwn(env.OPENCODE_CONFIG_CONTENT ?? '', 'OPENCODE_CONFIG_CONTENT', global),
     { permission: parseJson(env.OPENCODE_PERMISSION ?? '') ?? {} },
   ]);
   const folder = managedFolder(env);
@@ -68,10 +79,19 @@ export function readUserConfig(env: Env, served: ConfigSource[] = []): UserConfi
     sources,
     folders: [global, ...others],
     referencedFiles,
+    variables: pickVariables(withheld, referencedVariables),
+    plugins: pluginsOf(own, [global, ...others]),
     warnings: [...remote, managed]
       .filter(({ values }) => values.plugin ?? values.plugins ?? values.mcp)
       .map(({ name }) => `The plugins and MCP servers in the config from ${name} are not loaded.`),
   };
+}
+
+function pluginsOf({ plugin, plugins }: JsonObject, folders: string[]): string[] {
+  // An entry is a name, or a name with its options.
+  const named = [plugin, plugins].flatMap(asArray).flatMap((entry) => asString([entry].flat()[0]) ?? []);
+  const files = folders.flatMap((folder) => ['plugin', 'plugins'].flatMap((name) => listDirectory(join(folder, name))));
+  return [...named, ...files.filter((name) => /\.[jt]s$/.test(name))];
 }
 
 function withoutDropped(values: JsonObject): JsonObject {

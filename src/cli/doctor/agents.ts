@@ -1,7 +1,6 @@
 import { type Agent, type Cli } from '../../agents/agent.js';
 import { openCli } from '../../agents/cli.js';
 import { findSandboxAround } from '../../agents/outer-sandbox.js';
-import { messageOf } from '../../common/errors.js';
 import { oneLine } from '../../common/text.js';
 import { unquote } from '../../config/setting.js';
 import type { Hub } from '../../hub/hub.js';
@@ -9,6 +8,7 @@ import { findProgram, pathFolders } from '../../process/find-program.js';
 import { findSandbox } from '../../process/sandbox/choose.js';
 import { inspectAgent, type AgentStatus } from '../../runs/health.js';
 import { fail, ok, warn, type Check } from './check.js';
+import { checkAsRun } from './rehearsal.js';
 
 export async function checkAgents(hub: Hub, signal: AbortSignal): Promise<Check[]> {
   const statuses = await Promise.all(hub.agents.all.map((agent) => inspectAgent(hub, agent, signal)));
@@ -28,7 +28,7 @@ async function checkAgent(hub: Hub, status: AgentStatus, signal: AbortSignal): P
   const cli = openCli(agent, hub, signal);
   return [
     ok(agent.name, `${oneLine(version, 60)} at ${executable}`),
-    await checkLogin(cli),
+    ...(await checkAsRun(hub, cli)),
     await checkLayers(hub, cli),
     ...checkPrograms(cli),
   ];
@@ -42,17 +42,6 @@ async function checkLayers({ settings, env }: Hub, cli: Cli): Promise<Check> {
   const own = hasOwnSandbox ? 'its own sandbox' : 'its own rules';
   if (choice.sandbox) return ok(name, `The hub's sandbox (${choice.sandbox.name}), and ${own} inside it.`);
   return ok(name, `Only ${own}, because ${oneLine(choice.reason, 200).replace(/\.$/, '')}.`);
-}
-
-async function checkLogin(cli: Cli): Promise<Check> {
-  const name = `${cli.agent.name} login`;
-  const fix = `Run \`${cli.agent.login}\`, unless its config names a provider that needs no login.`;
-  try {
-    const found = await (await cli.agent.load()).driver.hasLogin(cli);
-    return found ? ok(name, 'Found, and not tried against the provider.') : warn(name, 'None found.', fix);
-  } catch (error) {
-    return warn(name, `Cannot tell: ${messageOf(error)}`, fix);
-  }
 }
 
 function checkPrograms({ agent, env }: Cli): Check[] {

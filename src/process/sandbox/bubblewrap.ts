@@ -1,8 +1,9 @@
-import { existsSync, statSync, writeFileSync } from 'node:fs';
+import { statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isInside, realPath } from '../../common/paths.js';
 import type { Access, Sandbox } from './access.js';
+import { linkOptions } from './links.js';
 import { writeRules } from './write-rules.js';
 
 export const SYSTEM_FOLDERS = '/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /nix /snap /sys /home/linuxbrew'.split(' ');
@@ -10,6 +11,14 @@ export const ISOLATION = ['--unshare-pid', '--unshare-ipc', '--die-with-parent',
 /** Root without its capabilities cannot map itself into a further user namespace, and any other user can. */
 const ORDINARY_USER = ['--unshare-user', '--uid', '1000', '--gid', '1000'];
 const INNER_SANDBOX = '--unshare-user --unshare-pid --unshare-net --ro-bind / / --dev /dev --'.split(' ');
+
+/** Name lookup and the trusted certificates. A distribution may link any of them to a place in /run or /var. */
+export const NETWORK_FILES: string[] = [
+  ...['/etc/resolv.conf', '/etc/hosts', '/etc/nsswitch.conf'],
+  ...['/etc/ssl/certs', '/etc/ssl/cert.pem', '/etc/ssl/ca-bundle.pem', '/var/lib/ca-certificates'],
+];
+/** The programs of NixOS. */
+const CURRENT_SYSTEM = '/run/current-system';
 
 type Mount = [option: string, ...paths: string[]];
 
@@ -19,45 +28,41 @@ export function bubblewrap(program: string): Sandbox {
     program,
     innerPrefix: [program, ...INNER_SANDBOX],
     prefix(access, cwd, tempDir) {
-      const mounts = [...systemMounts(access), ...grantedMounts(access), ...hidingMounts(access, tempDir)];
+      const mounts = [...diskOptions(access), ...hidingMounts(access, tempDir).flat()];
       const user = access.nested && process.getuid?.() === 0 ? ORDINARY_USER : [];
-      return [program, ...mounts.flat(), '--remount-ro', '/', ...user, ...ISOLATION, '--chdir', cwd, '--'];
+      return [program, ...mounts, '--remount-ro', '/', ...user, ...ISOLATION, '--chdir', cwd, '--'];
     },
   };
 }
 
-function systemMounts({ confineReads, nested }: Access): Mount[] {
-  const home = homedir();
-  const homeIsInSystemFolder = existsSync(home) && SYSTEM_FOLDERS.some((at) => at !== home && isInside(at, home));
-  const base: Mount[] = confineReads
-    ? SYSTEM_FOLDERS.map((folder) => ['--ro-bind-try', folder, folder])
-    : [['--ro-bind', '/', '/']];
-  if (confineReads && homeIsInSystemFolder) base.push(['--tmpfs', home]);
-  base.push(['--dev', '/dev'], ['--proc', '/proc']);
-  // The CLI may keep its login in a keyring, which it reaches through /run.
-  if (nested) return base;
-  // /run holds the sockets of services that would write on a command's behalf. Name lookup may need one file there.
-  const kept = [realPath('/etc/resolv.conf') ?? '', '/run/current-system'].filter((path) => !isInside('/etc', path));
-  return [...base, ['--tmpfs', '/run'], ...kept.filter(Boolean).map((path): Mount => ['--ro-bind-try', path, path])];
-}
-
 /** A later mount covers an earlier one, so the deepest path comes last and decides. */
-function grantedMounts(access: Access): Mount[] {
+function diskOptions(access: Access): string[] {
   const mounts: Mount[] = [];
-  const visible = access.confineReads ? [...SYSTEM_FOLDERS] : ['/'];
-  const bind = (option: string, paths: string[]): void => {
+  const reachable: string[] = [];
+  const isVisible = (path: string): boolean =>
+    mounts.findLast((mount) => isInside(mount.at(-1) ?? '', path))?.[0].endsWith('bind') ?? false;
+  const show = (paths: string[]): void => {
     for (const path of new Set(paths)) {
       const real = realPath(path);
       if (real === undefined) continue;
-      mounts.push([option, real, real]);
-      // A path that leads through a symlink must also work by the name that the CLI knows.
-      if (real !== path && !visible.some((folder) => isInside(folder, path))) mounts.push([option, real, path]);
-      visible.push(real, path);
+      if (!isVisible(real)) mounts.push(['--ro-bind', real, real]);
+      if (real !== path) reachable.push(path);
     }
   };
-  bind('--ro-bind', access.readable);
-  for (const { path, writable } of writeRules(access)) bind(writable ? '--bind' : '--ro-bind', [path]);
-  return mounts;
+
+  show(access.confineReads ? SYSTEM_FOLDERS : ['/']);
+  const home = realPath(homedir());
+  if (access.confineReads && home && isVisible(home) && !SYSTEM_FOLDERS.includes(home)) mounts.push(['--tmpfs', home]);
+  mounts.push(['--dev', '/dev'], ['--proc', '/proc']);
+  // /run holds the sockets of services that would write on a command's behalf. A CLI whose own sandbox keeps its
+  // commands from them may have its login in a keyring there.
+  if (!access.nested) mounts.push(['--tmpfs', '/run']);
+  show([...NETWORK_FILES, CURRENT_SYSTEM, ...access.readable]);
+  for (const { path, real, writable } of writeRules(access)) {
+    mounts.push([writable ? '--bind' : '--ro-bind', real, real]);
+    if (real !== path) reachable.push(path);
+  }
+  return [...mounts.flat(), ...linkOptions(reachable, isVisible)];
 }
 
 function hidingMounts({ hidden }: Access, tempDir: string): Mount[] {

@@ -9,7 +9,7 @@ import { seatbelt } from './seatbelt.js';
 
 export const SANDBOX_FIX =
   process.platform === 'linux'
-    ? 'Install bubblewrap (apt install bubblewrap) and allow unprivileged user namespaces: on Ubuntu, `sysctl kernel.apparmor_restrict_unprivileged_userns=0`; in a container, relax its seccomp profile.'
+    ? 'Install bubblewrap (apt install bubblewrap) and allow unprivileged user namespaces: on Ubuntu, load the AppArmor profile bwrap-userns-restrict from the package apparmor-profiles, or else lift the limit for all programs with `sysctl kernel.apparmor_restrict_unprivileged_userns=0`; in a container, relax its seccomp profile.'
     : 'On macOS, AGENT_SANDBOX=required opts in to sandbox-exec. On Windows, run the hub in WSL 2.';
 
 export type SandboxChoice = { sandbox: Sandbox } | { sandbox?: undefined; reason: string };

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { readText } from '../../common/files.js';
 import { isInside, realPath } from '../../common/paths.js';
 import { SYSTEM_FOLDERS } from './bubblewrap.js';
+import { linkOptions } from './links.js';
 
 /** What a confined command sees of the disk beside the system's folders. Paths are absolute, and need not exist. */
 export interface DiskView {
@@ -44,16 +45,12 @@ export function confinedMounts(view: DiskView): string[] {
   };
   for (const each of layers) if (each.kind !== 'hidden' || showsHost(each.real)) mounted.push(each);
 
-  const links = new Map<string, string>();
-  for (const { kind, path, real } of mounted.toSorted((a, b) => a.path.length - b.path.length)) {
-    const isReachable = path === real || showsHost(path) || [...links.keys()].some((link) => isInside(link, path));
-    if (kind !== 'hidden' && !isReachable) links.set(path, real);
-  }
+  const linked = mounted.flatMap(({ kind, path, real }) => (kind === 'hidden' || path === real ? [] : path));
   const hiddenFolders = mounted.filter((each) => each.kind === 'hidden' && isFolder(each)).map(({ real }) => real);
   return [
     ...['--dev', '/dev', '--proc', '/proc'],
     ...mounted.flatMap(mountOptions),
-    ...[...links].flatMap(([path, real]) => ['--symlink', real, path]),
+    ...linkOptions(linked, showsHost),
     ...[...hiddenFolders, '/'].flatMap((folder) => ['--remount-ro', folder]),
   ];
 }

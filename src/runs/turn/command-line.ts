@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { mayHaveShell, type Cli, type Launch, type Task } from '../../agents/agent.js';
 import { ancestors, isInside, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
@@ -11,11 +11,6 @@ import type { Access, Sandbox } from '../../process/sandbox/access.js';
 import type { CommandLine } from '../../process/start-cli.js';
 import { tempVariables } from '../../process/temp-directory.js';
 
-/** Variables that name a file which a CLI needs to reach its provider. */
-const FILE_VARIABLE =
-  /(?:_CA_CERTS|_CA_BUNDLE|SSL_CERT_(?:FILE|DIR)|_CREDENTIALS(?:_FILE)?|_TOKEN_FILE|_CLIENT_(?:CERT|KEY)|_MODELS_PATH)$/;
-/** The cloud logins that a CLI reads when one of these variables points it at that cloud. */
-const CLOUD_LOGINS = { '.aws': /^AWS_|_USE_BEDROCK$/, '.config/gcloud': /^GOOGLE_|_USE_VERTEX$/ };
 const VERSION_MANAGERS = ['.volta', '.asdf', '.tool-versions', '.local/share/mise', '.config/mise'];
 
 interface Start {
@@ -27,8 +22,20 @@ interface Start {
   nested: boolean;
 }
 
-/** The whole command for a launch: the CLI's own, inside the hub's sandbox if there is one. */
-export async function buildCommandLine(start: Start): Promise<CommandLine> {
+/** Where a launch runs: the hub's sandbox, if there is one, and the whole environment. */
+export interface Surroundings {
+  /** Goes in front of the CLI's own command line. */
+  prefix: string[];
+  cwd: string;
+  env: Env;
+}
+
+export function commandLineIn({ prefix, cwd, env }: Surroundings, words: string[]): CommandLine {
+  const [command = '', ...args] = [...prefix, ...words];
+  return { command, args, cwd, env };
+}
+
+export async function buildSurroundings(start: Start): Promise<Surroundings> {
   const { task, cli, launch, sandbox, nested } = start;
   const env = {
     // The CLIs run git by themselves, outside their own rules.
@@ -41,8 +48,7 @@ export async function buildCommandLine(start: Start): Promise<CommandLine> {
     ...launch.env,
   };
   const prefix = sandbox?.prefix(sandboxAccess(start), launch.cwd, task.tempDir) ?? [];
-  const [command = '', ...args] = [...prefix, cli.executable.command, ...cli.executable.args, ...launch.args];
-  return { command, args, cwd: launch.cwd, env };
+  return { prefix, cwd: launch.cwd, env };
 }
 
 function sandboxAccess({ task, cli, launch: { access = {} }, nested }: Start): Access {
@@ -62,13 +68,7 @@ function sandboxAccess({ task, cli, launch: { access = {} }, nested }: Start): A
     nested,
     // A CLI with its own sandbox confines its commands' reads there, and itself reads whatever its config names.
     confineReads: task.confineReads && !nested,
-    readable: [
-      ...task.roots,
-      task.tempDir,
-      ...programFiles(cli),
-      ...providerFiles(cli.env),
-      ...(access.readable ?? []),
-    ],
+    readable: [...task.roots, task.tempDir, ...programFiles(cli), ...task.extraReads, ...(access.readable ?? [])],
     writable: [...ownFolders, task.scratchDir, ...(task.write ? [task.cwd] : [])],
     protected: [...readOnly.filter((path) => !task.write || realPath(path) !== task.cwd), cli.stateDir],
     hidden: access.hidden ?? [],
@@ -89,11 +89,4 @@ function programFiles({ executable, env }: Cli): string[] {
     process.execPath,
     ...['rg', 'git'].flatMap((name) => findSystemProgram(name, env) ?? []),
   ];
-}
-
-function providerFiles(env: Env): string[] {
-  const names = Object.keys(env);
-  const named = names.filter((name) => FILE_VARIABLE.test(name)).map((name) => env[name] ?? '');
-  const logins = Object.entries(CLOUD_LOGINS).filter(([, variable]) => names.some((name) => variable.test(name)));
-  return [...named.filter((path) => isAbsolute(path)), ...logins.map(([folder]) => join(homedir(), folder))];
 }

@@ -1,17 +1,21 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Cli, Launch, Task } from '../../agents/agent.js';
+import type { Cli, Driver, Launch, Task } from '../../agents/agent.js';
 import { findSandboxAround } from '../../agents/outer-sandbox.js';
 import { isInside } from '../../common/paths.js';
 import { AGENT_SETTINGS } from '../../config/agent-settings.js';
 import { readSetting } from '../../config/setting.js';
 import { gitDirectories } from '../../git/locate.js';
-import { realStateDir } from '../../hub/hub.js';
+import { realStateDir, type Hub } from '../../hub/hub.js';
 import { chooseSandbox } from '../../process/sandbox/choose.js';
 import type { CommandLine } from '../../process/start-cli.js';
-import { buildCommandLine } from './command-line.js';
+import { buildSurroundings, commandLineIn, type Surroundings } from './command-line.js';
 import type { Run, Turn } from './state.js';
 import type { Workspace } from './workspace.js';
+
+/** The part of a task that the call decides. The settings decide the rest. */
+type Assignment = Pick<Task, 'runId' | 'prompt' | 'cwd' | 'roots' | 'write' | 'tempDir'> &
+  Pick<Task, 'origin' | 'model' | 'effort' | 'persona' | 'session' | 'scriptedModelUrl'>;
 
 export async function prepareLaunch(
   { hub, request, facts }: Run,
@@ -19,20 +23,13 @@ export async function prepareLaunch(
   cli: Cli,
   { cwd, roots }: Workspace,
 ): Promise<{ launch: Launch; commandLine: CommandLine }> {
-  const { settings } = hub;
-  const sandbox = driver.hasOwnSandbox
-    ? (await findSandboxAround(cli, settings.sandbox)).sandbox
-    : await chooseSandbox(settings.sandbox, hub.env);
-  const offLimits = [realStateDir(hub), ...gitDirectories(cwd)];
-  const write = request.mode === 'workspace_write';
   const { prompt, model, effort, persona, sessionId, scriptedModelUrl } = request;
-  const task: Task = {
+  const { task, launch, surroundings } = await planLaunch(hub, driver, cli, {
     runId: facts.runId,
     prompt,
     cwd,
     origin: callerCwd === cwd ? undefined : callerCwd,
-    write,
-    protectedPaths: offLimits.filter((path) => isInside(cwd, path) && path !== join(cwd, '.git')),
+    write: request.mode === 'workspace_write',
     model,
     effort,
     persona,
@@ -41,6 +38,29 @@ export async function prepareLaunch(
     scriptedModelUrl,
     session:
       sessionId === undefined ? undefined : { id: sessionId, memo: session?.memo, usageTotal: session?.usageTotal },
+  });
+  facts.warnings.push(...(launch.warnings ?? []));
+  facts.sandbox = driver.hasOwnSandbox || task.sandboxed ? 'os' : 'permissions';
+  const { command, args } = cli.executable;
+  return { launch, commandLine: commandLineIn(surroundings, [command, ...args, ...launch.args]) };
+}
+
+/** Works out how a CLI is started, and starts nothing. `doctor` shares this, and so sees what a run sees. */
+export async function planLaunch(
+  hub: Hub,
+  driver: Driver,
+  cli: Cli,
+  assignment: Assignment,
+): Promise<{ task: Task; launch: Launch; surroundings: Surroundings }> {
+  const { settings } = hub;
+  const { cwd, write, tempDir } = assignment;
+  const sandbox = driver.hasOwnSandbox
+    ? (await findSandboxAround(cli, settings.sandbox)).sandbox
+    : await chooseSandbox(settings.sandbox, hub.env);
+  const offLimits = [realStateDir(hub), ...gitDirectories(cwd)];
+  const task: Task = {
+    ...assignment,
+    protectedPaths: offLimits.filter((path) => isInside(cwd, path) && path !== join(cwd, '.git')),
     confineReads: settings.confineReads && !write,
     insistsOnConfinedReads: readSetting(AGENT_SETTINGS.confineReads, hub.env).source.kind !== 'default',
     extraReads: settings.extraReads,
@@ -51,8 +71,6 @@ export async function prepareLaunch(
   };
   mkdirSync(task.scratchDir);
   const launch = await driver.prepare(task, cli);
-  const commandLine = await buildCommandLine({ task, cli, launch, sandbox, nested: driver.hasOwnSandbox });
-  facts.warnings.push(...(launch.warnings ?? []));
-  facts.sandbox = driver.hasOwnSandbox || sandbox ? 'os' : 'permissions';
-  return { launch, commandLine };
+  const surroundings = await buildSurroundings({ task, cli, launch, sandbox, nested: driver.hasOwnSandbox });
+  return { task, launch, surroundings };
 }

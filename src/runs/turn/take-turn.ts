@@ -11,6 +11,7 @@ import { recordSpend } from '../../records/spend/ledger.js';
 import { describeEvent } from './describe-event.js';
 import { findFailure } from './find-failure.js';
 import { followAgent, type Ending } from './follow-agent.js';
+import { withLeftOut } from './left-out.js';
 import { prepareLaunch } from './prepare-launch.js';
 import type { Run, Turn } from './state.js';
 import { openWorkspace } from './workspace.js';
@@ -33,7 +34,7 @@ export async function takeTurn(run: Run, turn: Turn): Promise<HubError | undefin
     } finally {
       await workspace.collectChanges();
     }
-    return await findFailure({
+    const failure = await findFailure({
       cli,
       driver: turn.driver,
       totals,
@@ -41,6 +42,7 @@ export async function takeTurn(run: Run, turn: Turn): Promise<HubError | undefin
       changedFiles: workspace.hasChanged(),
       redact: hub.redact,
     });
+    return failure && !totals.hasWork ? withLeftOut(failure, launch) : failure;
   } finally {
     workspace.close();
   }

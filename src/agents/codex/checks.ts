@@ -1,0 +1,29 @@
+import { asArray, asObject, asString } from '../../common/json.js';
+import type { RunChecks } from '../agent.js';
+import { askCli } from '../cli.js';
+import { providerOf } from './access.js';
+import { askSettings } from './settings.js';
+
+export const checks: RunChecks = {
+  async findLogin({ task, cli, launch, askInRun }) {
+    const variable = asString(providerOf((await askSettings(task, cli)).config).env_key) ?? 'CODEX_API_KEY';
+    const inRun =
+      Boolean({ ...cli.env, ...launch.env }[variable]) || (await askInRun(['login', 'status'])).exitCode === 0;
+    return { inRun, byHand: inRun || (await askCli(cli, ['login', 'status'])).exitCode === 0 };
+  },
+
+  async signInCommands({ task, cli }) {
+    const { command, args } = asObject(providerOf((await askSettings(task, cli)).config).auth);
+    const words = [command, ...asArray(args)].flatMap((word) => asString(word) ?? []);
+    return typeof command === 'string' ? [{ setting: 'auth.command', command: words }] : [];
+  },
+
+  printFile({ launch: { args }, askInRun }, file) {
+    const config = args.flatMap((argument, index) => {
+      if (argument === '-s') return ['-c', `sandbox_mode="${args[index + 1] ?? ''}"`];
+      return argument === '-c' ? args.slice(index, index + 2) : [];
+    });
+    const command = process.platform === 'win32' ? ['cmd', '/c', 'type', file] : ['/bin/sh', '-c', 'cat "$0"', file];
+    return askInRun(['sandbox', ...config, '--', ...command]);
+  },
+};

@@ -1,0 +1,26 @@
+import type { Cli } from '../agent.js';
+import { askCliOnce } from '../cli.js';
+import type { Config } from './toml.js';
+
+/** Each of these runs something outside the sandbox, or keeps a run from ending. */
+const FEATURES_OFF = [
+  'hooks',
+  'codex_hooks',
+  'plugins',
+  'apps',
+  'multi_agent',
+  'computer_use',
+  'browser_use',
+  'image_generation',
+  'skill_mcp_dependency_install',
+  'shell_snapshot',
+  'unbounded_connection_retries',
+];
+
+/** An unknown key is fatal, so only the features that this version has are named. */
+export async function disabledFeatures(cli: Cli): Promise<Config> {
+  const known = (await askCliOnce(cli, ['features', 'list'])).split('\n').map((line) => line.split(/\s/, 1)[0]);
+  return Object.fromEntries(
+    FEATURES_OFF.filter((name) => known.includes(name)).map((name) => [`features.${name}`, false]),
+  );
+}

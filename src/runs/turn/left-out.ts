@@ -1,0 +1,13 @@
+import type { Launch } from '../../agents/agent.js';
+import { HubError } from '../../common/errors.js';
+
+/** How to give a run what the CLI has by hand. */
+export const LET_IN =
+  'Name the files, folders or sockets that it needs in AGENT_EXTRA_READS, and variables in AGENT_PASS_ENV. If it must write elsewhere, only AGENT_SANDBOX=off lets it.';
+
+/** A failure before any work, with what the run lacked that might explain it. */
+export function withLeftOut(failure: HubError, { leftOut = [] }: Launch): HubError {
+  if (leftOut.length === 0 || failure.code === 'cancelled' || ['quota', 'rate'].includes(failure.kind)) return failure;
+  const lead = `${leftOut.join(' ')} \`local-agent-hub doctor\` compares a run with the CLI by hand. `;
+  return new HubError(failure.code, failure.message, [lead, ...failure.remedy], failure);
+}
