@@ -10,6 +10,7 @@ const QUICK = [
   'test/demo/{audit,verification}.test.ts',
   'test/review/{answer,change,citations,locate-quote,markdown-text,merge}.test.ts',
   'test/runs/stop-timers.test.ts',
+  'test/sign-in/rule.test.ts',
   'test/tools/progress.test.ts',
 ];
 

@@ -1,10 +1,12 @@
 import { once } from 'node:events';
-import { lstatSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { onLinux, WRITE } from '../support/fake.js';
+import { entryPath } from '../../src/package.js';
+import { lacks } from '../support/capabilities.js';
+import { WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
 import { AGENTS, createRig, EXPIRED_MS, FRESH_MS } from './rig/rig.js';
 
@@ -24,18 +26,19 @@ async function serve(answer) {
   return `http://127.0.0.1:${(server.address() as any).port}`;
 }
 
-describe.skipIf(!onLinux)('in the sandbox', () => {
+describe.skipIf(lacks('bubblewrap'))('in the sandbox', () => {
   test.each(AGENTS)('%s saves a refreshed token through two links', async (agent) => {
     const rig = await createRig();
     const [real, between] = [join(rig.home, 'vault/login.json'), join(rig.home, 'dotfiles/login.json')];
     link(real, between);
-    link(between, rig.loginFile(agent));
 
     for (const args of [{}, WRITE]) {
+      // Claude Code saves its login in place of the link, as it does by hand.
+      rmSync(rig.loginFile(agent), { force: true });
+      link(between, rig.loginFile(agent));
       rig.signIn(agent, EXPIRED_MS, real);
       expect(await run(rig, agent, { AGENT_ALLOW_WRITE: 'true' }, args)).toMatchObject(ANSWERED);
       expect(rig.isSignedIn(agent)).toBe(true);
-      expect(lstatSync(rig.loginFile(agent)).isSymbolicLink()).toBe(true);
     }
     expect(rig.tokens.requests.map(({ granted }) => granted)).toEqual([true, true]);
   });
@@ -118,8 +121,9 @@ describe.skipIf(!onLinux)('in the sandbox', () => {
       stripFinalNewline: false,
     });
     const url = await serve((request, response) => {
-      if (request.url === '/package.tgz') return void response.end(packed.stdout);
-      if (request.url !== '/company-provider') return void response.writeHead(404).end('{}');
+      const { pathname } = new URL(request.url ?? '', url);
+      if (pathname === '/package.tgz') return void response.end(packed.stdout);
+      if (pathname !== '/company-provider') return void response.writeHead(404).end('{}');
       const versions = { '1.0.0': { ...manifest, dist: { tarball: `${url}/package.tgz` } } };
       response.setHeader('content-type', 'application/json');
       response.end(JSON.stringify({ name: manifest.name, 'dist-tags': { latest: '1.0.0' }, versions }));
@@ -130,7 +134,17 @@ describe.skipIf(!onLinux)('in the sandbox', () => {
 
     // Any other registry would be reached through this proxy, which is the same server.
     const result = await run(bench, 'opencode', { npm_config_offline: undefined, HTTPS_PROXY: url });
-    expect(result).toMatchObject({ ...ANSWERED, finalResponse: 'Scripted by the package.' });
+    expect(result).toMatchObject({ ...ANSWERED, finalMessage: 'Scripted by the package.' });
+  });
+
+  test('Codex runs a command on a machine where it has not run since the last boot', async () => {
+    const bench = await createWorkbench();
+    bench.model.play([{ shell: 'cat a.txt' }, { text: 'Done.' }]);
+    const kept = [process.cwd(), bench.root, dirname(process.execPath)].flatMap((path) => ['--bind', path, path]);
+    const emptyTmp = ['--dev-bind', '/', '/', '--perms', '1777', '--tmpfs', '/tmp', ...kept, '--'];
+    const hub = [process.execPath, entryPath('index'), 'run', 'codex', 'Hello.'];
+    await execa('bwrap', [...emptyTmp, ...hub], { cwd: bench.repo, env: bench.env, extendEnv: false, input: '' });
+    expect(bench.model.turns.at(-1)?.toolResults.join()).toContain('alpha');
   });
 
   test.each([true, false])('name lookup survives a chain of links, with confineReads %s', async (confineReads) => {

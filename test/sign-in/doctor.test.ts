@@ -1,6 +1,6 @@
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { onLinux } from '../support/fake.js';
+import { lacks } from '../support/capabilities.js';
 import { createWorkbench } from '../support/workbench.js';
 import { AGENTS, createRig, FRESH_MS } from './rig/rig.js';
 
@@ -30,7 +30,7 @@ test('doctor finds each subscription from inside a run, and asks no model', asyn
   expect({ exitCode, turns: rig.model.turns }).toEqual({ exitCode: 0, turns: [] });
 });
 
-test.skipIf(!onLinux)('a key helper that the sandbox starves is reported, and AGENT_EXTRA_READS mends it', async () => {
+test.skipIf(lacks('bubblewrap'))('a key helper that the sandbox starves is reported, and AGENT_EXTRA_READS mends it', async () => {
   const bench = await createWorkbench();
   const key = bench.write(join(bench.home, '.config/company/key'), 'made-up-credential');
   const apiKeyHelper = 'cd ~/.config && cat company/key';
@@ -52,7 +52,7 @@ test.skipIf(!onLinux)('a key helper that the sandbox starves is reported, and AG
 
 test('a model that only a plugin provides is missed by doctor and by a run, and both name the plugin', async () => {
   const bench = await createWorkbench();
-  bench.configure({ opencode: { model: 'company/model', plugin: ['opencode-company-auth'] } });
+  bench.configure({ opencode: { model: 'company/model', enabled_providers: ['company'], plugin: ['opencode-company-auth'] } });
   expect((await doctor(bench, only(bench, 'opencode'))).said('opencode login')).toMatch(
     /^warn: .*opencode-company-auth/,
   );

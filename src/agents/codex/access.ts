@@ -4,6 +4,7 @@ import { listDirectory, makePrivateDirectory } from '../../common/files.js';
 import { asObject, asString, type JsonObject } from '../../common/json.js';
 import { isInside, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
+import { nestedUserId } from '../../process/sandbox/bubblewrap.js';
 import type { Launch, Task } from '../agent.js';
 import { projectOf } from '../project.js';
 import { codexHome } from './home.js';
@@ -49,6 +50,8 @@ export function codexAccess(task: Task, env: Env, config: JsonObject): Launch['a
   const named = [config.sqlite_home ?? env.CODEX_SQLITE_HOME, config.log_dir].flatMap((path) => asString(path) || []);
   // Only what exists can be mounted, whether writable or read-only.
   [join(home, 'rules'), ...named].forEach(makePrivateDirectory);
+  // Codex's own sandbox does not start without this folder, which a reboot removes, and /tmp is read-only to it.
+  makePrivateDirectory(`/tmp/codex-daemon-${nestedUserId()}`);
 
   const names = listDirectory(home);
   const linkedOut = names

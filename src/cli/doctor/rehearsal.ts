@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import type { Cli, Rehearsal, RunChecks, SignInCommand } from '../../agents/agent.js';
 import { askCli } from '../../agents/cli.js';
 import { hasCode, toErrorInfo } from '../../common/errors.js';
@@ -27,11 +28,10 @@ export function checkAsRun(hub: Hub, cli: Cli): Promise<Check[]> {
   return withTempDirectory(async (directory) => {
     try {
       const stage = await setStage(hub, cli, directory);
-      const [login, commands, tools] = await Promise.all([
-        checkLogin(stage),
-        checkSignInCommands(stage),
-        checkTools(stage),
-      ]);
+      // One at a time: two first starts of a CLI would race to set up its state.
+      const login = await checkLogin(stage);
+      const commands = await checkSignInCommands(stage);
+      const tools = await checkTools(stage);
       const differences = (stage.launch.warnings ?? []).map((warning) =>
         warn(`${name} run`, warning, 'None, if you accept that. Each result says so in its warnings.'),
       );
@@ -117,7 +117,7 @@ async function checkTools(stage: Stage): Promise<Check> {
 }
 
 function describeEnd({ exitCode, stderr }: ProbeResult): string {
-  const cause =
-    oneLine(stderr, DETAIL_CHARS) || (exitCode === 0 ? 'it printed nothing' : `exit code ${String(exitCode)}`);
+  const said = oneLine(stripVTControlCharacters(stderr), DETAIL_CHARS);
+  const cause = said || (exitCode === 0 ? 'it printed nothing' : `exit code ${String(exitCode)}`);
   return cause.replace(/\.?$/, '.');
 }

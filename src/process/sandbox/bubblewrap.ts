@@ -8,8 +8,9 @@ import { writeRules } from './write-rules.js';
 
 export const SYSTEM_FOLDERS = '/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /nix /snap /sys /home/linuxbrew'.split(' ');
 export const ISOLATION = ['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
-/** Root without its capabilities cannot map itself into a further user namespace, and any other user can. */
-const ORDINARY_USER = ['--unshare-user', '--uid', '1000', '--gid', '1000'];
+/** Root without its capabilities cannot map itself into a further user namespace, so it takes an id that is nobody's. */
+const ROOT_STAND_IN = '65533';
+const ORDINARY_USER = ['--unshare-user', '--uid', ROOT_STAND_IN, '--gid', ROOT_STAND_IN];
 const INNER_SANDBOX = '--unshare-user --unshare-pid --unshare-net --ro-bind / / --dev /dev --'.split(' ');
 
 /** Name lookup and the trusted certificates. A distribution may link any of them to a place in /run or /var. */
@@ -33,6 +34,11 @@ export function bubblewrap(program: string): Sandbox {
       return [program, ...mounts, '--remount-ro', '/', ...user, ...ISOLATION, '--chdir', cwd, '--'];
     },
   };
+}
+
+/** The user id of a CLI that starts a sandbox of its own inside this one. */
+export function nestedUserId(): string {
+  return String(process.getuid?.() || ROOT_STAND_IN);
 }
 
 /** A later mount covers an earlier one, so the deepest path comes last and decides. */

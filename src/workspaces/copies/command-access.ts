@@ -5,6 +5,7 @@ import type { Env } from '../../config/setting.js';
 import { locateRepository } from '../../git/locate.js';
 import type { Hub } from '../../hub/hub.js';
 import { pathFolders } from '../../process/find-program.js';
+import { NETWORK_FILES } from '../../process/sandbox/bubblewrap.js';
 import type { Confinement } from '../../process/sandbox/confined-command.js';
 import { directoryInCopy, registrationPath, type PrivateCopy } from './copy.js';
 
@@ -38,14 +39,14 @@ export function confinementOf({ env, settings }: Hub, copy: PrivateCopy, network
     const isInState = isInside(realPath(settings.stateDir) ?? settings.stateDir, real);
     return !isInState && !isInCheckout(real) && !privateFolders.some((folder) => isInside(real, folder));
   };
-  const forNetwork = network ? ['/etc/resolv.conf', ...pathsIn(env, CERTIFICATE_VARIABLE)] : [];
+  const forNetwork = network ? [...NETWORK_FILES, ...pathsIn(env, CERTIFICATE_VARIABLE)] : [];
   return {
     sandbox: settings.sandbox,
     cwd: directoryInCopy(copy),
     home,
     env: commandEnvironment(env, network),
     writable: [copy.tree],
-    readable: [...[...programFolders(env, home), ...forNetwork].filter(isSafeToShow), ...gitPaths(copy)],
+    readable: [...[...programFolders(env, home), ...settings.extraReads, ...forNetwork].filter(isSafeToShow), ...gitPaths(copy)],
     hidden: [
       settings.stateDir,
       ...(isInside(copy.root, home) ? [] : [copy.root]),
