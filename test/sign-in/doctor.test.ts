@@ -30,29 +30,34 @@ test('doctor finds each subscription from inside a run, and asks no model', asyn
   expect({ exitCode, turns: rig.model.turns }).toEqual({ exitCode: 0, turns: [] });
 });
 
-test.skipIf(lacks('bubblewrap'))('a key helper that the sandbox starves is reported, and AGENT_EXTRA_READS mends it', async () => {
-  const bench = await createWorkbench();
-  const key = bench.write(join(bench.home, '.config/company/key'), 'made-up-credential');
-  const apiKeyHelper = 'cd ~/.config && cat company/key';
-  const env = { ANTHROPIC_BASE_URL: bench.model.url, CLAUDE_CODE_MAX_RETRIES: '0' };
-  bench.write(join(bench.home, '.claude/settings.json'), JSON.stringify({ apiKeyHelper, env }));
+test.skipIf(lacks('bubblewrap'))(
+  'a key helper that the sandbox starves is reported, and AGENT_EXTRA_READS mends it',
+  async () => {
+    const bench = await createWorkbench();
+    const key = bench.write(join(bench.home, '.config/company/key'), 'made-up-credential');
+    const apiKeyHelper = 'cd ~/.config && cat company/key';
+    const env = { ANTHROPIC_BASE_URL: bench.model.url, CLAUDE_CODE_MAX_RETRIES: '0' };
+    bench.write(join(bench.home, '.claude/settings.json'), JSON.stringify({ apiKeyHelper, env }));
 
-  const starved = await doctor(bench, only(bench, 'claude'));
-  expect(starved.exitCode).toBe(1);
-  expect(starved.said('claude apiKeyHelper')).toMatch(
-    /^fail: Works by hand, but not.*hides .*\.config.*AGENT_EXTRA_READS/,
-  );
+    const starved = await doctor(bench, only(bench, 'claude'));
+    expect(starved.exitCode).toBe(1);
+    expect(starved.said('claude apiKeyHelper')).toMatch(
+      /^fail: Works by hand, but not.*hides .*\.config.*AGENT_EXTRA_READS/,
+    );
 
-  const mended = await doctor(bench, { ...only(bench, 'claude'), AGENT_EXTRA_READS: key });
-  expect(mended.said('claude apiKeyHelper')).toMatch(/^ok/);
-  expect(mended.stdout).not.toContain('made-up-credential');
-  const hub = await bench.startHub({ AGENT_EXTRA_READS: key });
-  expect((await hub.call('agent_run', { agent: 'claude', prompt: 'Hello.', cwd: bench.repo })).ok).toBe(true);
-});
+    const mended = await doctor(bench, { ...only(bench, 'claude'), AGENT_EXTRA_READS: key });
+    expect(mended.said('claude apiKeyHelper')).toMatch(/^ok/);
+    expect(mended.stdout).not.toContain('made-up-credential');
+    const hub = await bench.startHub({ AGENT_EXTRA_READS: key });
+    expect((await hub.call('agent_run', { agent: 'claude', prompt: 'Hello.', cwd: bench.repo })).ok).toBe(true);
+  },
+);
 
 test('a model that only a plugin provides is missed by doctor and by a run, and both name the plugin', async () => {
   const bench = await createWorkbench();
-  bench.configure({ opencode: { model: 'company/model', enabled_providers: ['company'], plugin: ['opencode-company-auth'] } });
+  bench.configure({
+    opencode: { model: 'company/model', enabled_providers: ['company'], plugin: ['opencode-company-auth'] },
+  });
   expect((await doctor(bench, only(bench, 'opencode'))).said('opencode login')).toMatch(
     /^warn: .*opencode-company-auth/,
   );

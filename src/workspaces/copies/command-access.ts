@@ -46,7 +46,10 @@ export function confinementOf({ env, settings }: Hub, copy: PrivateCopy, network
     home,
     env: commandEnvironment(env, network),
     writable: [copy.tree],
-    readable: [...[...programFolders(env, home), ...settings.extraReads, ...forNetwork].filter(isSafeToShow), ...gitPaths(copy)],
+    readable: [
+      ...[...programFolders(env, home), ...settings.extraReads, ...forNetwork].filter(isSafeToShow),
+      ...gitPaths(copy),
+    ],
     hidden: [
       settings.stateDir,
       ...(isInside(copy.root, home) ? [] : [copy.root]),
