@@ -17,13 +17,13 @@ globalThis.Date = class extends RealDate {
   }
 };
 
-// With a program named `ps`, the hub takes itself to be on macOS, and runs that for /bin/ps.
-const ps = join(folder, 'ps');
-if (existsSync(ps)) {
+// With a program named `ps`, the hub takes itself to be on macOS, and runs the programs in the folder for the system's.
+const STAND_INS = { '/bin/ps': join(folder, 'ps'), '/usr/bin/sandbox-exec': join(folder, 'sandbox-exec') };
+if (existsSync(STAND_INS['/bin/ps'])) {
   Object.defineProperty(process, 'platform', { value: 'darwin' });
-  for (const name of ['execFile', 'execFileSync']) {
+  for (const name of ['execFile', 'execFileSync', 'spawn']) {
     const real = childProcess[name];
-    childProcess[name] = (command, ...rest) => real(command === '/bin/ps' ? ps : command, ...rest);
+    childProcess[name] = (command, ...rest) => real(STAND_INS[command] ?? command, ...rest);
   }
   syncBuiltinESMExports();
 }
