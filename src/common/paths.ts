@@ -1,19 +1,23 @@
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path, { type PlatformPath } from 'node:path';
+import { spellAsOnDisk } from './file-names.js';
 
 /**
- * Whether `child` is `parent` or lies below it, by whole segments. Pass real paths: the native realpath gives the
- * letter case on disk, which settles case on macOS, and the Windows `relative` ignores case by itself.
+ * Whether `child` is `parent` or lies below it, by whole segments. Pass real paths, which have the
+ * letter case on disk. The Windows `relative` ignores case by itself.
  */
 export function isInside(parent: string, child: string, flavour: PlatformPath = path): boolean {
   const relative = flavour.relative(parent, child);
   return relative !== '..' && !relative.startsWith(`..${flavour.sep}`) && !flavour.isAbsolute(relative);
 }
 
+/** The one path of a file: without links, and spelt as on disk. Undefined if there is no such file. */
 export function realPath(file: string): string | undefined {
   try {
-    return realpathSync.native(file);
+    const real = realpathSync.native(file);
+    // Linux keeps the caller's spelling, also on a volume that ignores case, such as a Windows drive under WSL.
+    return process.platform === 'linux' ? `/${spellAsOnDisk('/', real.split('/').slice(1)).join('/')}` : real;
   } catch {
     return undefined;
   }

@@ -1,10 +1,13 @@
-import { mkdtempSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdtempSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findHelper } from '../../scripts/support/helper-programs.js';
 
 const isLinux = process.platform === 'linux';
 const isPosix = process.platform !== 'win32';
+
+/** On a volume that ignores letter case, if there is one. `.ci/run` mounts one on Linux. */
+export const CASELESS_FOLDER = process.env.TEST_CASELESS_FOLDER || tmpdir();
 
 /**
  * What a test may need and a platform may lack. Linux is expected to have every program, so that a missing one fails
@@ -29,6 +32,13 @@ export const has = {
   anyNames: isPosix,
   /** File names that are not UTF-8. */
   byteNames: isLinux,
+  /** `CASELESS_FOLDER` opens a file by its name in another case, and in another Unicode form. */
+  ignoredCase: opensBy('name', 'NAME'),
+  ignoredUnicodeForm: opensBy('\u00e9', 'e\u0301'),
+  /** NTFS's streams, and the names that Windows pads or shortens. */
+  ntfsAliases: !isPosix,
+  /** macOS's `sandbox-exec`. */
+  seatbelt: process.platform === 'darwin',
   /** `sh` and its usual tools, which Git for Windows brings along. */
   shell: isPosix || findHelper('sh') !== undefined,
   /** A script with a `#!` line starts as a program. */
@@ -49,10 +59,23 @@ export type Capability = keyof typeof has;
 export const lacks = (...needed: Capability[]) => needed.some((name) => !has[name]);
 
 function canMakeSymlink() {
-  const folder = mkdtempSync(join(tmpdir(), 'symlink-'));
-  try {
+  return succeedsIn(tmpdir(), (folder) => {
     symlinkSync('target', join(folder, 'link'));
     return readlinkSync(join(folder, 'link')) === 'target';
+  });
+}
+
+function opensBy(name: string, otherName: string) {
+  return succeedsIn(CASELESS_FOLDER, (folder) => {
+    writeFileSync(join(folder, name), '');
+    return existsSync(join(folder, otherName));
+  });
+}
+
+function succeedsIn(parent: string, attempt: (folder: string) => boolean) {
+  const folder = mkdtempSync(join(parent, 'capability-'));
+  try {
+    return attempt(folder);
   } catch {
     return false;
   } finally {

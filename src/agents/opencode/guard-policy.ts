@@ -1,7 +1,8 @@
 import { readlinkSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { foldName, isNtfsAlias } from '../../common/file-names.js';
 import { asString, type JsonObject } from '../../common/json.js';
-import { isInside, realPath, relativePosix, toPosix } from '../../common/paths.js';
+import { ancestors, isInside, realPath, relativePosix, toPosix } from '../../common/paths.js';
 import { GUARD_REFUSAL } from '../../parsers/opencode.js';
 import { isDenied, type Rule } from './user-rules.js';
 
@@ -33,7 +34,7 @@ export interface GuardPolicy {
 const MAX_LINKS = 40;
 const PATCH_PATH = /^(\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):)([^]*)$/;
 /** Git and OpenCode would run what these hold. */
-const PROTECTED_NAME = /^(?:\.git|\.opencode|opencode\.jsonc?)$/i;
+const PROTECTED_NAME = /^(?:\.git|\.opencode|opencode\.jsonc?)$/;
 
 /** Rewrites the paths in a tool call's `args` in place, and throws if the call is not allowed. */
 export function guardToolCall(policy: GuardPolicy, tool: string, args: JsonObject): void {
@@ -84,7 +85,7 @@ function writablePath(policy: GuardPolicy, named: unknown): string {
   const isClosed = policy.protected.some((folder) => isInside(folder, path));
   const root = isClosed ? undefined : policy.writable.find((folder) => isInside(folder, path));
   const isProtected = (name: string): boolean =>
-    PROTECTED_NAME.test(name) || name !== name.trim() || name.includes('\n');
+    PROTECTED_NAME.test(foldName(name)) || name !== name.trim() || name.includes('\n');
   if (root !== undefined && !relative(root, path).split(sep).some(isProtected)) return path;
   throw refusal(`${String(named)} may not be written.`);
 }
@@ -106,7 +107,11 @@ function obeyUserRules(policy: GuardPolicy, tool: string, named: unknown, real: 
 
 function locate({ cwd, standIn }: GuardPolicy, named: unknown): string {
   const path = resolve(cwd, asString(named) ?? '');
-  return followLinks(isInside(standIn, path) ? join(cwd, relative(standIn, path)) : path, MAX_LINKS);
+  const real = followLinks(isInside(standIn, path) ? join(cwd, relative(standIn, path)) : path, MAX_LINKS);
+  // No rule would recognise the file by an alias that the system has left unresolved.
+  const steps = ancestors(real).slice(0, -1);
+  if (!steps.some((step) => isNtfsAlias(dirname(step), basename(step)))) return real;
+  throw refusal(`${String(named)} is an alias. Use the file's full name.`);
 }
 
 /** The real path, also of a file that does not exist yet or that a dangling link names. */
