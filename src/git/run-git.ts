@@ -32,12 +32,15 @@ const INERT_CONFIG: GitConfig = {
   'maintenance.auto': 'false',
 };
 
+/** Without this, Git for Windows fails on a path of 260 characters, which a file in a private copy reaches sooner. */
+const LONG_PATHS: GitConfig = { 'core.longpaths': 'true' };
+
 /** Inherited from a git hook or a shell, these would point git at another repository, or at a program. */
 const INHERITED_GIT = /^GIT_(?!CONFIG_(?:GLOBAL|SYSTEM|NOSYSTEM)$|SSL_|AUTHOR_|COMMITTER_|EXEC_PATH$)/;
 
 /** An environment in which git, whoever starts it, runs no hook or monitor and takes no optional lock. */
 export function inertGitEnvironment(env: Env, config: GitConfig = {}): Env {
-  const entries = [...trustSettings(env), ...Object.entries({ ...INERT_CONFIG, ...config })];
+  const entries = [...trustSettings(env), ...Object.entries({ ...INERT_CONFIG, ...LONG_PATHS, ...config })];
   const variables = entries.flatMap(([key, value], index): [string, string][] => [
     [`GIT_CONFIG_KEY_${index}`, key],
     [`GIT_CONFIG_VALUE_${index}`, value],

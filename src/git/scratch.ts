@@ -30,11 +30,18 @@ export async function createScratchDirectory(
   await createBorrowingGitDirectory(gitDir, repository);
   if (start === 'bytes') {
     writeFileSync(join(gitDir, 'info/attributes'), NO_CONVERSION);
+    // These files lie beside `gitDir`, which may be on another kind of volume than the repository.
+    appendFileSync(join(gitDir, 'config'), `[core]\nignorecase = ${ignoresCase(gitDir)}\n`);
     return;
   }
   copyIfPresent(repository.commonDir, gitDir, 'info/attributes');
   appendFileSync(join(gitDir, 'config'), describeFilters(repository, gitDir));
   for (const name of indexFileNames(repository.gitDir)) copyIfPresent(repository.gitDir, gitDir, name);
+}
+
+/** Whether the volume of `gitDir` takes a name in any letter case. */
+export function ignoresCase(gitDir: string): boolean {
+  return existsSync(join(gitDir, 'CONFIG'));
 }
 
 /** An empty git directory that reads the repository's objects, and treats and ignores files as the repository does. */

@@ -14,9 +14,10 @@ import { createWorkbench } from '../support/workbench.js';
 export const PRIVATE = has.modes ? '600' : '666';
 
 /** Makes and applies patches in this process, with a function in place of the agent. */
-export async function createPatchBench(context?, repoParent?: string) {
-  const bench = await createWorkbench(context, repoParent);
-  const hub = createHub({ ...bench.env, AGENT_ALLOW_WRITE: 'true' });
+export async function createPatchBench(context?, repoParent?: string, stateDir?: string) {
+  const workbench = await createWorkbench(context, repoParent);
+  const bench = { ...workbench, stateDir: stateDir ?? workbench.stateDir };
+  const hub = createHub({ ...bench.env, AGENT_ALLOW_WRITE: 'true', AGENT_STATE_DIR: bench.stateDir });
   return {
     ...bench,
     /** Resolves to the id of a run in which `edit` changed the worktree. */

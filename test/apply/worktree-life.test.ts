@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createHub } from '../../src/hub/hub.js';
 import { prune } from '../../src/runs/prune.js';
+import { worktreePaths } from '../../src/workspaces/worktrees/store.js';
 import { lacks } from '../support/capabilities.js';
 import { createFakeBench, eventually, WRITE } from '../support/fake.js';
 import { sh } from '../support/shell.js';
@@ -84,8 +85,8 @@ describe.skipIf(lacks('shell'))('edits by hand in a worktree', () => {
     process.kill(doomed.pid, 'SIGKILL');
     await lost;
     await eventually(() => bench.leftovers(bench.hub.pid)).toEqual([]);
-    const [runId] = readdirSync(join(bench.stateDir, 'worktrees'));
-    const worktree = join(bench.stateDir, 'worktrees', runId, `hub-${runId}`);
+    const [runId] = readdirSync(join(bench.stateDir, 'runs'));
+    const worktree = worktreePaths(bench.stateDir, runId).tree;
     byHand(bench, worktree, 'git checkout a.txt dos.txt && git clean -fd && rm moved.txt');
     expect((await apply(bench, runId)).changedFiles).toEqual(['moved.txt']);
   });

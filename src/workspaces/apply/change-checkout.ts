@@ -4,6 +4,7 @@ import { writePrivateFile } from '../../common/files.js';
 import { parentsOf } from '../../git/paths.js';
 import { displayPath, lstatBelow, type BytePath } from '../byte-path.js';
 import { pathsOf, reverseEdit, type Edit } from '../edits.js';
+import { findCaseRenames, movesFor, underOldNames, type CaseRename } from './case-renames.js';
 import { conflictError } from './conflict.js';
 import type { Checkout } from './contents.js';
 import { forbiddenPathTest } from './forbidden-paths.js';
@@ -29,27 +30,37 @@ interface Request extends Checkout {
   remove: string[];
 }
 
+interface Plan {
+  journal: ApplyJournal & { steps: Step[] };
+  edits: MergedEdit[];
+  caseRenames: CaseRename[];
+}
+
 /** Applies the patch of a receipt or, if it is applied, undoes it: wholly or not at all. The caller holds the lock. */
 export async function changeCheckout(request: Request): Promise<CheckoutChange> {
-  const { journal, edits } = await plan(request).catch((error: unknown) => {
+  const { journal, edits, caseRenames } = await plan(request).catch((error: unknown) => {
     throw rolledBackError(error);
   });
   const warnings = await runTransaction(request.stateDir, request, journal);
+  const changed = new Set([...pathsOf(edits), ...caseRenames.flatMap(({ from, to }) => [from, to])]);
   return {
-    changedFiles: pathsOf(edits).map(displayPath).sort(),
+    changedFiles: [...changed].map(displayPath).sort(),
     mergedFiles: edits.flatMap(({ after, combined }) => (after && combined ? displayPath(after.path) : [])).sort(),
     warnings,
   };
 }
 
-async function plan(request: Request): Promise<{ journal: ApplyJournal & { steps: Step[] }; edits: MergedEdit[] }> {
+async function plan(request: Request): Promise<Plan> {
   const { stateDir, cwd, receipt, move, remove } = request;
   const { isApplied } = receipt;
   const wanted = isApplied ? receipt.made.map(reverseEdit) : receipt.patch;
   const forbidden = pathsOf(wanted).filter(forbiddenPathTest(cwd, stateDir));
   if (forbidden.length > 0) throw conflictError(forbidden.map((path) => ({ path, reason: 'may not be written' })));
 
-  const outcomes = await mapInBatches(wanted, (edit) => mergeEdit(request, edit));
+  const caseRenames = findCaseRenames(cwd, isApplied ? receipt.patch.map(reverseEdit) : receipt.patch);
+  // What an apply made is under the old names already.
+  const merging = isApplied ? wanted : underOldNames(wanted, caseRenames);
+  const outcomes = await mapInBatches(merging, (edit) => mergeEdit(request, edit));
   const edits = outcomes.flatMap((outcome) => (outcome && !('reason' in outcome) ? outcome : []));
   const id = randomBytes(6).toString('hex');
   const folderPermissions = new Map(isApplied ? receipt.folderPermissions : []);
@@ -64,7 +75,8 @@ async function plan(request: Request): Promise<{ journal: ApplyJournal & { steps
   // An undo leaves a folder that the user had before the apply, even an empty one.
   const folders = isApplied ? receipt.createdFolders : foldersOfDeleted(edits);
   const emptiedFolders = folders.toSorted((a, b) => b.length - a.length);
-  return { edits, journal: { version: 1, id, cwd, steps, emptiedFolders, move: [{ from, to }, ...move], remove } };
+  const moves = [{ from, to }, ...move, ...movesFor(cwd, caseRenames, id)];
+  return { edits, caseRenames, journal: { version: 1, id, cwd, steps, emptiedFolders, move: moves, remove } };
 }
 
 function appliedReceipt({ cwd, receipt }: Request, made: Edit[], steps: Step[]): Receipt {

@@ -12,7 +12,10 @@ export const ApplyJournal = z.object({
   id: z.string(),
   cwd: z.string(),
   steps: z.array(StoredStep),
-  /** The rest happens after the commit: folders that go if they are empty, deepest first, and the hub's own files. */
+  /**
+   * The rest happens after the commit: folders that go if they are empty, deepest first, renames that change only a
+   * name's case, and the hub's own files.
+   */
   emptiedFolders: z.array(z.string()),
   move: z.array(z.object({ from: z.string(), to: z.string() })),
   remove: z.array(z.string()),

@@ -1,9 +1,9 @@
-import { constants, copyFileSync, lstatSync, mkdirSync, readlinkSync, symlinkSync } from 'node:fs';
+import { constants, copyFileSync, lstatSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { listDirectory } from '../../common/files.js';
-import { realPath } from '../../common/paths.js';
 import { parentsOf } from '../../git/paths.js';
+import { copyLink } from './copy-link.js';
 
 const ENTRIES_BETWEEN_PAUSES = 200;
 
@@ -11,6 +11,8 @@ interface CopyFilesOptions {
   signal?: AbortSignal;
   /** Whether to leave out a file, or a folder with all that it holds. */
   skips?: (path: string) => boolean;
+  /** Leaves an absolute link into `from` as it is. Otherwise it leads to the same place in `to`. */
+  keepsLinkTargets?: boolean;
 }
 
 /**
@@ -21,13 +23,13 @@ export async function copyFiles(
   from: string,
   to: string,
   paths: readonly string[],
-  { signal, skips }: CopyFilesOptions,
+  { signal, skips, keepsLinkTargets }: CopyFilesOptions,
 ): Promise<string[]> {
   const copied: string[] = [];
   const parents = new Map<string, boolean>();
   // A tracked file's folder may have been replaced by a link or a file since.
   const prepareParent = (parent: string): boolean => {
-    const isReady = parents.get(parent) ?? (isRealDirectory(join(from, parent)) && makeRealFolder(to, parent));
+    const isReady = parents.get(parent) ?? (isRealFolder(from, parent) && makeRealFolder(to, parent));
     parents.set(parent, isReady);
     return isReady;
   };
@@ -47,7 +49,7 @@ export async function copyFiles(
     } else if (stats.isSymbolicLink() || stats.isFile()) {
       if (lstatSync(join(to, path), { throwIfNoEntry: false })) continue;
       if (stats.isFile()) copyFileSync(source, join(to, path), constants.COPYFILE_FICLONE);
-      else symlinkSync(readlinkSync(source), join(to, path));
+      else copyLink(from, to, path, keepsLinkTargets);
       copied.push(path);
     }
   }
@@ -63,6 +65,9 @@ export function makeRealFolder(root: string, folder: string): boolean {
   });
 }
 
-function isRealDirectory(path: string): boolean {
-  return realPath(path) === path && lstatSync(path).isDirectory();
+/** It compares no paths, because git may spell a folder in another case or Unicode form than the disk does. */
+function isRealFolder(root: string, folder: string): boolean {
+  return [...parentsOf(folder), folder].every((path) =>
+    lstatSync(join(root, path), { throwIfNoEntry: false })?.isDirectory(),
+  );
 }

@@ -1,9 +1,12 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import * as z from 'zod';
 import { realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { createGit, type Git } from '../../git/run-git.js';
+
+/** How much of an id's end names a copy. A run's id has this many random digits. */
+export const COPY_NAME_LENGTH = 10;
 
 export const ObjectId = z.string().regex(/^[\da-f]+$/);
 
@@ -39,9 +42,12 @@ export interface CopyContents extends Pick<CopyOrigin, 'base' | 'included'> {
 
 /** `parent` is the folder in the state folder that holds the copies of one kind. */
 export function copyPaths(stateDir: string, parent: 'worktrees' | 'copies', id: string): CopyPaths {
-  const folder = join(realPath(stateDir) ?? stateDir, parent, id);
+  const copies = join(realPath(stateDir) ?? stateDir, parent);
+  // The name is in every path twice, and many programs on Windows stop at 260 characters. Older copies have the whole id.
+  const name = existsSync(join(copies, id)) ? id : id.slice(-COPY_NAME_LENGTH);
+  const folder = join(copies, name);
   // Git names a worktree's registration after its last path segment.
-  return { folder, tree: join(folder, `hub-${id}`), gitDir: join(folder, 'git') };
+  return { folder, tree: join(folder, `hub-${name}`), gitDir: join(folder, 'git') };
 }
 
 /** Where the user's repository registers the copy as a worktree, if it does. */

@@ -4,10 +4,12 @@ import { pathsBelow } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { isAtOrBelow } from '../../git/paths.js';
 import { createGit, pathspec, splitNul, type Git } from '../../git/run-git.js';
+import { ignoresCase } from '../../git/scratch.js';
 import { snapshot } from '../../git/snapshot.js';
 import { diffTrees, type TreeDiff } from '../../git/tree-diff.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
-import { objectsGit, type CopyOrigin, type PrivateCopy } from './copy.js';
+import { recordCaseRenames } from './case-renames.js';
+import { objectsGit, type PrivateCopy } from './copy.js';
 import { recoverBorrowedBlobs } from './own-objects.js';
 
 /** What differs between the copy's start and its files now, below its `cwd`. It needs no lock. */
@@ -22,8 +24,11 @@ export async function diffFromBase(env: Env, copy: PrivateCopy, tree: string): P
 }
 
 /** The tree of the copy's files now. It needs no commit, and ignores the `.git` among them. */
-export function snapshotCopy(git: Git, { root, cwd, included }: CopyOrigin): Promise<string> {
-  return snapshot(git, { within: pathsBelow(root, [cwd]), leftOut: new Set(included), enterRepositories: true });
+export async function snapshotCopy(git: Git, { root, cwd, included, tree, gitDir }: PrivateCopy): Promise<string> {
+  const within = pathsBelow(root, [cwd]);
+  const id = await snapshot(git, { within, leftOut: new Set(included), enterRepositories: true });
+  if (!ignoresCase(gitDir) || !(await recordCaseRenames(git, tree, within[0]))) return id;
+  return (await git(['write-tree', '--missing-ok'])).stdout.trim();
 }
 
 /** Lends `use` a git that writes to a duplicate of the copy's index, so that several readers can work at once. */

@@ -26,7 +26,8 @@ export async function fillFromCheckout(
   const { root, call } = repository;
   await assertNotIgnored(repository, cwd);
   const { stdout } = await repository.git(['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
-  const options = { signal: call.signal, skips: stateFolderTest(hub, root) };
+  // Git takes the target of a link for its content.
+  const options = { signal: call.signal, skips: stateFolderTest(hub, root), keepsLinkTargets: true };
   const files = await copyFiles(root, tree, splitNul(stdout), options);
   const { included, warnings } = await findAndCopyIncluded(hub, repository, tree);
 

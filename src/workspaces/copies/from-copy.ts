@@ -37,7 +37,7 @@ export async function fillFromCopy(
   if (state === 'edited') {
     const entries = listDirectory(copy.tree).filter((name) => name !== '.git');
     await copyFiles(copy.tree, tree, entries, { signal: call.signal });
-    await snapshotCopy(git, copy);
+    await snapshotCopy(git, { ...copy, tree, gitDir });
   } else {
     rmSync(join(gitDir, 'index'), { force: true });
     await git(['read-tree', '--reset', '-u', base]);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { listDirectory } from '../../common/files.js';
 import type { Hub } from '../../hub/hub.js';
 import { watchOver } from '../../process/watchdog.js';
-import { copyPaths, type PrivateCopy } from './copy.js';
+import { COPY_NAME_LENGTH, copyPaths, type PrivateCopy } from './copy.js';
 import { createCopy, type CopySource } from './create.js';
 import { removeCopy } from './remove.js';
 
@@ -18,7 +18,7 @@ export async function withThrowawayCopy<Result>(
   use: (copy: PrivateCopy, warnings: string[]) => Promise<Result>,
   signal?: AbortSignal,
 ): Promise<Result> {
-  const paths = copyPaths(hub.settings.stateDir, 'copies', randomBytes(8).toString('hex'));
+  const paths = copyPaths(hub.settings.stateDir, 'copies', randomBytes(COPY_NAME_LENGTH / 2).toString('hex'));
   const watch = watchOver({ paths: [paths.folder] });
   try {
     const { copy, warnings } = await createCopy(hub, source, { paths, signal });

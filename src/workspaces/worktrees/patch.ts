@@ -25,7 +25,7 @@ export async function diffWorktree(hub: Hub, worktree: Worktree, wasInterrupted:
   const git = exclusiveGit(hub.env, copy);
   const { tree, warnings } = wasInterrupted
     ? await takeHandEdits(hub, git, worktree)
-    : { tree: await snapshotCopy(git, worktree), warnings: [] };
+    : { tree: await snapshotCopy(git, copy), warnings: [] };
   return { ...(await diffFromBase(hub.env, copy, tree)), tip: tree, warnings };
 }
 
@@ -61,11 +61,12 @@ async function takeHandEdits(
   worktree: Worktree,
   afterReset?: (lost: Edit[]) => Promise<void>,
 ): Promise<PresentTree> {
-  const now = await snapshotCopy(git, worktree);
+  const copy = copyOf(hub.settings.stateDir, worktree);
+  const now = await snapshotCopy(git, copy);
   const tip = worktree.tip ?? worktree.base;
   if (tip === now) return { tree: now, warnings: [] };
 
-  await recoverBorrowedBlobs(git, copyOf(hub.settings.stateDir, worktree), now);
+  await recoverBorrowedBlobs(git, copy, now);
   const isTipKnown = worktree.saved?.runId === worktree.lastRunId;
   const suspected = await findLostFiles(hub, git, worktree, { tip, now });
   // After an interrupted run a person's edit cannot be told from the agent's, so only what git could not bring back is spared.

@@ -1,0 +1,31 @@
+import { readlinkSync, statSync, symlinkSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { asObject } from '../../common/json.js';
+import { isInside, realPath } from '../../common/paths.js';
+
+/**
+ * Makes the link at `path` in `to` as it is in `from`. On Windows, pnpm and workspaces link packages by junctions, whose
+ * targets are always absolute. Left as they are, those would lead out of the copy and into the user's checkout.
+ */
+export function copyLink(from: string, to: string, path: string, keepsTarget = false): void {
+  const [source, link] = [join(from, path), join(to, path)];
+  const written = readlinkSync(source);
+  const place = isAbsolute(written) && !keepsTarget ? placeOf(written) : undefined;
+  const target = place !== undefined && isInside(from, place) ? join(to, relative(from, place)) : written;
+
+  // Windows must be told the kind of a link, and cannot look at a target that is not copied yet.
+  const isFolder = realPath(source) !== undefined && statSync(source).isDirectory();
+  try {
+    symlinkSync(target, link, isFolder ? 'dir' : 'file');
+  } catch (error) {
+    // A symlink takes a privilege there, and a junction does not.
+    if (asObject(error).code !== 'EPERM' || (!isFolder && realPath(source) !== undefined)) throw error;
+    symlinkSync(resolve(dirname(link), target), link, 'junction');
+  }
+}
+
+/** The real path of the entry that `target` names, which may itself be a link or be missing. */
+function placeOf(target: string): string {
+  const parent = dirname(target);
+  return parent === target ? target : join(realPath(parent) ?? placeOf(parent), basename(target));
+}
