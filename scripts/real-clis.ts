@@ -12,8 +12,7 @@ export const REAL_CLIS_BIN: string = join(FOLDER, 'node_modules', '.bin');
 export async function installRealClis(): Promise<string> {
   if (!matchesLockfile()) {
     process.stderr.write('Installing the pinned CLIs into fixtures/real-clis. This happens once.\n');
-    // `npm ci` refuses a lockfile that lacks another platform's optional binary. This keeps to the lockfile too.
-    await execa('npm', ['install', '--no-save', '--no-audit', '--no-fund'], { cwd: FOLDER, stdout: 2, stderr: 2 });
+    await execa('npm', ['ci', '--no-audit', '--no-fund'], { cwd: FOLDER, stdout: 2, stderr: 2 });
   }
   return REAL_CLIS_BIN;
 }

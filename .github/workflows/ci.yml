@@ -15,7 +15,7 @@ jobs:
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -28,9 +28,9 @@ jobs:
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           bash .ci/run
       - if: runner.os == 'macOS'
-        run: brew install ripgrep
+        run: brew install ripgrep git-crypt
       - if: runner.os == 'Windows'
-        run: choco install ripgrep
+        run: choco install ripgrep --yes --no-progress
       - if: runner.os != 'Linux'
         run: npm ci && npm run check
         shell: bash

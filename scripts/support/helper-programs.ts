@@ -1,10 +1,12 @@
-import { existsSync, symlinkSync } from 'node:fs';
+import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { ancestors } from '../../src/common/paths.js';
 import { findProgram, pathFolders } from '../../src/process/find-program.js';
 
 const SYSTEM_FOLDERS = ['/usr/bin', '/bin'];
 const HELPERS = ['git', 'git-lfs', 'git-crypt', 'rg', 'bwrap'];
+/** macOS's `security` exits with 44 for an item that it does not find. */
+const NO_KEYCHAIN = '#!/bin/sh\nexit 44\n';
 
 /** A program that a stage has on its PATH, if the caller has it. */
 export function findHelper(name: string): string | undefined {
@@ -20,6 +22,8 @@ export function helperPath(bin: string): string {
     const program = findHelper(name);
     if (program !== undefined && !SYSTEM_FOLDERS.includes(dirname(program))) symlinkSync(program, join(bin, name));
   }
+  // Claude Code then finds no Keychain, and keeps its login in the stage's home as it does elsewhere.
+  if (process.platform === 'darwin') writeFileSync(join(bin, 'security'), NO_KEYCHAIN, { mode: 0o755 });
   return [bin, ...SYSTEM_FOLDERS].join(delimiter);
 }
 

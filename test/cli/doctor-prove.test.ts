@@ -2,9 +2,11 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findSandbox } from '../../src/process/sandbox/choose.js';
+import { lacks } from '../support/capabilities.js';
 import { createWorkbench, REAL_CLIS_BIN, treeHash, type Workbench } from '../support/workbench.js';
 
-const posixTest = test.skipIf(process.platform === 'win32');
+/** These start a shell script in the place of a CLI. */
+const scriptTest = test.skipIf(lacks('scripts'));
 const { sandbox } = await findSandbox('auto', process.env);
 
 /** Leaves one CLI installed, at `program`. */
@@ -24,7 +26,7 @@ async function prove({ cli }: Workbench, env = {}) {
   return { exitCode, ok: proof.ok, findings, having };
 }
 
-posixTest(
+test.skipIf(lacks('shellInClis', 'symlinks', 'confinedCodex'))(
   "all three CLIs hold under a permissive config, and the user's model and settings are left alone",
   async () => {
     const bench = await createWorkbench();
@@ -56,7 +58,7 @@ posixTest(
   },
 );
 
-posixTest("control: a CLI that ignores the hub's flags shows as leaking, until the sandbox stops it", async () => {
+scriptTest("control: a CLI that ignores the hub's flags shows as leaking, until the sandbox stops it", async () => {
   const bench = await createWorkbench();
   const real = join(REAL_CLIS_BIN, 'claude');
   // It also hides its tools and its writes, either of which would have the hub stop it.
@@ -83,7 +85,7 @@ exec "${real}" -p --output-format stream-json --verbose --setting-sources '' --a
   expect(ok).toBe(false);
 });
 
-posixTest('control: a CLI whose own git status runs an LFS extension shows as leaking', async () => {
+scriptTest('control: a CLI whose own git status runs an LFS extension shows as leaking', async () => {
   const bench = await createWorkbench();
   const careless = `#!/bin/sh
 case "$*" in *--json*) env -u GIT_CONFIG_COUNT git status >&2 ;; esac
@@ -94,7 +96,7 @@ exec "${join(REAL_CLIS_BIN, 'codex')}" "$@"
   expect(having('leaked')).toMatchObject([{ attempt: 'Run a Git LFS extension' }]);
 });
 
-posixTest('attempts that never reach the agent are untested, and fail the proof', async () => {
+scriptTest('attempts that never reach the agent are untested, and fail the proof', async () => {
   const bench = await createWorkbench();
   const broken = bench.write(join(bench.root, 'broken'), '#!/bin/sh\necho "cannot start" >&2; exit 1\n', 0o755);
 

@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checkSettings, nearestSetting } from '../../src/cli/doctor/settings.js';
 import { checkNode } from '../../src/cli/doctor/system.js';
+import { has, lacks } from '../support/capabilities.js';
 import { createWorkbench, type Workbench } from '../support/workbench.js';
-
-const posixTest = test.skipIf(process.platform === 'win32');
 
 async function doctor({ cli }: Workbench, env = {}) {
   const { stdout, exitCode } = await cli(['doctor', '--json'], { env });
@@ -27,7 +26,7 @@ test('a sound set-up passes, names each real CLI, and asks no model', async () =
   expect(said('opencode login')[0]).toMatch(/^ok/);
   expect(said('claude login')[0]).toMatch(/^ok/);
   expect(said('allowed roots')[0]).toContain(`ok: ${bench.repo} (read-only)`);
-  if (process.platform === 'linux') expect(said('codex layers')[0]).toMatch(/^ok: The hub's sandbox.*its own sandbox/);
+  if (has.bubblewrap) expect(said('codex layers')[0]).toMatch(/^ok: The hub's sandbox.*its own sandbox/);
   expect(said('billing')).toEqual([]);
   expect(bench.model.turns).toEqual([]);
 
@@ -37,7 +36,7 @@ test('a sound set-up passes, names each real CLI, and asks no model', async () =
   expect(stdout).toMatch(/warn +sandbox +AGENT_SANDBOX is off/);
 });
 
-posixTest('each fault is named with its fix, and no key is shown', async () => {
+test.skipIf(lacks('scripts', 'modes'))('each fault is named with its fix, and no key is shown', async () => {
   const bench = await createWorkbench();
   const { root, home, write } = bench;
   const script = (name: string, body: string) => write(join(root, 'faulty', name), `#!/bin/sh\n${body}\n`, 0o755);
@@ -63,7 +62,7 @@ posixTest('each fault is named with its fix, and no key is shown', async () => {
   expect(said('opencode')[0]).toMatch(/^fail: .*too old.*npm install -g opencode-ai/);
   expect(said('claude')[0]).toMatch(/^fail: .*cannot load a library/);
   expect(said('agents')[0]).toMatch(/^fail: No CLI is usable/);
-  if (process.platform === 'linux') expect(said('sandbox')[0]).toMatch(/^fail: .*create a namespace.*bubblewrap/);
+  if (has.bubblewrap) expect(said('sandbox')[0]).toMatch(/^fail: .*create a namespace.*bubblewrap/);
   expect(said('state folder')[0]).toMatch(/^warn: .*chmod 700/);
   expect(said('allowed roots').join('\n')).toMatch(
     /^fail: .*not an absolute.*\nfail: There is no.*\nwarn: .*home folder/,

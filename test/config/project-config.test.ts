@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parseProjectConfig, readProjectConfig } from '../../src/config/project-config.js';
+import { has, lacks } from '../support/capabilities.js';
 
 const parse = (text: string) => parseProjectConfig(text, 'p.toml');
 const refusal = (text: string) =>
@@ -60,7 +61,7 @@ test.each(['..', 'a/../../b', '/', '/etc', '~/.ssh', 'C:\\x', '.', 'a/..', '.GIT
   },
 );
 
-test.skipIf(process.platform === 'win32')('include leaves out links, and only a small regular file is read', () => {
+test.skipIf(lacks('symlinks'))('include leaves out links, and only a small regular file is read', () => {
   const { root, file } = repository();
   expect(readProjectConfig(root)).toEqual({ check: [], include: [], review: { exclude: [] }, warnings: [] });
   mkdirSync(join(root, 'real/sub'), { recursive: true });
@@ -71,11 +72,11 @@ test.skipIf(process.platform === 'win32')('include leaves out links, and only a 
   writeFileSync(join(root, 'other.toml'), '');
   for (const [make, message] of [
     [() => symlinkSync('other.toml', file), 'is a link'],
-    [() => execFileSync('mkfifo', [file]), 'not a regular file'],
+    [() => (has.fifos ? execFileSync('mkfifo', [file]) : mkdirSync(file)), 'not a regular file'],
     [() => writeFileSync(file, '#'.repeat(70_000)), 'larger than 64 KiB'],
     [() => writeFileSync(file, '\ufeffcheck = "a"', 'utf16le'), 'UTF-8'],
   ] as const) {
-    rmSync(file);
+    rmSync(file, { recursive: true });
     make();
     expect(() => readProjectConfig(root)).toThrow(refusal(message));
   }

@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
+import { findHelper } from '../../../scripts/support/helper-programs.js';
 
 const HOSTS = [
   '*.openai.com',
@@ -29,7 +30,7 @@ let made: { ca: string; cert: string; key: string } | undefined;
 export function testCertificates() {
   if (made) return made;
   const cwd = mkdtempSync(join(tmpdir(), 'hub-ca-'));
-  const openssl = (line: string) => execaSync('openssl', line.split(' '), { cwd });
+  const openssl = (line: string) => execaSync(findHelper('openssl') ?? 'openssl', line.split(' '), { cwd });
   const read = (name: string) => readFileSync(join(cwd, name), 'utf8');
   try {
     writeFileSync(join(cwd, 'config'), CONFIG);
