@@ -4,6 +4,7 @@ import type { Env } from '../config/setting.js';
 import type { CommandActivity, FileChange, Parser, ToolActivity } from '../parsers/events.js';
 import type { ProbeResult } from '../process/probe.js';
 import type { Access } from '../process/sandbox/access.js';
+import type { StoredLogin } from '../process/stored-login.js';
 import type { ProcessInput, supervise } from '../process/supervise.js';
 
 /** An agent's row in the table: all that is known without loading its driver. */
@@ -131,6 +132,14 @@ export interface RunChecks {
   printFile?(rehearsal: Rehearsal, file: string): Promise<ProbeResult>;
 }
 
+/** What a process of a CLI may refresh. With a `lock`, its processes take turns at that without the hub's help. */
+export interface LoginDescription extends Pick<StoredLogin, 'tokens' | 'lock'> {
+  /** The token lies where the hub cannot read it, so the process may be refreshing it at any time. This path names it. */
+  hiddenIn?: string;
+  /** The variables that make the CLI log its refreshes on stderr, and the lines that they add. */
+  log?: { env: Env; added: RegExp; begins: RegExp; ends: RegExp };
+}
+
 export interface Driver {
   /** The CLI confines its commands, and their reads, with a kernel sandbox of its own. */
   hasOwnSandbox: boolean;
@@ -147,6 +156,8 @@ export interface Driver {
   /** What `doctor` tries, none of which asks a model. */
   loadChecks(): Promise<{ checks: RunChecks }>;
   prepare(task: Task, cli: Cli): Promise<Launch>;
+  /** The login that the CLI may refresh when it is started with `args`, if there is one. */
+  describeLogin?(args: readonly string[], cli: Cli): LoginDescription | undefined;
   /** Makes the test for absolute paths that its settings forbid it to read, so that no prompt gives it their text. */
   deniedReadTest(task: Task, cli: Cli): Promise<(path: string) => boolean>;
   /** Failures before any work that pass by themselves, and that the CLI does not retry: the pause before each new start. */

@@ -8,6 +8,7 @@ import { probe, type ProbeOptions, type ProbeResult } from '../process/probe.js'
 import { tempVariables, withTempDirectory } from '../process/temp-directory.js';
 import type { Agent, Cli } from './agent.js';
 import { cachedAnswer, forgetAnswers } from './answer-cache.js';
+import { guardedProbe } from './login-guard.js';
 import { resolveExecutable } from './resolve.js';
 
 /** Finds an agent's CLI, and works out the environment that it gets. */
@@ -35,9 +36,13 @@ export async function askCli(
 ): Promise<ProbeResult> {
   const { command, args: script } = cli.executable;
   const cwd = options.cwd ?? parse(process.execPath).root;
+  const { driver } = await cli.agent.load();
   const ask = (temp: string): Promise<ProbeResult> => {
     const env = { ...cli.env, ...options.env, ...tempVariables(temp), PWD: cwd };
-    return probe(command, [...script, ...args], { signal: cli.signal, ...options, cwd, env });
+    const login = driver.describeLogin?.(args, { ...cli, env });
+    if (!login) return probe(command, [...script, ...args], { signal: cli.signal, ...options, cwd, env });
+    const asking = { signal: cli.signal, ...options, input: options.input?.toString() };
+    return guardedProbe(cli, login, { command, args: [...script, ...args], cwd, env }, asking);
   };
   const result = await (tempDir === undefined ? withTempDirectory(ask) : ask(tempDir));
   if (result.exitCode === null) throw probeFailure(cli, args, result);

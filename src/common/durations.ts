@@ -6,6 +6,10 @@ const DEFAULTS = {
   minTimeout: 10_000,
   /** From SIGTERM to SIGKILL. */
   termGrace: 5000,
+  /** How long a stop waits for a CLI to save a login that it may be refreshing. It counts towards `termGrace`. */
+  loginHold: 5000,
+  /** How long a CLI waits to start while others refresh the same login. */
+  refreshQueue: 30_000,
   /** How long a cancel waits for the run's owner: its `termGrace`, and time to write its result. */
   ownerGrace: 10_000,
   /** A run that is this far past its deadline is stuck. Collecting a large patch takes much less. */

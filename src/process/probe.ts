@@ -5,8 +5,8 @@ import { identify } from './process-table.js';
 import { endTree, signalProcess } from './tree.js';
 import { watchOver } from './watchdog.js';
 
-const DEFAULT_TIMEOUT_MS = 30_000;
-const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+export const DEFAULT_TIMEOUT_MS = 30_000;
+export const MAX_OUTPUT_BYTES: number = 256 * 1024 * 1024;
 const DRAIN_MS = 500;
 
 export interface ProbeOptions {

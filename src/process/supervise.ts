@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { HubError } from '../common/errors.js';
 import { readLines, type LineHandlers } from './lines.js';
+import { withSandboxParent } from './sandbox-parent.js';
 import { openSpool } from './spool.js';
 import { startCli, type CommandLine } from './start-cli.js';
 import { trackTree } from './track-tree.js';
@@ -19,8 +20,8 @@ export interface Supervised extends CommandLine {
   /** All of the input, or a function that gets stdin once the program has started and before any output is read. */
   input: string | ((stdin: ProcessInput) => void);
   marker: string;
-  /** A private directory, for the spool. */
-  tempDir: string;
+  /** A private directory, for the spool. Without one, stdout is a pipe. */
+  tempDir?: string;
   /** Ends the whole tree. */
   signal: AbortSignal;
   stdout: LineHandlers;
@@ -34,11 +35,12 @@ export interface Exit {
 
 /** Runs a CLI to its end. When this resolves, all of its output was read and none of its processes is left. */
 export async function supervise(run: Supervised): Promise<Exit> {
-  const spool = await openSpool(run.tempDir);
+  const spool = run.tempDir === undefined ? undefined : await openSpool(run.tempDir);
   const tree = trackTree(run.marker);
   try {
     run.signal.throwIfAborted();
-    const child = startCli({ ...run, env: { ...run.env, [RUN_MARKER]: run.marker } }, spool?.writerFd);
+    const env = { ...run.env, [RUN_MARKER]: run.marker };
+    const child = startCli(withSandboxParent({ ...run, env }), spool?.writerFd);
     if (child.pid === undefined) {
       throw new HubError('spawn_failed', `Cannot start ${run.command}: ${(await child).originalMessage ?? ''}`);
     }

@@ -1,16 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { HubError, messageOf } from '../common/errors.js';
-import { realPath } from '../common/paths.js';
 import { removePath } from './cleanup.js';
+import { tempDirectoryOf } from './temp-path.js';
 import { watchOver } from './watchdog.js';
 
-/** The temporary directory that belongs to `id`. */
-export function tempDirectoryOf(id: string): string {
-  return join(realPath(tmpdir()) ?? tmpdir(), `local-agent-hub-${id}`);
-}
+export { tempDirectoryOf };
 
 /** Lends `use` a private directory, which is removed afterwards, and also if this process is killed. */
 export async function withTempDirectory<Result>(

@@ -1,11 +1,16 @@
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DURATIONS } from '../common/durations.js';
+import { readLoginNote } from './login-note.js';
 import { platform } from './platform/choose.js';
 import { mayExist, type ProcessId } from './process-table.js';
+import { isBubblewrap } from './sandbox-parent.js';
+import { mayBeRefreshing } from './stored-login.js';
 import { findMembers, type ProcessTree } from './tree-members.js';
 
 const KILL_GRACE_MS = 1500;
+/** The least time from SIGTERM to SIGKILL, for a CLI whose login has used up the grace. */
+const LATE_GRACE_MS = 500;
 const MAX_PAUSE_MS = 100;
 const EXISTENCE_POLL_MS = 20;
 
@@ -15,17 +20,24 @@ export type Child = Pick<ChildProcess, 'pid' | 'exitCode' | 'signalCode'>;
 /**
  * SIGTERM to every member, then SIGKILL after 5 s. Resolves when none is left. While processes cannot be listed, the
  * root's process group stands in for the members. `child` is the root itself, and is ended whatever a listing says.
+ * A CLI that may be refreshing its login gets no signal until it has saved it, or those 5 s are up.
  */
 export async function endTree(tree: ProcessTree, child?: Child): Promise<void> {
   const asked = new Set<number>();
   let { seen } = tree;
+  let startedAt: number | undefined;
   let killAt: number | undefined;
   for (let pauseMs = 5; ; pauseMs *= 2) {
     const members = await findMembers({ ...tree, seen });
     seen = members ?? seen;
+    startedAt ??= performance.now();
+    if (killAt === undefined && (await waitForLogin({ ...tree, seen }, child, startedAt))) continue;
     const targets = members ? withChild(members, child) : await findUnlisted(tree, child);
-    const lateMs = performance.now() - (killAt ??= performance.now() + DURATIONS.termGrace);
+    killAt ??= Math.max(startedAt + DURATIONS.termGrace, performance.now() + LATE_GRACE_MS);
+    const lateMs = performance.now() - killAt;
+    const sparesSandbox = targets.length > 0 && readLoginNote(tree.marker) !== undefined;
     for (const pid of targets) {
+      if (lateMs < 0 && sparesSandbox && isBubblewrap(pid)) continue;
       if (lateMs >= 0) signalProcess(pid, 'SIGKILL');
       else if (!asked.has(pid)) signalProcess(pid, 'SIGTERM');
       asked.add(pid);
@@ -35,6 +47,21 @@ export async function endTree(tree: ProcessTree, child?: Child): Promise<void> {
     if (platform.listsByProgram) await waitUntilGone(targets, lateMs < 0 ? killAt : killAt + KILL_GRACE_MS);
   }
   if (child?.pid !== undefined && platform.hasProcessGroups) signalProcess(-child.pid, 'SIGKILL');
+}
+
+/** Resolves to whether it had to wait, after which a listing is out of date. */
+async function waitForLogin(tree: ProcessTree, child: Child | undefined, startedAt: number): Promise<boolean> {
+  const known = tree.seen ?? (tree.root ? [tree.root] : []);
+  const mustWait = (): boolean => {
+    if (performance.now() - startedAt >= DURATIONS.loginHold) return false;
+    const isAlive = child ? isRunning(child) : known.some(({ pid }) => mayExist(pid));
+    const login = isAlive ? readLoginNote(tree.marker) : undefined;
+    return login !== undefined && mayBeRefreshing(login);
+  };
+  if (!mustWait()) return false;
+  do await sleep(EXISTENCE_POLL_MS);
+  while (mustWait());
+  return true;
 }
 
 /** Waits with signal 0, so that processes are listed again only when there is something new to do. */

@@ -7,6 +7,7 @@ import { mayHaveShell, promptThenRead, UUID, type Cli, type Driver, type Launch,
 import { askCliOnce, tooOld } from '../cli.js';
 import { claudeAccess, configFolder, SIGN_IN_COMMANDS } from './access.js';
 import { deniedReadTest, readRestrictions, readSettings } from './restrictions.js';
+import { describeLogin } from './stored-login.js';
 
 const READ_TOOLS = ['Read', 'Grep', 'Glob'];
 /** Tools that Claude Code may add to those it was given, and that touch no file. */
@@ -34,6 +35,7 @@ export const driver: Driver = {
   sessionIdPattern: UUID,
   connect: promptThenRead(createClaudeParser),
   prepare: (task, cli) => Promise.resolve(prepare(task, cli)),
+  describeLogin,
 
   // With an origin, the restrictions also list what the organisation denies.
   deniedReadTest: (task, cli) =>

@@ -1,18 +1,14 @@
 import { parse } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execa } from 'execa';
 import { HubError } from '../../common/errors.js';
 import { asObject, asString, parseJson, type JsonObject } from '../../common/json.js';
 import { NAME, VERSION } from '../../package.js';
-import { readLines } from '../../process/lines.js';
-import { identify } from '../../process/process-table.js';
+import type { ProcessInput } from '../../process/supervise.js';
 import { tempVariables } from '../../process/temp-directory.js';
-import { RUN_MARKER } from '../../process/tree-members.js';
-import { endTree } from '../../process/tree.js';
-import { watchOver } from '../../process/watchdog.js';
 import type { Cli, Task } from '../agent.js';
+import { guardedProbe } from '../login-guard.js';
+import { describeLogin } from './stored-login.js';
 
-const TIMEOUT_MS = 30_000;
 /** First starts on a new home race to create its databases. */
 const RETRY_PAUSES_MS = [200, 400, 800, 1600];
 const DATABASE_RACE = /database is locked|sqlite/i;
@@ -45,25 +41,13 @@ export async function askAppServer(
 /** The server drops the requests that are still open when its input ends, so the input stays open until all have a reply. */
 async function exchange(
   task: Task,
-  { executable, env, signal }: Cli,
+  cli: Cli,
   options: string[],
   requests: Request[],
 ): Promise<{ replies: Map<unknown, JsonObject>; stderr: string }> {
-  signal?.throwIfAborted();
-  const tree = { marker: `config-${task.runId}` };
-  const watch = watchOver({ tree });
   const cwd = parse(process.execPath).root;
-  const server = execa(executable.command, [...executable.args, 'app-server', ...options], {
-    cwd,
-    env: { ...env, ...tempVariables(task.scratchDir), PWD: cwd, NO_COLOR: '1', [RUN_MARKER]: tree.marker },
-    extendEnv: false,
-    reject: false,
-    buffer: { stdout: false },
-    timeout: TIMEOUT_MS,
-    cancelSignal: signal,
-  });
-  // With the server's start time, the search for leftovers skips every older process.
-  const root = server.pid === undefined ? undefined : identify(server.pid);
+  const args = ['app-server', ...options];
+  const env = { ...cli.env, ...tempVariables(task.scratchDir), PWD: cwd, NO_COLOR: '1' };
   const messages = [
     {
       id: 'start',
@@ -73,21 +57,20 @@ async function exchange(
     { method: 'initialized' },
     ...requests.map((request, id) => ({ id, ...request })),
   ];
-  server.stdin.on('error', () => undefined).write(messages.map((each) => `${JSON.stringify(each)}\n`).join(''));
+  let stdin: ProcessInput | undefined;
+  const input = (opened: ProcessInput): void => {
+    stdin = opened;
+    stdin.write(messages.map((each) => `${JSON.stringify(each)}\n`).join(''));
+  };
 
   const replies = new Map<unknown, JsonObject>();
   const onLine = (line: string): void => {
     const message = asObject(parseJson(line));
     if (typeof message.id === 'number' && !message.method) replies.set(message.id, message);
-    if (replies.size === requests.length) server.stdin.end();
+    if (replies.size === requests.length) stdin?.end();
   };
-  const reading = readLines(server.stdout, { onLine }).catch(() => undefined);
-  // Behind a shim, the server itself can outlive the process that was started, and hold its output open.
-  const ended = new Promise((done) => server.once('exit', done).once('error', done));
-  await Promise.race([ended, server]);
-  await endTree({ ...tree, root: root?.started ? root : undefined });
-  const [{ stderr, originalMessage }] = await Promise.all([server, reading]);
-  watch.release();
-  signal?.throwIfAborted();
-  return { replies, stderr: stderr || (originalMessage ?? '') };
+  const commandLine = { command: cli.executable.command, args: [...cli.executable.args, ...args], cwd, env };
+  const asking = { signal: cli.signal, input, onLine };
+  const { stderr } = await guardedProbe(cli, describeLogin(args, cli), commandLine, asking);
+  return { replies, stderr };
 }

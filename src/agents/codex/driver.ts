@@ -11,6 +11,7 @@ import { modeArguments } from './mode.js';
 import { accessAt } from './path-rules.js';
 import { approvalConfig, checkImposedPrograms, fallbackNotice, withManagedHooks } from './requirements.js';
 import { askSettings } from './settings.js';
+import { describeLogin } from './stored-login.js';
 import { storedThreadUsage } from './thread-usage.js';
 import { configArguments, type Config } from './toml.js';
 import { readUserProfile } from './user-profile.js';
@@ -21,6 +22,7 @@ export const driver: Driver = {
   sessionIdPattern: UUID,
   connect: promptThenRead(createCodexParser),
   prepare,
+  describeLogin,
 
   async checkVersion(cli) {
     if ((await askCliOnce(cli, ['exec', '--help'])).includes('--ignore-rules')) return;

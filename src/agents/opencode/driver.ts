@@ -23,6 +23,7 @@ import { findPersona, hasAgentFile, type Persona } from './persona.js';
 import { readProjectSources, unloadedWarnings } from './project-config.js';
 import { providerLimits } from './providers.js';
 import { readServedConfig } from './served-config.js';
+import { describeLogin } from './stored-login.js';
 import { readUserConfig, writeConfigCopy, type ConfigSource, type UserConfig } from './user-config.js';
 import { isDenied, rulesOf, type Rule } from './user-rules.js';
 
@@ -34,6 +35,7 @@ export const driver: Driver = {
   sessionIdPattern: /^ses_\w+$/,
   connect: promptThenRead(createOpenCodeParser),
   prepare,
+  describeLogin,
 
   async checkVersion(cli) {
     if (!(await isAtLeast(cli, 1, 19))) throw await tooOld(cli, 'the hub can hold only 1.19 and later to a mode');

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import type { Driver, Launch } from '../../agents/agent.js';
+import type { Cli, Driver, Launch } from '../../agents/agent.js';
+import { withLoginGuard, type LoginGuard } from '../../agents/login-guard.js';
 import { asHubError, HubError } from '../../common/errors.js';
 import { asObject, parseJson } from '../../common/json.js';
 import type { AgentEvent, Parser } from '../../parsers/events.js';
@@ -18,6 +19,7 @@ const MAX_STDOUT_BYTES = 4 * 1024 ** 3;
 
 export interface Conversation {
   driver: Driver;
+  cli: Cli;
   commandLine: CommandLine;
   launch: Launch;
   write: boolean;
@@ -39,10 +41,14 @@ export interface Ending extends Exit {
 
 /** Gives the CLI its prompt and reads it to the end, starting it again only if it failed before any work. */
 export async function followAgent(conversation: Conversation): Promise<Ending> {
-  const { driver, totals, signal } = conversation;
+  const { driver, cli, launch, commandLine, runId, totals, signal } = conversation;
   for (let restarts = 0; ; restarts++) {
-    const startedAt = performance.now();
-    const ending = await runOnce(conversation);
+    let startedAt = 0;
+    const login = driver.describeLogin?.(launch.args, { ...cli, env: commandLine.env });
+    const ending = await withLoginGuard(cli, runId, login, (guard) => {
+      startedAt = performance.now();
+      return runOnce(conversation, guard);
+    });
     const { verdict, hasWork, stderr } = totals;
     if (hasWork || verdict?.ok || ending.stoppedBy !== undefined) return ending;
     if (verdict && performance.now() - startedAt > QUICK_FAILURE_MS) return ending;
@@ -56,13 +62,15 @@ export async function followAgent(conversation: Conversation): Promise<Ending> {
   }
 }
 
-async function runOnce(conversation: Conversation): Promise<Ending> {
+async function runOnce(conversation: Conversation, guard: LoginGuard): Promise<Ending> {
   const { driver, launch, totals, signal } = conversation;
   let parser: Parser | undefined;
   const stopper = new AbortController();
   let stoppedBy: HubError | undefined;
   const stop = (reason?: HubError): void => {
     if (!stopper.signal.aborted) stoppedBy = reason;
+    // A CLI that has given its verdict, or whose login is dead, will refresh nothing.
+    if (!reason || reason.code === 'not_logged_in') guard.ignoreExpiry();
     stopper.abort();
   };
   const stopUnenforced = (evidence: string): void => {
@@ -70,6 +78,7 @@ async function runOnce(conversation: Conversation): Promise<Ending> {
       "Check the CLI's own and managed config, and `git status`. `local-agent-hub doctor --prove` tests the mode.";
     // A broken mode outranks an earlier reason to stop, after which an answer would still count.
     stoppedBy = new HubError('sandbox_unavailable', `The mode cannot be enforced: ${evidence}`, hint);
+    guard.ignoreLogin();
     stopper.abort();
   };
   const onAbort = (): void => stop(asHubError(signal.reason) ?? new HubError('cancelled', 'The run was cancelled.'));
@@ -80,6 +89,7 @@ async function runOnce(conversation: Conversation): Promise<Ending> {
       if (event.type === 'file_change' && !conversation.write)
         stopUnenforced(`the CLI reported a change to ${event.path} in a read-only run.`);
     }
+    if (totals.hasWork) guard.onWork();
     return events;
   };
 
@@ -103,6 +113,7 @@ async function runOnce(conversation: Conversation): Promise<Ending> {
   };
   const onStderr = (raw: string, bytes: number): void => {
     const line = stripVTControlCharacters(raw);
+    if (guard.readsLogLine(line)) return;
     totals.count(bytes);
     totals.addStderr(line);
     if (driver.lostEnforcement?.(line)) stopUnenforced(line);
@@ -114,6 +125,7 @@ async function runOnce(conversation: Conversation): Promise<Ending> {
     signal.throwIfAborted();
     const exit = await (driver.transport ?? supervise)({
       ...conversation.commandLine,
+      env: { ...conversation.commandLine.env, ...guard.env },
       input: (stdin) => void (parser = driver.connect(stdin, launch)),
       marker: conversation.runId,
       tempDir: conversation.tempDir,

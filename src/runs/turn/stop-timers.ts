@@ -44,6 +44,7 @@ export class StopTimers {
       else if (event.type === 'retry' && event.endless)
         this.#stop(new HubError(event.code ?? 'provider_error', event.message, ENDLESS_HINT));
       else if (this.#totals.verdict) continue;
+      else if (event.type === 'retry' && event.quotaSpent) this.#stop(cliFailure('rate_limited', event.message));
       else if (this.#totals.hasWork) this.#pending?.clear();
       else if (event.type === 'retry') this.#onEarlyRetry(event);
     }

@@ -30,7 +30,7 @@ export async function takeTurn(run: Run, turn: Turn): Promise<HubError | undefin
 
     let ending: Ending;
     try {
-      ending = await launchAndFollow(run, turn, launch, commandLine);
+      ending = await launchAndFollow(run, turn, cli, launch, commandLine);
     } finally {
       await workspace.collectChanges();
     }
@@ -60,7 +60,7 @@ function openInstalledCli({ hub, context }: Run, { agent, signal }: Turn): Cli {
   }
 }
 
-async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine: CommandLine): Promise<Ending> {
+async function launchAndFollow(run: Run, turn: Turn, cli: Cli, launch: Launch, commandLine: CommandLine): Promise<Ending> {
   const { hub, request, recorder, totals, facts } = run;
   const remember = (id: string, usageTotal?: Usage): void => {
     // Only a write turn that asks to work in place ends a session's isolation.
@@ -91,6 +91,7 @@ async function launchAndFollow(run: Run, turn: Turn, launch: Launch, commandLine
   const keepRawEvents = request.outputMode === 'events';
   const ending = await followAgent({
     driver: turn.driver,
+    cli,
     tempDir: turn.tempDir,
     signal: turn.signal,
     commandLine,

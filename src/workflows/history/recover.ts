@@ -7,7 +7,7 @@ import type { Hub } from '../../hub/hub.js';
 import { cleanUp } from '../../process/cleanup.js';
 import { watchHeartbeat } from '../../process/heartbeat.js';
 import { livenessOf } from '../../process/liveness.js';
-import { tempDirectoryOf } from '../../process/temp-directory.js';
+import { tempDirectoryOf } from '../../process/temp-path.js';
 import { signalProcess } from '../../process/tree.js';
 import { readEvents, readJournal } from '../../records/journal.js';
 import { statusAfter, type MemberRun, type RunOutcome } from '../../records/outcomes.js';

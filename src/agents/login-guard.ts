@@ -1,0 +1,82 @@
+import { randomBytes } from 'node:crypto';
+import type { Env } from '../config/setting.js';
+import { queueForRefresh } from '../policy/refresh-queue.js';
+import { writeLoginNote } from '../process/login-note.js';
+import type { ProbeResult } from '../process/probe.js';
+import type { CommandLine } from '../process/start-cli.js';
+import { expiryOf, isDue, type StoredLogin } from '../process/stored-login.js';
+import { supervisedProbe, type SupervisedProbeOptions } from '../process/supervised-probe.js';
+import { withTempDirectory } from '../process/temp-directory.js';
+import type { Cli, LoginDescription } from './agent.js';
+
+/** Keeps one process of a CLI from costing the user their login. */
+export interface LoginGuard {
+  /** To lay over the process's environment. */
+  env: Env;
+  /** Takes a line of stderr, and says whether it was logged only for this guard. */
+  readsLogLine(line: string): boolean;
+  /** The model has responded, so the process has the token that it needs. Later calls do nothing. */
+  onWork(): void;
+  /** From now on, only a refresh that shows holds a stop back. A token that is due no longer does. */
+  ignoreExpiry(): void;
+  /** From now on, nothing holds a stop back. */
+  ignoreLogin(): void;
+}
+
+/** Has `start` run the process that carries `marker`, once no other process is refreshing the same token. */
+export async function withLoginGuard<Result>(
+  { stateDir, signal }: Pick<Cli, 'stateDir' | 'signal'>,
+  marker: string,
+  description: LoginDescription | undefined,
+  start: (guard: LoginGuard) => Promise<Result>,
+): Promise<Result> {
+  const { tokens = [], lock, hiddenIn } = description ?? {};
+  const file = hiddenIn ?? tokens[0]?.file;
+  const isDueWithin = (ms: number): boolean => hiddenIn !== undefined || tokens.some((token) => isDue(token, ms));
+  const endTurn =
+    file === undefined || lock ? undefined : await queueForRefresh({ stateDir, file, isDueWithin, signal });
+  try {
+    return await start(createGuard(marker, description ?? { tokens }, endTurn));
+  } finally {
+    endTurn?.();
+  }
+}
+
+/** Runs a subcommand that may refresh the login which `description` describes. */
+export function guardedProbe(
+  cli: Cli,
+  description: LoginDescription | undefined,
+  commandLine: CommandLine,
+  options: Omit<SupervisedProbeOptions, 'marker'>,
+): Promise<ProbeResult> {
+  const marker = randomBytes(8).toString('hex');
+  const start = (): Promise<ProbeResult> => supervisedProbe(commandLine, { ...options, marker });
+  return description ? withTempDirectory(() => withLoginGuard(cli, marker, description, start), marker) : start();
+}
+
+function createGuard(marker: string, description: LoginDescription, endTurn?: () => void): LoginGuard {
+  const { tokens, lock, hiddenIn, log } = description;
+  const startedAt = Date.now();
+  let login: StoredLogin | undefined = { tokens, lock, refreshingSince: hiddenIn ? startedAt : undefined };
+  let hasWork = false;
+  const change = (fields: Partial<StoredLogin>): void => writeLoginNote(marker, (login &&= { ...login, ...fields }));
+  change({});
+  return {
+    env: log?.env ?? {},
+    readsLogLine(line) {
+      if (log?.begins.test(line)) change({ refreshingSince: Date.now() });
+      else if (log?.ends.test(line)) change({ refreshingSince: undefined });
+      return log?.added.test(line) === true;
+    },
+    onWork() {
+      if (hasWork) return;
+      hasWork = true;
+      endTurn?.();
+      // A token that has been expired all along is not what the process signs in with.
+      const inUse = login?.tokens.filter((token) => (expiryOf(token) ?? Infinity) > startedAt);
+      if (inUse?.length !== login?.tokens.length) change({ tokens: inUse });
+    },
+    ignoreExpiry: () => change({ tokens: [] }),
+    ignoreLogin: () => writeLoginNote(marker, (login = undefined)),
+  };
+}
