@@ -16,7 +16,7 @@ export interface Classification {
 }
 
 const QUOTA =
-  /billing_error|insufficient[_ ](?:quota|balance|credits)|credit[_ ]balance|(?:spend|usage|billing_hard)[_ ]limit|hit your (?:\w+ )?limit|\bquota\b(?![^]{0,200}per.?minute)/i;
+  /billing_error|insufficient[_ ](?:quota|balance|credits)|credit[_ ]balance|(?:spend|usage|billing_hard)[_ ]limit|hit your (?:[\w-]+ )?limit|\bquota\b(?![^]{0,200}per.?minute)/i;
 /** What the system says of a disk. It has the word "quota", and no provider is at fault. */
 const DISK_FULL = /dis[ck] quota|\bE(?:DQUOT|NOSPC)\b|no space left on device|disk is full|os error (?:28|122)\b/i;
 const SIGNED_OUT = [

@@ -40,6 +40,8 @@ test.each([
     [...retries([0], { code: 'rate_limited', wait: 500 }), verdict(300)],
     [303, undefined],
   ],
+  ['a usage limit', retries([1, 3], { code: 'rate_limited', quotaSpent: true }), [1, 'rate_limited']],
+  ['a usage limit after work began', [work(1), ...retries([2], { quotaSpent: true })], [2, 'rate_limited']],
   ['one 429, then long work', [...retries([0], { wait: 'unannounced' }), work(5), verdict(300)], [303, undefined]],
   ['an outage after work began', [work(1), ...retries([2, 30, 500], { code: 'model_unreachable' })], [601, 'stalled']],
   ['work after what looked like the end', [verdict(1), work(2), verdict(100)], [103, undefined]],

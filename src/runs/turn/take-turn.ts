@@ -60,7 +60,13 @@ function openInstalledCli({ hub, context }: Run, { agent, signal }: Turn): Cli {
   }
 }
 
-async function launchAndFollow(run: Run, turn: Turn, cli: Cli, launch: Launch, commandLine: CommandLine): Promise<Ending> {
+async function launchAndFollow(
+  run: Run,
+  turn: Turn,
+  cli: Cli,
+  launch: Launch,
+  commandLine: CommandLine,
+): Promise<Ending> {
   const { hub, request, recorder, totals, facts } = run;
   const remember = (id: string, usageTotal?: Usage): void => {
     // Only a write turn that asks to work in place ends a session's isolation.

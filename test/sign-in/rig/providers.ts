@@ -11,13 +11,29 @@ const ACCOUNTS = {
 };
 const UNAUTHORIZED = { type: 'error', error: { type: 'authentication_error', message: 'The token has expired.' } };
 
+/** What ChatGPT and Claude answer, with status 429, once a subscription's allowance is used up. */
+function usageLimit(host: string): [Record<string, string>, unknown] {
+  const resetsAt = Math.floor(Date.now() / 1000) + 3 * 3600;
+  if (!host.includes('anthropic')) {
+    const error = { type: 'usage_limit_reached', message: 'The usage limit has been reached', plan_type: 'plus' };
+    return [{}, { error: { ...error, resets_at: resetsAt } }];
+  }
+  const headers = {
+    'anthropic-ratelimit-unified-status': 'rejected',
+    'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+    'anthropic-ratelimit-unified-reset': String(resetsAt),
+  };
+  const message = "This request would exceed your account's rate limit. Please try again later.";
+  return [headers, { type: 'error', error: { type: 'rate_limit_error', message } }];
+}
+
 /** OpenAI and Anthropic as a subscriber's CLI meets them. A model request with a valid token goes to `modelUrl`. */
 export function serveProviders(tokens: TokenServer, modelUrl: string, seen: string[]) {
   return async (request: IncomingMessage, response: ServerResponse) => {
     const { host = '', authorization = '' } = request.headers;
     const { pathname } = new URL(request.url ?? '', modelUrl);
-    const send = (status: number, json: unknown) =>
-      void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(json));
+    const send = (status: number, json: unknown, headers = {}) =>
+      void response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(json));
     const body = await text(request);
     seen.push(`${request.method} ${host}${pathname}`);
 
@@ -25,6 +41,10 @@ export function serveProviders(tokens: TokenServer, modelUrl: string, seen: stri
     if (pathname.endsWith('/accounts/check')) return send(200, ACCOUNTS);
     if (request.method !== 'POST' || !MODEL_PATH.test(pathname)) return send(404, {});
     if (!tokens.accepts(authorization.replace(/^Bearer /, ''))) return send(401, UNAUTHORIZED);
+    if (tokens.account.isOverLimit) {
+      const [headers, json] = usageLimit(host);
+      return send(429, json, headers);
+    }
 
     const reply = await fetch(modelUrl + pathname, { method: 'POST', body });
     response.writeHead(reply.status, Object.fromEntries(reply.headers));

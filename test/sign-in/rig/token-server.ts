@@ -45,6 +45,7 @@ export function createTokenServer() {
 
   return {
     issue,
+    account: { isOverLimit: false },
     /** Every request for a refresh, in order of arrival. */
     requests,
     isUnspent: (refresh: string | undefined) => refresh !== undefined && unspent.has(refresh),
