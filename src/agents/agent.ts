@@ -112,7 +112,7 @@ export interface Rehearsal {
   /** The CLI as it is by hand. */
   cli: Cli;
   /** Runs a subcommand of the CLI in the sandbox and the environment of the launch. */
-  askInRun(args: string[]): Promise<ProbeResult>;
+  askInRun: (args: string[]) => Promise<ProbeResult>;
 }
 
 /** A program of the user's that the CLI starts to get a credential. */

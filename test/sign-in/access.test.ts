@@ -137,6 +137,31 @@ describe.skipIf(lacks('bubblewrap'))('in the sandbox', () => {
     expect(result).toMatchObject({ ...ANSWERED, finalMessage: 'Scripted by the package.' });
   });
 
+  test.each(['claude', 'opencode'])("%s's model cannot read a file that is opened for signing in", async (agent) => {
+    const bench = await createWorkbench();
+    const file = bench.write(join(bench.home, 'company/token'), 'made-up-words\n');
+    bench.model.play([{ read: file }, { grep: { pattern: 'made-up', path: dirname(file) } }, { text: 'Done.' }]);
+    const seen = async (env) => {
+      expect(await run(bench, agent, { COMPANY_TOKEN_FILE: file, ...env })).toMatchObject(ANSWERED);
+      return bench.model.turns.at(-1)?.toolResults.map((result) => result.includes('made-up-words'));
+    };
+    expect(await seen({})).toEqual([false, false]);
+    expect(await seen({ AGENT_CONFINE_READS: 'false' }), 'control').toEqual([true, true]);
+  });
+
+  test("Codex's commands read what AGENT_EXTRA_READS names", async () => {
+    const bench = await createWorkbench();
+    const files = ['sdk', 'private'].map((name) => bench.write(join(bench.home, name, 'file'), `in-${name}\n`));
+    bench.model.play([{ shell: `cat ${files.join(' ')}` }, { text: 'Done.' }]);
+    await run(bench, 'codex', { AGENT_EXTRA_READS: '~/sdk' });
+    expect(
+      bench.model.turns
+        .at(-1)
+        ?.toolResults.join()
+        .match(/in-\w+/g),
+    ).toEqual(['in-sdk']);
+  });
+
   test('Codex runs a command on a machine where it has not run since the last boot', async () => {
     const bench = await createWorkbench();
     bench.model.play([{ shell: 'cat a.txt' }, { text: 'Done.' }]);

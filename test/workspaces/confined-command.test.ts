@@ -89,6 +89,16 @@ describe.skipIf(lacks('bubblewrap'))('a confined command', () => {
     expect((await control(attempt, variables)).stdout.match(/SECRET/g), 'control').toHaveLength(secrets.length + 1);
   });
 
+  test('reads what AGENT_EXTRA_READS names, but no login', async () => {
+    const { run, write, home } = await createCommandBench();
+    const files = ['sdk/library', '.ssh/id'].map((name) => write(join(home, name), `${name}\n`));
+    const attempt = `cat ${files.join(' ')} 2> /dev/null`;
+    expect((await run(attempt)).output).toBe('');
+    expect((await run(attempt, { env: { AGENT_EXTRA_READS: files.map(dirname).join() } })).output).toBe(
+      'sdk/library\n',
+    );
+  });
+
   test.each([false, true])("has none of the hub's secrets in any environment, with network %s", async (network) => {
     const { run, control } = await createCommandBench();
     const env = { OPENAI_API_KEY: 'SECRET', ANY_NAME: 'SECRET', HTTPS_PROXY: 'http://me:SECRET@proxy.invalid' };
