@@ -10,7 +10,7 @@ const SETS_VARIABLE = {
   windows: /\bset\s+"?(\w+)=|\$env:(\w+)\s*=/gi,
 };
 /** What the shims of npm, pnpm and Yarn set for their own use. */
-const SHIM_VARIABLE = /^(?:NODE_PATH|PATHEXT|dp0|_prog)$/i;
+const SHIM_VARIABLE = /^(?:NODE_PATH|PATHEXT|dp0|_\w+|PNPM_\w+)$/i;
 /** What may stand between the start of the command and its script: Node, and nothing more. */
 const STARTS_NODE = /(?:^|\bexec|[&@]|\bnode(?:\.exe|\$exe)?"?|"%_prog%"|"\$PROG_EXE")$/i;
 

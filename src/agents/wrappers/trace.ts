@@ -7,7 +7,7 @@ import { nativeCodex } from '../codex/native.js';
 import { packageShimTarget } from './package-shim.js';
 import { readProgram, type ProgramFile } from './program-file.js';
 import { FORWARDS_ARGUMENTS, shellCommands } from './shell-script.js';
-import { managedProgram, managerOf } from './version-manager.js';
+import { asManager, managedProgram, managerOf } from './version-manager.js';
 
 const MAX_FILES = 64;
 const QUOTED_PATH = /(?<=["'`\0])(?:file:\/\/)?(\/[^"'`\0\n]+)(?=["'`\0])/g;
@@ -37,11 +37,13 @@ export function traceProgram(start: string, env: Env): Trace {
     if (real === undefined || programs.has(path) || isFull()) return;
     const file = readProgram(real);
     programs.set(path, file.kind);
-    const manager = managerOf(path, env);
+    // A wrapper that calls a manager by its own name has it start the CLI.
+    const called = asManager(path);
+    const manager = called ?? managerOf(path, env);
     if (manager) {
-      const managed = managedProgram(manager, path, env);
+      const managed = managedProgram(manager, called ? start : path, env);
       if (managed === undefined) return;
-      managedFolders.add(dirname(managed));
+      if (!called) managedFolders.add(dirname(managed));
       follow(managed);
       return;
     }
@@ -66,6 +68,8 @@ export function traceProgram(start: string, env: Env): Trace {
     for (const { words, values, forwardsArguments, folders } of shellCommands(script, text, env)) {
       const isSourced = words[0] === '.' || words[0] === 'source';
       for (const word of [...words, ...values]) {
+        // A wrapper that has the CLI's name looks for the next program of that name.
+        if (word === basename(start)) for (const folder of folders) followName(word, [folder], { evenOfSystem: true });
         if (!isSourced) {
           const mayBeName = forwardsArguments || word === words[0];
           followName(word, mayBeName ? folders : [], { evenOfSystem: forwardsArguments });

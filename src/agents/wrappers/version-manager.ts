@@ -4,7 +4,7 @@ import { basename, dirname, isAbsolute, join, parse } from 'node:path';
 import { asObject, parseJson } from '../../common/json.js';
 import { realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
-import { findProgram, isProgram, pathFolders } from '../../process/find-program.js';
+import { findProgram, pathFolders, pathVariable } from '../../process/find-program.js';
 import { usualFolders } from '../usual-folders.js';
 import { readProgram } from './program-file.js';
 
@@ -39,17 +39,28 @@ export function managerOf(path: string, env: Env): VersionManager | undefined {
   return find(name, [...(isAbsolute(program) ? [dirname(program)] : []), join(dirname(dirname(real)), 'bin')]);
 }
 
+/** The version manager that `program` itself is. */
+export function asManager(program: string): VersionManager | undefined {
+  const { name } = parse(program);
+  return ['asdf', 'nodenv', 'mise', 'volta'].includes(name) ? { name, program } : undefined;
+}
+
 /** The program that the manager chooses for its shim outside any project, if it chooses one. */
 export function managedProgram(manager: VersionManager, shim: string, env: Env): string | undefined {
   const path = ask(manager, ['which', basename(shim).replace(/\.(?:exe|cmd)$/i, '')], env).trim();
-  return isAbsolute(path) && path !== shim && isProgram(path) ? path : undefined;
+  // On Windows, Volta leaves the ending out.
+  return isAbsolute(path) && dirname(path) !== dirname(shim) ? findProgram(basename(path), [dirname(path)]) : undefined;
 }
 
 /** The variables that the manager's shims set, from the user's own config. Only mise has any. */
 export function managedVariables(manager: VersionManager, env: Env): Record<string, string> {
   if (manager.name !== 'mise') return {};
   const variables = Object.entries(asObject(parseJson(ask(manager, ['env', '--json'], env))));
-  return Object.fromEntries(variables.filter((entry): entry is [string, string] => typeof entry[1] === 'string'));
+  return Object.fromEntries(
+    variables.flatMap(([name, value]) =>
+      typeof value === 'string' ? [[/^path$/i.test(name) ? pathVariable(env) : name, value]] : [],
+    ),
+  );
 }
 
 /** Asks in the home folder. In a project, that project's files would choose the program, and could name their own. */
