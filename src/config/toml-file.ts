@@ -112,10 +112,16 @@ function syntaxError(name: string, error: TomlError, statements: Statement[]): H
   const statement = statements.findLast(({ line }) => line <= error.line);
   const key = /^\s*\[*([\w.-]+)/.exec(statement?.text ?? '')?.[1];
   const subject = key ? `${oneLine(key, MAX_KEY_CHARS)} is not` : 'this is not';
-  const advice = statement?.text.includes('\\')
-    ? 'A path with backslashes goes in single quotes'
-    : 'Write key = value, with plain spaces, text in straight quotes, and true or false in lower case';
-  return brokenConfig(`${name}, line ${error.line}: ${subject} valid TOML (${reason}). ${advice}.`);
+  return brokenConfig(
+    `${name}, line ${error.line}: ${subject} valid TOML (${reason}). ${syntaxAdvice(statement?.text ?? '')}.`,
+  );
+}
+
+function syntaxAdvice(statement: string): string {
+  if (/\r(?!\n)/.test(statement)) return 'Its lines end in CR alone, so save it with LF or CRLF';
+  if (/^\s*```/.test(statement)) return 'Remove the lines of the Markdown fence';
+  if (statement.includes('\\')) return 'A path with backslashes goes in single quotes';
+  return 'Write key = value, with plain spaces, text in straight quotes, and true or false in lower case';
 }
 
 /** The table headers and the assignments. An assignment may span lines. */

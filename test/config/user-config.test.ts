@@ -56,6 +56,8 @@ test.each([
   ['allow_write = true\nmax_jobs = two', {}, 'c.toml, line 2: max_jobs is not valid TOML'],
   ['allow_write = true\nallow-write = false', {}, 'line 2: allow-write is already set on line 1'],
   ['state_dir = "C:\\Users\\me"', {}, 'single quotes'],
+  ['allow_write = true\rmax_jobs = 2\r', {}, 'end in CR alone'],
+  ['```toml\nmax_jobs = 2\n```', {}, 'Markdown fence'],
   ['', { AGENT_CONFIG: join(tmpdir(), 'no-such-folder/c.toml') }, 'does not exist'],
   ['', { AGENT_CONFIG: 'c.toml' }, 'absolute path'],
 ])('%j with %j is a refusal', (text, env, message) => {
