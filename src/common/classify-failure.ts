@@ -15,8 +15,9 @@ export interface Classification {
   retryAt?: string;
 }
 
-const QUOTA =
-  /billing_error|insufficient[_ ](?:quota|balance|credits)|credit[_ ]balance|(?:spend|usage|billing_hard)[_ ]limit|hit your (?:[\w-]+ )?limit|\bquota\b(?![^]{0,200}per.?minute)/i;
+const SPENT =
+  /billing_error|insufficient[_ ](?:quota|balance|credits)|credit[_ ]balance|(?:spend|usage|billing_hard)[_ ]limit|hit your (?:[\w-]+ )?limit/i;
+const QUOTA = new RegExp(`${SPENT.source}|\\bquota\\b(?![^]{0,200}per.?minute)`, 'i');
 /** What the system says of a disk. It has the word "quota", and no provider is at fault. */
 const DISK_FULL = /dis[ck] quota|\bE(?:DQUOT|NOSPC)\b|no space left on device|disk is full|os error (?:28|122)\b/i;
 const SIGNED_OUT = [
@@ -56,13 +57,18 @@ function kindOf(text: string, status: number | undefined): Classification['kind'
   if (status === 401) return 'auth';
   if (status === 402) return 'quota';
   if (status === 429) return QUOTA.test(text) ? 'quota' : 'rate';
-  if (status === undefined && isDiskFull(text)) return undefined;
+  if (status === undefined && namesFullDisk(text)) return undefined;
   const named = PATTERNS.find(([, patterns]) => patterns.some((pattern) => pattern.test(text)))?.[0];
   if (status !== 403 && !FORBIDDEN.test(text)) return named;
   return MODERATED.test(text) ? undefined : (named ?? 'auth');
 }
 
-export function isDiskFull(text: string): boolean {
+/** The word "quota" alone does not say so: some providers use it for a limit that passes in moments. */
+export function namesSpentAllowance(text: string): boolean {
+  return SPENT.test(text);
+}
+
+export function namesFullDisk(text: string): boolean {
   return DISK_FULL.test(text);
 }
 

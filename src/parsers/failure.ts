@@ -1,4 +1,4 @@
-import { classifyFailure } from '../common/classify-failure.js';
+import { classifyFailure, namesSpentAllowance } from '../common/classify-failure.js';
 import { DURATIONS } from '../common/durations.js';
 import type { FailureCode } from './events.js';
 
@@ -17,8 +17,9 @@ export function failureCodeOf(text: string, status?: number): FailureCode | unde
   return kind && CODE_BY_KIND[kind];
 }
 
-/** Whether an allowance is used up for longer than any retry waits. Some providers call a limit per minute a quota too. */
+/** Whether an allowance is used up for longer than any retry waits. */
 export function isQuotaSpent(text: string, now: Date = new Date()): boolean {
-  const { kind, retryAt } = classifyFailure({ text }, now);
-  return kind === 'quota' && (retryAt === undefined || Date.parse(retryAt) - now.getTime() > DURATIONS.retryWait);
+  const { retryAt } = classifyFailure({ text }, now);
+  const endsSoon = retryAt !== undefined && Date.parse(retryAt) - now.getTime() <= DURATIONS.retryWait;
+  return namesSpentAllowance(text) && !endsSoon;
 }

@@ -29,6 +29,8 @@ export class ProviderFailure extends HubError {
     // The tags are exact where there are any. Only an HTTP 400 says in prose alone that the credit is gone.
     const { kind, retryAt } = classifyFailure({ text: status === 400 ? said : tags, status, waitMs });
     const emptyWallet = kind === 'quota';
+    // Only the prose of a 403 tells a lack of access from moderation.
+    const lacksAccess = status === 403 && classifyFailure({ text: `${tags} ${said}`, status }).kind === 'auth';
     const tooLong = status === 413 || (status !== 429 && TOO_LONG.test(`${tags} ${said}`));
     const what = response ? `HTTP ${response.status}` : `an error${status ? ` (${status})` : ''} inside HTTP 200`;
     const [code, hint] = emptyWallet
@@ -38,7 +40,7 @@ export class ProviderFailure extends HubError {
         ] as const)
       : codeAndHint(target, tooLong ? 413 : status);
     super(code, `${new URL(target.baseUrl).host} answered with ${what}: ${said || 'no message'}`, hint, {
-      kind: emptyWallet ? kind : undefined,
+      kind: emptyWallet ? kind : lacksAccess ? 'auth' : undefined,
       retryAt,
     });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { classifyFailure, isDiskFull } from '../../src/common/classify-failure.js';
+import { classifyFailure, namesFullDisk } from '../../src/common/classify-failure.js';
 import { createOpenCodeParser } from '../../src/parsers/opencode.js';
 
 test.each([
@@ -24,13 +24,15 @@ test.each([
 test.each(['Disk quota exceeded (os error 122)', 'EDQUOT: quota exceeded, write', 'No space left on device'])(
   '"%s" is about the disk, and no limit of a provider',
   (text) => {
-    expect([isDiskFull(text), classifyFailure({ text }).kind]).toEqual([true, undefined]);
+    expect([namesFullDisk(text), classifyFailure({ text }).kind]).toEqual([true, undefined]);
   },
 );
 
 test.each([
   ['The usage limit has been reached', true],
   ['You exceeded your current quota. Please retry in 5s.', undefined],
+  ['Resource has been exhausted (e.g. check quota).', undefined],
+  ['The usage limit has been reached. Try again in 20s.', undefined],
   ['Rate limit reached', undefined],
 ])("OpenCode's retry after %j tells whether the quota is spent", (said, quotaSpent) => {
   const [retry]: any[] = createOpenCodeParser().stderrLine!(

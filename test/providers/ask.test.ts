@@ -220,6 +220,14 @@ describe('retries', () => {
   });
 });
 
+test.each([
+  ['Your plan has lapsed.', 'auth'],
+  ['Your input was flagged by moderation.', 'other'],
+])('a 403 that says %j is of the kind %s', async (message, kind) => {
+  const stub = await startStub({ status: 403, body: { error: { message } } });
+  expect((await client('openrouter', stub.url)()).error).toMatchObject({ code: 'provider_error', kind });
+});
+
 test('Chat Completions: cap field, thinking, cost and unusual paths', async () => {
   const refused = { status: 422, body: { detail: [{ type: 'extra_forbidden', loc: ['max_completion_tokens'] }] } };
   const stub = await startStub(refused, completion('part', { finish: 'length', cost: 0.002 }));

@@ -1,5 +1,6 @@
 import type { Cli, Driver } from '../../agents/agent.js';
 import { cliVersion } from '../../agents/cli.js';
+import { namesFullDisk } from '../../common/classify-failure.js';
 import { hasCode, HubError } from '../../common/errors.js';
 import type { FailureCode } from '../../parsers/events.js';
 import { failureCodeOf } from '../../parsers/failure.js';
@@ -10,6 +11,7 @@ import type { EventTotals } from './event-totals.js';
 import type { Ending } from './follow-agent.js';
 
 const STDERR_CHARS = 2000;
+const DISK_FIX = "Free some disk space or quota for the CLI's own folder, the project and TMPDIR.";
 const REJECTED_FLAG = /unexpected argument|unknown (?:option|argument|configuration field)/i;
 
 interface FinishedTurn {
@@ -72,6 +74,7 @@ export async function findFailure({
     : `${title} ${exit} before its verdict.${denied}\n${stderr}`.trim();
   const code = reported?.code ?? (totals.hasWork ? undefined : failureCodeOf(message));
   if (code) return named(code, message, cli);
+  if (namesFullDisk(message)) return new HubError('storage_failed', message, DISK_FIX);
   return new HubError(ending.exitCode === 0 ? 'agent_error' : 'nonzero_exit', message);
 }
 
