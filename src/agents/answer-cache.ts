@@ -4,10 +4,9 @@ import { join } from 'node:path';
 import { listDirectory, readJson, writePrivateFile } from '../common/files.js';
 import { asObject, asString } from '../common/json.js';
 import { DAY_MS } from '../common/old-files.js';
-import { realPath } from '../common/paths.js';
 import { removePath } from '../process/cleanup.js';
 import type { Cli } from './agent.js';
-import { traceOf } from './programs-behind.js';
+import { cliBinaries, traceOf } from './programs-behind.js';
 
 const KEEP_DAYS = 30;
 
@@ -47,11 +46,9 @@ export function forgetAnswers(cli: Cli): void {
 }
 
 /** Undefined for a wrapper that does not plainly lead to one binary of the CLI: it may start another tomorrow. */
-function identityOf({ executable, env, agent }: Cli): string | undefined {
-  const { programs, inputs, isWrapper } = traceOf(executable, env);
-  const binaries = [...programs].flatMap(([path, kind]) => (kind === 'binary' ? (realPath(path) ?? []) : []));
-  const isCli = new RegExp(`${agent.name}[^\\\\/]*(?:[\\\\/]versions[\\\\/][^\\\\/]+)?$`);
-  if (isWrapper && new Set(binaries.filter((path) => isCli.test(path))).size !== 1) return undefined;
+function identityOf(cli: Cli): string | undefined {
+  const { programs, inputs, isWrapper } = traceOf(cli.executable, cli.env);
+  if (isWrapper && cliBinaries(cli).size !== 1) return undefined;
   const files = [...programs.keys(), ...inputs].map((path) => statSync(path, { throwIfNoEntry: false }));
   return JSON.stringify(files.flatMap((stats) => [stats?.ino, stats?.size, stats?.mtimeMs, stats?.ctimeMs]));
 }

@@ -9,15 +9,17 @@ import { tempVariables, withTempDirectory } from '../process/temp-directory.js';
 import type { Agent, Cli } from './agent.js';
 import { cachedAnswer, forgetAnswers } from './answer-cache.js';
 import { guardedProbe } from './login-guard.js';
+import { withManagedPrograms } from './programs-behind.js';
 import { resolveExecutable } from './resolve.js';
 
 /** Finds an agent's CLI, and works out the environment that it gets. */
 export function openCli(agent: Agent, hub: { env: Env; settings: AgentSettings }, signal?: AbortSignal): Cli {
   const executable = resolveExecutable(agent, hub.env);
+  const managed = withManagedPrograms(executable, hub.env);
   // With a bare PATH, a wrapper script would not find Node.
-  const folders = new Set([...pathFolders(hub.env), dirname(executable.path), dirname(process.execPath)]);
+  const folders = new Set([...pathFolders(managed), dirname(executable.path), dirname(process.execPath)]);
   const env = {
-    ...agentEnvironment(hub.env, hub.settings.passEnv),
+    ...agentEnvironment(managed, hub.settings.passEnv),
     [pathVariable(hub.env)]: [...folders].join(delimiter),
   };
   return { agent, executable, env, stateDir: hub.settings.stateDir, signal };

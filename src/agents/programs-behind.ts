@@ -4,7 +4,7 @@ import { basename, delimiter, dirname, join, relative, resolve } from 'node:path
 import { ancestors, isInside, realPath } from '../common/paths.js';
 import type { Env } from '../config/setting.js';
 import { pathFolders, pathVariable } from '../process/find-program.js';
-import type { Executable } from './agent.js';
+import { binSetting, type Cli, type Executable } from './agent.js';
 import { codexBundle } from './codex/native.js';
 import { traceProgram, type Trace } from './wrappers/trace.js';
 import { managedVariables, managerOf } from './wrappers/version-manager.js';
@@ -35,6 +35,30 @@ export function programsBehind(executable: Executable, env: Env = process.env): 
   return [...new Set(paths)];
 }
 
+/**
+ * What Codex starts inside its own sandbox: its binary, and the tools bundled with it. A wrapper is left out, since it
+ * may hold a key.
+ */
+export function codexPrograms(executable: Executable, env: Env): string[] {
+  const trace = traceOf(executable, env);
+  const started = trace.isWrapper ? binariesIn(trace) : [executable.args[0] ?? executable.command];
+  return [...new Set(started.map((program) => codexBundle(program) ?? program))];
+}
+
+/** The real paths of the CLI's own binaries that its program plainly leads to. */
+export function cliBinaries({ executable, env, agent }: Cli): Set<string> {
+  const isCli = new RegExp(`${agent.name}[^\\\\/]*(?:[\\\\/]versions[\\\\/][^\\\\/]+)?$`);
+  return new Set(binariesIn(traceOf(executable, env)).filter((path) => isCli.test(path)));
+}
+
+/** What to tell of a wrapper whose target cannot be read from it, and so may be out of a confined run's sight. */
+export function untracedWrapper(cli: Cli): string[] {
+  if (!traceOf(cli.executable, cli.env).isWrapper || cliBinaries(cli).size > 0) return [];
+  return [
+    `${cli.executable.path} is a wrapper, and the hub cannot tell what it starts. Name that program's folder in AGENT_EXTRA_READS, or the program in ${binSetting(cli.agent)}.`,
+  ];
+}
+
 /** The other files that a wrapper reads. They may hold keys, so they are for the CLI and not for its commands. */
 export function wrapperInputs(executable: Executable, env: Env = process.env): string[] {
   return [...traceOf(executable, env).inputs].flatMap(linkHops);
@@ -50,6 +74,10 @@ export function withManagedPrograms(executable: Executable, env: Env): Env {
   const { managedFolders } = traceOf(executable, managed);
   if (managedFolders.size === 0) return managed;
   return { ...managed, [pathVariable(managed)]: [...managedFolders, ...pathFolders(managed)].join(delimiter) };
+}
+
+function binariesIn({ programs }: Trace): string[] {
+  return [...programs].flatMap(([path, kind]) => (kind === 'binary' ? (realPath(path) ?? []) : []));
 }
 
 /** `path`, then what it becomes as each symlink in it is followed. The last is the real path. */

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test, vi } from 'vitest';
 import { cliVersion, openCli } from '../../src/agents/cli.js';
+import { driver as openCodeDriver } from '../../src/agents/opencode/driver.js';
 import { programsBehind, withManagedPrograms, wrapperInputs } from '../../src/agents/programs-behind.js';
 import { resolveExecutable } from '../../src/agents/resolve.js';
 import { AGENT_NAMES, buildAgentTable } from '../../src/agents/table.js';
@@ -113,7 +114,7 @@ describe.skipIf(lacks('scripts'))('cached answers', () => {
   };
 
   test.for([
-    ['a shim', ['basedir="${basedir%/*}"', 'exec "$basedir/real" "$@"']],
+    ['a shim', ['basedir="$0"', 'basedir="${basedir%/*}"', 'exec "$basedir/real" "$@"']],
     ['a wrapper', ['exec "$HOME/real" "$@"']],
     ['a wrapper that computes its target', ['exec "$(printf %s "$HOME")/real" -x "$@"']],
   ] as const)('do not outlive an upgrade behind %s', async ([, lines], context) => {
@@ -123,6 +124,21 @@ describe.skipIf(lacks('scripts'))('cached answers', () => {
     expect(await version(bench, wrapper)).toBe('0.1.0');
     script(bench, 'real', 'echo 0.2.0');
     expect(await version(bench, wrapper)).toBe('0.2.0');
+  });
+
+  test('do not keep a refusal, even if the program looks unchanged', async (context) => {
+    const bench = await bareBench(context);
+    const program = script(bench, 'opencode', 'echo $VERSION');
+    const check = async (VERSION) => {
+      const hub = createHub({ ...bench.env, AGENT_OPENCODE_BIN: program, VERSION });
+      const cli = openCli(hub.agents.require('opencode'), hub);
+      await openCodeDriver.checkVersion(cli);
+      return cliVersion(cli);
+    };
+    await expect(check('1.0.0')).rejects.toThrow('too old');
+    expect(await check('1.19.0')).toBe('1.19.0');
+    // An answer that passed is kept.
+    expect(await check('1.20.0')).toBe('1.19.0');
   });
 
   test('are kept behind a wrapper of one binary, and old ones are removed', async (context) => {

@@ -1,9 +1,10 @@
 import { mkdirSync } from 'node:fs';
-import { basename, dirname, join, parse } from 'node:path';
+import { join, parse } from 'node:path';
 import { HubError } from '../../common/errors.js';
 import { asObject } from '../../common/json.js';
 import { isInside, relativePosix } from '../../common/paths.js';
 import type { Cli, Task } from '../agent.js';
+import { codexPrograms } from '../programs-behind.js';
 import { accessAt, intersect, type PathRules } from './path-rules.js';
 import { configArguments, type Config } from './toml.js';
 import type { UserProfile } from './user-profile.js';
@@ -36,7 +37,7 @@ interface ProfileParts {
 
 export function profileArguments(task: Task, cli: Cli, { paths, user, loadsRules }: ProfileParts): string[] {
   const entries: [string, string][] = [
-    [installFolder(cli), 'read'],
+    ...codexPrograms(cli.executable, cli.env).map((path): [string, string] => [path, 'read']),
     ...paths,
     ...(user?.deniedGlobs ?? []).map((glob): [string, string] => [glob, 'deny']),
   ];
@@ -68,11 +69,4 @@ export function profileArguments(task: Task, cli: Cli, { paths, user, loadsRules
     default_permissions: name,
     [`permissions.${name}`]: { filesystem, ...(online && { network: { enabled: true, domains } }) },
   });
-}
-
-/** Codex starts itself, and its bundled tools, inside its sandbox. */
-function installFolder({ executable }: Cli): string {
-  const program = executable.args[0] ?? executable.command;
-  const vendor = dirname(dirname(program));
-  return /^(?:x86_64|aarch64)-/.test(basename(vendor)) || /-(?:musl|darwin|msvc)$/.test(vendor) ? vendor : program;
 }

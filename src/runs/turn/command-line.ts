@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { mayHaveShell, type Cli, type Launch, type Task } from '../../agents/agent.js';
+import { programsBehind, wrapperInputs } from '../../agents/programs-behind.js';
 import { ancestors, isInside, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { cliGitEnvironment, shellGitEnvironment } from '../../git/cli-environment.js';
@@ -10,8 +11,6 @@ import { findSystemProgram } from '../../process/find-program.js';
 import type { Access, Sandbox } from '../../process/sandbox/access.js';
 import type { CommandLine } from '../../process/start-cli.js';
 import { tempVariables } from '../../process/temp-directory.js';
-
-const VERSION_MANAGERS = ['.volta', '.asdf', '.tool-versions', '.local/share/mise', '.config/mise'];
 
 interface Start {
   task: Task;
@@ -81,11 +80,11 @@ function programFiles({ executable, env }: Cli): string[] {
   // A script needs the files around it; a large binary is complete by itself.
   const isSmall = (statSync(program, { throwIfNoEntry: false })?.size ?? 0) < 20_000_000;
   const around = ancestors(program).findLast((folder) => basename(folder) === 'node_modules') ?? dirname(program);
-  const managers = VERSION_MANAGERS.map((name) => join(home, name));
   return [
     ...(isSmall && !isInside(around, home) ? [around] : []),
-    ...(managers.some((folder) => isInside(folder, executable.path)) ? managers : []),
     program,
+    ...programsBehind(executable, env),
+    ...wrapperInputs(executable, env),
     process.execPath,
     ...['rg', 'git'].flatMap((name) => findSystemProgram(name, env) ?? []),
   ];

@@ -9,5 +9,15 @@ export const LET_IN =
 export function withLeftOut(failure: HubError, { leftOut = [] }: Launch): HubError {
   if (leftOut.length === 0 || failure.code === 'cancelled' || ['quota', 'rate'].includes(failure.kind)) return failure;
   const lead = `${leftOut.join(' ')} \`local-agent-hub doctor\` compares a run with the CLI by hand. `;
-  return new HubError(failure.code, failure.message, [lead, ...failure.remedy], failure);
+  return new HubError(
+    failure.code,
+    failure.message,
+    lacksProgram(failure) ? lead.trim() : [lead, ...failure.remedy],
+    failure,
+  );
+}
+
+/** The sandbox itself works, and does not show a program that it was to start. */
+export function lacksProgram({ code, message }: HubError): boolean {
+  return code === 'sandbox_unavailable' && message.includes('bwrap: execvp');
 }

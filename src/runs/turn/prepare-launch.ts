@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Cli, Driver, Launch, Task } from '../../agents/agent.js';
 import { findSandboxAround } from '../../agents/outer-sandbox.js';
+import { untracedWrapper } from '../../agents/programs-behind.js';
 import { isInside } from '../../common/paths.js';
 import { AGENT_SETTINGS } from '../../config/agent-settings.js';
 import { readSetting } from '../../config/setting.js';
@@ -71,6 +72,7 @@ export async function planLaunch(
   };
   mkdirSync(task.scratchDir);
   const launch = await driver.prepare(task, cli);
+  if (task.confineReads) launch.leftOut = [...untracedWrapper(cli), ...(launch.leftOut ?? [])];
   const surroundings = await buildSurroundings({ task, cli, launch, sandbox, nested: driver.hasOwnSandbox });
   return { task, launch, surroundings };
 }

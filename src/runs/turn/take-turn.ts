@@ -11,7 +11,7 @@ import { recordSpend } from '../../records/spend/ledger.js';
 import { describeEvent } from './describe-event.js';
 import { findFailure } from './find-failure.js';
 import { followAgent, type Ending } from './follow-agent.js';
-import { withLeftOut } from './left-out.js';
+import { lacksProgram, withLeftOut } from './left-out.js';
 import { prepareLaunch } from './prepare-launch.js';
 import type { Run, Turn } from './state.js';
 import { openWorkspace } from './workspace.js';
@@ -42,7 +42,7 @@ export async function takeTurn(run: Run, turn: Turn): Promise<HubError | undefin
       changedFiles: workspace.hasChanged(),
       redact: hub.redact,
     });
-    return failure && !totals.hasWork ? withLeftOut(failure, launch) : failure;
+    return failure && (!totals.hasWork || lacksProgram(failure)) ? withLeftOut(failure, launch) : failure;
   } finally {
     workspace.close();
   }
