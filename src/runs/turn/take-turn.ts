@@ -75,8 +75,8 @@ async function launchAndFollow(
     const { cwd, worktreeId = earlierId } = recorder.record;
     rememberSession(hub.settings.stateDir, turn.agent.name, id, { cwd, worktreeId, memo: launch.memo, usageTotal });
   };
-  const enterSpend = (): void => {
-    const { runId, startedAt: at, model = 'default', usage } = recorder.record;
+  const enterSpend = (usage = recorder.record.usage): void => {
+    const { runId, startedAt: at, model = 'default' } = recorder.record;
     recordSpend(hub, { runId, at, provider: turn.agent.name, model, usage });
   };
   const startedAt = performance.now();
@@ -86,9 +86,13 @@ async function launchAndFollow(
     const activity = describeEvent(event);
     if (activity !== undefined) run.report(activity);
     // At once, so that the spend of a run that is killed still counts.
-    if (event.type === 'usage') recorder.update({ usage: ownUsage(event.usage, launch.usageBefore) });
-    if (event.type === 'usage' || event.type === 'session') enterSpend();
+    if (event.type === 'usage') {
+      const usage = ownUsage(event.usage, launch.usageBefore);
+      enterSpend(usage);
+      recorder.update({ usage });
+    }
     if (event.type !== 'session') return;
+    enterSpend();
     // At once, so that a run whose hub is killed can still be continued.
     remember(event.id, turn.session?.usageTotal);
     recorder.record.sessionId = event.id;
