@@ -1,9 +1,11 @@
 // Entry of the plugin that the hub loads into OpenCode. See agents/opencode/guard-policy.ts.
 import { guardToolCall, POLICY_VARIABLE, type GuardPolicy } from './agents/opencode/guard-policy.js';
+import { CHATGPT_PROVIDER, createRefreshGate } from './agents/opencode/refresh-lock.js';
 import type { JsonObject } from './common/json.js';
 
 interface Hooks {
   config: (config: JsonObject) => void;
+  'chat.headers': (request: { model: { providerID: string } }) => Promise<void>;
   'tool.execute.before': (call: { tool: string }, output: { args: JsonObject }) => void;
 }
 
@@ -11,9 +13,12 @@ export default function guard(): Promise<Hooks> {
   const policy = JSON.parse(process.env[POLICY_VARIABLE] ?? '') as GuardPolicy;
   // Plugins load after the config, and before any provider asks for its login.
   if (policy.restoresLogins) delete process.env.OPENCODE_AUTH_CONTENT;
+  const refreshGate = policy.loginFile === undefined ? undefined : createRefreshGate(policy.loginFile);
   return Promise.resolve({
     // An account's or a device profile's config is merged after the hub's.
     config: (config) => void Object.assign(config, { mcp: {}, lsp: false, formatter: false, share: 'disabled' }),
+    // The last hook before each request to a model.
+    'chat.headers': async ({ model }) => (model.providerID === CHATGPT_PROVIDER ? refreshGate?.() : undefined),
     'tool.execute.before': ({ tool }, { args }) => guardToolCall(policy, tool, args),
   });
 }

@@ -132,8 +132,10 @@ export interface RunChecks {
   printFile?(rehearsal: Rehearsal, file: string): Promise<ProbeResult>;
 }
 
-/** What a process of a CLI may refresh. With a `lock`, its processes take turns at that without the hub's help. */
+/** What a process of a CLI may refresh. */
 export interface LoginDescription extends Pick<StoredLogin, 'tokens' | 'lock'> {
+  /** The CLI's processes take turns at refreshing `tokens` without the hub's help. */
+  takesTurns?: boolean;
   /** The token lies where the hub cannot read it, so the process may be refreshing it at any time. This path names it. */
   hiddenIn?: string;
   /** The variables that make the CLI log its refreshes on stderr, and the lines that they add. */

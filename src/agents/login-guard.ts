@@ -30,11 +30,11 @@ export async function withLoginGuard<Result>(
   description: LoginDescription | undefined,
   start: (guard: LoginGuard) => Promise<Result>,
 ): Promise<Result> {
-  const { tokens = [], lock, hiddenIn } = description ?? {};
+  const { tokens = [], takesTurns, hiddenIn } = description ?? {};
   const file = hiddenIn ?? tokens[0]?.file;
   const isDueWithin = (ms: number): boolean => hiddenIn !== undefined || tokens.some((token) => isDue(token, ms));
   const endTurn =
-    file === undefined || lock ? undefined : await queueForRefresh({ stateDir, file, isDueWithin, signal });
+    file === undefined || takesTurns ? undefined : await queueForRefresh({ stateDir, file, isDueWithin, signal });
   try {
     return await start(createGuard(marker, description ?? { tokens }, endTurn));
   } finally {

@@ -1,22 +1,25 @@
 import { mkdirSync, mkdtempSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import type { Cli } from '../../src/agents/agent.js';
 import { describeLogin as claude } from '../../src/agents/claude/stored-login.js';
 import { describeLogin as codex } from '../../src/agents/codex/stored-login.js';
 import { withLoginGuard, type LoginGuard } from '../../src/agents/login-guard.js';
+import { createRefreshGate } from '../../src/agents/opencode/refresh-lock.js';
 import { describeLogin as opencode } from '../../src/agents/opencode/stored-login.js';
 import { readText } from '../../src/common/files.js';
 import { readLoginNote } from '../../src/process/login-note.js';
 import { mayBeRefreshing } from '../../src/process/stored-login.js';
 import { withTempDirectory } from '../../src/process/temp-directory.js';
+import { eventually } from '../support/fake.js';
 import { SUBSCRIPTIONS, type AgentName } from './rig/logins.js';
 import { createTokenServer } from './rig/token-server.js';
 
 const MINUTE = 60_000;
 const DESCRIBE = { claude, codex, opencode };
-const TURN = { claude: ['-p'], codex: ['exec', '-'], opencode: ['run', '-m', 'openai/gpt-5.5'] };
+const TURN = { claude: ['-p'], codex: ['exec', '-'], opencode: ['run', '-m', 'xai/grok'] };
 let home: string;
 
 beforeEach(() => {
@@ -35,7 +38,8 @@ function write(path: string, content: unknown) {
 
 function signIn(agent: AgentName, expiresInMs: number, path = SUBSCRIPTIONS[agent].loginFile) {
   const tokens = createTokenServer().issue(expiresInMs);
-  write(path, SUBSCRIPTIONS[agent].login(tokens));
+  // OpenCode stores every subscription in the same shape. A lock stands for ChatGPT's, which is tested apart.
+  write(path, JSON.stringify(SUBSCRIPTIONS[agent].login(tokens)).replace('{"openai":', '{"xai":'));
   return tokens;
 }
 
@@ -69,7 +73,7 @@ test.for<[AgentName, number, boolean]>([
   ['codex', 4, true],
   ['codex', 6, false],
   ['opencode', -60, true],
-  ['opencode', 1, false],
+  ['opencode', 3, false],
 ])('a token of %s with %i minutes left holds a stop back: %s', async ([agent, minutes, expected]) => {
   signIn(agent, minutes * MINUTE);
   expect(await holdsStop(agent)).toBe(expected);
@@ -87,7 +91,7 @@ test.for<[AgentName, string, string]>([
 });
 
 describe.each<AgentName>(['claude', 'codex', 'opencode'])('%s', (agent) => {
-  test.for(['', '{', '[]', 'null', '{"tokens":7,"openai":null,"claudeAiOauth":{"expiresAt":"soon"}}'])(
+  test.for(['', '{', '[]', 'null', '{"tokens":7,"xai":null,"claudeAiOauth":{"expiresAt":"soon"}}'])(
     'holds nothing back for the login file %j',
     async (text) => {
       write(SUBSCRIPTIONS[agent].loginFile, text);
@@ -135,6 +139,32 @@ test.for<[string[], boolean]>([
     anthropic: { type: 'api', key: 'made-up' },
   });
   expect(await holdsStop('opencode', { args })).toBe(expected);
+});
+
+describe("OpenCode's ChatGPT login", () => {
+  const chatGpt = { args: ['run', '-m', 'openai/gpt-5.5'] };
+  const expireIn = (ms: number) => write(SUBSCRIPTIONS.opencode.loginFile, { openai: { expires: Date.now() + ms } });
+  const createGate = () => createRefreshGate(join(home, SUBSCRIPTIONS.opencode.loginFile));
+
+  test.for([-MINUTE, 200])('that expires in %i ms is refreshed by one process, whose stop is held', async (ms) => {
+    expireIn(ms);
+    expect(await holdsStop('opencode', chatGpt)).toBe(false);
+    const [first, second] = [createGate(), createGate()];
+    await Promise.all([first(), first()]);
+    expect(await holdsStop('opencode', chatGpt)).toBe(true);
+    const waiting = second();
+    expect(await Promise.race([waiting, sleep(300, 'waits')])).toBe('waits');
+
+    expireIn(60 * MINUTE);
+    await waiting;
+    await eventually(() => holdsStop('opencode', chatGpt), 10_000).toBe(false);
+  });
+
+  test('that is fresh takes no lock', async () => {
+    expireIn(MINUTE);
+    await createGate()();
+    expect(await holdsStop('opencode', chatGpt)).toBe(false);
+  });
 });
 
 test("Claude Code's lock holds a stop back until it is stale", async () => {

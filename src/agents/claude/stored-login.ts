@@ -30,7 +30,11 @@ export function describeLogin(args: readonly string[], cli: Cli): LoginDescripti
   if (token && token !== subscription) return { tokens: [token] };
   // On macOS the token is in the Keychain. The lock shows its refresh all the same, and also one that follows a 401.
   if (!token && process.platform === 'linux') return undefined;
-  return { tokens: token ? [token] : [], lock: { path: join(folder, '.oauth_refresh.lock'), staleMs: STALE_LOCK_MS } };
+  return {
+    tokens: token ? [token] : [],
+    takesTurns: true,
+    lock: { path: join(folder, '.oauth_refresh.lock'), staleMs: STALE_LOCK_MS },
+  };
 }
 
 function profileToken(env: Cli['env']): StoredToken {

@@ -23,7 +23,7 @@ import { findPersona, hasAgentFile, type Persona } from './persona.js';
 import { readProjectSources, unloadedWarnings } from './project-config.js';
 import { providerLimits } from './providers.js';
 import { readServedConfig } from './served-config.js';
-import { describeLogin } from './stored-login.js';
+import { describeLogin, loginFile } from './stored-login.js';
 import { readUserConfig, writeConfigCopy, type ConfigSource, type UserConfig } from './user-config.js';
 import { isDenied, rulesOf, type Rule } from './user-rules.js';
 
@@ -154,6 +154,7 @@ async function prepare(task: Task, installed: Cli): Promise<Launch> {
       [POLICY_VARIABLE]: JSON.stringify({
         ...guardPolicy(task, own, toolOutput, userRules),
         restoresLogins: served.restoresLogins,
+        loginFile: loginFile(cli.env),
       }),
     },
     cwd: directory.path,

@@ -29,6 +29,8 @@ export interface GuardPolicy {
   exempt: string[];
   /** OpenCode was started with a shortened list of logins. */
   restoresLogins?: boolean;
+  /** Where OpenCode keeps its logins. */
+  loginFile?: string;
 }
 
 const MAX_LINKS = 40;
