@@ -1,27 +1,55 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync, type PathLike } from 'node:fs';
 import { dirname } from 'node:path';
-import { parseJson } from './json.js';
+import { asObject, parseJson } from './json.js';
+
+/** How a rename fails on Windows, and on its shares, while a reader or a virus scanner has either file open. */
+const HELD_OPEN = ['EPERM', 'EACCES', 'EBUSY'];
+const RENAME_WAIT_MS = 1000;
+const MAX_RENAME_PAUSE_MS = 50;
+
+interface WriteOptions {
+  flush?: boolean;
+  /** How long to block for a file that another program holds open. */
+  waitMs?: number;
+}
 
 export function makePrivateDirectory(directory: string): void {
   mkdirSync(directory, { recursive: true, mode: 0o700 });
 }
 
 /** Atomic, and readable by the user alone. Without `flush` it does not wait for the disk: readers tolerate a damaged file. */
-export function writePrivateFile(file: string, content: string | Buffer, { flush = false } = {}): void {
+export function writePrivateFile(
+  file: string,
+  content: string | Buffer,
+  { flush = false, waitMs }: WriteOptions = {},
+): void {
   makePrivateDirectory(dirname(file));
-  replaceFile(file, (draft) => writeFileSync(draft, content, { mode: 0o600, flag: 'wx', flush }));
+  replaceFile(file, (draft) => writeFileSync(draft, content, { mode: 0o600, flag: 'wx', flush }), waitMs);
 }
 
 /** Has `write` make the new file under another name, and renames it. write-file-atomic takes a short write for success. */
-export function replaceFile(file: string, write: (draft: string) => void): void {
+export function replaceFile(file: string, write: (draft: string) => void, waitMs?: number): void {
   const draft = `${file}.${randomBytes(6).toString('hex')}`;
   try {
     write(draft);
-    renameSync(draft, file);
+    renameWhenFree(draft, file, waitMs);
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;
+  }
+}
+
+/** Renames, and tries again for up to `waitMs` while another program holds one of the files open. */
+export function renameWhenFree(from: PathLike, to: PathLike, waitMs: number = RENAME_WAIT_MS): void {
+  const giveUpAt = performance.now() + waitMs;
+  for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, MAX_RENAME_PAUSE_MS)) {
+    try {
+      return renameSync(from, to);
+    } catch (error) {
+      if (!HELD_OPEN.includes(String(asObject(error).code)) || performance.now() >= giveUpAt) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pauseMs);
+    }
   }
 }
 

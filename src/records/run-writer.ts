@@ -6,6 +6,9 @@ import { runFile } from './store.js';
 type WholeFile = 'record' | 'request' | 'patch' | 'result';
 type Journal = 'events' | 'steps';
 
+/** Enough for a reader that polls. A file that is held for longer is left to `retry`, which blocks nothing. */
+const HELD_WAIT_MS = 15;
+
 /** Writes the files of one run, and keeps what the disk refused until `retry` gets it there. No method throws. */
 export class RunWriter {
   /** Why the last write that failed did so. */
@@ -34,7 +37,7 @@ export class RunWriter {
   write(name: WholeFile, content: string | Buffer): void {
     this.#unsaved.set(name, content);
     this.#attempt(() => {
-      writePrivateFile(runFile(this.#stateDir, this.#runId, name), content);
+      writePrivateFile(runFile(this.#stateDir, this.#runId, name), content, { waitMs: HELD_WAIT_MS });
       this.#unsaved.delete(name);
       this.hasRecord ||= name === 'record';
     });
