@@ -6,6 +6,13 @@ import { failureCodeOf } from './failure.js';
 /** Longer than Codex's own backoff, so it is a Retry-After. */
 const LONG_WAIT_SECONDS = 20;
 
+export const PATCH_TOOL = 'apply_patch';
+const NOT_STARTED = 'exec_command failed: CreateProcess { message: ';
+/** The one failure to start that also leaves an event. */
+const START_FAILED = 'Failed to create unified exec process';
+/** Codex turns down a forced removal, as its sandbox would any other write. */
+const REFUSED_WRITE = 'rm -f style commands are not permitted';
+
 /** Reads `codex exec --json`. Only `turn.completed` is success. */
 export function createCodexParser(): Parser {
   let answer = '';
@@ -47,15 +54,27 @@ export function createCodexParser(): Parser {
   };
 }
 
-/** A rejected patch leaves no event, and a retry's event does not say how long Codex waits. */
+/** A rejected patch or command leaves no event, and a retry's event does not say how long Codex waits. */
 function logLine(line: string): AgentEvent[] {
   const rejection = line.indexOf('patch rejected:');
   if (rejection >= 0) return [{ type: 'denied', message: line.slice(rejection) }];
+  if (line.includes(NOT_STARTED)) return blockedCommand(line.slice(line.indexOf(NOT_STARTED) + NOT_STARTED.length));
   const seconds = line.includes('responses_retry') ? Number(/ delay=([\d.]+)s /.exec(line)?.[1]) : 0;
   if (!(seconds >= LONG_WAIT_SECONDS)) return [];
   return [
     { type: 'retry', message: 'The provider turned the request away.', code: 'rate_limited', wait: seconds * 1000 },
   ];
+}
+
+/** `logged` is the reason in Rust's debug form, quoted twice. */
+function blockedCommand(logged: string): AgentEvent[] {
+  if (logged.includes(START_FAILED)) return [];
+  const unquote = (text: string): string => text.replace(/\\(["\\])/g, '$1');
+  const message = unquote(unquote(logged)).replace(/^"\w+\("|"\)" }\s*$/g, '');
+  const denied = { type: 'denied', message } as const;
+  if (message.includes(REFUSED_WRITE)) return [denied];
+  const command = /^`(.*)` rejected: /.exec(message)?.[1] ?? '';
+  return [denied, { type: 'command', command, status: 'blocked', outputPreview: message }];
 }
 
 /** The thread's running total, across resumes. */
@@ -81,10 +100,17 @@ function activityOf(item: JsonObject): AgentEvent[] {
     case 'command_execution': {
       const command = asString(item.command) ?? '';
       const outputPreview = asString(item.aggregated_output);
-      return [{ type: 'command', command, exitCode: asNumber(item.exit_code), status, outputPreview }];
+      const exitCode = asNumber(item.exit_code);
+      const neverStarted = exitCode === -1 && outputPreview?.startsWith(START_FAILED);
+      return [{ type: 'command', command, exitCode, status: neverStarted ? 'blocked' : status, outputPreview }];
     }
     case 'file_change':
-      if (status === 'failed') return [{ type: 'warning', message: 'A patch could not be applied.' }];
+      if (status === 'failed') {
+        return [
+          { type: 'tool', tool: PATCH_TOOL, status },
+          { type: 'warning', message: 'A patch could not be applied.' },
+        ];
+      }
       return asArray(item.changes)
         .map(asObject)
         .map((change) => ({ type: 'file_change', path: asString(change.path) ?? '', kind: asString(change.kind) }));

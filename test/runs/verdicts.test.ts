@@ -8,6 +8,12 @@ import { shellPath } from '../support/shell.js';
 const reconnect = { emit: { type: 'error', message: 'Reconnecting... 1/5 (high demand)' } };
 const failed = (message) => ({ emit: { type: 'turn.failed', error: { message } } });
 const brokenSandbox = { ran: { output: 'bwrap: No permissions to create new namespace', exitCode: 1 } };
+const rejected = (reason) => ({
+  stderr: `ERROR codex_core::tools::router: error=exec_command failed: CreateProcess { message: "Rejected(\\"${reason}\\")" }`,
+});
+const blocked = rejected('`type a.txt` rejected: blocked by policy');
+const neverStarted = { ran: { output: 'Failed to create unified exec process: no sandbox user', exitCode: -1 } };
+const failedPatch = { emit: { type: 'item.completed', item: { type: 'file_change', changes: [], status: 'failed' } } };
 const error = (code, text = '') => ({ ok: false, error: { code, message: expect.stringContaining(text) } });
 
 test.concurrent.for([
@@ -53,6 +59,32 @@ test.concurrent.for([
     [{ ran: { output: 'fine' } }, brokenSandbox, { answer: 'A' }],
     { ok: true },
   ],
+  [
+    'only commands that were blocked',
+    [blocked, { answer: 'A' }],
+    {
+      ...error('sandbox_unavailable', '`type a.txt` rejected: blocked by policy'),
+      finalMessage: 'A',
+      commands: [{ command: 'type a.txt', status: 'blocked' }],
+    },
+  ],
+  [
+    'only commands that could not start',
+    [neverStarted, { answer: 'A' }],
+    { ...error('sandbox_unavailable', 'no sandbox user'), finalMessage: 'A' },
+  ],
+  [
+    'a blocked command beside one that ran',
+    [blocked, { ran: { output: 'no match', exitCode: 1 } }, { answer: 'A' }],
+    { ok: true, warnings: [expect.stringContaining('blocked by policy')] },
+  ],
+  ['a blocked command, then a failed turn', [blocked, failed('Bad request')], error('agent_error', 'Bad request')],
+  [
+    'a refused removal, then an answer',
+    [rejected('`rm -f a` rejected: rm -f style commands are not permitted'), { answer: 'A' }],
+    { ok: true, warnings: [expect.stringContaining('not permitted')] },
+  ],
+  ['only patches that failed', [failedPatch, { answer: 'A' }], error('sandbox_unavailable', 'none of its patches')],
   ['bytes that come one by one, with no last newline', [{ byteByByte: 'é漢😀' }], { ok: true, finalMessage: 'é漢😀' }],
   [
     'a 10 MB event line',

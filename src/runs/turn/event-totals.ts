@@ -1,14 +1,14 @@
 import type { Activity } from '../../agents/agent.js';
 import { clip } from '../../common/text.js';
 import type { Usage } from '../../common/usage.js';
-import type { AgentEvent, RetryNotice, Verdict } from '../../parsers/events.js';
+import type { AgentEvent, CommandActivity, RetryNotice, Verdict } from '../../parsers/events.js';
 import { redactDeep, redactionWarnings, type Redact } from '../../policy/redact.js';
 
 const PREVIEW_CHARS = 2000;
 const NOTE_CHARS = 500;
 const MAX_NOTES = 10;
 const MAX_STDERR_CHARS = 32_000;
-const SANDBOX_ERROR = /^(?:bwrap|sandbox-exec): /;
+export const SANDBOX_ERROR = /^(?:bwrap|sandbox-exec): /;
 
 /** An event as it is stored. A run that is rebuilt from its events learns from `redacted` that they lack something. */
 type KeptEvent = AgentEvent & { redacted?: true };
@@ -30,7 +30,7 @@ export class EventTotals {
   lastRetry: RetryNotice | undefined;
   /** The model has responded, so there is paid work to protect. */
   hasWork = false;
-  /** Set while every command has failed before it could start. */
+  /** Set while every command was blocked, or has failed before it could start. */
   sandboxError: string | undefined;
   /** A secret was taken out of something that is kept here. */
   wasRedacted = false;
@@ -127,7 +127,9 @@ export class EventTotals {
         else if (event.text.trim()) this.lastText = event.text;
         break;
       case 'command':
-        this.#checkSandbox(event.exitCode, event.outputPreview ?? '');
+        this.#checkSandbox(event);
+        // It may come from stderr, which is read apart from stdout, so it says nothing about the verdict.
+        if (event.status === 'blocked') return void (this.hasWork = true);
     }
     this.hasWork = true;
     this.lastRetry = undefined;
@@ -137,8 +139,8 @@ export class EventTotals {
     this.verdict = undefined;
   }
 
-  #checkSandbox(exitCode: number | undefined, output: string): void {
-    this.#hasRunCommand ||= exitCode === 0 || !SANDBOX_ERROR.test(output);
+  #checkSandbox({ exitCode, status, outputPreview: output = '' }: CommandActivity): void {
+    this.#hasRunCommand ||= status !== 'blocked' && (exitCode === 0 || !SANDBOX_ERROR.test(output));
     this.sandboxError = this.#hasRunCommand ? undefined : output;
   }
 

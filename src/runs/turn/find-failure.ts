@@ -1,18 +1,24 @@
-import type { Cli, Driver } from '../../agents/agent.js';
+import type { Activity, Cli, Driver } from '../../agents/agent.js';
 import { cliVersion } from '../../agents/cli.js';
 import { namesFullDisk } from '../../common/classify-failure.js';
 import { hasCode, HubError } from '../../common/errors.js';
+import { PATCH_TOOL } from '../../parsers/codex.js';
 import type { FailureCode } from '../../parsers/events.js';
 import { failureCodeOf } from '../../parsers/failure.js';
 import type { Redact } from '../../policy/redact.js';
 import { SANDBOX_FIX } from '../../process/sandbox/choose.js';
 import { cliFailure, withRetryCause } from './cli-failure.js';
-import type { EventTotals } from './event-totals.js';
+import { SANDBOX_ERROR, type EventTotals } from './event-totals.js';
 import type { Ending } from './follow-agent.js';
 
 const STDERR_CHARS = 2000;
 const DISK_FIX = "Free some disk space or quota for the CLI's own folder, the project and TMPDIR.";
 const REJECTED_FLAG = /unexpected argument|unknown (?:option|argument|configuration field)/i;
+const WINDOWS_SANDBOX_ERROR = /failed to prepare Windows sandbox|refusing to run unsandboxed/;
+const BLOCKED_FIX =
+  "Any answer was given without running a command. Check the CLI's own rules and sandbox by running it in a terminal, or use another agent.";
+const UNWRITTEN_FIX =
+  'No file was changed. Check that the files can be written, and that the CLI can change them when run in a terminal.';
 
 interface FinishedTurn {
   cli: Cli;
@@ -35,12 +41,17 @@ export async function findFailure({
   const { verdict, sandboxError, denials } = totals;
   const { title } = cli.agent;
   const denied = denials.size > 0 ? ` It was denied: ${[...denials].join('; ')}.` : '';
-  if (sandboxError !== undefined) {
-    return new HubError(
-      'sandbox_unavailable',
-      `${title}'s sandbox ran no command: ${sandboxError.trim()}`,
-      SANDBOX_FIX,
-    );
+  if (sandboxError !== undefined && SANDBOX_ERROR.test(sandboxError)) {
+    const message = `${title}'s sandbox ran no command: ${sandboxError.trim()}`;
+    return new HubError('sandbox_unavailable', message, SANDBOX_FIX);
+  }
+  // A run that failed anyway keeps its own reason.
+  if (sandboxError !== undefined && verdict?.ok) {
+    const message = `Every command that ${title} tried was blocked. The last: ${sandboxError.trim()}`;
+    return new HubError('sandbox_unavailable', message, BLOCKED_FIX);
+  }
+  if (verdict?.ok && !changedFiles && onlyFailedToPatch(totals.activity)) {
+    return new HubError('sandbox_unavailable', `${title} could write none of its patches.`, UNWRITTEN_FIX);
   }
   if (verdict?.ok && !hasCode(ending.stoppedBy, 'sandbox_unavailable')) {
     if (verdict.answer.trim() || changedFiles) return undefined;
@@ -57,6 +68,10 @@ export async function findFailure({
   const reported = verdict?.ok === false ? verdict : totals.lastRetry;
   if (!reported && /\b(?:bwrap|sandbox-exec): /.test(stderr) && !totals.hasWork) {
     return new HubError('sandbox_unavailable', `The sandbox did not start: ${stderr}`, SANDBOX_FIX);
+  }
+  if (WINDOWS_SANDBOX_ERROR.test(stderr) && !totals.hasWork) {
+    const hint = "Check windows.sandbox in Codex's config.toml, and start Codex once by hand to set it up.";
+    return new HubError('sandbox_unavailable', `The sandbox did not start: ${stderr}`, hint);
   }
   if (!reported && REJECTED_FLAG.test(stderr)) {
     const message = `${title} (${await cliVersion(cli)}) rejected its arguments or config: ${stderr}`;
@@ -76,6 +91,12 @@ export async function findFailure({
   if (code) return named(code, message, cli);
   if (namesFullDisk(message)) return new HubError('storage_failed', message, DISK_FIX);
   return new HubError(ending.exitCode === 0 ? 'agent_error' : 'nonzero_exit', message);
+}
+
+/** Codex does not say why a patch that it had accepted was not written, as when its sandbox does not start. */
+function onlyFailedToPatch({ commands, tools, fileChanges }: Activity): boolean {
+  const failed = tools.filter(({ tool, status }) => tool === PATCH_TOOL && status === 'failed');
+  return failed.length > 0 && failed.length === tools.length && commands.length + fileChanges.length === 0;
 }
 
 function named(code: FailureCode, message: string, { agent }: Cli): HubError {
