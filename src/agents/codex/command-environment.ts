@@ -4,7 +4,11 @@ import type { Task } from '../agent.js';
 import { matchesWildcard } from '../wildcard.js';
 import type { Config } from './toml.js';
 
-const BASIC_VARIABLES = 'HOME PATH SHELL USER LOGNAME USERNAME LANG LC_* TMPDIR TEMP TMP SYSTEMROOT PATHEXT'.split(' ');
+const WINDOWS_VARIABLES = 'COMSPEC SYSTEMDRIVE WINDIR USERPROFILE APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES*';
+const BASIC_VARIABLES = [
+  ...'HOME PATH SHELL USER LOGNAME USERNAME LANG LC_* TMPDIR TEMP TMP SYSTEMROOT PATHEXT'.split(' '),
+  ...(process.platform === 'win32' ? WINDOWS_VARIABLES.split(' ') : []),
+];
 
 /** The variables that Codex's commands get: the basic ones and those passed on, less what the user's own policy keeps back. */
 export function commandEnvironment({ runId, passEnv }: Task, user: JsonObject): { config: Config; warnings: string[] } {

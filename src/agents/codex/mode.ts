@@ -9,6 +9,7 @@ import { allowedProfiles, assertModeAllowed, refusedByOrganisation } from './req
 import type { CodexSettings } from './settings.js';
 import { configArguments } from './toml.js';
 import { readUserProfile, type UserProfile } from './user-profile.js';
+import { planWindowsSandbox } from './windows-sandbox.js';
 
 export interface ModeArguments {
   args: string[];
@@ -22,6 +23,23 @@ export async function modeArguments(task: Task, cli: Cli, settings: CodexSetting
   assertModeAllowed(task, settings);
   const rules = findExecRules(settings);
   const user = await readUserProfile(task, settings);
+  if (process.platform !== 'win32') return permissionArguments(task, cli, settings, rules, user);
+
+  const windows = planWindowsSandbox(task, settings, rules, user);
+  const mode = await permissionArguments(windows.task, cli, settings, rules, user);
+  return {
+    args: [...mode.args, ...configArguments({ 'windows.sandbox': windows.name })],
+    warnings: [...windows.warnings, ...(mode.warnings ?? [])],
+  };
+}
+
+async function permissionArguments(
+  task: Task,
+  cli: Cli,
+  settings: CodexSettings,
+  rules: ExecRules,
+  user: UserProfile | undefined,
+): Promise<ModeArguments> {
   const allowed = allowedProfiles(settings);
   if (allowed) return builtInProfile(task, allowed, rules, user);
 

@@ -53,7 +53,9 @@ export function profileArguments(task: Task, cli: Cli, { paths, user, loadsRules
   const inCwd = entries.filter(([path]) => isInside(task.cwd, path));
   const filesystem: Config = {
     ':minimal': 'read',
-    ...Object.fromEntries(entries.filter((entry) => !inCwd.includes(entry))),
+    ...Object.fromEntries(
+      entries.filter((entry) => !inCwd.includes(entry)).map(([path, access]) => [keyOf(path), access]),
+    ),
     ':workspace_roots': Object.fromEntries(
       inCwd.map(([path, access]) => [relativePosix(task.cwd, path) || '.', access]),
     ),
@@ -69,4 +71,9 @@ export function profileArguments(task: Task, cli: Cli, { paths, user, loadsRules
     default_permissions: name,
     [`permissions.${name}`]: { filesystem, ...(online && { network: { enabled: true, domains } }) },
   });
+}
+
+/** Codex takes no drive's root by its path. Its name for the root stands for every drive. */
+function keyOf(path: string): string {
+  return process.platform === 'win32' && path === parse(path).root ? ':root' : path;
 }
