@@ -5,9 +5,11 @@ import { LongestFirst } from './test/support/longest-first.js';
 const QUICK = [
   'test/{common,parsers,policy,providers,workflows}/**/*.test.ts',
   'test/advice/setup.test.ts',
+  'test/agents/codex-windows.test.ts',
   'test/cli/setup/edits.test.ts',
   'test/config/{user-config,project-config,keep-days}.test.ts',
   'test/demo/{audit,verification}.test.ts',
+  'test/process/keeper.test.ts',
   'test/review/{answer,change,citations,locate-quote,markdown-text,merge}.test.ts',
   'test/runs/stop-timers.test.ts',
   'test/sign-in/rule.test.ts',

@@ -1,4 +1,5 @@
 import { spawn, type ChildProcess, type IOType, type SpawnOptions } from 'node:child_process';
+import { EventEmitter } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { parse } from 'node:path';
@@ -12,6 +13,13 @@ interface EntryOptions {
   stdio: [IOType, IOType, IOType];
 }
 
+/** Emits `error` if it could not be started. It may emit `exit`, but on Windows only its closed streams show its end. */
+export type StartedEntry = EventEmitter & Pick<ChildProcess, 'stdin' | 'stdout'>;
+
+/** Starts a script on this process's own streams, and exits. */
+const START_AND_EXIT = `const options = { stdio: 'inherit', detached: true, windowsHide: true };
+require('node:child_process').spawn(process.execPath, [process.argv[1]], options).unref();`;
+
 /** Runs the module whose text arrives on descriptor 3. A data: URL is no place to resolve from, so it gets its old one. */
 const RUN_DESCRIPTOR_3 = `const text = require('node:fs').readFileSync(3, 'utf8');
 const located = text.replaceAll('import.meta.url', () => JSON.stringify(process.argv[1]));
@@ -21,9 +29,9 @@ import('data:text/javascript;base64,' + Buffer.from(located).toString('base64'))
  * Starts one of the hub's own programs so that it can outlive this process. Where there is a shell, `shellScript`
  * starts it with `"$0" "$1"`.
  */
-export function startEntry(entry: 'worker' | 'watchdog', shellScript: string, options: EntryOptions): ChildProcess {
+export function startEntry(entry: 'worker' | 'watchdog', shellScript: string, options: EntryOptions): StartedEntry {
   const script = entryPath(entry);
-  if (process.platform === 'win32') return startDetached(process.execPath, [script], options);
+  if (process.platform === 'win32') return startOrphaned(script, options);
   const source = entry === 'watchdog' ? ownBuild().sources.watchdog : undefined;
   if (source === undefined) return startDetached('/bin/sh', ['-c', shellScript, process.execPath, script], options);
 
@@ -41,6 +49,16 @@ ${shellScript}`;
   pipe?.on('error', () => undefined).end(source);
   pipe?.unref();
   return child;
+}
+
+/** `taskkill /T` follows only living parents, so it misses a program whose parent has exited. */
+export function startOrphaned(script: string, options: EntryOptions): StartedEntry {
+  const parent = startDetached(process.execPath, ['-e', START_AND_EXIT, script], options);
+  const started = Object.assign(new EventEmitter(), { stdin: parent.stdin, stdout: parent.stdout });
+  // Node destroys a child's stdin when the child exits.
+  parent.stdin = null;
+  parent.on('error', (error) => started.emit('error', error));
+  return started;
 }
 
 /** A file is better than a pipe, which this process might not live to fill. */

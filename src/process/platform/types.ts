@@ -1,6 +1,8 @@
 export interface ProcessEntry {
   pid: number;
   started: string;
+  /** The same in milliseconds since 1970, on Windows. */
+  startedAt?: number;
   /** A zombie: it has ended, and its parent has not collected it yet. */
   ended: boolean;
   parent: number;

@@ -6,6 +6,7 @@ import { PATCH_TOOL } from '../../parsers/codex.js';
 import type { FailureCode } from '../../parsers/events.js';
 import { failureCodeOf } from '../../parsers/failure.js';
 import type { Redact } from '../../policy/redact.js';
+import { CANNOT_START } from '../../process/keeper.js';
 import { SANDBOX_FIX } from '../../process/sandbox/choose.js';
 import { cliFailure, withRetryCause } from './cli-failure.js';
 import { SANDBOX_ERROR, type EventTotals } from './event-totals.js';
@@ -72,6 +73,9 @@ export async function findFailure({
   if (WINDOWS_SANDBOX_ERROR.test(stderr) && !totals.hasWork) {
     const hint = "Check windows.sandbox in Codex's config.toml, and start Codex once by hand to set it up.";
     return new HubError('sandbox_unavailable', `The sandbox did not start: ${stderr}`, hint);
+  }
+  if (process.platform === 'win32' && ending.exitCode === CANNOT_START && !reported && !totals.hasWork) {
+    return new HubError('spawn_failed', `Cannot start ${cli.executable.command}: ${stderr}`);
   }
   if (!reported && REJECTED_FLAG.test(stderr)) {
     const message = `${title} (${await cliVersion(cli)}) rejected its arguments or config: ${stderr}`;
