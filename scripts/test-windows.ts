@@ -1,18 +1,14 @@
-// Runs Windows programs under Wine. See docs/platforms.md.
-//   --prepare        only builds the prefix
-//   --node ARG...    runs Windows Node in the current folder, with the Windows CLIs on PATH
+// Tests the built hub as a Windows program, under Wine. See docs/platforms.md.
+//   [NAME...] [--test-name-pattern=TEXT]   runs the tests in test/windows, or some of them
+//   --prepare                              only builds the prefix
+//   --node ARG...                          runs Windows Node in the current folder, with the Windows CLIs on PATH
 import { runScript } from './support/run-script.js';
-import { CLIS_FOLDER, NODE_FOLDER, preparePrefix } from './windows/prefix.js';
-import { runInWine, stopWine } from './windows/wine.js';
+import { preparePrefix, runNode } from './windows/prefix.js';
+import { runTests } from './windows/run-tests.js';
 
 await runScript(async () => {
-  const [mode, ...args] = process.argv.slice(2);
+  const args = process.argv.slice(2);
   await preparePrefix();
-  if (mode !== '--node') return;
-  try {
-    const env = { WINEPATH: `${NODE_FOLDER};${CLIS_FOLDER}` };
-    process.exitCode = await runInWine([`${NODE_FOLDER}\\node.exe`, ...args], { cwd: process.cwd(), env });
-  } finally {
-    await stopWine();
-  }
+  if (args[0] === '--node') process.exitCode = await runNode(args.slice(1), process.cwd());
+  else if (args[0] !== '--prepare') process.exitCode = await runTests(args);
 });

@@ -17,6 +17,8 @@ export interface HubOptions {
   clientName?: string;
   /** Lets the hub read the package's `.env`, which holds a developer's own settings. */
   readsEnvFile?: boolean;
+  /** Another file to read in its place. */
+  envFile?: string;
 }
 
 export interface CallOptions {
@@ -36,10 +38,10 @@ export interface HubClient {
 
 /** Starts the built hub as a host does, and connects over stdio. An undefined variable is left unset. */
 export async function connectHub(env: Env, options: HubOptions = {}): Promise<HubClient> {
-  const { era, cwd, entry = entryPath('index'), clientName, readsEnvFile } = options;
+  const { era, cwd, entry = entryPath('index'), clientName, readsEnvFile, envFile = devNull } = options;
   const transport = new StdioClientTransport({
     command: process.execPath,
-    args: [entry, ...(readsEnvFile ? [] : [`--env-file=${devNull}`])],
+    args: [entry, ...(readsEnvFile ? [] : [`--env-file=${envFile}`])],
     // The transport adds these from the caller's environment unless they are named.
     env: { LOGNAME: undefined, SHELL: undefined, TERM: undefined, USER: undefined, ...env } as unknown as Record<
       string,

@@ -22,6 +22,7 @@ const PACKAGES = [
 const STAND_INS = [
   ['bcryptprimitives.c', 'C:\\windows\\system32\\bcryptprimitives.dll', '-shared', '-ladvapi32'],
   ['powershell.c', 'C:\\windows\\system32\\WindowsPowerShell\\v1.0\\powershell.exe'],
+  ['taskkill.c', 'C:\\windows\\system32\\taskkill.exe'],
 ] as const;
 
 /** Makes a Wine prefix with Windows Node, Codex and Claude Code. A step is repeated only when its inputs change. */
@@ -76,5 +77,15 @@ async function installPackages(): Promise<void> {
   const commands = { codex: join(modules, '@openai/codex/bin/codex.js'), claude };
   for (const [name, program] of Object.entries(commands)) {
     await execa(process.execPath, ['-e', 'require("cmd-shim")(...process.argv.slice(1))', program, name], { cwd });
+  }
+}
+
+/** Runs Windows Node with the CLIs on PATH, and then ends whatever it left. Gives its exit code. */
+export async function runNode(args: string[], cwd: string): Promise<number> {
+  try {
+    const env = { WINEPATH: [NODE_FOLDER, CLIS_FOLDER].join(';') };
+    return await runInWine([`${NODE_FOLDER}\\node.exe`, ...args], { cwd, env });
+  } finally {
+    await stopWine();
   }
 }

@@ -19,8 +19,8 @@ const WINE_ENV: Env = {
   LANG: 'C.UTF-8',
   WINEPREFIX: PREFIX,
   WINEDEBUG: '-all',
-  // Mono and Gecko would be downloaded, and the stand-in for PowerShell replaces Wine's own.
-  WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=;powershell.exe=n',
+  // Mono and Gecko would be downloaded, and the stand-ins replace Wine's own.
+  WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=;powershell.exe,taskkill.exe=n',
 };
 
 export function assertWineInstalled(): void {
@@ -55,12 +55,21 @@ export async function runInWine(
   };
   const follower = setInterval(show, FOLLOW_MS);
   const options = { cwd, env: { ...WINE_ENV, ...env }, extendEnv: false, reject: false };
-  const { exitCode = 1 } = await execa('wine', args, { ...options, stdio: ['ignore', output, output] });
+  const [command, ...words] = (await canFixAddresses()) ? ['setarch', '-R', 'wine', ...args] : ['wine', ...args];
+  const { exitCode = 1 } = await execa(command, words, { ...options, stdio: ['ignore', output, output] });
   clearInterval(follower);
   closeSync(output);
   show();
   rmSync(log);
   return exitCode;
+}
+
+/**
+ * Debian's Wine has no preloader, so a heap that Linux places at random can cover an address that Wine needs, and that
+ * program then fails to start. A container may not allow fixed addresses.
+ */
+async function canFixAddresses(): Promise<boolean> {
+  return !(await execa('setarch', ['-R', 'true'], { reject: false })).failed;
 }
 
 /** Ends every program of this prefix, and no other. */
