@@ -10,8 +10,9 @@ export const PATCH_TOOL = 'apply_patch';
 const NOT_STARTED = 'exec_command failed: CreateProcess { message: ';
 /** The one failure to start that also leaves an event. */
 const START_FAILED = 'Failed to create unified exec process';
-/** Codex turns down a forced removal, as its sandbox would any other write. */
-const REFUSED_WRITE = 'rm -f style commands are not permitted';
+/** Codex turns down a forced removal, as its sandbox would any other write. On Windows it gives no such reason. */
+const REFUSED_WRITE =
+  /rm -f style commands are not permitted|(?:^|[\s'"`;&|(])(?:del|erase|rd|ri|rm|rmdir|Remove-Item)\s.*blocked by policy$/i;
 
 /** Reads `codex exec --json`. Only `turn.completed` is success. */
 export function createCodexParser(): Parser {
@@ -72,7 +73,7 @@ function blockedCommand(logged: string): AgentEvent[] {
   const unquote = (text: string): string => text.replace(/\\(["\\])/g, '$1');
   const message = unquote(unquote(logged)).replace(/^"\w+\("|"\)" }\s*$/g, '');
   const denied = { type: 'denied', message } as const;
-  if (message.includes(REFUSED_WRITE)) return [denied];
+  if (REFUSED_WRITE.test(message)) return [denied];
   const command = /^`(.*)` rejected: /.exec(message)?.[1] ?? '';
   return [denied, { type: 'command', command, status: 'blocked', outputPreview: message }];
 }

@@ -84,6 +84,11 @@ test.concurrent.for([
     [rejected('`rm -f a` rejected: rm -f style commands are not permitted'), { answer: 'A' }],
     { ok: true, warnings: [expect.stringContaining('not permitted')] },
   ],
+  [
+    'a refused removal on Windows, then an answer',
+    [rejected("`cmd.exe /c 'del /f a.txt'` rejected: blocked by policy"), { answer: 'A' }],
+    { ok: true, warnings: [expect.stringContaining('del /f')] },
+  ],
   ['only patches that failed', [failedPatch, { answer: 'A' }], error('sandbox_unavailable', 'none of its patches')],
   ['bytes that come one by one, with no last newline', [{ byteByByte: 'é漢😀' }], { ok: true, finalMessage: 'é漢😀' }],
   [
