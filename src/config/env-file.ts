@@ -20,7 +20,7 @@ const QUOTED_ITEMS = /^([^=#\n]+=[ \t]*)((?:(?:"[^"\n`]*"|'[^'\n`]*')[ \t]*,[ \t
  */
 export function loadEnvironment(envFile?: string, given: Env = process.env, platform = process.platform): Env {
   // Names on Windows have no letter case, but a copy of its environment does.
-  const real = platform === 'win32' ? withCapitalNames(given) : { ...given };
+  const real = platform === 'win32' ? withCapitalNames({ ...given }) : { ...given };
   const file = envFile ?? join(PACKAGE_ROOT, '.env');
   if (envFile === undefined && !existsSync(file)) return withConfigFile(real);
   const fold = (name: string): string => (platform === 'win32' ? name.toUpperCase() : name);

@@ -70,6 +70,11 @@ describe("a setting's name in lower case", () => {
     expect(createHub(loadEnvironment(undefined, given, 'linux')).settings.allowedRoots).toEqual([]);
   });
 
+  test("counts in Windows's own environment, which answers to a name in any case", () => {
+    const given = new Proxy({ agent_max_jobs: '7' }, { has: (names, name) => String(name).toLowerCase() in names });
+    expect(loadEnvironment(undefined, given, 'win32').AGENT_MAX_JOBS).toBe('7');
+  });
+
   test('counts in a .env file, under the real environment', async () => {
     const file = (await createWorkbench()).write('.env', 'agent_max_jobs=7\nAGENT_KEEP_DAYS=2\nPATH=y\nno_proxy=z\n');
     const env = loadEnvironment(file, { agent_keep_days: '9', Path: 'x' }, 'win32');
