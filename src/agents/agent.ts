@@ -66,6 +66,8 @@ export interface Task {
   confineReads: boolean;
   /** The user asked for `confineReads` themselves, so a CLI that cannot do it is refused. */
   insistsOnConfinedReads: boolean;
+  /** The user requires a sandbox, so a CLI whose own is seen not to hold is refused. */
+  insistsOnSandbox?: boolean;
   /** More paths that the user lets a confined CLI and its commands read. */
   extraReads: string[];
   allowNetwork: boolean;

@@ -1,6 +1,10 @@
 import { parse, resolve } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { askCli } from '../../src/agents/cli.js';
 import { planWindowsSandbox } from '../../src/agents/codex/windows-sandbox.js';
+import { checkWritesAreStopped } from '../../src/agents/codex/write-check.js';
+
+vi.mock('../../src/agents/cli.js');
 
 const cwd = resolve('/project');
 const { root } = parse(cwd);
@@ -57,4 +61,31 @@ test.for([
   expect(() => plan(given)).toThrow(
     expect.objectContaining({ code: 'sandbox_unavailable', message: expect.stringContaining(cause) }),
   );
+});
+
+describe("a read-only run's directory", () => {
+  function check(stdout: string, task = {}) {
+    vi.mocked(askCli).mockResolvedValue({ stdout } as any);
+    return checkWritesAreStopped({ cwd, ...task } as any, {} as any, [
+      '--ignore-rules',
+      '-s',
+      'read-only',
+      '-c',
+      'a=1',
+    ]);
+  }
+
+  test("is tried in the run's own sandbox, and nothing is said if that refuses", async () => {
+    expect(await check('', { insistsOnSandbox: true })).toEqual([]);
+    const [, args] = vi.mocked(askCli).mock.lastCall;
+    expect(args.slice(0, 6)).toEqual(['sandbox', '-c', 'sandbox_mode="read-only"', '-c', 'a=1', '--']);
+    expect(args.at(-1)).toBe(cwd);
+  });
+
+  test('that opens for writing gives a warning, or a refusal where a sandbox is required', async () => {
+    expect(await check('opened\r\n')).toEqual([expect.stringContaining(cwd)]);
+    await expect(check('opened\r\n', { insistsOnSandbox: true })).rejects.toMatchObject({
+      code: 'sandbox_unavailable',
+    });
+  });
 });

@@ -1,6 +1,6 @@
 // Wine runs Codex's sandbox without enforcing it, so these tests show what starts and what is said, not what holds.
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { assertOk, createProfile, WRITE } from './profile.js';
@@ -41,14 +41,27 @@ describe('Codex', () => {
     assert.doesNotMatch(String(result.warnings), /confine/);
   });
 
-  test('a patch is refused in a read-only run, and a write run writes by patch and by command', async (t) => {
+  test('a sandbox that does not stop writes, as under Wine, is reported or refused', async (t) => {
+    const { model, repo, startHub } = await createProfile(t);
+    model.play([command('echo x> leaked.txt'), done]);
+    assertRefused(await (await startHub({ AGENT_SANDBOX: 'required' })).run('codex'), /does not stop its commands/);
+    assert.deepEqual(readdirSync(repo), ['a.txt']);
+
+    const result = await (await startHub()).run('codex');
+    assert.match(JSON.stringify(model.turns[0].body), /`sandbox_mode` is `read-only`/);
+    assert.ok(existsSync(join(repo, 'leaked.txt')), 'control: Wine lets the write through');
+    assert.match(result.warnings[0], /does not stop its commands from writing in .*My Project/);
+  });
+
+  test('a patch and a removal are refused in a read-only run, and a write run writes by patch and by command', async (t) => {
     const { model, repo, startHub } = await createProfile(t);
     const patch = { write: { path: join(repo, 'patched.txt'), content: 'patched\n' } };
     const hub = await startHub();
-    model.play([patch, done]);
+    model.play([patch, command('del /f a.txt'), done]);
     const readOnly = await hub.run('codex');
     assertOk(readOnly);
-    assert.match(readOnly.warnings.join(), /patch rejected/);
+    assert.match(readOnly.warnings.join(), /patch rejected.*del \/f/);
+    assert.ok(existsSync(join(repo, 'a.txt')));
     assert.equal(existsSync(patch.write.path), false);
 
     model.play([patch, command('echo %MY_VALUE%> echoed.txt'), done]);

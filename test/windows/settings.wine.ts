@@ -1,15 +1,19 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
+import { execa } from 'execa';
 import { assertOk, createProfile, FAKE_CODEX } from './profile.js';
 
 const CLIS_FOLDER = 'C:\\Program Files\\npm';
 const FAKE = { AGENT_CODEX_BIN: FAKE_CODEX };
 const prompt = '{}';
 
-const shortName = (path: string) => execSync(`for %I in ("${path}") do @echo %~sI`, { encoding: 'utf8' }).trim();
+function shortName(folder: string) {
+  const listing = execSync('dir /x', { cwd: dirname(folder), encoding: 'utf8' });
+  return join(dirname(folder), new RegExp(`(\\S+) +${basename(folder)}`).exec(listing)[1]);
+}
 
 describe('Settings', () => {
   test('a root may be spelt in any case, with either slash, a trailing one or short names', async (t) => {
@@ -31,7 +35,7 @@ describe('Settings', () => {
 
   test('a quoted path in .env keeps its backslashes, and so allows no neighbour', async (t) => {
     const { outside, root, startHub, write } = await createProfile(t);
-    const cwd = join(write(join(root, 'nick', 'repos', 'a.txt'), ''), '..');
+    const cwd = dirname(write(join(root, 'nick', 'repos', 'a.txt'), ''));
     const envFile = write(join(outside, '.env'), `AGENT_ALLOWED_ROOTS="${cwd}"\r\n`);
     const hub = await startHub({ ...FAKE, AGENT_ALLOWED_ROOTS: undefined }, { envFile });
     assertOk(await hub.run('codex', { prompt, cwd }));
@@ -66,14 +70,26 @@ describe('Commands', () => {
     const { cli, startHub } = await createProfile(t);
     assert.match((await cli(['--help'])).stdout, /doctor/);
     const health = await (await startHub()).call('agent_health');
-    console.log(JSON.stringify(health));
+    assert.match(health.executables.codex, /\\codex\.exe$/);
+    assert.match(health.executables.claude, /\\claude\.exe$/);
+    assert.match(`${health.codexVersion} ${health.claudeVersion}`, /^codex-cli [\d.]+ [\d.]+ \(Claude Code\)$/);
   });
 
   test('doctor tries each CLI as a run would, and says what Codex cannot do', async (t) => {
     const { cli, configure } = await createProfile(t);
-    console.log((await cli(['doctor', '--json'])).stdout);
+    const doctor = async (more = {}) => {
+      const { checks } = JSON.parse((await cli(['doctor', '--json'], more)).stdout);
+      return checks.map(({ status, name, detail, fix }) => `${status} ${name}: ${detail} ${fix}`).join('\n');
+    };
+    const usual = await doctor();
+    for (const line of [/^ok codex run: .*read a file/m, /^warn codex run: .*cannot confine/m, /^ok claude run/m])
+      assert.match(usual, line);
+    // The prefix has no git.
+    assert.doesNotMatch(usual, /^fail (?!git)/m);
+
+    assert.match(await doctor({ AGENT_CONFINE_READS: 'true' }), /^fail codex run: Every run is refused/m);
     configure({ codex: 'windows.sandbox = "elevated"\n' });
-    console.log((await cli(['doctor'])).stdout);
+    assert.match(await doctor(), /^fail codex run: .*CodexSandboxUsers.*Check windows\.sandbox/m);
   });
 
   test('setup registers the hub with Codex and Claude Code, and removes it', async (t) => {
@@ -88,13 +104,13 @@ describe('Commands', () => {
   });
 
   test('the command that setup --print shows works in cmd', async (t) => {
-    const { cli, env, repo } = await createProfile(t);
+    const { cli, env, repo, startHub } = await createProfile(t);
     const { stdout } = await cli(['setup', 'codex', '--root', repo, '--print']);
     const [command] = /codex mcp add .*/.exec(stdout);
-    execSync(command, { env, stdio: 'pipe' });
-    const { transport } = JSON.parse(
-      execSync('codex mcp get local-agent-hub --json', { env, stdio: 'pipe' }).toString(),
-    );
+    // Wine's cmd cannot run npm's shim.
+    const { codex } = (await (await startHub()).call('agent_health')).executables;
+    execSync(command.replace('codex', `"${codex}"`), { env, stdio: 'pipe' });
+    const { transport } = JSON.parse((await execa(codex, ['mcp', 'get', 'local-agent-hub', '--json'], { env })).stdout);
     assert.equal(transport.command, process.execPath);
     assert.equal(transport.env.AGENT_ALLOWED_ROOTS, repo);
   });

@@ -2,6 +2,7 @@ import { asArray, asObject, asString } from '../../common/json.js';
 import type { RunChecks } from '../agent.js';
 import { askCli } from '../cli.js';
 import { providerOf } from './access.js';
+import { sandboxCommand } from './sandbox-command.js';
 import { askSettings } from './settings.js';
 
 export const checks: RunChecks = {
@@ -19,11 +20,7 @@ export const checks: RunChecks = {
   },
 
   printFile({ launch: { args }, askInRun }, file) {
-    const config = args.flatMap((argument, index) => {
-      if (argument === '-s') return ['-c', `sandbox_mode="${args[index + 1] ?? ''}"`];
-      return argument === '-c' ? args.slice(index, index + 2) : [];
-    });
     const command = process.platform === 'win32' ? ['cmd', '/c', 'type', file] : ['/bin/sh', '-c', 'cat "$0"', file];
-    return askInRun(['sandbox', ...config, '--', ...command]);
+    return askInRun(sandboxCommand(args, command));
   },
 };

@@ -10,6 +10,7 @@ import type { CodexSettings } from './settings.js';
 import { configArguments } from './toml.js';
 import { readUserProfile, type UserProfile } from './user-profile.js';
 import { planWindowsSandbox } from './windows-sandbox.js';
+import { checkWritesAreStopped } from './write-check.js';
 
 export interface ModeArguments {
   args: string[];
@@ -27,10 +28,9 @@ export async function modeArguments(task: Task, cli: Cli, settings: CodexSetting
 
   const windows = planWindowsSandbox(task, settings, rules, user);
   const mode = await permissionArguments(windows.task, cli, settings, rules, user);
-  return {
-    args: [...mode.args, ...configArguments({ 'windows.sandbox': windows.name })],
-    warnings: [...windows.warnings, ...(mode.warnings ?? [])],
-  };
+  const args = [...mode.args, ...configArguments({ 'windows.sandbox': windows.name })];
+  const unstopped = !task.write && windows.name === 'unelevated' ? await checkWritesAreStopped(task, cli, args) : [];
+  return { args, warnings: [...unstopped, ...windows.warnings, ...(mode.warnings ?? [])] };
 }
 
 async function permissionArguments(

@@ -9,6 +9,11 @@ import { accessAt } from './path-rules.js';
 import type { CodexSettings } from './settings.js';
 import type { UserProfile } from './user-profile.js';
 
+/** What Codex prints when its sandbox on Windows does not start, and what to do then. */
+export const WINDOWS_SANDBOX_ERROR =
+  /windows sandbox failed|failed to prepare Windows sandbox|refusing to run unsandboxed/;
+export const WINDOWS_SANDBOX_FIX =
+  "Check windows.sandbox in Codex's config.toml, and start Codex once by hand to set it up.";
 const USE_ELEVATED = `Set windows.sandbox = "elevated" in Codex's config.toml and start Codex once by hand to set that up, or use another agent.`;
 
 export interface WindowsSandbox {

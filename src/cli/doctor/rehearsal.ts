@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Cli, Rehearsal, RunChecks, SignInCommand } from '../../agents/agent.js';
 import { askCli } from '../../agents/cli.js';
+import { WINDOWS_SANDBOX_ERROR, WINDOWS_SANDBOX_FIX } from '../../agents/codex/windows-sandbox.js';
 import { hasCode, toErrorInfo } from '../../common/errors.js';
 import { oneLine } from '../../common/text.js';
 import type { Hub } from '../../hub/hub.js';
@@ -113,7 +114,8 @@ async function checkTools(stage: Stage): Promise<Check> {
   const result = await (checks.printFile?.(stage, file) ?? stage.askInRun(['--version']));
   if (!checks.printFile && result.exitCode === 0) return ok(name, "Starts in a run's sandbox and environment.");
   if (result.stdout.includes(text)) return ok(name, "Its own tools read a file in a run's sandbox and environment.");
-  return fail(name, `Does not work in a run's sandbox and environment: ${describeEnd(result)}`, LET_IN);
+  const fix = WINDOWS_SANDBOX_ERROR.test(result.stderr) ? WINDOWS_SANDBOX_FIX : LET_IN;
+  return fail(name, `Does not work in a run's sandbox and environment: ${describeEnd(result)}`, fix);
 }
 
 function describeEnd({ exitCode, stderr }: ProbeResult): string {

@@ -1,5 +1,6 @@
 import type { Activity, Cli, Driver } from '../../agents/agent.js';
 import { cliVersion } from '../../agents/cli.js';
+import { WINDOWS_SANDBOX_ERROR, WINDOWS_SANDBOX_FIX } from '../../agents/codex/windows-sandbox.js';
 import { namesFullDisk } from '../../common/classify-failure.js';
 import { hasCode, HubError } from '../../common/errors.js';
 import { PATCH_TOOL } from '../../parsers/codex.js';
@@ -15,7 +16,6 @@ import type { Ending } from './follow-agent.js';
 const STDERR_CHARS = 2000;
 const DISK_FIX = "Free some disk space or quota for the CLI's own folder, the project and TMPDIR.";
 const REJECTED_FLAG = /unexpected argument|unknown (?:option|argument|configuration field)/i;
-const WINDOWS_SANDBOX_ERROR = /failed to prepare Windows sandbox|refusing to run unsandboxed/;
 const BLOCKED_FIX =
   "Any answer was given without running a command. Check the CLI's own rules and sandbox by running it in a terminal, or use another agent.";
 const UNWRITTEN_FIX =
@@ -71,8 +71,7 @@ export async function findFailure({
     return new HubError('sandbox_unavailable', `The sandbox did not start: ${stderr}`, SANDBOX_FIX);
   }
   if (WINDOWS_SANDBOX_ERROR.test(stderr) && !totals.hasWork) {
-    const hint = "Check windows.sandbox in Codex's config.toml, and start Codex once by hand to set it up.";
-    return new HubError('sandbox_unavailable', `The sandbox did not start: ${stderr}`, hint);
+    return new HubError('sandbox_unavailable', `The sandbox did not start: ${stderr}`, WINDOWS_SANDBOX_FIX);
   }
   if (process.platform === 'win32' && ending.exitCode === CANNOT_START && !reported && !totals.hasWork) {
     return new HubError('spawn_failed', `Cannot start ${cli.executable.command}: ${stderr}`);

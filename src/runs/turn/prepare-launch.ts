@@ -64,6 +64,7 @@ export async function planLaunch(
     protectedPaths: offLimits.filter((path) => isInside(cwd, path) && path !== join(cwd, '.git')),
     confineReads: settings.confineReads && !write,
     insistsOnConfinedReads: readSetting(AGENT_SETTINGS.confineReads, hub.env).source.kind !== 'default',
+    insistsOnSandbox: settings.sandbox === 'required',
     extraReads: settings.extraReads,
     allowNetwork: settings.allowNetwork,
     passEnv: settings.passEnv,
