@@ -1,5 +1,6 @@
 // Stands in for PowerShell, which under Wine prints nothing. It answers only the hub's query for processes.
-// Each start adds a byte to the file that POWERSHELL_LOG names, and POWERSHELL_BROKEN makes it fail.
+// Each start adds a byte to the file that POWERSHELL_LOG names, POWERSHELL_BROKEN makes it fail, and
+// POWERSHELL_HANGS names a file during whose existence it hangs.
 #include <windows.h>
 #include <stdio.h>
 #include <tlhelp32.h>
@@ -10,6 +11,7 @@
 int main(void) {
   const char *script = GetCommandLineA(), *filter = strstr(script, "'ProcessId="), *log = getenv("POWERSHELL_LOG");
   if (log) fputc('.', fopen(log, "a"));
+  while (GetFileAttributesA(getenv("POWERSHELL_HANGS") ?: "") != INVALID_FILE_ATTRIBUTES) Sleep(100);
   if (getenv("POWERSHELL_BROKEN") || !strstr(script, "Win32_Process")) return 1;
 
   HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);

@@ -32,7 +32,7 @@ const DEFAULTS = {
   silentPipe: 3000,
   /** How long `ps` may take. */
   psQuery: 4000,
-  /** On Windows: how long a CLI may outlive its hub before its keeper ends it. The watchdog normally acts first. */
+  /** On Windows: how long a CLI may outlive its hub or a stop before it is ended without a listing. Over `loginHold`. */
   orphanGrace: 6000,
   /** What a workflow may take beyond the time limits of its agents, for the hub's own steps. */
   workflowSlack: 300_000,

@@ -1,3 +1,4 @@
+import { DURATIONS } from '../common/durations.js';
 import { platform } from './platform/choose.js';
 import { RELIST_MS } from './platform/types.js';
 import { identify, lookUp } from './process-table.js';
@@ -32,8 +33,13 @@ export function trackTree(marker: string): TrackedTree {
       tracker = setInterval(() => void trackMembers(tree, child, watch), TRACK_EVERY_MS);
     },
     async end() {
+      // PowerShell can hang for longer than a stop may take.
+      const backstop = setTimeout(() => {
+        if (root?.pid !== undefined && isRunning(root)) void platform.killWithDescendants?.(root.pid);
+      }, DURATIONS.orphanGrace);
       await identified;
       await endTree(tree, root);
+      clearTimeout(backstop);
     },
     release() {
       clearInterval(tracker);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { closeSync, openSync, readdirSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,6 +8,7 @@ import { execa } from 'execa';
 import { readJson, readText } from '../../src/common/files.js';
 import { powerShellPlatform } from '../../src/process/platform/powershell.js';
 import { mayExist } from '../../src/process/process-table.js';
+import { shortened } from '../support/durations.js';
 import { assertOk, createProfile, FAKE_CODEX, until, WRITE } from './profile.js';
 
 const BROKEN = { POWERSHELL_BROKEN: '1' };
@@ -69,6 +70,23 @@ for (const [title, env] of [
       assert.deepEqual(await survivors(), []);
       assertOk(await writing);
     });
+
+    test('a CLI that is refreshing its login when its hub is killed saves the new token, and is then ended', async (t) => {
+      const { home, pids, prompt, startHub, survivors, write } = await createLingering(t, env);
+      const login = (exp: number) => {
+        const access_token = `a.${Buffer.from(JSON.stringify({ exp })).toString('base64url')}.c`;
+        return JSON.stringify({ tokens: { access_token } });
+      };
+      const file = write(join(home, '.codex', 'auth.json'), login(1));
+      const text = login(4e9);
+      const hub = await startHub();
+      const save = { file, text, afterPid: hub.pid };
+      hub.run('codex', { prompt: JSON.stringify({ ...JSON.parse(prompt), save }) }).catch(() => undefined);
+      await pids();
+      process.kill(hub.pid);
+      await until(async () => (await survivors()).length === 0);
+      assert.equal(readText(file), text);
+    });
   });
 }
 
@@ -83,6 +101,23 @@ describe('Processes', () => {
     const control = await execa(process.execPath, [FAKE_CODEX, 'exec'], { env, input: prompt, detached: true });
     assert.match(control.stdout, /hasConsole\\":false/);
     assert.deepEqual(await survivors(), ['child']);
+  });
+
+  test('a cancel ends the CLI and its child while PowerShell still hangs', async (t) => {
+    const { outside, pids, prompt, startHub, survivors, write } = await createLingering(t);
+    const POWERSHELL_HANGS = join(outside, 'hangs');
+    const hub = await startHub({ POWERSHELL_HANGS, ...shortened({ orphanGrace: 500 }) });
+    const { runId } = await hub.run('codex', { prompt, background: true });
+    await pids();
+    write(POWERSHELL_HANGS, '');
+    const cancelled = hub.call('agent_cancel', { run_id: runId });
+    await until(async () => (await survivors()).length === 0);
+    assert.match(
+      execFileSync('wmic.exe', ['process', 'get', 'Name'], { encoding: 'latin1' }).replaceAll('\0', ''),
+      /powershell/i,
+    );
+    rmSync(POWERSHELL_HANGS);
+    assert.equal((await cancelled).status, 'cancelled');
   });
 
   test('a job survives taskkill /T on its hub', async (t) => {
@@ -127,6 +162,19 @@ describe('Processes', () => {
     assert.deepEqual(await survivors(), []);
   });
 
+  test('a short run starts PowerShell at most three times, and the next one twice', async (t) => {
+    const { outside, startHub } = await createLingering(t);
+    const POWERSHELL_LOG = join(outside, 'powershell.log');
+    const hub = await startHub({ POWERSHELL_LOG });
+    for (const most of [3, 2]) {
+      assertOk(await hub.run('codex', { prompt: '{}' }));
+      const starts = readText(POWERSHELL_LOG).length;
+      t.diagnostic(`${starts} starts`);
+      assert.ok(starts <= most, `${starts} starts`);
+      writeFileSync(POWERSHELL_LOG, '');
+    }
+  });
+
   test('waiting for a job hardly starts PowerShell', async (t) => {
     const { open, outside, pids, prompt, startHub } = await createLingering(t);
     const { runId } = await (await startHub()).run('codex', { prompt, background: true });
@@ -134,6 +182,7 @@ describe('Processes', () => {
     const POWERSHELL_LOG = join(outside, 'powershell.log');
     const waiter = await startHub({ POWERSHELL_LOG });
     assert.equal((await waiter.call('agent_result', { run_id: runId, wait_seconds: 5 })).status, 'running');
+    t.diagnostic(`${readText(POWERSHELL_LOG).length} starts`);
     assert.match(readText(POWERSHELL_LOG), /^\.{1,2}$/);
     open();
     assertOk(await waiter.call('agent_result', { run_id: runId, wait_seconds: 50 }));

@@ -4,6 +4,8 @@ import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { execa } from 'execa';
+import { entryPath } from '../../src/package.js';
+import { askGuard } from '../support/guard.js';
 import { assertOk, createProfile, FAKE_CODEX } from './profile.js';
 
 const CLIS_FOLDER = 'C:\\Program Files\\npm';
@@ -65,6 +67,15 @@ describe('Settings', () => {
   });
 });
 
+describe("OpenCode's guard", () => {
+  test('refuses its config by the name of its main stream', async (t) => {
+    const { repo } = await createProfile(t);
+    const ask = (name: string) => askGuard(repo, 'write', join(repo, name));
+    assert.equal(ask('notes.json'), join(repo, 'notes.json'));
+    for (const name of ['opencode.json', 'opencode.json::$DATA', 'OpenCode.json.']) assert.equal(ask(name), 'refused');
+  });
+});
+
 describe('Commands', () => {
   test('--help prints the commands, and agent_health finds both CLIs behind their shims', async (t) => {
     const { cli, startHub } = await createProfile(t);
@@ -112,6 +123,6 @@ describe('Commands', () => {
     execSync(command.replace('codex', `"${codex}"`), { env, stdio: 'pipe' });
     const { transport } = JSON.parse((await execa(codex, ['mcp', 'get', 'local-agent-hub', '--json'], { env })).stdout);
     assert.equal(transport.command, process.execPath);
-    assert.equal(transport.env.AGENT_ALLOWED_ROOTS, repo);
+    assert.equal(transport.args[0], entryPath('index'));
   });
 });
