@@ -10,9 +10,9 @@ function forPosix(word: string): string {
   return /^[\w@=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-/** PowerShell keeps a bare `--` from a `.ps1` shim. */
+/** PowerShell keeps a bare `--` from a `.ps1` shim, and splits a word such as `-a.b` in two. */
 function isPlainOnWindows(word: string): boolean {
-  return word !== '--' && /^[\w\\/-][\w@:.\\/-]*$/.test(word);
+  return !/^(?:--$|-.*\.)/.test(word) && /^[\w\\/-][\w@:.\\/-]*$/.test(word);
 }
 
 function forCmd(word: string): string {

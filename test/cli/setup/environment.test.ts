@@ -43,7 +43,7 @@ test.each([
     ['--', 'C:\\Program Files\\node.exe', 'C:\\a\\b.js'],
     String.raw`x "--" "C:\Program Files\node.exe" C:\a\b.js`,
   ],
-  ['win32', ["O'Neil & co", 'a,b'], `x "O'Neil & co" "a,b"`],
+  ['win32', ["O'Neil & co", 'a,b', '-a.b'], `x "O'Neil & co" "a,b" "-a.b"`],
   ['win32', ["C:\\$o's"], `x "C:\\$o's"\n  or, in PowerShell: x 'C:\\$o''s'`],
   ['win32', ['C:\\%a%b'], 'x "C:\\\\"^%"a"^%"b"\n  or, in PowerShell: x "C:\\%a%b"'],
 ] as const)('a command is printed for the shells of %s: %j', (platform, args, printed) => {
