@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync, type PathLike } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { asObject, parseJson } from './json.js';
 
@@ -41,7 +41,7 @@ export function replaceFile(file: string, write: (draft: string) => void, waitMs
 }
 
 /** Renames, and tries again for up to `waitMs` while another program holds one of the files open. */
-export function renameWhenFree(from: PathLike, to: PathLike, waitMs: number = RENAME_WAIT_MS): void {
+function renameWhenFree(from: string, to: string, waitMs: number = RENAME_WAIT_MS): void {
   const giveUpAt = performance.now() + waitMs;
   for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, MAX_RENAME_PAUSE_MS)) {
     try {
