@@ -36,6 +36,13 @@ export function spellAsOnDisk(root: string, names: readonly string[]): string[] 
   });
 }
 
+/** The other names by which `folder` opens its `.git`: none, unless its volume ignores case. */
+export function gitAliasesIn(folder: string): string[] {
+  if (!opensByOtherSpelling(folder, '.git')) return [];
+  const spellings = ['g', 'G'].flatMap((g) => ['i', 'I'].flatMap((i) => [`${g}${i}t`, `${g}${i}T`]));
+  return spellings.flatMap((git) => [`.${git}`, `${git}~1`]).filter((name) => name !== '.git' && exists(folder, name));
+}
+
 /** One `lstat` spares the listing of a folder that tells spellings apart. */
 function opensByOtherSpelling(folder: string, name: string): boolean {
   const otherCase = name.replace(/[a-z]/i, (letter) => (letter < 'a' ? letter.toLowerCase() : letter.toUpperCase()));

@@ -1,7 +1,8 @@
 // Scripted agents that live in the test's own process, behind the same driver interface as the real CLIs.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -60,8 +61,9 @@ function memoryDriver(script: Script): Driver {
 
 /** A hub with these agents alone, and a repository whose `sum.js` has an uncommitted change. */
 export function memoryHub(scripts: Record<string, Script>, settings: Record<string, string> = {}) {
-  const home = realpathSync(mkdtempSync(join(tmpdir(), 'hub-memory-')));
-  onTestFinished(() => rmSync(home, { recursive: true, force: true }));
+  const home = realpathSync.native(mkdtempSync(join(tmpdir(), 'hub-memory-')));
+  // Windows does not remove a folder while a git that was just stopped still works in it.
+  onTestFinished(() => rm(home, { recursive: true, force: true, maxRetries: 10 }));
   const cwd = join(home, 'repo');
   const env = { PATH: process.env.PATH, HOME: home, AGENT_STATE_DIR: join(home, 'state'), ...settings };
   mkdirSync(cwd);

@@ -83,7 +83,7 @@ test.skipIf(lacks('symlinks'))(
 );
 
 test("a worktree's path adds 36 characters to the state folder's", () => {
-  const { to: stateDir } = createWorkspace();
+  const stateDir = realpathSync.native(tmpdir());
   expect(worktreePaths(stateDir, newRunId()).tree.length - stateDir.length).toBe(36);
 });
 

@@ -1,6 +1,7 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
+import { gitAliasesIn } from '../../common/file-names.js';
 import { isInside, realPath } from '../../common/paths.js';
 import type { Access, Sandbox } from './access.js';
 import { linkOptions } from './links.js';
@@ -66,6 +67,9 @@ function diskOptions(access: Access): string[] {
   show([...NETWORK_FILES, CURRENT_SYSTEM, ...access.readable]);
   for (const { path, real, writable } of writeRules(access)) {
     mounts.push([writable ? '--bind' : '--ro-bind', real, real]);
+    // Where only a volume's driver ignores case, the kernel puts a mount on one spelling alone.
+    const aliases = !writable && basename(real) === '.git' ? gitAliasesIn(dirname(real)) : [];
+    mounts.push(...aliases.map((alias): Mount => ['--ro-bind', real, join(dirname(real), alias)]));
     if (real !== path) reachable.push(path);
   }
   return [...mounts.flat(), ...linkOptions(reachable, isVisible)];
