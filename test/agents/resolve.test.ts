@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { toml } from '../../src/agents/codex/toml.js';
 import { resolveExecutable } from '../../src/agents/resolve.js';
 import { buildAgentTable } from '../../src/agents/table.js';
-import { FAKE_CODEX, fakePrompt, onPosix } from '../support/fake.js';
+import { lacks } from '../support/capabilities.js';
+import { FAKE_CODEX, fakePrompt } from '../support/fake.js';
 import { createWorkbench, REAL_CLIS_BIN } from '../support/workbench.js';
 
 const findCodex = (env) => resolveExecutable(buildAgentTable(env).require('codex'), env);
@@ -35,7 +36,7 @@ test('unwraps a .cmd shim in a folder with spaces, and refuses any other batch f
   expect(() => findCodex({ AGENT_CODEX_BIN: batch })).toThrow('starts no shell');
 });
 
-test.skipIf(!onPosix)('finds a CLI under nvm with a bare PATH, and never one in the project', async () => {
+test.skipIf(lacks('scripts'))('finds a CLI under nvm with a bare PATH, and never one in the project', async () => {
   const bench = await createWorkbench();
   const shim = `#!/usr/bin/env node\nimport(${JSON.stringify(FAKE_CODEX)});`;
   bench.write(join(bench.home, '.nvm/versions/node/v9.0.0/bin/codex'), '#!/bin/sh\nexit 1', 0o755);

@@ -8,8 +8,6 @@ import { shortened } from './durations.js';
 import { createWorkbench } from './workbench.js';
 
 export { FAKE_CODEX, fakePrompt };
-export const onLinux = process.platform === 'linux';
-export const onPosix = process.platform !== 'win32';
 export const WRITE = { mode: 'workspace_write' };
 
 /**
