@@ -55,11 +55,11 @@ export class StopTimers {
     this.#pending?.clear();
   }
 
-  /** One failure ends a run only if the allowance is spent. Otherwise it takes more of them, or too long a wait. */
-  #onEarlyRetry({ message, code, wait, quotaSpent }: RetryNotice): void {
+  /** One such failure never ends a run: only more of them, or a wait that is too long. */
+  #onEarlyRetry({ message, code, wait }: RetryNotice): void {
     this.#pending?.clear();
     const failingMs = performance.now() - (this.#firstRetryAt ??= performance.now());
-    if (code !== undefined && (quotaSpent || failingMs > OUTAGE_MS[code])) this.#stop(cliFailure(code, message));
+    if (code !== undefined && failingMs > OUTAGE_MS[code]) this.#stop(cliFailure(code, message));
     else if (typeof wait === 'number' && (code === 'rate_limited' ? failingMs : 0) + wait > DURATIONS.retryWait) {
       // A shorter wait may be the CLI's own backoff, which says nothing of the provider's limit.
       this.#stop(
