@@ -1,6 +1,7 @@
 // With --die-with-parent, bubblewrap kills its CLI the moment that it or its parent ends, also during a token refresh.
 // So a CLI's sandbox gets a shell for that parent, which outlives a killed hub by a few seconds. The shell then ends
 // itself, and with it the sandbox, even if the watchdog was killed too.
+import { constants } from 'node:os';
 import { basename } from 'node:path';
 import { DURATIONS } from '../common/durations.js';
 import { readText } from '../common/files.js';
@@ -27,7 +28,7 @@ const END_TIMER = 'status=$?; kill -USR1 0; exit $status';
 /** Puts that shell in front of a command that starts bubblewrap. It must be started in a session of its own. */
 export function withSandboxParent(commandLine: CommandLine): CommandLine {
   const { command, args, cwd, env } = commandLine;
-  if (process.platform !== 'linux' || basename(command) !== 'bwrap') return commandLine;
+  if (!startsBubblewrap(commandLine)) return commandLine;
 
   // A shell drops a variable such as `my-key`, so each of those passes through it as the value of another.
   const carried = Object.entries(env)
@@ -42,6 +43,16 @@ export function withSandboxParent(commandLine: CommandLine): CommandLine {
     cwd,
     env: { ...env, ...Object.fromEntries(carried) },
   };
+}
+
+/** Bubblewrap reports a signal that ended its CLI as 128 plus the signal's number. */
+export function signalBehind(commandLine: CommandLine, exitCode: number | null): string | undefined {
+  if (!startsBubblewrap(commandLine)) return undefined;
+  return (['SIGTERM', 'SIGKILL'] as const).find((name) => exitCode === 128 + constants.signals[name]);
+}
+
+function startsBubblewrap({ command }: CommandLine): boolean {
+  return process.platform === 'linux' && basename(command) === 'bwrap';
 }
 
 /** SIGTERM to such a process would take the grace period from all that runs inside it. */

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { HubError } from '../common/errors.js';
 import { readLines, type LineHandlers } from './lines.js';
-import { withSandboxParent } from './sandbox-parent.js';
+import { signalBehind, withSandboxParent } from './sandbox-parent.js';
 import { openSpool } from './spool.js';
 import { startCli, type CommandLine } from './start-cli.js';
 import { trackTree } from './track-tree.js';
@@ -64,7 +64,8 @@ export async function supervise(run: Supervised): Promise<Exit> {
       stop.abort();
       await gone;
     }
-    return { exitCode: child.exitCode, signal: child.signalCode };
+    const signal = child.signalCode ?? signalBehind(run, child.exitCode) ?? null;
+    return { exitCode: signal === null ? child.exitCode : null, signal };
   } finally {
     tree.release();
     await spool?.close();

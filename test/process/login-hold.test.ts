@@ -36,11 +36,11 @@ describe.skipIf(lacks('bubblewrap'))('in the sandbox', () => {
     const hub = await bench.startHub({ AGENT_CLAUDE_BIN, AGENT_ALLOW_WRITE: 'true', ...shortened(durations) });
     const cancel = new AbortController();
     const args = { agent: 'claude', prompt: 'Work', cwd: bench.repo, ...WRITE };
-    void hub.call('agent_run', args, { signal: cancel.signal }).catch(() => undefined);
+    const result = hub.call('agent_run', args, { signal: cancel.signal }).catch(() => undefined);
     await eventually(() => existsSync(join(bench.repo, 'started'))).toBe(true);
     expect(processesMentioning(bench.root).join('\n')).toContain('bwrap');
     const allGone = () => eventually(() => processesMentioning(bench.root, [hub.pid]), 30_000).toEqual([]);
-    return { ...bench, hub, cancel, allGone };
+    return { ...bench, hub, cancel, allGone, result };
   }
 
   test.for(['cancel', 'SIGKILL'])('a CLI has time to save its state after %s', async (ending) => {
@@ -51,6 +51,14 @@ trap save TERM; touch started; sleep 60 & wait`;
     else process.kill(hub.pid, 'SIGKILL');
     await allGone();
     expect(readFileSync(join(repo, 'state'), 'utf8')).toBe('saved\n');
+  });
+
+  test.for(['TERM', 'KILL'])('a CLI that SIG%s ended is reported so', async (name) => {
+    const { result, write } = await startScript(
+      `touch started; until test -e go; do sleep 0.1; done; kill -${name} $$`,
+    );
+    write('go', '');
+    expect(await result).toMatchObject({ ok: false, exitCode: null, signal: `SIG${name}` });
   });
 
   test('nothing is left when the watchdog is killed with the hub', async () => {

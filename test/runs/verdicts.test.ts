@@ -89,7 +89,7 @@ test.concurrent.for([
     [rejected("`cmd.exe /c 'del /f a.txt'` rejected: blocked by policy"), { answer: 'A' }],
     { ok: true, warnings: [expect.stringContaining('del /f')] },
   ],
-  ['only patches that failed', [failedPatch, { answer: 'A' }], error('sandbox_unavailable', 'none of its patches')],
+  ['a patch that failed in a read-only run', [failedPatch, { answer: 'A' }], { ok: true }],
   ['bytes that come one by one, with no last newline', [{ byteByByte: 'é漢😀' }], { ok: true, finalMessage: 'é漢😀' }],
   [
     'a 10 MB event line',
@@ -115,6 +115,12 @@ test.concurrent.for([
 ])('%s', async ([, steps, expected], context) => {
   const { run } = await createFakeBench({}, context);
   expect(await run(steps)).toMatchObject(expected);
+});
+
+test('a write run in which every patch failed', async () => {
+  const { run } = await createFakeBench();
+  const result = await run([failedPatch, { answer: 'A' }], WRITE);
+  expect(result).toMatchObject({ ...error('sandbox_unavailable', 'none of its patches'), finalMessage: 'A' });
 });
 
 test('a CLI that lingers after its verdict', async () => {

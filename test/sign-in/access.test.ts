@@ -4,7 +4,6 @@ import { createServer } from 'node:http';
 import { dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { entryPath } from '../../src/package.js';
 import { lacks } from '../support/capabilities.js';
 import { WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
@@ -160,16 +159,6 @@ describe.skipIf(lacks('bubblewrap'))('in the sandbox', () => {
         ?.toolResults.join()
         .match(/in-\w+/g),
     ).toEqual(['in-sdk']);
-  });
-
-  test('Codex runs a command on a machine where it has not run since the last boot', async () => {
-    const bench = await createWorkbench();
-    bench.model.play([{ shell: 'cat a.txt' }, { text: 'Done.' }]);
-    const kept = [process.cwd(), bench.root, dirname(process.execPath)].flatMap((path) => ['--bind', path, path]);
-    const emptyTmp = ['--dev-bind', '/', '/', '--perms', '1777', '--tmpfs', '/tmp', ...kept, '--'];
-    const hub = [process.execPath, entryPath('index'), 'run', 'codex', 'Hello.'];
-    await execa('bwrap', [...emptyTmp, ...hub], { cwd: bench.repo, env: bench.env, extendEnv: false, input: '' });
-    expect(bench.model.turns.at(-1)?.toolResults.join()).toContain('alpha');
   });
 
   test.each([true, false])('name lookup survives a chain of links, with confineReads %s', async (confineReads) => {

@@ -26,6 +26,7 @@ interface FinishedTurn {
   driver: Driver;
   totals: EventTotals;
   ending: Ending;
+  write: boolean;
   changedFiles: boolean;
   redact: Redact;
 }
@@ -36,6 +37,7 @@ export async function findFailure({
   driver,
   totals,
   ending,
+  write,
   changedFiles,
   redact,
 }: FinishedTurn): Promise<HubError | undefined> {
@@ -51,7 +53,7 @@ export async function findFailure({
     const message = `Every command that ${title} tried was blocked. The last: ${sandboxError.trim()}`;
     return new HubError('sandbox_unavailable', message, BLOCKED_FIX);
   }
-  if (verdict?.ok && !changedFiles && onlyFailedToPatch(totals.activity)) {
+  if (verdict?.ok && write && !changedFiles && onlyFailedToPatch(totals.activity)) {
     return new HubError('sandbox_unavailable', `${title} could write none of its patches.`, UNWRITTEN_FIX);
   }
   if (verdict?.ok && !hasCode(ending.stoppedBy, 'sandbox_unavailable')) {

@@ -39,6 +39,7 @@ export async function takeTurn(run: Run, turn: Turn): Promise<HubError | undefin
       driver: turn.driver,
       totals,
       ending,
+      write: run.request.mode === 'workspace_write',
       changedFiles: workspace.hasChanged(),
       redact: hub.redact,
     });
