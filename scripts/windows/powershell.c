@@ -1,6 +1,6 @@
 // Stands in for PowerShell, which under Wine prints nothing. It answers only the hub's query for processes.
 // Each start adds a byte to the file that POWERSHELL_LOG names, POWERSHELL_BROKEN makes it fail, and
-// POWERSHELL_HANGS names a file during whose existence it hangs.
+// POWERSHELL_HANGS names a file: once that exists, it adds its pid there and hangs.
 #include <windows.h>
 #include <stdio.h>
 #include <tlhelp32.h>
@@ -11,7 +11,13 @@
 int main(void) {
   const char *script = GetCommandLineA(), *filter = strstr(script, "'ProcessId="), *log = getenv("POWERSHELL_LOG");
   if (log) fputc('.', fopen(log, "a"));
-  while (GetFileAttributesA(getenv("POWERSHELL_HANGS") ?: "") != INVALID_FILE_ATTRIBUTES) Sleep(100);
+  FILE *hung = getenv("POWERSHELL_HANGS") ? fopen(getenv("POWERSHELL_HANGS"), "r+") : NULL;
+  if (hung) {
+    fseek(hung, 0, SEEK_END);
+    fprintf(hung, "%lu\n", GetCurrentProcessId());
+    fclose(hung);
+    Sleep(INFINITE);
+  }
   if (getenv("POWERSHELL_BROKEN") || !strstr(script, "Win32_Process")) return 1;
 
   HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);

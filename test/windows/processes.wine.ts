@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { closeSync, openSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -104,20 +104,16 @@ describe('Processes', () => {
   });
 
   test('a cancel ends the CLI and its child while PowerShell still hangs', async (t) => {
-    const { outside, pids, prompt, startHub, survivors, write } = await createLingering(t);
+    const { outside, pids, prompt, repo, startHub, survivors, write } = await createLingering(t);
     const POWERSHELL_HANGS = join(outside, 'hangs');
     const hub = await startHub({ POWERSHELL_HANGS, ...shortened({ orphanGrace: 500 }) });
-    const { runId } = await hub.run('codex', { prompt, background: true });
+    const cancel = new AbortController();
+    hub.callRaw('codex_run', { cwd: repo, prompt }, cancel).catch(() => undefined);
     await pids();
     write(POWERSHELL_HANGS, '');
-    const cancelled = hub.call('agent_cancel', { run_id: runId });
-    await until(async () => (await survivors()).length === 0);
-    assert.match(
-      execFileSync('wmic.exe', ['process', 'get', 'Name'], { encoding: 'latin1' }).replaceAll('\0', ''),
-      /powershell/i,
-    );
-    rmSync(POWERSHELL_HANGS);
-    assert.equal((await cancelled).status, 'cancelled');
+    cancel.abort();
+    await until(async () => readText(POWERSHELL_HANGS) && (await survivors()).length === 0);
+    assert.ok(mayExist(parseInt(readText(POWERSHELL_HANGS))), 'the first query was waited out');
   });
 
   test('a job survives taskkill /T on its hub', async (t) => {
