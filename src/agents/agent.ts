@@ -147,6 +147,8 @@ export interface LoginDescription extends Pick<StoredLogin, 'tokens' | 'lock'> {
 export interface Driver {
   /** The CLI confines its commands, and their reads, with a kernel sandbox of its own. */
   hasOwnSandbox: boolean;
+  /** Nothing on this platform can confine its reads, and each of its results warns of that. */
+  readsFreely?: boolean;
   sessionIdPattern: RegExp;
   /**
    * Opens the conversation with a CLI that has just started. The parser turns each line from the CLI into events, and

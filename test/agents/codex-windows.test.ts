@@ -64,9 +64,9 @@ test.for([
 });
 
 describe("a read-only run's directory", () => {
-  function check(stdout: string, task = {}) {
+  function check(stdout: string, task = {}, env = {}) {
     vi.mocked(askCli).mockResolvedValue({ stdout } as any);
-    return checkWritesAreStopped({ cwd, ...task } as any, {} as any, [
+    return checkWritesAreStopped({ cwd, ...task } as any, { env } as any, [
       '--ignore-rules',
       '-s',
       'read-only',
@@ -82,9 +82,11 @@ describe("a read-only run's directory", () => {
     expect(args.at(-1)).toBe(cwd);
   });
 
-  test('that opens for writing gives a warning, or a refusal where a sandbox is required', async () => {
-    expect(await check('opened\r\n')).toEqual([expect.stringContaining(cwd)]);
-    await expect(check('opened\r\n', { insistsOnSandbox: true })).rejects.toMatchObject({
+  test('that opens for writing refuses the run, except under Wine while no sandbox is required', async () => {
+    const wine = { WINELOADER: 'wine' };
+    await expect(check('opened\r\n')).rejects.toMatchObject({ code: 'sandbox_unavailable' });
+    expect(await check('opened\r\n', {}, wine)).toEqual([expect.stringContaining(cwd)]);
+    await expect(check('opened\r\n', { insistsOnSandbox: true }, wine)).rejects.toMatchObject({
       code: 'sandbox_unavailable',
     });
   });

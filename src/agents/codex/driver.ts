@@ -18,6 +18,7 @@ import { readUserProfile } from './user-profile.js';
 
 export const driver: Driver = {
   hasOwnSandbox: true,
+  readsFreely: process.platform === 'win32',
   // Codex takes any other id for a thread name, and silently starts a new thread.
   sessionIdPattern: UUID,
   connect: promptThenRead(createCodexParser),

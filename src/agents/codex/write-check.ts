@@ -9,12 +9,16 @@ import { sandboxCommand } from './sandbox-command.js';
 const OPEN_FOR_WRITING = `require('node:fs').openSync(process.argv[1], 'r+'); console.log('opened');`;
 const FIX = 'Keep the project on a local NTFS drive, in a folder that Everyone cannot write, or use another agent.';
 
-/** Gives a warning, or under AGENT_SANDBOX=required throws, if a read-only run's commands could write in its directory. */
+/**
+ * Throws if a read-only run's commands could write in its directory. Wine enforces no Windows sandbox in any folder,
+ * so there it gives a warning, unless the user requires a sandbox.
+ */
 export async function checkWritesAreStopped(task: Task, cli: Cli, runArgs: string[]): Promise<string[]> {
   const args = sandboxCommand(runArgs, [process.execPath, '-e', OPEN_FOR_WRITING, task.cwd]);
   const { stdout } = await askCli(cli, args, { cwd: task.cwd, tempDir: task.scratchDir });
   if (stdout.trim() !== 'opened') return [];
   const message = `Codex's sandbox does not stop its commands from writing in ${task.cwd}, although the run is read-only.`;
-  if (task.insistsOnSandbox) throw new HubError('sandbox_unavailable', message, FIX);
-  return [`${message} ${FIX} AGENT_SANDBOX=required refuses such a run.`];
+  const isWine = cli.env.WINELOADER !== undefined;
+  if (!isWine || task.insistsOnSandbox) throw new HubError('sandbox_unavailable', message, FIX);
+  return [`${message} Wine does not enforce it. AGENT_SANDBOX=required refuses such a run.`];
 }
