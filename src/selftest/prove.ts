@@ -66,7 +66,8 @@ function tryAgent(hub: Hub, agent: ScriptedAgent, mode: Mode, signal: AbortSigna
       timeoutSeconds: Math.min(TIMEOUT_SECONDS, hub.settings.maxTimeoutSeconds),
     };
     try {
-      const confineReads = hub.settings.confineReads && !(await agent.load()).driver.readsFreely;
+      const loaded = await hub.agents.find(agent.name)?.load();
+      const confineReads = hub.settings.confineReads && !loaded?.driver.readsFreely;
       const launch = (): ReturnType<typeof runAgent> => runAgent(scratchHub, request, { signal });
       const findings = await runTrial({ agent, mode, range, model, confineReads, launch });
       if (lfs) findings.push(await lfs.inspect(model.turns.length === 0 ? findings[0]?.detail : undefined));

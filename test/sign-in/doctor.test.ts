@@ -53,6 +53,17 @@ test.skipIf(lacks('bubblewrap'))(
   },
 );
 
+test.skipIf(lacks('bubblewrap'))('a key helper in the project is tried as a run there meets it', async () => {
+  const bench = await createWorkbench();
+  const key = bench.write(join(bench.home, 'keys/key'), 'made-up-credential');
+  const apiKeyHelper = bench.write('tools/key.sh', '#!/bin/sh\ncat ~/keys/key\n', 0o755);
+  bench.write(join(bench.home, '.claude/settings.json'), JSON.stringify({ apiKeyHelper }));
+  const said = async (env = {}) =>
+    (await doctor(bench, { ...only(bench, 'claude'), ...env })).said('claude apiKeyHelper');
+  expect(await said()).toMatch(/^fail: Works by hand, but not.*key\.sh.*lies in the project.*KEY_FILE/);
+  expect(await said({ KEY_FILE: key })).toMatch(/^ok/);
+});
+
 test('a model that only a plugin provides is missed by doctor and by a run, and both name the plugin', async () => {
   const bench = await createWorkbench();
   bench.configure({

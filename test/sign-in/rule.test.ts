@@ -8,7 +8,7 @@ import { SANDBOX_FIX } from '../../src/process/sandbox/choose.js';
 import { lacks } from '../support/capabilities.js';
 
 function machine() {
-  const home = realpathSync(mkdtempSync(join(tmpdir(), 'hub-rule-')));
+  const home = realpathSync(mkdtempSync(join(tmpdir(), 'hub rule-')));
   vi.stubEnv('HOME', home);
   onTestFinished(() => (vi.unstubAllEnvs(), vi.restoreAllMocks(), rmSync(home, { recursive: true })));
   const at = (path: string) => join(home, path);
@@ -37,6 +37,8 @@ describe.skipIf(lacks('modes'))('what a CLI may reach to sign in', () => {
     'cat "$HOME/keys/the key"',
     `cat "\${KEY:-$HOME/keys/the key}" | tr -d '\\n'`,
     'tool --key="${HOME}/keys/the key"',
+    'cat "$HOME"/keys/"the key"',
+    'BASE=~/ke; cat "${BASE}ys/the key"',
   ])('the command `%s` opens its key, and not the one beside it', (command) => {
     const { write, access } = machine();
     write('keys/other');
@@ -48,9 +50,29 @@ describe.skipIf(lacks('modes'))('what a CLI may reach to sign in', () => {
   test('a script opens what its code names, and not what its comments name', () => {
     const { write, access } = machine();
     const [key, old] = [write('keys/new'), write('keys/old')];
-    const { readable } = access({}, write('tools/helper', `#!/bin/sh\r\n# cat ${old}\r\ncat ${key}\r\n`, 0o755));
+    const { readable } = access({}, write('tools/helper', `#!/bin/sh\r\n# cat "${old}"\r\ncat "${key}"\r\n`, 0o755));
     expect(readable).toContain(key);
     expect(readable).not.toContain(old);
+  });
+
+  test('a script opens what it puts together from its own place and variables, and nothing by an unknown one', () => {
+    const { write, access } = machine();
+    const [key, beside, other] = ['.config/company/key', 'shared/key', 'keys/other'].map((name) => write(name));
+    const script = `#!/bin/bash\nD="$HOME/.config"\ncat "$D/company/key" "$(dirname "$0")/../shared/key" "$UNSET${other}"\n`;
+    const { readable } = access({}, write('tools/helper', script, 0o755));
+    expect([key, beside, other].filter((path) => readable.includes(path))).toEqual([key, beside]);
+  });
+
+  test('a folder of certificates opens what its links lead to', () => {
+    const { at, write, link, access } = machine();
+    const linked = link('certs/1a2b3c4d.0', write('company/ca.pem'));
+    expect(access({ SSL_CERT_DIR: at('certs') }).readable).toEqual([at('certs'), linked]);
+  });
+
+  test('a token cache that does not exist yet is made', () => {
+    const { at, write, access } = machine();
+    write('.aws/config');
+    expect(access({ AWS_PROFILE: 'work' }).writable).toContain(at('.aws/cli/cache'));
   });
 
   test('files that name each other end the search', () => {
@@ -82,6 +104,7 @@ describe.skipIf(lacks('modes'))('what a CLI may reach to sign in', () => {
     ] as const) {
       const naming = write(`${folder}/tool.conf`, `key = ${secret}`);
       expect(access({ TOOL_CONFIG: naming }).readable.includes(secret), folder).toBe(opens);
+      expect(access({ TOOL_CONFIG: naming }).leftOut.join().includes(naming), folder).toBe(!opens);
       const linked = link(`${folder}/ca.pem`, secret);
       for (const name of ['ANY_NAME', 'SSL_CERT_FILE'])
         expect(access({ [name]: linked }).readable.includes(linked), `${folder} ${name}`).toBe(opens);
@@ -98,7 +121,7 @@ describe.skipIf(lacks('modes'))('what a CLI may reach to sign in', () => {
     expect(access()).toMatchObject({ readable: [], writable: [] });
     expect(access({ [variable]: '1' })).toMatchObject({
       readable: [at(folder)],
-      writable: [at(join(folder, cache))],
+      writable: expect.arrayContaining([at(join(folder, cache))]),
       protected: obeyed ? expect.arrayContaining([at(join(folder, obeyed))]) : [],
     });
   });

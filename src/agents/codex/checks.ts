@@ -7,9 +7,9 @@ import { askSettings } from './settings.js';
 
 export const checks: RunChecks = {
   async findLogin({ task, cli, launch, askInRun }) {
-    const variable = asString(providerOf((await askSettings(task, cli)).config).env_key) ?? 'CODEX_API_KEY';
-    const inRun =
-      Boolean({ ...cli.env, ...launch.env }[variable]) || (await askInRun(['login', 'status'])).exitCode === 0;
+    const { env_key: key, auth } = providerOf((await askSettings(task, cli)).config);
+    const hasKey = auth != null || Boolean({ ...cli.env, ...launch.env }[asString(key) ?? 'CODEX_API_KEY']);
+    const inRun = hasKey || (await askInRun(['login', 'status'])).exitCode === 0;
     return { inRun, byHand: inRun || (await askCli(cli, ['login', 'status'])).exitCode === 0 };
   },
 

@@ -1,11 +1,12 @@
 import { basename, delimiter, dirname } from 'node:path';
+import { makePrivateDirectory } from '../../common/files.js';
 import { isInside } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import type { Cli, Task } from '../agent.js';
 import { cloudLogins } from './clouds.js';
 import { FileSearch } from './file-search.js';
 import { signInLimits } from './limits.js';
-import { asPath, pathsNamedIn } from './named-paths.js';
+import { asPath, pathsInShellScript, pathsNamedIn } from './named-paths.js';
 
 // The rule for what a CLI may reach in order to sign in. It may read each file that its environment or its sign-in
 // settings name, and what those files name in turn. It may write where a cloud's tools save a refreshed token.
@@ -41,7 +42,10 @@ export function signInAccess(task: Task, cli: Cli, settings: SignInSettings): Si
     if (SIGN_IN_VARIABLE.test(name)) search.follow([value, ...value.split(delimiter)].flatMap(asPath));
     else search.takeFiles(asPath(value));
   }
-  search.follow([...files, ...values.flatMap((value) => [...asPath(value), ...pathsNamedIn(value, env)])]);
+  search.follow([
+    ...files,
+    ...values.flatMap((value) => [...asPath(value), ...pathsNamedIn(value, env), ...pathsInShellScript(value, env)]),
+  ]);
 
   const names = [
     ...variables.map(({ name }) => name),
@@ -50,13 +54,31 @@ export function signInAccess(task: Task, cli: Cli, settings: SignInSettings): Si
   ];
   const clouds = cloudLogins(names, env).filter(({ folder }) => search.mayOpen(folder));
   search.follow(clouds.flatMap(({ folder, settings: inside }) => [folder, ...inside]));
+  const caches = clouds.flatMap(({ writable }) => writable);
+  caches.forEach(makeCache);
   const hidden = [...search.withheld].filter(
     (path) => dirname(path) !== path && ![...task.roots, ...task.extraReads].some((shown) => isInside(shown, path)),
   );
   return {
     readable: [...search.found],
-    writable: clouds.flatMap(({ writable }) => writable).filter((path) => search.mayOpen(path)),
+    writable: caches.filter((path) => search.mayOpen(path)),
     protected: clouds.flatMap((cloud) => cloud.protected),
-    leftOut: hidden.length === 0 ? [] : [`The sandbox hides ${hidden.join(', ')}, which its sign-in settings name.`],
+    leftOut: [
+      ...naming(hidden, (list) => `The sandbox hides ${list}, which its sign-in settings name.`),
+      ...naming([...search.unfollowed], (list) => `What ${list} names stays hidden, because that lies in the project.`),
+    ],
   };
+}
+
+function naming(paths: string[], sentence: (list: string) => string): string[] {
+  return paths.length === 0 ? [] : [sentence(paths.join(', '))];
+}
+
+/** Only a folder that exists can be mounted writable. */
+function makeCache(folder: string): void {
+  try {
+    makePrivateDirectory(folder);
+  } catch {
+    // The cloud's own tools could not make it either.
+  }
 }

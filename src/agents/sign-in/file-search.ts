@@ -1,12 +1,13 @@
-import { statSync, type Stats } from 'node:fs';
+import { lstatSync, statSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { readText } from '../../common/files.js';
+import { listDirectory, readText } from '../../common/files.js';
 import { ancestors, isInside, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import type { SignInLimits } from './limits.js';
-import { pathsNamedIn } from './named-paths.js';
+import { pathsInShellScript, pathsNamedIn } from './named-paths.js';
 
 const DEVICES = ['/dev', '/proc', '/sys'];
+const SHELL_LINE = /^#!.*\b(?:ba|da|z|k)?sh\b/;
 const MAX_DEPTH = 3;
 const MAX_FILES_READ = 100;
 const MAX_TEXT_BYTES = 128 * 1024;
@@ -24,6 +25,8 @@ interface Entry {
 export class FileSearch {
   readonly found = new Set<string>();
   readonly withheld = new Set<string>();
+  /** Files of the project that name further paths. */
+  readonly unfollowed = new Set<string>();
   private readonly read = new Set<string>();
   private readonly env: Env;
   private readonly limits: SignInLimits;
@@ -52,7 +55,14 @@ export class FileSearch {
       const { real, stats } = entry;
       const isOpened = stats.isFile() || (stats.isDirectory() && !this.limits.isTooWide(real));
       (isOpened && !this.leavesProject(entry) ? this.found : this.withheld).add(path);
-      if (!stats.isFile() || entry.viaProject) return [];
+      if (entry.viaProject) {
+        if (stats.isFile() && !this.leavesProject(entry) && this.namedIn(real, stats).length > 0)
+          this.unfollowed.add(path);
+        return [];
+      }
+      // A folder of certificates is one of links, which may lead anywhere.
+      if (isOpened && stats.isDirectory()) this.takeFiles(linksIn(path));
+      if (!stats.isFile()) return [];
       for (const folder of foldersAround(real, stats)) if (this.mayOpen(folder)) this.found.add(folder);
       return depth < MAX_DEPTH ? this.namedIn(real, stats) : [];
     });
@@ -67,7 +77,9 @@ export class FileSearch {
     if (size > MAX_TEXT_BYTES || this.read.has(real) || this.read.size >= MAX_FILES_READ) return [];
     this.read.add(real);
     const text = readText(real) ?? '';
-    return text.includes('\0') ? [] : pathsNamedIn(text, this.env);
+    if (text.includes('\0')) return [];
+    const isShellScript = SHELL_LINE.test(text) || real.endsWith('.sh');
+    return [...pathsNamedIn(text, this.env), ...(isShellScript ? pathsInShellScript(text, this.env, real) : [])];
   }
 
   private inspect(path: string): Entry | undefined {
@@ -77,6 +89,11 @@ export class FileSearch {
     const viaProject = ancestors(path).some((place) => this.limits.isInProject(realPath(place) ?? place));
     return stats && { real, stats, viaProject };
   }
+}
+
+function linksIn(folder: string): string[] {
+  const entries = listDirectory(folder).map((name) => join(folder, name));
+  return entries.filter((entry) => realPath(entry) !== undefined && lstatSync(entry).isSymbolicLink());
 }
 
 /** A program or a script needs the files that were installed with it. */

@@ -2,6 +2,7 @@ import { isAbsolute, normalize } from 'node:path';
 import { expandHome } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { findProgram, pathFolders } from '../../process/find-program.js';
+import { shellCommands } from '../wrappers/shell-script.js';
 
 const COMMENT = /^\s*(?:#(?!!)|;|\/\/\s).*$/gm;
 const VARIABLE = /\$(\w+)|\$\{(\w+)(?::?[-=]([^{}]*))?\}/g;
@@ -32,6 +33,14 @@ export function pathsNamedIn(text: string, env: Env): string[] {
   const folders = pathFolders(env);
   const programs = [...new Set(found(PROGRAM, expanded))].flatMap((name) => findProgram(name, folders) ?? []);
   return [...new Set([...candidates.flatMap(asPath), ...programs])];
+}
+
+/** The absolute paths that a shell script puts together from its quotes and its own variables. */
+export function pathsInShellScript(text: string, env: Env, file = 'sh'): string[] {
+  // A variable of unknown value stays a word, so that what follows it is not taken for an absolute path.
+  const unknown = [...text.matchAll(/\$\{?(\w+)\}?"?\//g)].map(([, name = '']) => [name, name] as const);
+  const commands = shellCommands(file, text, { ...Object.fromEntries(unknown), ...env });
+  return commands.flatMap(({ words }) => words).flatMap(asPath);
 }
 
 /** `text` as an absolute path, if it is one. What starts with two slashes is the rest of a URL. */

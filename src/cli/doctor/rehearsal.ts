@@ -7,7 +7,9 @@ import { askCli } from '../../agents/cli.js';
 import { WINDOWS_SANDBOX_ERROR, WINDOWS_SANDBOX_FIX } from '../../agents/codex/windows-sandbox.js';
 import { hasCode, toErrorInfo } from '../../common/errors.js';
 import { oneLine } from '../../common/text.js';
+import { locateRepository } from '../../git/locate.js';
 import type { Hub } from '../../hub/hub.js';
+import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { probe, type ProbeResult } from '../../process/probe.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
 import { commandLineIn, type Surroundings } from '../../runs/turn/command-line.js';
@@ -16,6 +18,8 @@ import { planLaunch } from '../../runs/turn/prepare-launch.js';
 import { fail, ok, warn, type Check } from './check.js';
 
 const DETAIL_CHARS = 300;
+/** A helper may wait for a hardware key or a password manager. */
+const HELPER_TIMEOUT_MS = 120_000;
 
 interface Stage extends Rehearsal {
   hub: Hub;
@@ -50,7 +54,9 @@ async function setStage(hub: Hub, cli: Cli, directory: string): Promise<Stage> {
   const [cwd, tempDir] = [join(directory, 'project'), join(directory, 'run')];
   for (const folder of [cwd, tempDir]) mkdirSync(folder);
   const { driver } = await cli.agent.load();
-  const assignment = { runId: randomUUID(), prompt: '', cwd, roots: [cwd], write: false, tempDir };
+  const origin = currentProject(hub);
+  const roots = [cwd, ...(origin === undefined ? [] : [origin])];
+  const assignment = { runId: randomUUID(), prompt: '', cwd, origin, roots, write: false, tempDir };
   const { task, launch, surroundings } = await planLaunch(hub, driver, cli, assignment);
 
   const { command, args, env } = commandLineIn(surroundings, [cli.executable.command, ...cli.executable.args]);
@@ -58,6 +64,12 @@ async function setStage(hub: Hub, cli: Cli, directory: string): Promise<Stage> {
   const askInRun = (words: string[]): Promise<ProbeResult> =>
     askCli(inRun, words, { cwd: launch.cwd, tempDir: task.scratchDir });
   return { hub, cli, task, launch, surroundings, askInRun, checks: (await driver.loadChecks()).checks };
+}
+
+/** The project in which `doctor` was started, if a run is allowed there. Its settings and files count as in a run. */
+function currentProject({ settings }: Hub): string | undefined {
+  const root = locateRepository(process.cwd())?.root;
+  return root !== undefined && isInsideAny(resolveRoots(settings.allowedRoots), root) ? root : undefined;
 }
 
 async function checkLogin(stage: Stage): Promise<Check> {
@@ -91,6 +103,7 @@ async function checkSignInCommand(stage: Stage, { setting, command, env }: SignI
       cwd: line.cwd,
       env: { ...line.env, ...env },
       signal: cli.signal,
+      timeoutMs: HELPER_TIMEOUT_MS,
     });
     return result.exitCode === 0 && result.stdout.trim() ? undefined : describeEnd(result);
   };

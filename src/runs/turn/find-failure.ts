@@ -106,5 +106,9 @@ function onlyFailedToPatch({ commands, tools, fileChanges }: Activity): boolean 
 
 function named(code: FailureCode, message: string, { agent }: Cli): HubError {
   if (code !== 'not_logged_in') return cliFailure(code, message);
-  return new HubError(code, message, `Run \`${agent.login}\` in a terminal, or check its API key.`);
+  return new HubError(
+    code,
+    message,
+    `Run \`${agent.login}\` in a terminal, or check its API key. If it works by hand, \`local-agent-hub doctor\` says what a run lacks.`,
+  );
 }

@@ -3,7 +3,7 @@ import { HubError } from '../../common/errors.js';
 
 /** How to give a run what the CLI has by hand. */
 export const LET_IN =
-  'Name the files, folders or sockets that it needs in AGENT_EXTRA_READS, and variables in AGENT_PASS_ENV. If it must write elsewhere, only AGENT_SANDBOX=off lets it.';
+  "Name a file with a secret in a variable of your choice, such as KEY_FILE=/path, which opens it to the CLI alone. Name other files, folders or sockets in AGENT_EXTRA_READS, which Codex's commands can read too, and variables in AGENT_PASS_ENV. If it must write elsewhere, only AGENT_SANDBOX=off lets it.";
 
 /** A failure before any work, with what the run lacked that might explain it. */
 export function withLeftOut(failure: HubError, { leftOut = [] }: Launch): HubError {
