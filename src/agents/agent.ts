@@ -23,6 +23,8 @@ export interface Agent {
   programs?: { name: string; without: string; fix: string }[];
   /** Below the home folder, where its own installer puts it. */
   homeFolders?: string[];
+  /** The variables that say where its login, settings and sessions lie. */
+  folderVariables?: string[];
   /** The binary behind its npm launcher, if it has one. */
   nativeBinary?: (launcher: string) => string | undefined;
   load: () => Promise<{ driver: Driver }>;

@@ -1,6 +1,7 @@
-import { delimiter, dirname, parse } from 'node:path';
+import { delimiter, dirname, isAbsolute, parse } from 'node:path';
 import { HubError } from '../common/errors.js';
 import type { AgentSettings } from '../config/agent-settings.js';
+import { withHomeExpanded } from '../config/home-variables.js';
 import type { Env } from '../config/setting.js';
 import { agentEnvironment } from '../policy/environment.js';
 import { pathFolders, pathVariable } from '../process/find-program.js';
@@ -19,10 +20,21 @@ export function openCli(agent: Agent, hub: { env: Env; settings: AgentSettings }
   // With a bare PATH, a wrapper script would not find Node.
   const folders = new Set([...pathFolders(managed), dirname(executable.path), dirname(process.execPath)]);
   const env = {
-    ...agentEnvironment(managed, hub.settings.passEnv),
+    ...withHomeExpanded(agentEnvironment(managed, hub.settings.passEnv)),
     [pathVariable(hub.env)]: [...folders].join(delimiter),
   };
+  requireAbsoluteFolders(agent, env);
   return { agent, executable, env, stateDir: hub.settings.stateDir, signal };
+}
+
+/** A CLI would make a relative folder in the project, and take its settings from there. */
+function requireAbsoluteFolders({ folderVariables = [], title }: Agent, env: Env): void {
+  for (const name of folderVariables) {
+    const value = env[name];
+    if (!value || isAbsolute(value)) continue;
+    const message = `${name} is "${value}", which is not an absolute path, so ${title} would look for it in the project.`;
+    throw new HubError('invalid_setting', message, 'Write the path out, or start it with ~/ or $HOME/.');
+  }
 }
 
 interface AskCliOptions extends Partial<ProbeOptions> {

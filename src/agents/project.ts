@@ -55,6 +55,9 @@ export function parseConfig(text: string, source: string): JsonObject {
   const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;
   if (!first) return asObject(value);
+  // UTF-16 that was read as UTF-8 has a NUL beside each letter.
+  if (text.includes('\0'))
+    throw new HubError('agent_error', `${source} is not saved as UTF-8 text.`, 'Save it as UTF-8, and not as UTF-16.');
   const line = text.slice(0, first.offset).split('\n').length;
   const message = `${source} is not valid JSON: ${printParseErrorCode(first.error)} on line ${line}.`;
   throw new HubError('agent_error', message, "Correct the CLI's config there.");

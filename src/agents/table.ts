@@ -10,6 +10,7 @@ export const BUILT_IN_AGENTS: readonly Agent[] = [
     install: 'npm install -g @openai/codex@latest',
     login: 'codex login',
     apiKeys: ['CODEX_API_KEY', 'OPENAI_API_KEY'],
+    folderVariables: ['CODEX_HOME'],
     nativeBinary: nativeCodex,
     load: () => import('./codex/driver.js'),
   },
@@ -27,6 +28,7 @@ export const BUILT_IN_AGENTS: readonly Agent[] = [
       },
     ],
     homeFolders: ['.opencode/bin'],
+    folderVariables: ['XDG_DATA_HOME', 'XDG_CONFIG_HOME', 'XDG_STATE_HOME', 'XDG_CACHE_HOME', 'OPENCODE_CONFIG_DIR'],
     load: () => import('./opencode/driver.js'),
   },
   {
@@ -36,6 +38,7 @@ export const BUILT_IN_AGENTS: readonly Agent[] = [
     login: 'claude auth login',
     apiKeys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
     homeFolders: ['.claude/local'],
+    folderVariables: ['CLAUDE_CONFIG_DIR', 'CLAUDE_SECURESTORAGE_CONFIG_DIR', 'ANTHROPIC_CONFIG_DIR'],
     load: () => import('./claude/driver.js'),
   },
 ];

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { listDirectory, makePrivateDirectory } from '../../common/files.js';
 import { asObject, asString, type JsonObject } from '../../common/json.js';
 import { isInside, realPath } from '../../common/paths.js';
@@ -15,7 +15,7 @@ const CUSTOMISATION = /^(?:.*\.toml|.*\.md|hooks(?:\.json)?|\.env|rules|agents|p
 /** Where the usual programs that fetch a provider's token keep it. */
 const TOKEN_CACHES = ['.aws', '.azure', '.config/gcloud', '.databricks', '.cache'];
 
-/** Overrides for Codex's log and database folders, where the project chooses them or they lie in it. */
+/** Overrides for Codex's log and database folders, where the project chooses them, or they start from it or lie in it. */
 export function ownFolderOverrides(
   task: Task,
   env: Env,
@@ -26,7 +26,9 @@ export function ownFolderOverrides(
   const chosen = { log_dir: config.log_dir, sqlite_home: config.sqlite_home ?? env.CODEX_SQLITE_HOME };
   const usual = { log_dir: join(home, 'log'), sqlite_home: home };
   const isInProject = (path: unknown): boolean =>
-    typeof path === 'string' && path !== '' && [root, workRoot].some((top) => isInside(top, resolve(task.cwd, path)));
+    typeof path === 'string' &&
+    path !== '' &&
+    (!isAbsolute(path) || [root, workRoot].some((top) => isInside(top, path)));
   const keys = (['log_dir', 'sqlite_home'] as const).filter(
     (key) => projectKeys.includes(key) || isInProject(chosen[key]),
   );

@@ -1,3 +1,4 @@
+import { isAbsolute } from 'node:path';
 import { ancestors, isInside, realPath } from '../../common/paths.js';
 import type { Access } from './access.js';
 
@@ -14,7 +15,11 @@ export function writeRules(access: Access): WriteRule[] {
       const real = realPath(path);
       return real === undefined ? [] : { path, real, writable };
     });
-  const grants = rulesFor(access.writable, true);
+  // A relative path would be taken from the hub's working directory, which is often the project.
+  const grants = rulesFor(
+    access.writable.filter((path) => isAbsolute(path)),
+    true,
+  );
   const isGranted = (path: string): boolean => grants.some(({ real }) => isInside(real, path));
   // Any other path is read-only already, and a mount would make it visible.
   const exceptions = rulesFor(access.protected, false).filter(({ real }) => isGranted(real));
