@@ -25,6 +25,8 @@ export interface Agent {
   homeFolders?: string[];
   /** The variables that say where its login, settings and sessions lie. */
   folderVariables?: string[];
+  /** The variables that the hub sets or removes to hold it to a mode. */
+  heldVariables?: { set?: string[]; unset?: string[] };
   /** The binary behind its npm launcher, if it has one. */
   nativeBinary?: (launcher: string) => string | undefined;
   load: () => Promise<{ driver: Driver }>;

@@ -7,24 +7,41 @@ import { agentEnvironment } from '../policy/environment.js';
 import { pathFolders, pathVariable } from '../process/find-program.js';
 import { probe, type ProbeOptions, type ProbeResult } from '../process/probe.js';
 import { tempVariables, withTempDirectory } from '../process/temp-directory.js';
-import type { Agent, Cli } from './agent.js';
+import { binSetting, type Agent, type Cli } from './agent.js';
 import { cachedAnswer, forgetAnswers } from './answer-cache.js';
 import { guardedProbe } from './login-guard.js';
 import { withManagedPrograms } from './programs-behind.js';
 import { resolveExecutable } from './resolve.js';
+import { readWrapper } from './wrapped-cli.js';
+
+const MAX_WRAPPERS = 8;
 
 /** Finds an agent's CLI, and works out the environment that it gets. */
 export function openCli(agent: Agent, hub: { env: Env; settings: AgentSettings }, signal?: AbortSignal): Cli {
-  const executable = resolveExecutable(agent, hub.env);
-  const managed = withManagedPrograms(executable, hub.env);
-  // With a bare PATH, a wrapper script would not find Node.
-  const folders = new Set([...pathFolders(managed), dirname(executable.path), dirname(process.execPath)]);
-  const env = {
-    ...withHomeExpanded(agentEnvironment(managed, hub.settings.passEnv)),
-    [pathVariable(hub.env)]: [...folders].join(delimiter),
-  };
+  const given = withHomeExpanded(agentEnvironment(hub.env, hub.settings.passEnv));
+  const { executable, env } = locate(agent, given, hub.settings.passEnv);
   requireAbsoluteFolders(agent, env);
   return { agent, executable, env, stateDir: hub.settings.stateDir, signal };
+}
+
+/** `depth` counts the wrappers that were passed by, which may lead to each other. */
+function locate(agent: Agent, given: Env, passEnv: readonly string[], depth = 0): Pick<Cli, 'executable' | 'env'> {
+  const executable = resolveExecutable(agent, given);
+  const managed = withManagedPrograms(executable, given);
+  // With a bare PATH, a wrapper script would not find Node.
+  const folders = new Set([...pathFolders(managed), dirname(executable.path), dirname(process.execPath)]);
+  const inherited = { ...agentEnvironment(managed, passEnv), [pathVariable(given)]: [...folders].join(delimiter) };
+  const { variables, program } = readWrapper(agent, executable, inherited);
+  const env = Object.fromEntries(
+    Object.entries({ ...inherited, ...variables }).filter(([, value]) => value !== undefined),
+  );
+  if (program === undefined) return { executable, env };
+  if (depth < MAX_WRAPPERS) return locate({ ...agent, program }, env, passEnv, depth + 1);
+  throw new HubError(
+    'spawn_failed',
+    `${executable.path} is a wrapper that leads back to itself.`,
+    `Set ${binSetting(agent)} to the program itself.`,
+  );
 }
 
 /** A CLI would make a relative folder in the project, and take its settings from there. */

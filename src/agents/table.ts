@@ -29,6 +29,16 @@ export const BUILT_IN_AGENTS: readonly Agent[] = [
     ],
     homeFolders: ['.opencode/bin'],
     folderVariables: ['XDG_DATA_HOME', 'XDG_CONFIG_HOME', 'XDG_STATE_HOME', 'XDG_CACHE_HOME', 'OPENCODE_CONFIG_DIR'],
+    heldVariables: {
+      set: [
+        'XDG_CONFIG_HOME',
+        'OPENCODE_CONFIG_CONTENT',
+        'OPENCODE_TEST_HOME',
+        'OPENCODE_TEST_MANAGED_CONFIG_DIR',
+        'OPENCODE_DISABLE_PROJECT_CONFIG',
+      ],
+      unset: ['OPENCODE_CONFIG', 'OPENCODE_CONFIG_DIR', 'OPENCODE_PERMISSION', 'OPENCODE_AUTO_SHARE', 'OPENCODE_PURE'],
+    },
     load: () => import('./opencode/driver.js'),
   },
   {
@@ -39,6 +49,7 @@ export const BUILT_IN_AGENTS: readonly Agent[] = [
     apiKeys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
     homeFolders: ['.claude/local'],
     folderVariables: ['CLAUDE_CONFIG_DIR', 'CLAUDE_SECURESTORAGE_CONFIG_DIR', 'ANTHROPIC_CONFIG_DIR'],
+    heldVariables: { set: ['CLAUDE_CODE_DISABLE_ATTACHMENTS'] },
     load: () => import('./claude/driver.js'),
   },
 ];

@@ -1,5 +1,5 @@
-import envPaths from 'env-paths';
 import { DURATIONS } from '../common/durations.js';
+import { hubFolders } from './hub-folders.js';
 import { absolutePath, choice, flag, integer, list, setting, text, type SettingValues } from './setting.js';
 
 export const TOOLSETS = ['agents', 'advisor', 'panel', 'delegate'] as const;
@@ -7,8 +7,6 @@ export type Toolset = (typeof TOOLSETS)[number];
 
 export const MIN_TIMEOUT_SECONDS: number = DURATIONS.minTimeout / 1000;
 const WEEK_SECONDS = 604_800;
-
-const folders = envPaths('local-agent-hub', { suffix: '' });
 
 /** Stands in for a number of days that is not known, since the user may have wanted far more than the default. */
 export const KEEP_ALL_DAYS = 36_500;
@@ -108,8 +106,7 @@ export const AGENT_SETTINGS = {
   stateDir: setting({
     name: 'AGENT_STATE_DIR',
     parse: absolutePath,
-    // env-paths files the XDG state folder under "log".
-    default: process.platform === 'linux' ? folders.log : folders.data,
+    default: hubFolders().state,
     defaultText: "the platform's state folder",
     help: 'Holds run records, locks and worktrees, private to the user. Hubs share locks and jobs only if they share this folder.',
   }),

@@ -9,7 +9,11 @@ const HOME_FOLDER = /^(?:~|\$HOME|\$\{HOME\}|%USERPROFILE%)(?=$|[\\/])/;
  */
 export function withHomeExpanded(env: Env, except?: RegExp): Env {
   const expanded = Object.entries(env).flatMap(([name, value = '']): [string, string][] =>
-    HOME_FOLDER.test(value) && !except?.test(name) ? [[name, expandHome(value.replace(HOME_FOLDER, '~'))]] : [],
+    HOME_FOLDER.test(value) && !except?.test(name) ? [[name, expandLeadingHome(value)]] : [],
   );
   return { ...env, ...Object.fromEntries(expanded) };
+}
+
+export function expandLeadingHome(path: string): string {
+  return expandHome(path.replace(HOME_FOLDER, '~'));
 }

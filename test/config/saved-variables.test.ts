@@ -1,12 +1,13 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { readSettings } from '../../src/agents/claude/restrictions.js';
 import { openCli } from '../../src/agents/cli.js';
 import { readUserConfig } from '../../src/agents/opencode/user-config.js';
 import { BUILT_IN_AGENTS } from '../../src/agents/table.js';
 import { loadEnvironment, parseEnvText } from '../../src/config/env-file.js';
+import { hubFolders } from '../../src/config/hub-folders.js';
 import { createHub } from '../../src/hub/hub.js';
 import { writeRules } from '../../src/process/sandbox/write-rules.js';
 import { createWorkbench, REAL_CLIS_BIN } from '../support/workbench.js';
@@ -52,6 +53,15 @@ describe("a path in a CLI's variable", () => {
       expect(() => open('$WORK/x')).toThrow(expect.objectContaining({ code: 'invalid_setting' }));
       expect(open('~/x').env[name]).toBe(join(homedir(), 'x'));
     }
+  });
+
+  test.runIf(process.platform === 'linux').for([
+    ['~/mine', 'mine'],
+    ['mine', '.local/state'],
+  ])("never puts the hub's own state into the project: %s", ([value, folder], { onTestFinished }) => {
+    vi.stubEnv('XDG_STATE_HOME', value);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect(hubFolders().state).toBe(join(homedir(), folder, 'local-agent-hub'));
   });
 
   test('is never made writable if it is relative', () => {

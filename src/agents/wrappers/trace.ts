@@ -6,7 +6,7 @@ import { findProgram, isProgram, pathFolders } from '../../process/find-program.
 import { nativeCodex } from '../codex/native.js';
 import { packageShimTarget } from './package-shim.js';
 import { readProgram, type ProgramFile } from './program-file.js';
-import { FORWARDS_ARGUMENTS, shellCommands } from './shell-script.js';
+import { FORWARDS_ARGUMENTS, knownPart, shellCommands, sourcedFile } from './shell-script.js';
 import { asManager, managedProgram, managerOf } from './version-manager.js';
 
 const MAX_FILES = 64;
@@ -65,9 +65,10 @@ export function traceProgram(start: string, env: Env): Trace {
   }
 
   function followScript(script: string, text: string): void {
-    for (const { words, values, forwardsArguments, folders } of shellCommands(script, text, env)) {
-      const isSourced = words[0] === '.' || words[0] === 'source';
-      for (const word of [...words, ...values]) {
+    for (const command of shellCommands(script, text, env)) {
+      const { words, assignments, forwardsArguments, folders } = command;
+      const isSourced = sourcedFile(command) !== undefined;
+      for (const word of [...words, ...assignments.map(({ value }) => knownPart(value))]) {
         // A wrapper that has the CLI's name looks for the next program of that name.
         if (word === basename(start)) for (const folder of folders) followName(word, [folder], { evenOfSystem: true });
         if (!isSourced) {
@@ -78,7 +79,6 @@ export function traceProgram(start: string, env: Env): Trace {
         if (!isAbsolute(word) || !isFile(path) || inputs.has(path) || isFull()) continue;
         if (!isSourced && (isProgram(path) || programs.has(path))) continue;
         inputs.add(path);
-        if (isSourced) followScript(script, readProgram(path).text);
       }
     }
   }
@@ -87,7 +87,7 @@ export function traceProgram(start: string, env: Env): Trace {
   return { programs, inputs, managedFolders, isWrapper: handsOn(realPath(start) ?? start) };
 }
 
-function handsOn(program: string): boolean {
+export function handsOn(program: string): boolean {
   const { kind, text } = readProgram(program);
   if (kind === 'shell') return FORWARDS_ARGUMENTS.test(text);
   // A package's launcher is replaced along with what it starts.

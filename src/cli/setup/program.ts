@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import envPaths from 'env-paths';
 import { HubError, messageOf } from '../../common/errors.js';
 import { makePrivateDirectory } from '../../common/files.js';
 import { ancestors } from '../../common/paths.js';
-import { NAME, PACKAGE_ROOT } from '../../package.js';
+import { hubFolders } from '../../config/hub-folders.js';
+import { PACKAGE_ROOT } from '../../package.js';
 import type { Step } from './host.js';
 
 const PARTS = ['dist', 'plugin', '.claude-plugin', 'package.json', 'LICENSE', '.env'];
@@ -20,7 +20,7 @@ export function stableProgram(): { root: string; steps: Step[] } {
     (folder) => basename(folder) === 'node_modules' && existsSync(join(dirname(folder), 'package.json')),
   );
   if (!isDependency) return { root: source, steps: [] };
-  const root = join(envPaths(NAME, { suffix: '' }).data, 'program');
+  const root = join(hubFolders().data, 'program');
   return { root, steps: [{ description: `Copy the hub from ${source} to ${root}`, run: () => copy(source, root) }] };
 }
 
