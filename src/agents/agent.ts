@@ -48,6 +48,8 @@ export interface Cli {
   env: Env;
   stateDir: string;
   signal?: AbortSignal;
+  /** Tells the user, also if the call then fails or is cancelled. */
+  warn?: (message: string) => void;
 }
 
 export interface Task {
@@ -144,6 +146,8 @@ export interface LoginDescription extends Pick<StoredLogin, 'tokens' | 'lock'> {
   takesTurns?: boolean;
   /** The token lies where the hub cannot read it, so the process may be refreshing it at any time. This path names it. */
   hiddenIn?: string;
+  /** What a subcommand prints on stderr when it exits without waiting any longer for a refresh. */
+  gaveUp?: RegExp;
   /** The variables that make the CLI log its refreshes on stderr, and the lines that they add. */
   log?: { env: Env; added: RegExp; begins: RegExp; ends: RegExp };
 }

@@ -17,11 +17,15 @@ import { readWrapper } from './wrapped-cli.js';
 const MAX_WRAPPERS = 8;
 
 /** Finds an agent's CLI, and works out the environment that it gets. */
-export function openCli(agent: Agent, hub: { env: Env; settings: AgentSettings }, signal?: AbortSignal): Cli {
+export function openCli(
+  agent: Agent,
+  hub: { env: Env; settings: AgentSettings; log?: Cli['warn'] },
+  signal?: AbortSignal,
+): Cli {
   const given = withHomeExpanded(agentEnvironment(hub.env, hub.settings.passEnv));
   const { executable, env } = locate(agent, given, hub.settings.passEnv);
   requireAbsoluteFolders(agent, env);
-  return { agent, executable, env, stateDir: hub.settings.stateDir, signal };
+  return { agent, executable, env, stateDir: hub.settings.stateDir, signal, warn: hub.log };
 }
 
 /** `depth` counts the wrappers that were passed by, which may lead to each other. */

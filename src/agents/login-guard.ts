@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import type { Env } from '../config/setting.js';
 import { queueForRefresh } from '../policy/refresh-queue.js';
-import { writeLoginNote } from '../process/login-note.js';
+import { hasHoldRunOut, readLoginNote, writeLoginNote } from '../process/login-note.js';
 import type { ProbeResult } from '../process/probe.js';
 import type { CommandLine } from '../process/start-cli.js';
-import { expiryOf, isDue, type StoredLogin } from '../process/stored-login.js';
+import { expiryOf, isDue, mayBeRefreshing, type StoredLogin } from '../process/stored-login.js';
 import { supervisedProbe, type SupervisedProbeOptions } from '../process/supervised-probe.js';
 import { withTempDirectory } from '../process/temp-directory.js';
-import type { Cli, LoginDescription } from './agent.js';
+import type { Agent, Cli, LoginDescription } from './agent.js';
 
 /** Keeps one process of a CLI from costing the user their login. */
 export interface LoginGuard {
@@ -23,13 +23,16 @@ export interface LoginGuard {
   ignoreLogin(): void;
 }
 
+type GuardedCli = Pick<Cli, 'agent' | 'stateDir' | 'signal' | 'warn'>;
+
 /** Has `start` run the process that carries `marker`, once no other process is refreshing the same token. */
 export async function withLoginGuard<Result>(
-  { stateDir, signal }: Pick<Cli, 'stateDir' | 'signal'>,
+  cli: GuardedCli,
   marker: string,
   description: LoginDescription | undefined,
   start: (guard: LoginGuard) => Promise<Result>,
 ): Promise<Result> {
+  const { stateDir, signal } = cli;
   const { tokens = [], takesTurns, hiddenIn } = description ?? {};
   const file = hiddenIn ?? tokens[0]?.file;
   const isDueWithin = (ms: number): boolean => hiddenIn !== undefined || tokens.some((token) => isDue(token, ms));
@@ -39,7 +42,18 @@ export async function withLoginGuard<Result>(
     return await start(createGuard(marker, description ?? { tokens }, endTurn));
   } finally {
     endTurn?.();
+    if (hasHoldRunOut(marker)) warnIfUnsaved(cli, marker);
   }
+}
+
+/** For a process that has ended in what may have been a refresh. It may have saved the token at the last moment. */
+function warnIfUnsaved({ agent, warn }: GuardedCli, marker: string): void {
+  const login = readLoginNote(marker);
+  if (login && mayBeRefreshing(login)) warn?.(lostLoginWarning(agent));
+}
+
+function lostLoginWarning({ title, login }: Agent): string {
+  return `${title} ended while it may have been refreshing its login. If it is now logged out, run \`${login}\` in a terminal.`;
 }
 
 /** Runs a subcommand that may refresh the login which `description` describes. */
@@ -50,7 +64,11 @@ export function guardedProbe(
   options: Omit<SupervisedProbeOptions, 'marker'>,
 ): Promise<ProbeResult> {
   const marker = randomBytes(8).toString('hex');
-  const start = (): Promise<ProbeResult> => supervisedProbe(commandLine, { ...options, marker });
+  const start = async (): Promise<ProbeResult> => {
+    const result = await supervisedProbe(commandLine, { ...options, marker });
+    if (description?.gaveUp?.test(result.stderr)) warnIfUnsaved(cli, marker);
+    return result;
+  };
   return description ? withTempDirectory(() => withLoginGuard(cli, marker, description, start), marker) : start();
 }
 

@@ -1,4 +1,4 @@
-import { toFailure, wordFailure } from '../common/errors.js';
+import { asHubError, HubError, toFailure, wordFailure } from '../common/errors.js';
 import type { Env } from '../config/setting.js';
 import { createHub } from '../hub/hub.js';
 import { VERSION } from '../package.js';
@@ -17,6 +17,7 @@ export async function main([name = '', ...args]: string[], env: Env): Promise<nu
     print(text);
     return 0;
   };
+  let signal: AbortSignal | undefined;
   try {
     if (['--version', '-v'].includes(name)) return show(VERSION);
     if (['--help', '-h', 'help'].includes(name)) return show(await overview());
@@ -26,14 +27,20 @@ export async function main([name = '', ...args]: string[], env: Env): Promise<nu
     if (flags.includes('--help') || flags.includes('-h')) return show(commandHelp(name, command));
 
     for (const { message } of hub.problems) hub.log(message);
-    const { signal } = watchForShutdown();
+    signal = watchForShutdown().signal;
     // A command that is cut short must not look like a success.
     signal.addEventListener('abort', () => (process.exitCode = 130));
     return await command.run({ ...parseCommandLine(command, args), hub, signal });
   } catch (thrown) {
-    const failure = redactDeep(hub.redact, toFailure(thrown));
+    // What a stop makes Node throw is no bug.
+    const cause = signal?.aborted ? (asHubError(thrown) ?? cancelled()) : thrown;
+    const failure = redactDeep(hub.redact, toFailure(cause));
     if (flags.includes('--json')) printJson({ ok: false, error: wordFailure(failure) });
     else printError(describeFailure(failure, process.stderr));
     return failure.code === 'invalid_argument' ? USAGE_EXIT_CODE : 1;
   }
+}
+
+function cancelled(): HubError {
+  return new HubError('cancelled', 'The command was cancelled.', 'Run it again if it is still wanted.');
 }

@@ -29,6 +29,8 @@ const SIGNED_OUT = [
 const UNREACHABLE = [
   /connection (?:failed|refused|error)|error sending request|(?:cannot|unable to) connect|waiting for network/i,
   /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(?:NET|HOST)UNREACH|token refresh failed: (?:408|5\d\d)/i,
+  // All that Codex says, on a subscription, of a dead proxy or a certificate that it does not trust.
+  /workspace routing discovery (?:failed|timed out)/i,
   /unable.to.(?:verify.(?:leaf|the first)|get.(?:local.)?issuer)|self.signed.cert/i,
 ];
 const PATTERNS: [Classification['kind'], RegExp[]][] = [

@@ -28,7 +28,7 @@ export const ERROR_CODES = {
   sandbox_unavailable: ['setup', 'Run `local-agent-hub doctor` for the fix.'],
   not_logged_in: ['auth', 'Log in to the CLI in a terminal, or check the API key.'],
   rate_limited: ['rate', 'Wait for the limit to reset, or use another agent or model.'],
-  model_unreachable: ['network', "Check the network, the proxy and the provider's base URL."],
+  model_unreachable: ['network', "Check the network, the proxy, its CA certificate and the provider's base URL."],
   session_not_found: [
     'input',
     remedy`Pass a session id that this agent returned, or leave ${'session'} out to start afresh.`,

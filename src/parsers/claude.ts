@@ -37,7 +37,7 @@ export function createClaudeParser(): Parser {
     const failed = block.is_error === true;
     const events: AgentEvent[] = [{ type: 'tool', ...call, status: failed ? 'error' : 'completed' }];
     if (failed && asString(block.content)?.includes('No such tool available')) {
-      events.push({ type: 'denied', message: call.tool });
+      events.push(denial({}, call));
     }
     if (!failed && call.target && EDITING_TOOLS.has(call.tool)) events.push({ type: 'file_change', path: call.target });
     return events;
@@ -47,7 +47,9 @@ export function createClaudeParser(): Parser {
     const blocks = asArray(asObject(event.message).content).map(asObject);
     switch (event.type) {
       case 'system':
-        return systemEvent(event);
+        return event.subtype === 'permission_denied'
+          ? [denial(event, openCalls.get(event.tool_use_id))]
+          : systemEvent(event);
       case 'assistant':
         // A message with `error` stands for an API failure: the model said nothing.
         apiError = asString(event.error) ?? '';
@@ -76,10 +78,13 @@ export function createClaudeParser(): Parser {
   };
 }
 
+/** Names the tool and its target. The event's own message is advice for the model. */
+function denial(event: JsonObject, call: ToolActivity | undefined): AgentEvent {
+  const tool = asString(event.tool_name) ?? call?.tool ?? 'A tool';
+  return { type: 'denied', message: call?.target ? `${tool} ${call.target}` : tool };
+}
+
 function systemEvent(event: JsonObject): AgentEvent[] {
-  if (event.subtype === 'permission_denied') {
-    return [{ type: 'denied', message: `${asString(event.tool_name) ?? 'A tool'}: ${asString(event.message) ?? ''}` }];
-  }
   if (event.subtype !== 'api_retry') return [];
   const status = asNumber(event.error_status);
   const message = status === undefined ? 'Connection failed' : `HTTP ${status} (${asString(event.error) ?? 'unknown'})`;

@@ -1,6 +1,6 @@
 // Whoever ends a CLI must know what login it may be refreshing: its hub, the watchdog, or another hub that finds the
 // first one dead. All of them have the CLI's marker, so the note lies in the private folder that is named after it.
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { writePrivateFile } from '../common/files.js';
 import { asArray, asNumber, asObject, asString } from '../common/json.js';
@@ -33,6 +33,23 @@ export function readLoginNote(marker: string | undefined): StoredLogin | undefin
     lock: typeof path === 'string' ? { path, staleMs: asNumber(staleMs) ?? 0 } : undefined,
     refreshingSince: asNumber(note.refreshingSince),
   };
+}
+
+/** Records that the CLI is being ended although it may be refreshing. It never throws. */
+export function noteHoldRanOut(marker: string): void {
+  try {
+    writePrivateFile(holdFile(marker), '');
+  } catch {
+    // The stop goes ahead without its warning.
+  }
+}
+
+export function hasHoldRunOut(marker: string): boolean {
+  return existsSync(holdFile(marker));
+}
+
+function holdFile(marker: string): string {
+  return join(tempDirectoryOf(marker), 'login-hold-ran-out');
 }
 
 function noteFile(marker: string): string {

@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DURATIONS } from '../common/durations.js';
-import { readLoginNote } from './login-note.js';
+import { noteHoldRanOut, readLoginNote } from './login-note.js';
 import { platform } from './platform/choose.js';
 import { mayExist, type ProcessId } from './process-table.js';
 import { isBubblewrap } from './sandbox-parent.js';
@@ -52,11 +52,14 @@ export async function endTree(tree: ProcessTree, child?: Child): Promise<void> {
 /** Resolves to whether it had to wait, after which a listing is out of date. */
 async function waitForLogin(tree: ProcessTree, child: Child | undefined, startedAt: number): Promise<boolean> {
   const known = tree.seen ?? (tree.root ? [tree.root] : []);
+  const { marker } = tree;
   const mustWait = (): boolean => {
-    if (performance.now() - startedAt >= DURATIONS.loginHold) return false;
     const isAlive = child ? isRunning(child) : known.some(({ pid }) => mayExist(pid));
-    const login = isAlive ? readLoginNote(tree.marker) : undefined;
-    return login !== undefined && mayBeRefreshing(login);
+    const login = isAlive ? readLoginNote(marker) : undefined;
+    if (marker === undefined || login === undefined || !mayBeRefreshing(login)) return false;
+    if (performance.now() - startedAt < DURATIONS.loginHold) return true;
+    noteHoldRanOut(marker);
+    return false;
   };
   if (!mustWait()) return false;
   do await sleep(EXISTENCE_POLL_MS);

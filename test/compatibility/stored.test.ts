@@ -169,10 +169,12 @@ test('the stored advisor session is shown, and the next consult builds on it', a
   expect(bench.model.turns.at(-1)!.prompt).toMatch(/Exact sums[^]*Keep one currency[^]*Count in cents/);
 });
 
-/** The release told the caller to continue a workflow's session, and a workflow has none. Its members' hints stay. */
+/** The release told the caller to continue a workflow's session, but neither it nor its unfinished member has one. */
 function correctWorkflowHint(parts) {
   const released = 'Continue with session_id, or start the task again.';
   const corrected = 'Start it again, with only the members that did not finish.';
   for (const part of ['summary', 'answer'])
-    parts[part] = JSON.parse(JSON.stringify(parts[part]).replace(released, corrected));
+    parts[part] = JSON.parse(
+      JSON.stringify(parts[part]).replace(released, corrected).replaceAll(released, 'Start the task again.'),
+    );
 }

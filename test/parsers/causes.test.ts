@@ -15,6 +15,7 @@ test.each([
   ['Your input was flagged by moderation', 403, undefined],
   ['error sending request: proxy answered status 403', undefined, 'network'],
   ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', undefined, 'network'],
+  ['Reconnecting... 2/5 (workspace routing discovery failed)', undefined, 'network'],
   ['The usage limit has been reached', undefined, 'quota'],
   ['Syntax error on line 403', undefined, undefined],
 ])('%s (%s) is %s', (text, status, kind) => {

@@ -145,6 +145,11 @@ test.each([
   expect(activity.fileChanges.map(({ path }) => path)).toEqual(paths);
 });
 
+test("Claude Code's denial names the tool and its path, without the words meant for the model", async () => {
+  const { denials } = await parse('claude', [recording('claude', 'write-partly-denied')]);
+  expect([...denials]).toEqual(['Write /home/user/outside.txt']);
+});
+
 test('a missing file is not a denial', async () => {
   expect((await parse('opencode', [recording('opencode', 'permission-denied')])).denials.size).toBe(2);
 });

@@ -7,6 +7,7 @@ import type { Cli } from '../../src/agents/agent.js';
 import { describeLogin as claude } from '../../src/agents/claude/stored-login.js';
 import { describeLogin as codex } from '../../src/agents/codex/stored-login.js';
 import { withLoginGuard, type LoginGuard } from '../../src/agents/login-guard.js';
+import { BUILT_IN_AGENTS } from '../../src/agents/table.js';
 import { createRefreshGate } from '../../src/agents/opencode/refresh-lock.js';
 import { describeLogin as opencode } from '../../src/agents/opencode/stored-login.js';
 import { readText } from '../../src/common/files.js';
@@ -56,8 +57,11 @@ function guarded<Result>(agent: AgentName, use: (guarded: Guarded) => Result, { 
   const description = DESCRIBE[agent](args, { env } as Cli);
   return withTempDirectory(
     (folder) =>
-      withLoginGuard({ stateDir: join(home, 'state') }, marker, description, async (guard) =>
-        use({ guard, holds, noteText: () => readText(join(folder, 'login.json')) }),
+      withLoginGuard(
+        { agent: BUILT_IN_AGENTS[0]!, stateDir: join(home, 'state') },
+        marker,
+        description,
+        async (guard) => use({ guard, holds, noteText: () => readText(join(folder, 'login.json')) }),
       ),
     marker,
   );

@@ -5,15 +5,17 @@ import { askCli } from '../cli.js';
 import { awsCredentialProcess } from '../sign-in/clouds.js';
 import { addedVariables, configFolder, signInLayers } from './access.js';
 import { readSettings } from './restrictions.js';
+import { withoutRefresh } from './without-refresh.js';
 
 /** The other sign-in commands open a browser. */
 const SILENT_COMMANDS = ['apiKeyHelper', 'awsCredentialExport'];
 
 export const checks: RunChecks = {
-  async findLogin(rehearsal) {
-    const inRun = (await rehearsal.askInRun([...settingsArguments(rehearsal), 'auth', 'status'])).exitCode === 0;
-    return { inRun, byHand: inRun || (await askCli(rehearsal.cli, ['auth', 'status'])).exitCode === 0 };
-  },
+  findLogin: (rehearsal) =>
+    withoutRefresh(rehearsal.cli, async () => {
+      const inRun = (await rehearsal.askInRun([...settingsArguments(rehearsal), 'auth', 'status'])).exitCode === 0;
+      return { inRun, byHand: inRun || (await askCli(rehearsal.cli, ['auth', 'status'])).exitCode === 0 };
+    }),
 
   signInCommands({ cli }) {
     const layers = signInLayers(cli, readSettings(join(configFolder(cli), 'settings.json')));

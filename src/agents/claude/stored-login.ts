@@ -12,6 +12,12 @@ const PROFILE_MARGIN_MS = 2 * 60_000;
 const STALE_LOCK_MS = 60_000;
 const NEVER_REFRESH = ['--version', '--help'];
 
+/**
+ * Keeps Claude Code from reading its login, as `--bare` does. Its `mcp` and `plugin` commands would otherwise begin a
+ * refresh, and exit without waiting for the new token.
+ */
+export const WITHOUT_LOGIN: Cli['env'] = { CLAUDE_CODE_SIMPLE: '1' };
+
 /** Claude Code's subscription, or else its Console profile. */
 export function describeLogin(args: readonly string[], cli: Cli): LoginDescription | undefined {
   if (NEVER_REFRESH.includes(args.join(' '))) return undefined;

@@ -9,6 +9,7 @@ const MARGIN_MS = 5 * 60_000;
 const MAX_AGE_MS = 8 * 86_400_000;
 const USES_KEYRING = /^[^#\n]*cli_auth_credentials_store["']?\s*=\s*["'](?:keyring|auto)/m;
 const SYSTEM_CONFIGS = ['config', 'managed_config', 'requirements'].map((name) => `/etc/codex/${name}.toml`);
+const GAVE_UP = /timed out waiting for cloud config bundle/;
 /** The hub's own calls that never refresh. All others do so as they start, whichever provider is chosen. */
 const NEVER_REFRESH = ['--version', '--help', 'exec --help', 'login status'];
 
@@ -25,7 +26,7 @@ export function describeLogin(args: readonly string[], { env }: Pick<Cli, 'env'>
   const inKeyring = configs.some((config) => USES_KEYRING.test(readText(config) ?? ''));
   if (tokens.length === 0 && !inKeyring) return undefined;
   // A probe precedes every turn, so the turn starts on a token that is fresh.
-  if (args[0] !== 'exec') return { tokens, hiddenIn: inKeyring ? file : undefined };
+  if (args[0] !== 'exec') return { tokens, hiddenIn: inKeyring ? file : undefined, gaveUp: GAVE_UP };
 
   // Only this log shows a refresh that follows a 401, or one of a token in the keyring.
   const log = {

@@ -19,6 +19,8 @@ export async function runDoctor(
     extendEnv: false,
     stdio: ['ignore', json ? 'pipe' : 'inherit', 'inherit'],
     cancelSignal: signal,
+    // Doctor ends by itself, after it has waited for any login that is being refreshed.
+    forceKillAfterDelay: false,
     reject: false,
   });
   signal.throwIfAborted();

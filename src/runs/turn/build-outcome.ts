@@ -3,6 +3,7 @@ import { clip } from '../../common/text.js';
 import { REDACTED, REDACTION_WARNING, type Redact } from '../../policy/redact.js';
 import { statusAfter, type RunOutcome } from '../../records/outcomes.js';
 import type { EventTotals } from './event-totals.js';
+import { withoutSession } from './without-session.js';
 
 const MESSAGE_CHARS = 4000;
 
@@ -45,7 +46,11 @@ export function rawAnswerOf({ verdict, lastText }: EventTotals, failed: boolean)
 
 function assemble({ facts, totals, failure: cause, redact }: Parts): RunOutcome {
   const { verdict, denials } = totals;
-  const failure = cause && { ...cause, message: clip(redact(cause.message), MESSAGE_CHARS) };
+  const sessionId = totals.sessionId ?? facts.sessionId ?? null;
+  const failure = cause && {
+    ...(sessionId === null ? withoutSession(cause) : cause),
+    message: clip(redact(cause.message), MESSAGE_CHARS),
+  };
   const answer = rawAnswerOf(totals, failure !== undefined);
   const wasCut = verdict?.ok === true && verdict.cut === true;
   const { agent, runId, cwd, mode, warnings, ...known } = facts;
@@ -71,7 +76,7 @@ function assemble({ facts, totals, failure: cause, redact }: Parts): RunOutcome 
     signal: null,
     durationMs: 0,
     ...known,
-    sessionId: totals.sessionId ?? facts.sessionId ?? null,
+    sessionId,
     truncated: totals.truncated || wasCut,
     activity: totals.activity,
   };

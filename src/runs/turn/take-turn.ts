@@ -50,9 +50,12 @@ export async function takeTurn(run: Run, turn: Turn): Promise<HubError | undefin
 }
 
 /** A member of a workflow may be there only by default, so its absence names who could take its place. */
-function openInstalledCli({ hub, context }: Run, { agent, signal }: Turn): Cli {
+function openInstalledCli({ hub, context, facts }: Run, { agent, signal }: Turn): Cli {
+  const warn = (message: string): void => {
+    if (!facts.warnings.includes(message)) facts.warnings.push(message);
+  };
   try {
-    return openCli(agent, hub, signal);
+    return { ...openCli(agent, hub, signal), warn };
   } catch (error) {
     const others = context.parentId === undefined ? [] : installedAgents(hub);
     if (!(error instanceof HubError) || others.length === 0) throw error;
