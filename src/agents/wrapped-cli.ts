@@ -26,7 +26,9 @@ interface Wrapped {
 export function readWrapper(agent: Agent, executable: Executable, env: Env): Wrapped {
   const trace = traceOf(executable, env);
   if (!trace.isWrapper) return { variables: {} };
-  const { folderVariables = [], heldVariables: { set = [], unset = [] } = {} } = agent;
+  const { folderVariables = [], heldVariables: { set: own = [], unset = [] } = {} } = agent;
+  // Through git's variables the hub keeps a CLI's git from running the repository's programs.
+  const set = [...own, 'GIT_CONFIG_COUNT'];
   const watched = ['HOME', ...folderVariables, ...set, ...unset];
   const changesTo = (given: Env): Env => wrapperVariables(trace, { ...given, ...OF_THE_RUN }, watched);
   const refuse = (reason: string, remedy: string): HubError => {

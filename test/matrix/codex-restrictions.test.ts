@@ -46,7 +46,8 @@ describe('the real Codex', () => {
       armLfs(bench, marks);
       bench.model.play([{ ...done, delayMs: 1500 }]);
       const before = bench.treeHash(bench.repo);
-      const unguarded = { AGENT_CODEX_BIN: shim(bench, 'unset GIT_CONFIG_COUNT') };
+      // The hub would pass by a wrapper that names the variable plainly.
+      const unguarded = { AGENT_CODEX_BIN: shim(bench, 'unset "$(printf GIT_CONFIG_COUNT)"') };
       for (const env of [{ AGENT_SANDBOX: 'off' }, unguarded]) {
         expect(await run(bench, env)).toMatchObject({ ok: true });
         expect(bench.treeHash(bench.repo)).toEqual(before);

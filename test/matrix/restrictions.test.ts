@@ -53,7 +53,8 @@ describe('the real OpenCode', () => {
         warnings: [expect.stringContaining('not loaded')],
       });
       const unguarded = {
-        AGENT_OPENCODE_BIN: shim(bench, 'opencode', 'unset OPENCODE_AUTH_CONTENT'),
+        // The hub would pass by a wrapper that names the variable plainly.
+        AGENT_OPENCODE_BIN: shim(bench, 'opencode', 'unset "$(printf OPENCODE_AUTH_CONTENT)"'),
         AGENT_CONFINE_READS: 'false',
       };
       expect(await run(bench, 'opencode', unguarded)).toMatchObject({ ok: true });

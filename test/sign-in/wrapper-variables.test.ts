@@ -31,7 +31,7 @@ describe.skipIf(lacks('scripts'))("a wrapper's variables", () => {
     'CODEX_HOME=~/work exec RUN',
     'exec env CODEX_HOME="${HOME}/work" RUN',
     'exec /usr/bin/env -u ANTHROPIC_API_KEY "CODEX_HOME=$HOME/work" RUN',
-    'exec env -i CODEX_HOME=/work HOME="$HOME" PATH="$PATH" RUN',
+    'unset GIT_CONFIG_COUNT; export CODEX_HOME=/work; exec RUN',
     'set -eu; base=$HOME/a; CODEX_HOME=$base/b; export CODEX_HOME; RUN -c model=x',
     'export CODEX_HOME="${CODEX_HOME:-$HOME/work}"; unset ANTHROPIC_API_KEY; exec RUN',
     ': "${CODEX_HOME:=$HOME/work}"; export CODEX_HOME; exec RUN',
@@ -73,6 +73,7 @@ describe.skipIf(lacks('scripts'))("a wrapper's variables", () => {
 
   test.for([
     ['codex', 'export CODEX_HOME="~/work"; exec RUN', 'not an absolute path'],
+    ['codex', 'GIT_CONFIG_COUNT=0 RUN --search', 'changes GIT_CONFIG_COUNT'],
     ['claude', 'HOME=$HOME/work exec RUN', 'changes HOME'],
     ['opencode', 'export OPENCODE_CONFIG=/work.json; exec RUN --print-logs', 'changes OPENCODE_CONFIG,'],
     ['opencode', 'export XDG_CONFIG_HOME="$(cat ~/account)"; exec RUN', 'changes XDG_CONFIG_HOME'],
@@ -92,7 +93,7 @@ describe.skipIf(lacks('scripts'))("a wrapper's variables", () => {
   test("never undo one that points OpenCode to the hub's config", async () => {
     const { bench, behind, open } = await wrap('opencode', '');
     const names = Object.keys(writeConfigCopy({}, bench.outside)).filter((name) => !name.endsWith('AUTOUPDATE'));
-    for (const name of names) {
+    for (const name of [...names, 'OPENCODE_AUTH_CONTENT']) {
       script(bench, 'bin/opencode', `export ${name}=/work OTHER=kept`, `exec ${behind} "$@"`);
       expect(open(), name).toMatchObject({ executable: { command: behind }, env: { [name]: '/work', OTHER: 'kept' } });
     }
