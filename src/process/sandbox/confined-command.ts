@@ -142,7 +142,7 @@ function makePrivateFolders(tempDir: string, home: string): { replaced: DiskView
   return { replaced, variables: { ...tempVariables('/tmp'), HOME: isUsable ? home : '/tmp' } };
 }
 
-async function findBubblewrap({ sandbox: mode, env }: Confinement): Promise<string> {
+export async function findBubblewrap({ sandbox: mode, env }: Pick<Confinement, 'sandbox' | 'env'>): Promise<string> {
   // sandbox-exec cannot give a command a loopback of its own, or end all of its processes.
   if (process.platform !== 'linux') throw unavailable('that needs bubblewrap, which runs only on Linux and in WSL 2');
   const choice = await findSandbox(mode, env);
