@@ -12,15 +12,20 @@ import type { RunRequest } from './request.js';
 import { buildOutcome, rawAnswerOf } from './turn/build-outcome.js';
 import { checkRequest, normalizeRequest } from './turn/check-request.js';
 import { EventTotals } from './turn/event-totals.js';
-import type { Run } from './turn/state.js';
+import type { Run, RunOptions } from './turn/state.js';
 import { takeTurn } from './turn/take-turn.js';
 
 /**
  * The one way to start an agent: allowlist → write gate → slot → directory lock → CLI → parser → redactor.
  * It never throws; a refusal or a failure is an outcome.
  */
-export async function runAgent(hub: Hub, request: RunRequest, context: CallContext): Promise<RunOutcome> {
-  return (await runAndRecord(hub, request, context)).outcome;
+export async function runAgent(
+  hub: Hub,
+  request: RunRequest,
+  context: CallContext,
+  options: RunOptions = {},
+): Promise<RunOutcome> {
+  return (await runAndRecord(hub, request, context, options)).outcome;
 }
 
 export interface RunWithAnswer extends RunOutcome {
@@ -41,6 +46,7 @@ async function runAndRecord(
   hub: Hub,
   given: RunRequest,
   context: CallContext,
+  { startFrom }: RunOptions = {},
 ): Promise<{ outcome: RunOutcome; rawAnswer: string }> {
   const request = normalizeRequest(given);
   const { model, mode } = request;
@@ -57,6 +63,7 @@ async function runAndRecord(
     hub,
     request,
     context,
+    startFrom,
     recorder,
     totals: new EventTotals(hub.redact, hub.settings.maxOutputBytes),
     facts: { agent, runId: recorder.record.runId, cwd: request.cwd ?? '', mode, warnings: [] },

@@ -2,12 +2,19 @@ import type { Agent, Driver } from '../../agents/agent.js';
 import type { CallContext, Hub } from '../../hub/hub.js';
 import type { Recorder } from '../../records/recorder.js';
 import type { KnownSession } from '../../records/sessions.js';
+import type { PrivateCopy } from '../../workspaces/copies/copy.js';
 import type { RunRequest } from '../request.js';
 import type { RunFacts } from './build-outcome.js';
 import type { EventTotals } from './event-totals.js';
 
+/** What a workflow may add to a request. It is never stored. */
+export interface RunOptions {
+  /** A new worktree begins with the files of this copy of the same `cwd`, and not with the checkout's. */
+  startFrom?: PrivateCopy;
+}
+
 /** One run in progress. Each step adds what it learns, so a result can be built wherever the run ends. */
-export interface Run {
+export interface Run extends RunOptions {
   hub: Hub;
   request: RunRequest;
   context: CallContext;

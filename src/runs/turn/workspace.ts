@@ -128,7 +128,7 @@ async function inWorktree(
       if (!earlier) run.report('preparing a worktree');
       if (earlier) worktree = await reopenWorktree(run, id);
       else {
-        const { warnings, ...created } = await createWorktree(hub, repository, cwd, id);
+        const { warnings, ...created } = await createWorktree(hub, repository, cwd, id, run.startFrom);
         facts.warnings.push(...warnings);
         worktree = created;
       }

@@ -21,6 +21,11 @@ export interface OtherCopySource {
   state: 'edited' | 'start';
   /** A patch from `diffCopy`, of this or another copy, to apply on top. */
   patch?: Buffer;
+  /**
+   * With `edited`, for a copy in which only `runInCopy` will work, and which ends before the other copy changes. Where
+   * bubblewrap can, its included folders are then overlays on the other copy's, and look empty from outside.
+   */
+  commandsOnly?: boolean;
 }
 
 export async function fillFromCopy(

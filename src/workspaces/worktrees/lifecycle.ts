@@ -1,7 +1,8 @@
 import type { Repository } from '../../git/repository.js';
 import type { Hub } from '../../hub/hub.js';
 import { removePath } from '../../process/cleanup.js';
-import { createCopy } from '../copies/create.js';
+import type { PrivateCopy } from '../copies/copy.js';
+import { createCopy, type CopySource } from '../copies/create.js';
 import { pathsToRemove } from '../copies/remove.js';
 import { worktreePaths, type Worktree } from './store.js';
 
@@ -10,10 +11,19 @@ export interface NewWorktree extends Worktree {
   warnings: string[];
 }
 
-/** Makes a worktree that holds the user's present files. The caller saves it. */
-export async function createWorktree(hub: Hub, repository: Repository, cwd: string, id: string): Promise<NewWorktree> {
+/** Makes a worktree that holds the user's present files, or those of `startFrom`. The caller saves it. */
+export async function createWorktree(
+  hub: Hub,
+  repository: Repository,
+  cwd: string,
+  id: string,
+  startFrom?: PrivateCopy,
+): Promise<NewWorktree> {
+  const source: CopySource = startFrom
+    ? { from: 'copy', copy: startFrom, state: 'edited' }
+    : { from: 'checkout', repository, cwd };
   const options = { paths: worktreePaths(hub.settings.stateDir, id), register: true, signal: repository.call.signal };
-  const { copy, warnings } = await createCopy(hub, { from: 'checkout', repository, cwd }, options);
+  const { copy, warnings } = await createCopy(hub, source, options);
   const { root, base, head, included } = copy;
   return { version: 1, id, root, cwd, base, head, lastRunId: id, included, warnings };
 }
