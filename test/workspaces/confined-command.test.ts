@@ -42,8 +42,9 @@ describe.skipIf(lacks('bubblewrap'))('a confined command', () => {
       droppedBytes: 0,
       durationMs: expect.any(Number),
       timedOut: false,
+      couldNotStart: false,
     });
-    expect((await run('-no-such-program')).exitCode).toBe(127);
+    expect(await run('-no-such-program')).toMatchObject({ exitCode: 127, couldNotStart: true });
     await expect(run('echo \0')).rejects.toMatchObject({ code: 'invalid_argument' });
 
     const command = 'touch new; git log --format=%s; git status --porcelain';

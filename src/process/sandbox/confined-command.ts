@@ -48,6 +48,8 @@ export interface CommandOutcome extends OutputEnd {
   exitCode: number | null;
   durationMs: number;
   timedOut: boolean;
+  /** The shell did not find a program that the command names, or could not execute it. */
+  couldNotStart: boolean;
 }
 
 /**
@@ -122,7 +124,8 @@ async function runToEnd(
     signal?.throwIfAborted();
     if (cause === 'ended' && child.exitCode !== 0 && complaints.length > 0)
       throw unavailable(`bubblewrap does not start: ${complaints.join(' ')}`);
-    return { exitCode: cause === 'ended' ? child.exitCode : null, durationMs, timedOut: cause === 'timeout' };
+    const exitCode = cause === 'ended' ? child.exitCode : null;
+    return { exitCode, durationMs, timedOut: cause === 'timeout', couldNotStart: exitCode === 126 || exitCode === 127 };
   } finally {
     listening.abort();
     tree.release();
