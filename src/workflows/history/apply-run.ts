@@ -39,7 +39,7 @@ export interface ApplyResult {
 
 type Changes = Omit<ApplyResult, 'ok' | 'runId' | 'action' | 'cwd'>;
 
-/** A patch lives in its worktree until it is first applied, and in a receipt from then on. */
+/** A patch lives in its worktree until it is first applied or shelved, and in a receipt from then on. */
 type StoredPatch = { worktree: Worktree; receipt?: undefined } | { worktree?: undefined; receipt: Receipt };
 
 /** Applies an isolated run's patch to the user's files, takes it back, or drops it. */
@@ -134,7 +134,7 @@ async function change(hub: Hub, cwd: string, stored: StoredPatch): Promise<Chang
   try {
     const { receipt, move, warnings } = stored.worktree
       ? await makeReceipt(hub, stored.worktree).catch((error: unknown) => Promise.reject(rolledBackError(error)))
-      : { receipt: stored.receipt, move: [], warnings: [] };
+      : { receipt: stored.receipt, move: [], warnings: stored.receipt.shelved?.warnings ?? [] };
     const contents = new Contents(paths.contents, call);
     const made = await changeCheckout({
       stateDir,
@@ -147,6 +147,7 @@ async function change(hub: Hub, cwd: string, stored: StoredPatch): Promise<Chang
     });
 
     const { files, insertions, deletions } = receipt.summary;
+    const executedLater = (stored.worktree ?? receipt.shelved)?.executedLater;
     return {
       changedFiles: made.changedFiles,
       mergedFiles: made.mergedFiles,
@@ -154,7 +155,7 @@ async function change(hub: Hub, cwd: string, stored: StoredPatch): Promise<Chang
       warnings: [
         ...warnings,
         ...made.warnings,
-        ...(receipt.isApplied ? [] : await warnOfExecutedLater(hub, cwd, made.changedFiles, stored.worktree)),
+        ...(receipt.isApplied ? [] : await warnOfExecutedLater(hub, cwd, made.changedFiles, executedLater)),
       ],
     };
   } catch (error) {
@@ -163,9 +164,9 @@ async function change(hub: Hub, cwd: string, stored: StoredPatch): Promise<Chang
   }
 }
 
-async function warnOfExecutedLater(hub: Hub, cwd: string, changed: string[], worktree?: Worktree): Promise<string[]> {
+async function warnOfExecutedLater(hub: Hub, cwd: string, changed: string[], byRun: string[] = []): Promise<string[]> {
   const applied = await executedLaterAmong(changed, { cwd, stateDir: realStateDir(hub) }, hub);
-  const left = (worktree?.executedLater ?? []).filter((path) => !changed.includes(path));
+  const left = byRun.filter((path) => !changed.includes(path));
   return [
     ...executedLaterWarnings(applied),
     ...(left.length > 0

@@ -83,6 +83,7 @@ function appliedReceipt({ cwd, receipt }: Request, made: Edit[], steps: Step[]):
   return {
     ...receipt,
     isApplied: true,
+    shelved: undefined,
     made,
     createdFolders: steps.filter(({ type }) => type === 'mkdir').map(({ path }) => path),
     folderPermissions: foldersOfDeleted(made).flatMap((folder): Receipt['folderPermissions'] => {

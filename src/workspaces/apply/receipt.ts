@@ -13,6 +13,8 @@ export const Receipt = z.object({
   root: z.string(),
   cwd: z.string(),
   isApplied: z.boolean(),
+  /** The patch was set aside and never applied. This holds what its first apply must still warn of. */
+  shelved: z.object({ warnings: z.array(z.string()), executedLater: z.array(z.string()) }).optional(),
   /** From the starting state to the agent's result. Paths are relative to `cwd`. */
   patch: z.array(Edit),
   summary: DiffSummary,

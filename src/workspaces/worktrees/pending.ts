@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import type { Hub } from '../../hub/hub.js';
 import { isActive, readRecord } from '../../records/store.js';
 import type { RunRecord } from '../../records/types.js';
-import { readReceipt, receiptPaths } from '../apply/receipt.js';
+import { readReceipt, receiptPaths, type Receipt } from '../apply/receipt.js';
 import { diffFromBase } from '../copies/diff.js';
 import { presentTree } from './patch.js';
 import { copyOf, readWorktree, worktreePaths, type Worktree } from './store.js';
@@ -16,7 +16,7 @@ export function followUpWarnings(runId: string, lastRunId: string): string[] {
 export async function isPatchPending(hub: Hub, { runId, worktreeId, status }: RunRecord): Promise<boolean> {
   if (worktreeId === undefined || isActive(status)) return false;
   const receipt = readReceipt(hub.settings.stateDir, worktreeId);
-  if (receipt) return receipt.lastRunId === runId && !receipt.isApplied && receipt.patch.length > 0;
+  if (receipt) return receipt.lastRunId === runId && isUndone(receipt) && receipt.patch.length > 0;
   const worktree = readWorktree(hub.settings.stateDir, worktreeId);
   return worktree?.lastRunId === runId && holdsWork(hub, worktree);
 }
@@ -32,7 +32,7 @@ export async function pendingDiff(
   if (receipt) {
     if (receipt.isApplied) return undefined;
     const patch = await readFile(receiptPaths(stateDir, worktreeId).diff);
-    return { patch, warnings: followUpWarnings(runId, receipt.lastRunId) };
+    return { patch, warnings: [...followUpWarnings(runId, receipt.lastRunId), ...(receipt.shelved?.warnings ?? [])] };
   }
   const worktree = readWorktree(stateDir, worktreeId);
   const lastRun = worktree && readRecord(stateDir, worktree.lastRunId);
@@ -45,12 +45,19 @@ export async function pendingDiff(
 /** Whether pruning must keep the run for the sake of its worktree, or of an undo. What cannot be read is kept. */
 export async function isPatchNeeded(hub: Hub, worktreeId: string, runId: string, cutoff: number): Promise<boolean> {
   const { stateDir } = hub.settings;
-  const applied = statSync(receiptPaths(stateDir, worktreeId).receipt, { throwIfNoEntry: false });
-  if (applied) return applied.mtimeMs >= cutoff || readReceipt(stateDir, worktreeId)?.isApplied !== true;
+  const stored = statSync(receiptPaths(stateDir, worktreeId).receipt, { throwIfNoEntry: false });
+  if (stored) {
+    const receipt = readReceipt(stateDir, worktreeId);
+    return stored.mtimeMs >= cutoff || !receipt || isUndone(receipt);
+  }
   const worktree = readWorktree(stateDir, worktreeId);
   if (!worktree) return existsSync(worktreePaths(stateDir, worktreeId).description);
   if (worktree.lastRunId !== runId && readRecord(stateDir, worktree.lastRunId)) return true;
   return (worktree.tip ?? worktree.base) !== worktree.base || holdsWork(hub, worktree);
+}
+
+function isUndone({ isApplied, shelved }: Receipt): boolean {
+  return !isApplied && !shelved;
 }
 
 /** A worktree that cannot be read may hold work. */
