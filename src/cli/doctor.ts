@@ -5,7 +5,7 @@ import { checkAgents } from './doctor/agents.js';
 import type { Check } from './doctor/check.js';
 import { formatChecks, formatProof } from './doctor/print.js';
 import { checkConfigFiles, checkSettings } from './doctor/settings.js';
-import { checkGit, checkNode, checkRoots, checkSandbox, checkStateFolder } from './doctor/system.js';
+import { checkGit, checkNode, checkRoots, checkRunner, checkSandbox, checkStateFolder } from './doctor/system.js';
 import { print, printJson } from './output.js';
 
 export const command = defineCommand({
@@ -35,11 +35,12 @@ export const command = defineCommand({
 
 /** Every check, redacted. None of them asks a model or changes a setting. */
 export async function diagnose(hub: Hub, signal: AbortSignal): Promise<Check[]> {
-  const [git, agents, sandbox] = await Promise.all([
+  const [git, agents, sandbox, runner] = await Promise.all([
     checkGit(hub, signal),
     checkAgents(hub, signal),
     checkSandbox(hub),
+    checkRunner(hub, signal),
   ]);
   const local = [checkStateFolder(hub), ...checkRoots(hub), ...checkConfigFiles(hub.env), ...checkSettings(hub.env)];
-  return redactDeep(hub.redact, [checkNode(), git, ...agents, sandbox, ...local]);
+  return redactDeep(hub.redact, [checkNode(), git, ...agents, sandbox, runner, ...local]);
 }

@@ -43,6 +43,12 @@ export const AGENT_SETTINGS = {
     afterBadValue: 'required',
     help: "The hub's sandbox around each CLI. auto: bubblewrap where it works. required: also sandbox-exec on macOS, and refuse to run a CLI that would have no sandbox at all. off: the CLI's own rules and sandbox only.",
   }),
+  unsandboxedChecks: setting({
+    name: 'AGENT_UNSANDBOXED_CHECKS',
+    parse: flag,
+    default: false,
+    help: "Lets a solve's checks run where neither bubblewrap nor Codex's sandbox works, with all your rights and a warning in each result. AGENT_SANDBOX=required overrules it.",
+  }),
   confineReads: setting({
     name: 'AGENT_CONFINE_READS',
     parse: flag,

@@ -27,6 +27,7 @@ test('a sound set-up passes, names each real CLI, and asks no model', async () =
   expect(said('claude login')[0]).toMatch(/^ok/);
   expect(said('allowed roots')[0]).toContain(`ok: ${bench.repo} (read-only)`);
   if (has.bubblewrap) expect(said('codex layers')[0]).toMatch(/^ok: The hub's sandbox.*its own sandbox/);
+  if (has.bubblewrap) expect(said('checks')[0]).toMatch(/^ok: .*bubblewrap/);
   expect(said('billing')).toEqual([]);
   expect(bench.model.turns).toEqual([]);
 

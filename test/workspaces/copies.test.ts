@@ -225,16 +225,20 @@ describe('a worktree', () => {
   });
 });
 
-test('a killed hub leaves no throwaway copy, half-made worktree, registration or command', async () => {
+test.each([
+  ['the first sandbox', {}],
+  ["Codex's sandbox", { AGENT_SANDBOX: 'off' }],
+  ['no sandbox', { AGENT_SANDBOX: 'off', AGENT_CODEX_BIN: '/no/such/codex', AGENT_UNSANDBOXED_CHECKS: 'true' }],
+])('a killed hub leaves no throwaway copy, half-made worktree, registration or command in %s', async (_, env) => {
   const bench = await createCopyBench();
   const args = [
     '--import',
     'tsx',
     'test/workspaces/doomed-hub.ts',
     bench.repo,
-    has.bubblewrap ? 'touch started; sleep 600' : '',
+    has.bubblewrap ? `touch started; sleep 600; : ${bench.root}` : '',
   ];
-  const doomed = execa(process.execPath, args, { env: bench.env, extendEnv: false, reject: false });
+  const doomed = execa(process.execPath, args, { env: { ...bench.env, ...env }, extendEnv: false, reject: false });
   onTestFinished(() => void doomed.kill('SIGKILL'));
   const inState = (folder) => listDirectory(join(bench.stateDir, folder));
   const traces = () => [inState('copies'), inState('worktrees'), registrations(bench)];

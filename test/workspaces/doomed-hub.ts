@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findRepository } from '../../src/git/repository.js';
 import { createHub } from '../../src/hub/hub.js';
-import { runInCopy } from '../../src/workspaces/copies/run-in-copy.js';
+import { findCommandRunner } from '../../src/workspaces/copies/command-runner.js';
 import { withThrowawayCopy } from '../../src/workspaces/copies/throwaway.js';
 import { createWorktree } from '../../src/workspaces/worktrees/lifecycle.js';
 
@@ -18,7 +18,8 @@ await new Promise((halfMade) => {
   void createWorktree(hub, { ...repository, git }, cwd, 'id');
 });
 await withThrowawayCopy(hub, { from: 'checkout', repository, cwd }, async (copy) => {
-  if (command) return runInCopy(hub, copy, { command, timeoutMs: 600_000 });
+  if (command)
+    return (await findCommandRunner(hub, { mayBeUnsandboxed: true })).run(copy, { command, timeoutMs: 600_000 });
   // Without a sandbox no command may run.
   writeFileSync(join(copy.tree, 'started'), '');
   await sleep(600_000);

@@ -1,13 +1,14 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
-import { messageOf } from '../../common/errors.js';
+import { messageOf, toErrorInfo } from '../../common/errors.js';
 import { ancestors, expandHome, isInside, realPath } from '../../common/paths.js';
 import type { Hub } from '../../hub/hub.js';
 import { resolveRoots } from '../../policy/allowlist.js';
 import { findSystemProgram } from '../../process/find-program.js';
 import { probe } from '../../process/probe.js';
 import { findSandbox, SANDBOX_FIX } from '../../process/sandbox/choose.js';
+import { findCommandRunner } from '../../workspaces/copies/command-runner.js';
 import { fail, ok, warn, type Check } from './check.js';
 
 const MIN_NODE = '20.18';
@@ -38,6 +39,20 @@ export async function checkSandbox({ settings, env }: Hub): Promise<Check> {
   if (settings.sandbox === 'required') return fail('sandbox', `AGENT_SANDBOX is required, but ${reason}.`, SANDBOX_FIX);
   const fix = settings.sandbox === 'off' ? 'Remove AGENT_SANDBOX=off.' : SANDBOX_FIX;
   return warn('sandbox', `${reason}. A CLI without a sandbox of its own is held by its permission rules alone.`, fix);
+}
+
+export async function checkRunner(hub: Hub, signal: AbortSignal): Promise<Check> {
+  const name = 'checks';
+  try {
+    const { sandbox, warnings } = await findCommandRunner(hub, { mayBeUnsandboxed: true, signal });
+    if (sandbox === 'bubblewrap') return ok(name, 'They run in bubblewrap.');
+    if (sandbox === 'none') return warn(name, 'They run with no sandbox.', 'Remove AGENT_UNSANDBOXED_CHECKS.');
+    return ok(name, warnings.join(' ') || "They run in Codex's sandbox.");
+  } catch (error) {
+    signal.throwIfAborted();
+    const { message, hint } = toErrorInfo(error);
+    return warn(name, message, hint);
+  }
 }
 
 /** Creates nothing: a folder that is not there yet only needs a parent that can be written to. */

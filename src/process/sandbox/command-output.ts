@@ -1,9 +1,13 @@
 import { constants, openSync } from 'node:fs';
 import { Socket } from 'node:net';
+import { PassThrough, type Readable } from 'node:stream';
+import { setImmediate as nextPoll, setTimeout as sleep } from 'node:timers/promises';
 import { HubError } from '../../common/errors.js';
 import type { Env } from '../../config/setting.js';
 import { findSystemProgram } from '../find-program.js';
 import { probe } from '../probe.js';
+
+const DRAIN_MS = 500;
 
 export interface OutputEnd {
   /** Stdout and stderr, in the order in which they were written. */
@@ -19,6 +23,24 @@ export async function openPipe(path: string, env: Env): Promise<{ reader: Socket
   const readerFd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   const writerFd = openSync(path, constants.O_WRONLY);
   return { reader: new Socket({ fd: readerFd, writable: false }), writerFd };
+}
+
+/**
+ * Starts to read `source`, and returns the function to call once its writers have ended. That waits only briefly, since
+ * outside a process namespace a detached process may hold the pipe open for ever.
+ */
+export function collectOutput(source: Readable | null, maxBytes: number): () => Promise<OutputEnd> {
+  const chunks = new PassThrough();
+  source?.on('error', () => undefined).pipe(chunks);
+  const reading = readOutputEnd(chunks, maxBytes);
+  return async () => {
+    const waiting = new AbortController();
+    await Promise.race([reading, sleep(DRAIN_MS, undefined, { signal: waiting.signal }).then(() => nextPoll())]);
+    waiting.abort();
+    source?.unpipe().destroy();
+    chunks.end();
+    return reading;
+  };
 }
 
 /** Reads to the end, and keeps the last `maxBytes` at most, from the start of a line if there is one among them. */

@@ -1,38 +1,22 @@
-import { spawn, type ChildProcess } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
-import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { setAwakeTimer } from '../../common/awake-time.js';
-import { HubError, messageOf } from '../../common/errors.js';
+import { HubError } from '../../common/errors.js';
 import { isInside, realPath } from '../../common/paths.js';
 import type { AgentSettings } from '../../config/agent-settings.js';
 import type { Env } from '../../config/setting.js';
-import { readLines } from '../lines.js';
-import { tempVariables, withTempDirectory } from '../temp-directory.js';
-import { trackTree } from '../track-tree.js';
-import { RUN_MARKER } from '../tree-members.js';
+import { DEFAULT_TIMEOUT_MS } from '../probe.js';
+import { tempVariables } from '../temp-directory.js';
 import { ISOLATION, SYSTEM_FOLDERS } from './bubblewrap.js';
 import { findSandbox } from './choose.js';
-import { openPipe, readOutputEnd, type OutputEnd } from './command-output.js';
 import { confinedMounts, type DiskView } from './confined-mounts.js';
-import { internetSocketsOnly } from './socket-filter.js';
+import { runCommand, type CommandOutcome, type CommandRequest } from './run-command.js';
+import { shellLine } from './shell-line.js';
+import { commandFilter } from './socket-filter.js';
 
-const DEFAULT_MAX_OUTPUT_BYTES = 64 * 1024;
-/** Linux takes no longer argument. */
-const MAX_COMMAND_BYTES = 128 * 1024 - 1;
+export type { CommandOutcome, CommandRequest };
+
 const FILTER_FD = 3;
-/** Stderr joins stdout inside, so that whatever arrives on stderr is bubblewrap's own. */
-const START_IN_SHELL = 'exec 2>&1; cd "$1" && exec /bin/sh -c -- "$2"';
-
-export interface CommandRequest {
-  /** A command line for `/bin/sh`. */
-  command: string;
-  /** The host's network, in place of a loopback of the command's own. The host's Unix sockets stay closed. */
-  network?: boolean;
-  timeoutMs: number;
-  maxOutputBytes?: number;
-  signal?: AbortSignal;
-}
 
 export interface Confinement extends Omit<DiskView, 'replaced'> {
   sandbox: AgentSettings['sandbox'];
@@ -43,93 +27,46 @@ export interface Confinement extends Omit<DiskView, 'replaced'> {
   env: Env;
 }
 
-export interface CommandOutcome extends OutputEnd {
-  /** Null if it timed out, or if its sandbox was killed. As in a shell, a signal gives 128 plus its number. */
-  exitCode: number | null;
-  durationMs: number;
-  timedOut: boolean;
-  /** The shell did not find a program that the command names, or could not execute it. */
-  couldNotStart: boolean;
-}
-
 /**
  * Runs a command that nobody has vouched for inside bubblewrap. It throws `sandbox_unavailable` if the command could
  * not be confined, and the reason of `signal` if that aborts. Either way, none of its processes is left.
  */
-export async function runConfined(request: CommandRequest, confinement: Confinement): Promise<CommandOutcome> {
-  const { command, network, signal } = request;
-  if (command.includes('\0') || Buffer.byteLength(command) > MAX_COMMAND_BYTES)
-    throw new HubError('invalid_argument', 'A command must be shorter than 128 KiB, and hold no NUL character.');
-  signal?.throwIfAborted();
-  const program = await findBubblewrap(confinement);
-  const filter = network ? internetSocketsOnly() : undefined;
-  if (network && !filter) throw unavailable(`the hub cannot close the host's sockets on ${process.arch}`);
-
-  return withTempDirectory(async (tempDir) => {
-    const { replaced, variables } = makePrivateFolders(tempDir, confinement.home);
-    const args = [
-      ...confinedMounts({ ...confinement, replaced }),
-      ...ISOLATION,
-      ...(filter ? ['--seccomp', String(FILTER_FD)] : ['--unshare-net']),
-      ...['--', '/bin/sh', '-c', START_IN_SHELL, 'sh', confinement.cwd, command],
-    ];
+export function runConfined(request: CommandRequest, confinement: Confinement): Promise<CommandOutcome> {
+  return runCommand(request, async ({ tempDir }) => {
+    const { network = false } = request;
+    const command = await findBubblewrap(confinement);
+    const filter = commandFilter(network);
+    if (network && !filter) throw unavailable(`the hub cannot close the host's sockets on ${process.arch}`);
     if (filter) writeFileSync(join(tempDir, 'filter'), filter);
-    const { reader, writerFd } = await openPipe(join(tempDir, 'output'), confinement.env);
-    const start = (marker: string): ChildProcess => {
-      const descriptors = [writerFd];
-      try {
-        if (filter) descriptors.push(openSync(join(tempDir, 'filter'), 'r'));
-        // Bubblewrap's own environment can be read from inside, so it gets no more than the command.
-        const env = { ...confinement.env, ...variables, [RUN_MARKER]: marker };
-        const extra = descriptors.slice(1);
-        return spawn(program, args, { cwd: '/', env, detached: true, stdio: ['ignore', writerFd, 'pipe', ...extra] });
-      } finally {
-        descriptors.forEach((descriptor) => closeSync(descriptor));
-      }
+    const { replaced, variables } = makePrivateFolders(tempDir, confinement.home);
+    return {
+      command,
+      args: [
+        ...confinedMounts({ ...confinement, replaced }),
+        ...ISOLATION,
+        ...(filter ? ['--seccomp', String(FILTER_FD)] : []),
+        ...(network ? [] : ['--unshare-net']),
+        ...['--', ...shellLine(request.command, confinement.cwd)],
+      ],
+      cwd: '/',
+      // Bubblewrap's own environment can be read from inside, so it gets no more than the command.
+      env: { ...confinement.env, ...variables },
+      extraFile: filter && join(tempDir, 'filter'),
+      failure: (complaint) => unavailable(`bubblewrap does not start: ${complaint}`),
     };
-    const [ending, output] = await Promise.all([
-      runToEnd(start, request),
-      readOutputEnd(reader, request.maxOutputBytes ?? DEFAULT_MAX_OUTPUT_BYTES),
-    ]);
-    return { ...ending, ...output };
   });
 }
 
-async function runToEnd(
-  start: (marker: string) => ChildProcess,
-  { timeoutMs, signal }: CommandRequest,
-): Promise<Omit<CommandOutcome, keyof OutputEnd>> {
-  const marker = randomBytes(8).toString('hex');
-  const tree = trackTree(marker);
-  const startedAt = performance.now();
-  const listening = new AbortController();
-  try {
-    const child = start(marker);
-    if (child.pid !== undefined) tree.adopt(child, child.pid);
-    const complaints: string[] = [];
-    const complaintsRead = readLines(child.stderr ?? [], { onLine: (line) => complaints.push(line) });
-    const cause = await new Promise<'ended' | 'timeout' | 'cancelled'>((finish) => {
-      const timer = setAwakeTimer(() => finish('timeout'), timeoutMs);
-      listening.signal.addEventListener('abort', () => timer.clear());
-      signal?.addEventListener('abort', () => finish('cancelled'), { signal: listening.signal });
-      if (signal?.aborted) finish('cancelled');
-      child.on('exit', () => finish('ended'));
-      child.on('error', (error) => {
-        complaints.push(messageOf(error));
-        finish('ended');
-      });
-    });
-    const durationMs = Math.round(performance.now() - startedAt);
-    await Promise.all([tree.end(), complaintsRead]);
-    signal?.throwIfAborted();
-    if (cause === 'ended' && child.exitCode !== 0 && complaints.length > 0)
-      throw unavailable(`bubblewrap does not start: ${complaints.join(' ')}`);
-    const exitCode = cause === 'ended' ? child.exitCode : null;
-    return { exitCode, durationMs, timedOut: cause === 'timeout', couldNotStart: exitCode === 126 || exitCode === 127 };
-  } finally {
-    listening.abort();
-    tree.release();
-  }
+/** Throws unless `runConfined` works. A container may allow bubblewrap's mounts, and still no network of its own. */
+export async function tryOutBubblewrap(
+  { sandbox, env }: Pick<Confinement, 'sandbox' | 'env'>,
+  signal?: AbortSignal,
+): Promise<void> {
+  const view = { readable: [], writable: [], hidden: [], cwd: '/', home: homedir() };
+  await runConfined(
+    { command: ':', timeoutMs: DEFAULT_TIMEOUT_MS, signal },
+    { ...view, sandbox, env: { PATH: env.PATH } },
+  );
 }
 
 /** The home folder keeps its path, because version managers find their toolchains below it. */
@@ -154,5 +91,5 @@ export async function findBubblewrap({ sandbox: mode, env }: Pick<Confinement, '
 }
 
 function unavailable(reason: string): HubError {
-  return new HubError('sandbox_unavailable', `The command was not run, as it cannot be confined: ${reason}.`);
+  return new HubError('sandbox_unavailable', `The hub cannot confine a command: ${reason}.`);
 }

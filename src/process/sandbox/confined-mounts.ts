@@ -23,7 +23,7 @@ interface Layer {
 }
 
 /** A hub that runs as root could read these, and so could its commands. */
-const SYSTEM_SECRETS = ['/etc/shadow', '/etc/gshadow', '/etc/ssh', '/etc/ssl/private'];
+export const SYSTEM_SECRETS: string[] = ['/etc/shadow', '/etc/gshadow', '/etc/ssh', '/etc/ssl/private'];
 
 /** Bubblewrap's options for `view`. A later mount covers an earlier one, so the deepest path comes last and decides. */
 export function confinedMounts(view: DiskView): string[] {
