@@ -1,5 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import { asObject, parseJson } from './json.js';
 
@@ -71,5 +81,16 @@ export function listDirectory(directory: string): string[] {
     return readdirSync(directory);
   } catch {
     return [];
+  }
+}
+
+/** Whether something is at `path` that this user may not read. */
+export function isUnreadable(path: string | Buffer): boolean {
+  try {
+    const stats = lstatSync(path);
+    if (!stats.isSymbolicLink()) accessSync(path, constants.R_OK | (stats.isDirectory() ? constants.X_OK : 0));
+    return false;
+  } catch (error) {
+    return ['EACCES', 'EPERM'].includes(String(asObject(error).code));
   }
 }

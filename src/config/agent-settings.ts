@@ -106,8 +106,8 @@ export const AGENT_SETTINGS = {
   worktreeInclude: setting({
     name: 'AGENT_WORKTREE_INCLUDE',
     parse: list(text),
-    default: ['node_modules'],
-    help: 'Comma-separated ignored paths that are copied into a worktree too, at any depth.',
+    default: ['node_modules', '.venv'],
+    help: 'Comma-separated ignored paths that are copied into a worktree too, at any depth. `.venv` stands for virtual environments of any name.',
   }),
   stateDir: setting({
     name: 'AGENT_STATE_DIR',

@@ -10,3 +10,9 @@ export function parentsOf(path: string): string[] {
 export function isAtOrBelow(paths: ReadonlySet<string>, path: string): boolean {
   return paths.size > 0 && (paths.has(path) || parentsOf(path).some((parent) => paths.has(parent)));
 }
+
+/** Those of `paths` that lie in no other of them. */
+export function outermost(paths: readonly string[]): string[] {
+  const all = new Set(paths);
+  return [...all].filter((path) => !parentsOf(path).some((parent) => all.has(parent)));
+}

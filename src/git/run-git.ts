@@ -100,6 +100,13 @@ export function splitNul(output: string): string[] {
   return output.split('\0').slice(0, -1);
 }
 
+/** The folders that git's search for untracked files was not allowed to enter. It only warns of them. */
+export function unopenedFolders(stderr: string): string[] {
+  return [...stderr.matchAll(/^warning: could not open directory '(.*?)\/?': Permission denied$/gm)].flatMap(
+    ([, folder]) => folder ?? [],
+  );
+}
+
 export function joinNul(fields: readonly string[]): string {
   return fields.map((field) => `${field}\0`).join('');
 }

@@ -32,6 +32,8 @@ export async function createScratchDirectory(
     writeFileSync(join(gitDir, 'info/attributes'), NO_CONVERSION);
     // These files lie beside `gitDir`, which may be on another kind of volume than the repository.
     appendFileSync(join(gitDir, 'config'), `[core]\nignorecase = ${ignoresCase(gitDir)}\n`);
+    // Version 4, which the user's config may choose, abbreviates the names in the index.
+    appendFileSync(join(gitDir, 'config'), '[index]\nversion = 2\n');
     return;
   }
   copyIfPresent(repository.commonDir, gitDir, 'info/attributes');

@@ -49,6 +49,8 @@ export const has = {
   shellInClis: isPosix,
   /** Codex's own sandbox can confine reads. */
   confinedCodex: isPosix,
+  /** A `/usr/bin/python3` with venv, pip, setuptools and wheel. */
+  python: isLinux,
   gitLfs: isLinux || findHelper('git-lfs') !== undefined,
   gitCrypt: isLinux || findHelper('git-crypt') !== undefined,
 };

@@ -3,6 +3,7 @@ import { readText } from '../../common/files.js';
 import { isInside, realPath } from '../../common/paths.js';
 import { SYSTEM_FOLDERS } from './bubblewrap.js';
 import { linkOptions } from './links.js';
+import { overlayOptions, type Overlay } from './overlays.js';
 
 /** What a confined command sees of the disk beside the system's folders. Paths are absolute, and need not exist. */
 export interface DiskView {
@@ -12,6 +13,8 @@ export interface DiskView {
   hidden: string[];
   /** Empty folders of the command's own, each shown in place of one of the user's. */
   replaced: { path: string; by: string }[];
+  /** Each lies in a writable path, and covers nothing else that is named here. */
+  overlays?: Overlay[];
 }
 
 interface Layer {
@@ -50,6 +53,7 @@ export function confinedMounts(view: DiskView): string[] {
   return [
     ...['--dev', '/dev', '--proc', '/proc'],
     ...mounted.flatMap(mountOptions),
+    ...(view.overlays ?? []).flatMap(overlayOptions),
     ...linkOptions(linked, showsHost),
     ...[...hiddenFolders, '/'].flatMap((folder) => ['--remount-ro', folder]),
   ];

@@ -8,6 +8,9 @@ import { pathFolders } from '../../process/find-program.js';
 import { NETWORK_FILES } from '../../process/sandbox/bubblewrap.js';
 import type { Confinement } from '../../process/sandbox/confined-command.js';
 import { directoryInCopy, registrationPath, type PrivateCopy } from './copy.js';
+import { mountableOverlays } from './for-commands.js';
+import { baseInterpreterPaths, isVirtualEnvironment } from './python-environments.js';
+import { variablesInCopy } from './variables.js';
 
 /** Only these variables are passed on, since a secret can have any name. */
 const PLAIN_VARIABLE = /^(?:PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|USER|LOGNAME)$/;
@@ -19,7 +22,7 @@ const CERTIFICATE_VARIABLE = /^(?:NODE_EXTRA_CA_CERTS|(?:REQUESTS|CURL)_CA_BUNDL
 /** Below the home folder: where the shims on PATH find the real programs. */
 const TOOLCHAIN_FOLDERS = '.volta .asdf .tool-versions .pyenv .rbenv .rustup .local/share/mise .local/share/uv/python';
 /** Beside a `bin` folder: what its programs load. Its parent is not shown whole, as `~/.cargo` also holds a login. */
-const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include'];
+const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg'];
 
 /** The home folder is out of sight anyway. These stay so even if PATH, or a variable below, leads there. */
 const LOGIN_FOLDERS = ['.ssh', '.gnupg', '.aws', '.config', '.codex', '.claude', '.local/share/opencode'];
@@ -29,7 +32,8 @@ const LOGIN_VARIABLE = /^(?:CODEX_HOME|CLAUDE_CONFIG_DIR|XDG_(?:CONFIG|DATA)_HOM
 const HISTORY = ['objects', 'refs', 'packed-refs', 'shallow', 'info/exclude'];
 
 /** What a command in `copy` may see: the copy, the project's history, and the programs on PATH. */
-export function confinementOf({ env, settings }: Hub, copy: PrivateCopy, network: boolean): Confinement {
+export function confinementOf(hub: Hub, copy: PrivateCopy, network: boolean): Confinement {
+  const { env, settings } = hub;
   const home = env.HOME || homedir();
   // A program from the user's checkout, as in an active `.venv`, would run the checkout's code and not the copy's.
   const isInCheckout = (path: string): boolean => isInside(copy.root, path) && !isInside(copy.root, home);
@@ -44,10 +48,13 @@ export function confinementOf({ env, settings }: Hub, copy: PrivateCopy, network
     sandbox: settings.sandbox,
     cwd: directoryInCopy(copy),
     home,
-    env: commandEnvironment(env, network),
+    env: { ...commandEnvironment(env, network), ...variablesInCopy(hub, copy, env) },
     writable: [copy.tree],
+    overlays: mountableOverlays(copy),
     readable: [
-      ...[...programFolders(env, home), ...settings.extraReads, ...forNetwork].filter(isSafeToShow),
+      ...[...programFolders(env, home), ...basePythons(env, copy), ...settings.extraReads, ...forNetwork].filter(
+        isSafeToShow,
+      ),
       ...gitPaths(copy),
     ],
     hidden: [
@@ -78,6 +85,12 @@ function programFolders(env: Env, home: string): string[] {
     ...TOOLCHAIN_FOLDERS.split(' ').map((folder) => join(home, folder)),
     ...pathsIn(env, TOOLCHAIN_VARIABLE),
   ];
+}
+
+/** The environments are read in the checkout, because an agent or an earlier command may have changed the copy's. */
+function basePythons(env: Env, { root, included }: PrivateCopy): string[] {
+  const folders = [...included.map((path) => join(root, path)), ...pathFolders(env).map(dirname)];
+  return folders.filter(isVirtualEnvironment).flatMap(baseInterpreterPaths);
 }
 
 /** The copy's `.git` is among them, which makes it read-only: the user's own git may later run in there. */

@@ -1,73 +1,119 @@
-import { constants, copyFileSync, lstatSync, mkdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { constants, lstatSync, mkdirSync, readdirSync, utimesSync, type Dirent, type Stats } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
+import { join, posix } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { listDirectory } from '../../common/files.js';
+import { isUnreadable } from '../../common/files.js';
+import { asObject } from '../../common/json.js';
 import { parentsOf } from '../../git/paths.js';
 import { copyLink } from './copy-link.js';
+import { drainInLanes } from './lanes.js';
 
-const ENTRIES_BETWEEN_PAUSES = 200;
+/** Without EXCL, Node truncates the new file, and ext4 then writes it to the disk at once. That triples the time. */
+const NEW_CLONE = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
+const BATCH_SIZE = 100;
+/** Python takes a compiled module for outdated unless its source has the time that it noted. */
+const INSTALLED_MODULE = /\/site-packages\/.*\.py$/;
 
 interface CopyFilesOptions {
   signal?: AbortSignal;
   /** Whether to leave out a file, or a folder with all that it holds. */
   skips?: (path: string) => boolean;
-  /** Leaves an absolute link into `from` as it is. Otherwise it leads to the same place in `to`. */
+  /** Leaves a link's text as it is. Otherwise a link into `from` leads to the same place in `to`. */
   keepsLinkTargets?: boolean;
 }
 
+export interface Copied {
+  /** Files and links. */
+  files: string[];
+  /** The links whose text now names `to`. */
+  movedLinks: string[];
+  /** The files and folders that were skipped because this user may not read them. */
+  unreadable: string[];
+}
+
+interface Entry {
+  path: string;
+  /** Absent unless its folder was listed, and so is known to be real on both sides. */
+  kind?: Dirent;
+}
+
 /**
- * Copies `paths` from one root to another, byte for byte and with their modes, and returns the files and links
- * that it copied. A directory is copied whole, less any `.git`. Nothing is shared with the originals.
+ * Copies `paths` from one root to another, byte for byte and with their modes. A directory is copied whole, less any
+ * `.git`. Nothing is shared with the originals, and nothing that `to` already holds is replaced.
  */
 export async function copyFiles(
   from: string,
   to: string,
   paths: readonly string[],
   { signal, skips, keepsLinkTargets }: CopyFilesOptions,
-): Promise<string[]> {
-  const copied: string[] = [];
-  const parents = new Map<string, boolean>();
-  // A tracked file's folder may have been replaced by a link or a file since.
-  const prepareParent = (parent: string): boolean => {
-    const isReady = parents.get(parent) ?? (isRealFolder(from, parent) && makeRealFolder(to, parent));
-    parents.set(parent, isReady);
-    return isReady;
+): Promise<Copied> {
+  const copied: Copied = { files: [], movedLinks: [], unreadable: [] };
+  const pending: Entry[][] = [];
+  const enqueue = (entries: Entry[]): void => {
+    for (let start = 0; start < entries.length; start += BATCH_SIZE)
+      pending.push(entries.slice(start, start + BATCH_SIZE));
   };
 
-  const pending = [...new Set(paths)];
-  for (let count = 1, path = pending.pop(); path !== undefined; count++, path = pending.pop()) {
-    if (count % ENTRIES_BETWEEN_PAUSES === 0) await yieldToEventLoop(undefined, { signal });
-    if (skips?.(path)) continue;
-    const source = join(from, path);
-    const stats = prepareParent(dirname(path)) ? lstatSync(source, { throwIfNoEntry: false }) : undefined;
-    if (!stats) continue;
-    if (stats.isDirectory()) {
-      const folder = path.replace(/\/$/, '');
-      // An empty folder is copied too.
-      prepareParent(folder);
-      for (const name of listDirectory(source)) if (name !== '.git') pending.push(`${folder}/${name}`);
-    } else if (stats.isSymbolicLink() || stats.isFile()) {
-      if (lstatSync(join(to, path), { throwIfNoEntry: false })) continue;
-      if (stats.isFile()) copyFileSync(source, join(to, path), constants.COPYFILE_FICLONE);
-      else copyLink(from, to, path, keepsLinkTargets);
-      copied.push(path);
+  const parents = new Map<string, boolean>();
+  // A tracked file's folder may have been replaced by a link or a file since.
+  const lookUp = (path: string): Stats | undefined => {
+    const parent = posix.dirname(path);
+    const isReady = parents.get(parent) ?? (isRealFolder(from, parent) && makeRealFolder(to, parent));
+    parents.set(parent, isReady);
+    return isReady ? lstatSync(join(from, path)) : undefined;
+  };
+
+  const copyEntry = async ({ path, kind: listed }: Entry): Promise<void> => {
+    const kind = listed ?? lookUp(path);
+    const [source, target] = [join(from, path), join(to, path)];
+    if (kind?.isFile()) {
+      await copyFile(source, target, NEW_CLONE);
+      if (INSTALLED_MODULE.test(path)) copyTimes(source, target);
+      copied.files.push(path);
+    } else if (kind?.isSymbolicLink()) {
+      if (copyLink(from, to, path, keepsLinkTargets)) copied.movedLinks.push(path);
+      copied.files.push(path);
+    } else if (kind?.isDirectory()) {
+      const entries = readdirSync(source, { withFileTypes: true }).filter(({ name }) => name !== '.git');
+      if (makeFolder(target)) enqueue(entries.map((entry) => ({ path: `${path}/${entry.name}`, kind: entry })));
     }
-  }
+  };
+
+  enqueue([...new Set(paths)].map((path) => ({ path: path.replace(/\/$/, '') })));
+  await drainInLanes(pending, async (batch) => {
+    await yieldToEventLoop(undefined, { signal });
+    for (const entry of batch.filter(({ path }) => !skips?.(path))) {
+      try {
+        await copyEntry(entry);
+      } catch (error) {
+        const source = join(from, entry.path);
+        if (isUnreadable(source)) copied.unreadable.push(entry.path);
+        else if (asObject(error).code !== 'EEXIST' && lstatSync(source, { throwIfNoEntry: false })) throw error;
+      }
+    }
+  });
   return copied;
 }
 
 /** Makes `folder` below `root`. False if a file or a link is in the way: a link from a commit can lead anywhere. */
 export function makeRealFolder(root: string, folder: string): boolean {
-  return [...parentsOf(folder), folder].every((path) => {
-    const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
-    if (!stats) mkdirSync(join(root, path));
-    return stats?.isDirectory() ?? true;
-  });
+  return [...parentsOf(folder), folder].every((path) => makeFolder(join(root, path)));
 }
 
 /** It compares no paths, because git may spell a folder in another case or Unicode form than the disk does. */
-function isRealFolder(root: string, folder: string): boolean {
+export function isRealFolder(root: string, folder: string): boolean {
   return [...parentsOf(folder), folder].every((path) =>
     lstatSync(join(root, path), { throwIfNoEntry: false })?.isDirectory(),
   );
+}
+
+function makeFolder(path: string): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (!stats) mkdirSync(path);
+  return stats?.isDirectory() ?? true;
+}
+
+function copyTimes(source: string, target: string): void {
+  const { atimeMs, mtimeMs } = lstatSync(source);
+  utimesSync(target, atimeMs / 1000, mtimeMs / 1000);
 }

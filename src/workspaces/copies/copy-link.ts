@@ -6,12 +6,14 @@ import { isInside, realPath } from '../../common/paths.js';
 /**
  * Makes the link at `path` in `to` as it is in `from`. On Windows, pnpm and workspaces link packages by junctions, whose
  * targets are always absolute. Left as they are, those would lead out of the copy and into the user's checkout.
+ * Returns whether the link now names `to`.
  */
-export function copyLink(from: string, to: string, path: string, keepsTarget = false): void {
+export function copyLink(from: string, to: string, path: string, keepsTarget = false): boolean {
   const [source, link] = [join(from, path), join(to, path)];
   const written = readlinkSync(source);
   const place = isAbsolute(written) && !keepsTarget ? placeOf(written) : undefined;
-  const target = place !== undefined && isInside(from, place) ? join(to, relative(from, place)) : written;
+  const isMoved = place !== undefined && isInside(from, place);
+  const target = isMoved ? join(to, relative(from, place)) : written;
 
   // Windows must be told the kind of a link, and cannot look at a target that is not copied yet.
   const isFolder = realPath(source) !== undefined && statSync(source).isDirectory();
@@ -22,6 +24,7 @@ export function copyLink(from: string, to: string, path: string, keepsTarget = f
     if (asObject(error).code !== 'EPERM' || (!isFolder && realPath(source) !== undefined)) throw error;
     symlinkSync(resolve(dirname(link), target), link, 'junction');
   }
+  return isMoved;
 }
 
 /** The real path of the entry that `target` names, which may itself be a link or be missing. */

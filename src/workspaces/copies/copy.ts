@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { createGit, type Git } from '../../git/run-git.js';
+import type { Overlay } from '../../process/sandbox/overlays.js';
 
 /** How much of an id's end names a copy. A run's id has this many random digits. */
 export const COPY_NAME_LENGTH = 10;
@@ -33,10 +34,23 @@ export interface CopyPaths {
   gitDir: string;
 }
 
-export interface PrivateCopy extends CopyOrigin, CopyPaths {}
+/** What is known of a copy only to the process that made it. */
+interface CopyLayout {
+  /** The included files and links that name `tree`. */
+  relocated?: string[];
+  /** Included folders that are empty on the disk, and that a confined command sees as overlays. */
+  overlays?: IncludedOverlay[];
+}
+
+export interface IncludedOverlay extends Omit<Overlay, 'path'> {
+  /** One of `included`. */
+  name: string;
+}
+
+export interface PrivateCopy extends CopyOrigin, CopyPaths, CopyLayout {}
 
 /** What a source put into a new copy, and a warning for whatever it left out. */
-export interface CopyContents extends Pick<CopyOrigin, 'base' | 'included'> {
+export interface CopyContents extends Pick<CopyOrigin, 'base' | 'included'>, CopyLayout {
   warnings: string[];
 }
 

@@ -4,14 +4,16 @@ import { relativePosix } from '../../common/paths.js';
 import { findRepository, type Repository } from '../../git/repository.js';
 import type { GitCall } from '../../git/run-git.js';
 import type { Hub } from '../../hub/hub.js';
+import type { Leftovers } from '../../process/cleanup.js';
 import { watchOver } from '../../process/watchdog.js';
 import { makeRealFolder } from './copy-files.js';
 import { registrationPath, type CopyContents, type CopyPaths, type PrivateCopy } from './copy.js';
-import { makeDotGit, registerWorktree } from './dot-git.js';
+import { makeDotGit, markSparseFiles, registerWorktree } from './dot-git.js';
+import { copyForCommands, isFreshThrowaway } from './for-commands.js';
 import { fillFromCheckout, type CheckoutSource } from './from-checkout.js';
 import { fillFromCommit, type CommitSource } from './from-commit.js';
 import { fillFromCopy, type OtherCopySource } from './from-copy.js';
-import { noteRegistration, pathsToRemove, removeCopy } from './remove.js';
+import { noteRegistration, pathsToRemove, removeCopyInLanes } from './remove.js';
 
 export type CopySource = CheckoutSource | CommitSource | OtherCopySource;
 
@@ -33,34 +35,48 @@ export interface NewCopy {
  * this process's death, nothing of the copy is left.
  */
 export async function createCopy(hub: Hub, source: CopySource, options: CopyOptions): Promise<NewCopy> {
-  const { paths, register, signal } = options;
-  const call = { env: hub.env, signal };
-  const repository = await repositoryOf(source, call);
-  const head = await headOf(source, repository);
+  const { paths, signal } = options;
   const watch = watchOver({ paths: [paths.folder] });
   try {
-    makePrivateDirectory(paths.folder);
-    // Git cannot add a worktree before the first commit.
-    if (register && head !== undefined) {
-      noteRegistration(paths, registrationPath(repository.commonDir, paths));
-      watch.update({ paths: pathsToRemove(paths) });
-      await registerWorktree(repository, paths.tree, head);
-    } else await makeDotGit(repository, paths.tree, head);
-
-    const { warnings, ...filled } = await fill(hub, source, repository, paths, head);
-    const { cwd } = source.from === 'copy' ? source.copy : source;
-    const copy = { ...paths, ...filled, root: repository.root, cwd, head };
-    if (!makeRealFolder(paths.tree, relativePosix(copy.root, cwd)))
-      throw new HubError('invalid_cwd', `${cwd} is a file or a link in the version to be copied.`);
+    const isForCommands = source.from === 'copy' && source.commandsOnly && isFreshThrowaway(source.copy);
+    const { copy, warnings } = isForCommands
+      ? await copyForCommands(hub, source, paths, signal)
+      : await copyInFull(hub, source, options, (leftovers) => watch.update(leftovers));
+    if (!makeRealFolder(paths.tree, relativePosix(copy.root, copy.cwd)))
+      throw new HubError('invalid_cwd', `${copy.cwd} is a file or a link in the version to be copied.`);
     return { copy, warnings };
   } catch (error) {
-    removeCopy(paths);
+    await removeCopyInLanes(paths);
     signal?.throwIfAborted();
     if (error instanceof HubError) throw error;
     throw new HubError('storage_failed', `Cannot make a private copy: ${messageOf(error)}`);
   } finally {
     watch.release();
   }
+}
+
+async function copyInFull(
+  hub: Hub,
+  source: CopySource,
+  { paths, register, signal }: CopyOptions,
+  updateWatch: (leftovers: Leftovers) => void,
+): Promise<NewCopy> {
+  if (source.from === 'copy' && source.state === 'edited' && source.copy.overlays?.length)
+    throw new HubError('invalid_argument', 'A copy that was made only for commands cannot be copied with its edits.');
+  const repository = await repositoryOf(source, { env: hub.env, signal });
+  const head = await headOf(source, repository);
+  makePrivateDirectory(paths.folder);
+  // Git cannot add a worktree before the first commit.
+  if (register && head !== undefined) {
+    noteRegistration(paths, registrationPath(repository.commonDir, paths));
+    updateWatch({ paths: pathsToRemove(paths) });
+    await registerWorktree(repository, paths.tree, head);
+  } else await makeDotGit(repository, paths.tree, head);
+
+  const { warnings, ...filled } = await fill(hub, source, repository, paths, head);
+  await markSparseFiles(repository, paths.tree);
+  const { cwd } = source.from === 'copy' ? source.copy : source;
+  return { copy: { ...paths, ...filled, root: repository.root, cwd, head }, warnings };
 }
 
 /** The result's git commands stop when `call` is cancelled. */

@@ -1,7 +1,7 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Repository } from '../../git/repository.js';
-import { createGit } from '../../git/run-git.js';
+import { createGit, joinNul, splitNul } from '../../git/run-git.js';
 import { copyIfPresent, createBorrowingGitDirectory } from '../../git/scratch.js';
 
 // The `.git` among a copy's files is for the agents, commands and people who work there. With it, `git status` in a
@@ -23,4 +23,15 @@ export async function makeDotGit(repository: Repository, tree: string, head?: st
   const tags = await repository.git(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags']);
   writeFileSync(join(gitDir, 'packed-refs'), tags.stdoutBytes);
   await createGit(tree, repository.call, { gitDir })(['read-tree', 'HEAD']);
+}
+
+/** Tells git in the copy which files a sparse checkout leaves out, which it would otherwise show as deleted. */
+export async function markSparseFiles({ git, call, config }: Repository, tree: string): Promise<void> {
+  if (config['core.sparsecheckout'] === undefined) return;
+  const inCopy = createGit(tree, call);
+  const tracked = new Set(splitNul((await inCopy(['ls-files', '-z'])).stdout));
+  const leftOut = splitNul((await git(['ls-files', '-z', '-t'])).stdout)
+    .flatMap((entry) => (entry.startsWith('S ') ? entry.slice(2) : []))
+    .filter((path) => tracked.has(path) && !existsSync(join(tree, path)));
+  await inCopy(['update-index', '--skip-worktree', '-z', '--stdin'], { input: joinNul(leftOut) });
 }

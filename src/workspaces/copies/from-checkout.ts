@@ -1,12 +1,13 @@
 import { HubError } from '../../common/errors.js';
 import { pathsBelow } from '../../common/paths.js';
+import { isAtOrBelow } from '../../git/paths.js';
 import type { Repository } from '../../git/repository.js';
-import { createGit, joinNul, splitNul } from '../../git/run-git.js';
+import { createGit, joinNul, splitNul, unopenedFolders } from '../../git/run-git.js';
 import { createScratchDirectory } from '../../git/scratch.js';
 import type { Hub } from '../../hub/hub.js';
 import { copyFiles } from './copy-files.js';
 import type { CopyContents, CopyPaths } from './copy.js';
-import { findAndCopyIncluded, stateFolderTest } from './included.js';
+import { copyIncluded, findIncluded, stateFolderTest, unreadableWarnings } from './included.js';
 import { stopBorrowingObjects } from './own-objects.js';
 
 /** The user's working tree as it is now. */
@@ -25,18 +26,23 @@ export async function fillFromCheckout(
 ): Promise<CopyContents> {
   const { root, call } = repository;
   await assertNotIgnored(repository, cwd);
-  const { stdout } = await repository.git(['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
+  const listing = await repository.git(['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
+  const listed = splitNul(listing.stdout);
+  const { included, warnings } = await findIncluded(hub, repository, listed);
+  const [isInState, includedSet] = [stateFolderTest(hub, root), new Set(included)];
+  const skips = (path: string): boolean => isInState(path) || isAtOrBelow(includedSet, path);
   // Git takes the target of a link for its content.
-  const options = { signal: call.signal, skips: stateFolderTest(hub, root), keepsLinkTargets: true };
-  const files = await copyFiles(root, tree, splitNul(stdout), options);
-  const { included, warnings } = await findAndCopyIncluded(hub, repository, tree);
+  const options = { signal: call.signal, skips, keepsLinkTargets: true };
+  const { files, unreadable } = await copyFiles(root, tree, listed, options);
+  warnings.push(...unreadableWarnings([...unopenedFolders(listing.stderr), ...unreadable]));
+  const ofIncluded = await copyIncluded(hub, repository, tree, included);
 
   await createScratchDirectory(gitDir, repository, 'bytes');
   const git = createGit(tree, call, { gitDir });
   await git(['update-index', '--add', '-z', '--stdin'], { input: joinNul(files.sort()) });
   const base = (await git(['write-tree'])).stdout.trim();
   await stopBorrowingObjects(git, gitDir, base);
-  return { base, included, warnings };
+  return { base, included, relocated: ofIncluded.relocated, warnings: [...warnings, ...ofIncluded.warnings] };
 }
 
 /** The copy of an ignored `cwd` would be empty, and nothing written there would reach the patch. */

@@ -7,7 +7,7 @@ import { createScratchDirectory } from '../../git/scratch.js';
 import type { Hub } from '../../hub/hub.js';
 import { listSome } from '../list-some.js';
 import type { CopyContents, CopyPaths } from './copy.js';
-import { findAndCopyIncluded } from './included.js';
+import { copyIncluded, findIncluded } from './included.js';
 import { stopBorrowingObjects } from './own-objects.js';
 
 /** A commit, which need not be checked out. The included ignored paths still come from the checkout. */
@@ -31,8 +31,11 @@ export async function fillFromCommit(
   const base = (await git(['rev-parse', `${commitId}^{tree}`])).stdout.trim();
   await git(['read-tree', '--reset', '-u', base]);
   await stopBorrowingObjects(git, gitDir, base);
-  const { included, warnings } = await findAndCopyIncluded(hub, repository, tree);
-  return { base, included, warnings: [...warnings, ...(await differencesFromCheckout(repository, tree))] };
+  const { included, warnings } = await findIncluded(hub, repository);
+  const ofIncluded = await copyIncluded(hub, repository, tree, included);
+  warnings.push(...ofIncluded.warnings, ...(await differencesFromCheckout(repository, tree)));
+  // The commit may have files of its own in an included folder, which an overlay would hide. So `relocated` is left out.
+  return { base, included, warnings };
 }
 
 /** Names what `git checkout` would have made differently. */

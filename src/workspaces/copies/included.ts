@@ -1,58 +1,109 @@
+import { join, posix } from 'node:path';
 import { pathsBelow, toPosix } from '../../common/paths.js';
 import { holdsSecrets } from '../../common/secret-files.js';
 import { PROJECT_CONFIG_NAME, readProjectConfig } from '../../config/project-config.js';
-import { isAtOrBelow } from '../../git/paths.js';
+import { isAtOrBelow, outermost } from '../../git/paths.js';
 import type { Repository } from '../../git/repository.js';
-import { splitNul } from '../../git/run-git.js';
+import { pathspec, splitNul } from '../../git/run-git.js';
 import { realStateDir, type Hub } from '../../hub/hub.js';
 import { listSome } from '../list-some.js';
+import { checkoutInstallWarnings, findCheckoutInstalls } from './checkout-installs.js';
 import { copyFiles } from './copy-files.js';
 import type { CopyContents } from './copy.js';
+import { isVirtualEnvironment } from './python-environments.js';
+import { relocate } from './relocate.js';
 
 // The included paths are the ignored ones that a copy gets too, such as `node_modules`. The user's setting names them at
 // any depth, and the project's file from the top. They always come from the checkout, and so does that file.
 
-export async function findAndCopyIncluded(
+/** A package that pnpm installed by copying a folder of the project. */
+const INJECTED_PACKAGE =
+  /(?:^|\/)node_modules\/\.pnpm\/[^/]*file\+(?![^/]*\.tgz)[^/]+\/node_modules\/((?:@[^/]+\/)?[^/]+)\/package\.json$/;
+
+/** `listed` holds the files that git does not ignore, if the copy gets those too. */
+export async function findIncluded(
   hub: Hub,
   repository: Repository,
-  tree: string,
-): Promise<Omit<CopyContents, 'base'>> {
+  listed: string[] = [],
+): Promise<Pick<CopyContents, 'included' | 'warnings'>> {
   const project = readProjectConfig(repository.root);
-  const listing = await repository.git([
-    'ls-files',
-    '-z',
-    '--others',
-    '--exclude-standard',
-    '--ignored',
-    '--directory',
-  ]);
-  const ignored = splitNul(listing.stdout).map((entry) => entry.replace(/\/$/, ''));
-  const included = [...new Set([...namedByUser(hub, ignored), ...overlap(project.include, ignored)])];
-  return { included, warnings: [...project.warnings, ...(await copyIncluded(hub, repository, tree, included))] };
+  const args = ['ls-files', '-z', '--others', '--exclude-standard', '--ignored', '--directory'];
+  const ignored = splitNul((await repository.git(args)).stdout).map((entry) => entry.replace(/\/$/, ''));
+  const wantsPython = wantedNames(hub).includes('.venv');
+  const environments = await untrackedEnvironments(repository, [...listed, ...(wantsPython ? ignored : [])], ignored);
+  // An editable install may keep its version and its entry points in the project.
+  const metadata = environments.length > 0 ? ignored.filter((path) => path.endsWith('.egg-info')) : [];
+  const included = [...namedByUser(hub, ignored), ...environments, ...metadata, ...overlap(project.include, ignored)];
+  return { included: [...new Set(included)], warnings: project.warnings };
 }
 
-/** Resolves to warnings. The repository is untrusted, so a path that only its file names brings no secrets along. */
+/** The repository is untrusted, so a path that only its file names brings no secrets along. */
 export async function copyIncluded(
   hub: Hub,
   { root, call: { signal } }: Repository,
   tree: string,
   included: string[],
-): Promise<string[]> {
+): Promise<Pick<CopyContents, 'relocated' | 'warnings'>> {
   const isInState = stateFolderTest(hub, root);
-  const trusted = new Set(namedByUser(hub, included));
+  const environments = included.filter((path) => isVirtualEnvironment(join(root, path)));
+  const trusted = new Set([...namedByUser(hub, included), ...environments]);
   const secrets: string[] = [];
-  await copyFiles(root, tree, [...trusted], { signal, skips: isInState });
+  const first = await copyFiles(root, tree, outermost([...trusted]), { signal, skips: isInState });
   const skips = (path: string): boolean => {
     if (isInState(path) || isAtOrBelow(trusted, path)) return true;
     const isSecret = holdsSecrets(path) || path.split('/').some(holdsSecrets);
     if (isSecret) secrets.push(path);
     return isSecret;
   };
-  await copyFiles(root, tree, included, { signal, skips });
-  if (secrets.length === 0) return [];
-  return [
-    `Not copied, because ${PROJECT_CONFIG_NAME} cannot include what may hold secrets: ${listSome(secrets.sort())}. AGENT_WORKTREE_INCLUDE can.`,
+  const second = await copyFiles(root, tree, outermost(included), { signal, skips });
+
+  const files = [...first.files, ...second.files];
+  const { rewritten, removed } = await relocate(root, tree, files, signal);
+  const injected = files.flatMap((path) => INJECTED_PACKAGE.exec(path)?.[1] ?? []);
+  const inCopy = environments.map((path) => join(tree, path));
+  const warnings = [
+    ...warnOf(
+      secrets,
+      (list) =>
+        `Not copied, because ${PROJECT_CONFIG_NAME} cannot include what may hold secrets: ${list}. AGENT_WORKTREE_INCLUDE can.`,
+    ),
+    ...unreadableWarnings([...first.unreadable, ...second.unreadable]),
+    ...warnOf(
+      removed,
+      (list) => `Not copied, because they would run your own checkout's code: ${list}. Use \`python -m\` instead.`,
+    ),
+    ...warnOf(
+      injected,
+      (list) =>
+        `pnpm installed these packages as snapshots of their folders, so what imports them does not see the copy's edits: ${list}. A \`setup\` in ${PROJECT_CONFIG_NAME} can install them again.`,
+    ),
+    ...checkoutInstallWarnings(findCheckoutInstalls(hub, root, inCopy), tree),
   ];
+  return { relocated: [...rewritten, ...first.movedLinks, ...second.movedLinks], warnings };
+}
+
+export function unreadableWarnings(paths: string[]): string[] {
+  return warnOf(paths, (list) => `Not copied, because you may not read them: ${list}.`);
+}
+
+function warnOf(paths: string[], word: (list: string) => string): string[] {
+  return paths.length > 0 ? [word(listSome([...new Set(paths)].sort()))] : [];
+}
+
+/** Virtual environments of any name. A repository cannot pass a folder off as one, since it may track nothing in there. */
+async function untrackedEnvironments(
+  { root, git }: Repository,
+  entries: string[],
+  ignored: string[],
+): Promise<string[]> {
+  const ignoredSet = new Set(ignored);
+  const folders = entries.flatMap((path) => {
+    if (path.endsWith('/pyvenv.cfg')) return posix.dirname(path);
+    return ignoredSet.has(path) && isVirtualEnvironment(join(root, path)) ? path : [];
+  });
+  if (folders.length === 0) return [];
+  const tracked = splitNul((await git(['ls-files', '-z', ...pathspec(folders)])).stdout);
+  return folders.filter((folder) => !tracked.some((path) => path.startsWith(`${folder}/`)));
 }
 
 /** Makes the test for paths in the hub's state folder, which may lie in the checkout and is never copied. */
@@ -61,10 +112,14 @@ export function stateFolderTest(hub: Hub, root: string): (path: string) => boole
   return (path) => isAtOrBelow(stateFolder, path);
 }
 
-function namedByUser({ settings }: Hub, ignored: string[]): string[] {
-  const names = settings.worktreeInclude
+function wantedNames({ settings }: Hub): string[] {
+  return settings.worktreeInclude
     .map((path) => toPosix(path).replace(/^\.?\/+|\/+$/g, ''))
     .filter((path) => !path.split('/').includes('..'));
+}
+
+function namedByUser(hub: Hub, ignored: string[]): string[] {
+  const names = wantedNames(hub);
   return [...overlap(names, ignored), ...ignored.filter((path) => names.some((name) => path.endsWith(`/${name}`)))];
 }
 
