@@ -37,6 +37,8 @@ export interface Command<Options extends Record<string, Option> = Record<string,
 }
 
 export const USAGE_EXIT_CODE = 2;
+/** The work was done, and its verdict is bad. A script can tell that from work that could not run. */
+export const VERDICT_EXIT_CODE = 3;
 
 export const JSON_OPTION = { type: 'boolean', help: 'Print the result as JSON.' } as const satisfies Option;
 

@@ -6,6 +6,7 @@ export const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   run: () => preloadForRuns().then(() => import('./run.js')),
   compare: () => preloadForRuns().then(() => import('./compare.js')),
   review: () => preloadForRuns().then(() => import('./review.js')),
+  solve: () => preloadForRuns().then(() => import('./solve.js')),
   runs: () => import('./runs.js'),
   show: () => import('./show.js'),
   cancel: () => import('./cancel.js'),

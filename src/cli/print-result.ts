@@ -8,8 +8,9 @@ import type { RunStatus } from '../records/schemas.js';
 import { toResult, type Reply } from '../tools/results/to-result.js';
 import { findWorkflow, type Outcome } from '../workflows/registry.js';
 import { sideBySide } from './columns.js';
-import { USAGE_EXIT_CODE } from './command.js';
+import { USAGE_EXIT_CODE, VERDICT_EXIT_CODE } from './command.js';
 import { describeFailure, paint, plain, print, printError, printJson } from './output.js';
+import { formatSolve } from './print-solve.js';
 import { TERMINAL_TERMS } from './vocabulary.js';
 
 const STATUS_STYLES: Partial<Record<RunStatus, Parameters<typeof paint>[0]>> = {
@@ -25,16 +26,18 @@ export function paintStatus(status: RunStatus, stream?: NodeJS.WriteStream): str
 
 /** Prints a run, a workflow or a job that has not ended, and returns the exit code for it. */
 export function printReply(reply: Reply, json = false): number {
-  if (json) printJson(toResult(reply));
+  if (json) printJson(toResult(reply, { whole: true }));
   else if (reply.kind === 'started') printActive(reply);
   else if (reply.kind === 'active') printActive(reply.overview);
   else if (reply.kind === 'run') printRun(reply);
+  else if (reply.kind === 'solve') print(formatSolve(reply));
   else printWorkflow(reply);
   return reply.kind === 'started' || reply.kind === 'active' ? 0 : exitCodeOf(reply);
 }
 
 function exitCodeOf(outcome: Outcome): number {
   if (outcome.failure?.code === 'invalid_argument') return USAGE_EXIT_CODE;
+  if (outcome.kind === 'solve' && outcome.status === 'succeeded') return outcome.recommended ? 0 : VERDICT_EXIT_CODE;
   const members = outcome.kind === 'run' ? [] : (outcome.members ?? []);
   return [outcome, ...members.map(({ run }) => run)].every(({ status }) => status === 'succeeded') ? 0 : 1;
 }

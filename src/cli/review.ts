@@ -1,13 +1,10 @@
 import { choice } from '../config/setting.js';
 import { SCOPES, SEVERITIES } from '../workflows/review/terms.js';
 import type { ReviewRequest, ReviewOutcome, Severity } from '../workflows/review/types.js';
-import { defineCommand, JSON_OPTION, ownHub, parseOption, usageError, type Command } from './command.js';
+import { defineCommand, JSON_OPTION, ownHub, parseOption, usageError, VERDICT_EXIT_CODE, type Command } from './command.js';
 import { performCall } from './perform-call.js';
 import { printReply } from './print-result.js';
 import { AGENTS_OPTION, agentsOption, BACKGROUND_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
-
-/** Differs from the codes of a review that could not run, so that a script can tell the two apart. */
-const FINDINGS_EXIT_CODE = 3;
 
 export const command: Command = defineCommand({
   usage: '[PATH...]',
@@ -19,7 +16,7 @@ export const command: Command = defineCommand({
     'fail-on': {
       type: 'string',
       value: 'SEVERITY',
-      help: `Exit with ${FINDINGS_EXIT_CODE} on a finding this severe or worse: ${SEVERITIES.join(', ')}.`,
+      help: `Exit with ${VERDICT_EXIT_CODE} on a finding this severe or worse: ${SEVERITIES.join(', ')}.`,
     },
     agents: AGENTS_OPTION,
     timeout: TIMEOUT_OPTION,
@@ -43,7 +40,7 @@ export const command: Command = defineCommand({
     const reply = await performCall(hub, { kind: 'review', request }, signal, options.background);
     const exitCode = printReply(reply, options.json);
     return exitCode === 0 && reply.kind === 'review' && failOn && reaches(reply, failOn)
-      ? FINDINGS_EXIT_CODE
+      ? VERDICT_EXIT_CODE
       : exitCode;
   },
 });

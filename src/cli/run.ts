@@ -5,7 +5,7 @@ import { defineCommand, JSON_OPTION, ownHub, usageError, type Command } from './
 import { performCall } from './perform-call.js';
 import { printReply } from './print-result.js';
 import { promptFrom } from './prompt.js';
-import { BACKGROUND_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
+import { BACKGROUND_OPTION, EFFORT_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
 
 export const command: Command = defineCommand({
   usage: 'AGENT [PROMPT]',
@@ -14,7 +14,7 @@ export const command: Command = defineCommand({
     write: { type: 'boolean', help: 'Let the agent change files. Without this it is read-only.' },
     worktree: { type: 'boolean', help: 'With --write: work in a private copy, and leave a patch for `apply`.' },
     model: { type: 'string', short: 'm', value: 'MODEL', help: "The CLI's own default if left out." },
-    effort: { type: 'string', value: 'LEVEL', help: 'Reasoning effort, such as low or high.' },
+    effort: EFFORT_OPTION,
     session: { type: 'string', value: 'ID', help: 'Continue this session.' },
     timeout: TIMEOUT_OPTION,
     background: BACKGROUND_OPTION,

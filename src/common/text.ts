@@ -4,6 +4,12 @@ export function head(text: string, length: number): string {
   return text.slice(0, splitsPair ? length - 1 : Math.max(length, 0));
 }
 
+/** The last `length` UTF-16 units at most, after a mark if anything was cut. Redact first, as for `clip`. */
+export function tail(text: string, length: number): string {
+  if (text.length <= length) return text;
+  return `…${structuredClone(text.slice(text.length - length)).replace(/^[\udc00-\udfff]/, '')}`;
+}
+
 /** Cuts with a visible mark. Redact first: half a secret no longer matches its pattern. */
 export function clip(text: string, length: number, mark = '…[truncated]'): string {
   // A slice keeps its whole source string alive, so the short text is copied.

@@ -28,3 +28,11 @@ export function parseMembers(agents: AgentTable, list: readonly string[] = []): 
     throw new HubError('invalid_argument', `At most ${MAX_MEMBERS} agents can take part.`);
   return (named.length > 0 ? named : DEFAULT_MEMBERS).map((text) => parseMember(agents, text));
 }
+
+/** A member that is named twice takes part twice, and its label tells the two apart. */
+export function numberRepeats(members: Member[]): Member[] {
+  return members.map((member, index) => {
+    const earlier = members.slice(0, index).filter(({ label }) => label === member.label).length;
+    return earlier === 0 ? member : { ...member, label: `${member.label} #${earlier + 1}` };
+  });
+}

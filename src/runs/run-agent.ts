@@ -34,8 +34,8 @@ export interface RunWithAnswer extends RunOutcome {
 }
 
 /** `runAgent` for a caller that reads the answer itself, and so says itself whether it removed a secret from it. */
-export async function runAgentForAnswer(hub: Hub, request: RunRequest, context: CallContext): Promise<RunWithAnswer> {
-  const { outcome, rawAnswer } = await runAndRecord(hub, request, context);
+export async function runAgentForAnswer(hub: Hub, request: RunRequest, context: CallContext, options: RunOptions = {}): Promise<RunWithAnswer> {
+  const { outcome, rawAnswer } = await runAndRecord(hub, request, context, options);
   const passedOn = [outcome.failure?.message, ...outcome.warnings.filter((warning) => warning !== REDACTION_WARNING)];
   const showsRedacted = passedOn.some((text) => text?.includes(REDACTED));
   const warnings = outcome.warnings.filter((warning) => showsRedacted || warning !== REDACTION_WARNING);
@@ -46,7 +46,7 @@ async function runAndRecord(
   hub: Hub,
   given: RunRequest,
   context: CallContext,
-  { startFrom }: RunOptions = {},
+  options: RunOptions,
 ): Promise<{ outcome: RunOutcome; rawAnswer: string }> {
   const request = normalizeRequest(given);
   const { model, mode } = request;
@@ -63,7 +63,7 @@ async function runAndRecord(
     hub,
     request,
     context,
-    startFrom,
+    ...options,
     recorder,
     totals: new EventTotals(hub.redact, hub.settings.maxOutputBytes),
     facts: { agent, runId: recorder.record.runId, cwd: request.cwd ?? '', mode, warnings: [] },

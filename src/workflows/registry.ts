@@ -3,10 +3,11 @@ import { RunOutcome, UnfinishedOutcome } from '../records/outcomes.js';
 import type { RunRequest } from '../runs/request.js';
 import { compare } from './compare/workflow.js';
 import { review } from './review/workflow.js';
+import { solve } from './solve/workflow.js';
 import type { Workflow } from './workflow.js';
 
 /** A new workflow is a folder and a row here. */
-const WORKFLOWS = [compare, review] as const;
+const WORKFLOWS = [compare, review, solve] as const;
 
 type Registered = (typeof WORKFLOWS)[number];
 

@@ -12,9 +12,7 @@ import { runAgent } from '../runs/run-agent.js';
 import { Deadline } from './deadline.js';
 import { rebuildOutcome } from './history/recover.js';
 import { findWorkflow, type KnownWorkflow, type Outcome } from './registry.js';
-import type { Opening, OpenWorkflow } from './workflow.js';
-
-const START_AGAIN = 'Start it again if it is still wanted.';
+import { cancellationOf, START_AGAIN, type Opening, type OpenWorkflow } from './workflow.js';
 
 /** Does one run or one workflow in this process. It never throws: a refusal or a failure is an outcome. */
 export async function perform(
@@ -80,7 +78,7 @@ class WorkflowRun {
       return overdue.aborted ? { ...outcome, status: 'timed_out', failure: toFailure(overdue.reason) } : outcome;
     } catch (thrown) {
       const isCancelled = signal.aborted || this.#stop.signal.aborted;
-      const cancelled = new HubError('cancelled', `The ${this.#workflow.kind} was cancelled.`, START_AGAIN);
+      const cancelled = cancellationOf(this.#workflow.kind);
       const reason: unknown = overdue.aborted ? overdue.reason : isCancelled ? cancelled : thrown;
       return unfinished(this.#hub, reason, this.#recorder?.record.runId);
     }
@@ -97,10 +95,10 @@ class WorkflowRun {
       : unfinished(this.#hub, signal.reason);
   }
 
-  #open({ agentSeconds, ...opening }: Opening): OpenWorkflow {
+  #open({ agentSeconds, mode = 'read_only', ...opening }: Opening): OpenWorkflow {
     const { kind } = this.#workflow;
     const outer = this.#context;
-    const recorder = new Recorder(this.#hub, { ...opening, kind, mode: 'read_only' }, this.#request, outer);
+    const recorder = new Recorder(this.#hub, { ...opening, kind, mode }, this.#request, outer);
     const { runId } = recorder.record;
     const cancel = (): void => this.#stop.abort(recorder.signal.reason);
     recorder.signal.addEventListener('abort', cancel);

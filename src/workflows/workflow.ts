@@ -1,8 +1,11 @@
 import type * as z from 'zod';
-import type { ErrorInfo, Failure } from '../common/errors.js';
+import { HubError, type ErrorInfo, type Failure } from '../common/errors.js';
 import type { CallContext, Hub } from '../hub/hub.js';
 import type { Redact } from '../policy/redact.js';
 import type { MemberRun, WorkflowOutcome } from '../records/outcomes.js';
+import type { Mode } from '../records/schemas.js';
+
+export const START_AGAIN = 'Start it again if it is still wanted.';
 
 /** Work that the hub does with several runs. Its row in the registry gives it jobs, records, `show` and `report`. */
 export interface Workflow<Request extends object = object, Outcome extends WorkflowOutcome = WorkflowOutcome> {
@@ -28,6 +31,8 @@ export interface Opening {
   /** The real path, if it is allowed. */
   cwd?: string;
   title: string;
+  /** Read-only by default. */
+  mode?: Mode;
   /** The sum of the time limits of the runs that may have to follow one another. */
   agentSeconds: number;
 }
@@ -53,8 +58,14 @@ export interface Remains extends Required<Pick<WorkflowOutcome, 'runId' | 'statu
 export interface Summary {
   /** The workflow's own fields in a JSON result. */
   fields: object;
+  /** The same in full, where `fields` shortens them. */
+  wholeFields?: object;
   /** A closing line under the members' answers. */
   note?: string;
   /** What a terminal prints in place of the members' answers. */
   markdown?: () => string;
+}
+
+export function cancellationOf(kind: string): HubError {
+  return new HubError('cancelled', `The ${kind} was cancelled.`, START_AGAIN);
 }

@@ -49,6 +49,15 @@ export async function checkRequest(
 ): Promise<CheckedRequest> {
   if (request.mode === 'workspace_write') assertWriteAllowed(hub.settings);
   await assertNotNested(hub.env);
+  checkWords(request);
+  return {
+    timeoutSeconds: timeLimitSeconds(hub, request.timeoutSeconds, context),
+    session: request.sessionId === undefined ? undefined : checkSession(hub, agent, driver, request.sessionId),
+  };
+}
+
+/** Checks the texts that a CLI would be given. */
+export function checkWords(request: Pick<RunRequest, 'prompt' | keyof typeof WORDS>): void {
   if (request.prompt.length > MAX_PROMPT_CHARS) {
     throw new HubError('input_too_long', `The prompt has more than ${MAX_PROMPT_CHARS} characters.`);
   }
@@ -61,11 +70,6 @@ export async function checkRequest(
       `${JSON.stringify(value)} is not a valid ${option === 'persona' ? 'agent' : option}.`,
     );
   }
-
-  return {
-    timeoutSeconds: timeLimitSeconds(hub, request.timeoutSeconds, context),
-    session: request.sessionId === undefined ? undefined : checkSession(hub, agent, driver, request.sessionId),
-  };
 }
 
 /** The time limit that a run gets when it asks for `wanted`. */

@@ -11,6 +11,8 @@ import type { EventTotals } from './event-totals.js';
 export interface RunOptions {
   /** A new worktree begins with the files of this copy of the same `cwd`, and not with the checkout's. */
   startFrom?: PrivateCopy;
+  /** A read-only run reads this copy of the same `cwd` in place of the checkout. */
+  readIn?: PrivateCopy;
 }
 
 /** One run in progress. Each step adds what it learns, so a result can be built wherever the run ends. */

@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { HubError, messageOf } from '../../common/errors.js';
 import { pathsBelow } from '../../common/paths.js';
 import { remedy } from '../../common/remedy.js';
@@ -10,12 +10,13 @@ import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { lockDirectory } from '../../policy/write-lock.js';
 import { lockCheckout, recoverJournals } from '../../workspaces/apply/recover.js';
 import { authorizeRepository } from '../../workspaces/authorize-repository.js';
+import { directoryInCopy, type PrivateCopy } from '../../workspaces/copies/copy.js';
 import { watchExecutedLater } from '../../workspaces/executed-later/scan.js';
 import { watchForChanges, type Changes } from '../../workspaces/watch-changes.js';
 import { collectWork, workingDirectory } from '../../workspaces/worktrees/collect.js';
 import { createWorktree, removeWorktree } from '../../workspaces/worktrees/lifecycle.js';
 import { prepareForFollowUp } from '../../workspaces/worktrees/patch.js';
-import { readWorktree, saveWorktree, worktreePaths, type Worktree } from '../../workspaces/worktrees/store.js';
+import { copyOf, readWorktree, saveWorktree, worktreePaths, type Worktree } from '../../workspaces/worktrees/store.js';
 import type { Run, Turn } from './state.js';
 
 /** Where a run works: the caller's directory, a worktree, or an empty directory. */
@@ -52,6 +53,7 @@ export async function openWorkspace(run: Run, turn: Turn): Promise<Workspace> {
     const isolated = request.isolation === 'worktree' || earlierId !== undefined;
     return isolated ? inWorktree(run, turn.cwd, turn.signal, roots, earlier) : inPlace(run, turn, turn.cwd, roots);
   }
+  if (run.readIn) return readCopyOnly(run.readIn, roots);
   if (earlier) return readWorktreeOnly(run, earlier, roots);
   if (request.isolation === 'worktree') facts.warnings.push('A read-only run needs no worktree, so it ran in place.');
   return readOnly(turn.cwd, roots);
@@ -70,13 +72,18 @@ function readOnly(cwd: string, roots: string[]): Workspace {
   return { cwd, roots, prepare: nothing, collectChanges: nothing, hasChanged: () => false, close: () => undefined };
 }
 
-/** A run in a worktree may read the copy of whatever it may read in the repository itself. */
-function readWorktreeOnly({ hub, facts, recorder }: Run, { id, root, cwd }: Worktree, roots: string[]): Workspace {
-  const { tree } = worktreePaths(hub.settings.stateDir, id);
-  recorder.record.worktreeId = id;
-  facts.worktree = tree;
+function readWorktreeOnly({ hub, facts, recorder }: Run, worktree: Worktree, roots: string[]): Workspace {
+  const copy = copyOf(hub.settings.stateDir, worktree);
+  recorder.record.worktreeId = worktree.id;
+  facts.worktree = copy.tree;
+  return readCopyOnly(copy, roots);
+}
+
+/** A run in a copy may read the copy of whatever it may read in the repository itself. */
+function readCopyOnly(copy: PrivateCopy, roots: string[]): Workspace {
+  const { root, tree } = copy;
   const copies = isInsideAny(roots, root) ? [tree] : pathsBelow(root, roots).map((path) => join(tree, path));
-  return readOnly(join(tree, relative(root, cwd)), [...roots, ...copies]);
+  return readOnly(directoryInCopy(copy), [...roots, ...copies]);
 }
 
 async function inPlace(run: Run, { tempDir, signal }: Turn, cwd: string, roots: string[]): Promise<Workspace> {

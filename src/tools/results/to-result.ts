@@ -25,7 +25,8 @@ export interface MemberResult {
   error?: ErrorInfo;
 }
 
-export function toResult(reply: Reply): object {
+/** `whole` undoes the shortening by which a workflow keeps its result small. */
+export function toResult(reply: Reply, { whole = false } = {}): object {
   switch (reply.kind) {
     case 'run':
       return runResult(reply);
@@ -51,7 +52,7 @@ export function toResult(reply: Reply): object {
       };
     }
     default:
-      return workflowResult(reply);
+      return workflowResult(reply, whole);
   }
 }
 
@@ -60,7 +61,7 @@ interface WorkflowResult extends Pick<RunResult, 'ok' | 'runId' | 'status' | 'er
   results?: MemberResult[];
 }
 
-function workflowResult(outcome: Exclude<Outcome, { kind: 'run' | 'unfinished' }>): WorkflowResult {
+function workflowResult(outcome: Exclude<Outcome, { kind: 'run' | 'unfinished' }>, whole = false): WorkflowResult {
   const { runId, status, failure, cwd, warnings, members } = outcome;
   const summary = findWorkflow(outcome.kind)?.summarize(outcome, wordFailure);
   return {
@@ -69,8 +70,8 @@ function workflowResult(outcome: Exclude<Outcome, { kind: 'run' | 'unfinished' }
     status,
     error: failure && wordFailure(failure),
     cwd,
-    ...summary?.fields,
-    note: summary?.note,
+    ...((whole && summary?.wholeFields) || summary?.fields),
+    ...(summary?.note && { note: summary.note }),
     warnings,
     results: members?.map(memberResult),
   };

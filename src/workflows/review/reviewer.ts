@@ -8,6 +8,7 @@ import type { CallContext, Hub } from '../../hub/hub.js';
 import type { RunOutcome } from '../../records/outcomes.js';
 import type { RunRequest } from '../../runs/request.js';
 import { runAgentForAnswer, type RunWithAnswer } from '../../runs/run-agent.js';
+import type { RunOptions } from '../../runs/turn/state.js';
 import { REVIEW_FORM, type ReviewReply } from './answer.js';
 import type { ReportedFinding } from './citations/check.js';
 import { bySeverity } from './merge.js';
@@ -38,9 +39,9 @@ export interface ReviewerAnswer {
 }
 
 /** Asks one reviewer, and once more if its answer is not in the form asked for. It never throws, and does not redact. */
-export async function askReviewer(hub: Hub, request: ReviewerRequest, context: CallContext): Promise<ReviewerAnswer> {
+export async function askReviewer(hub: Hub, request: ReviewerRequest, context: CallContext, options?: RunOptions): Promise<ReviewerAnswer> {
   const run = (more: Partial<RunRequest>): Promise<RunWithAnswer> =>
-    runAgentForAnswer(hub, { ...request, ...more, mode: 'read_only' }, context);
+    runAgentForAnswer(hub, { ...request, ...more, mode: 'read_only' }, context, options);
   const { reading, first, repair } = await askForJson({
     form: REVIEW_FORM,
     ask: () => run({}),

@@ -47,7 +47,7 @@ const Place = z.object({
 export type Place = z.infer<typeof Place>;
 
 /** The place and the words are those of the first in `foundBy`; `severity` is the worst that any of them gave. */
-const Finding = Remark.omit({ member: true }).extend({
+export const Finding = Remark.omit({ member: true }).extend({
   ...Place.shape,
   foundBy: z.array(z.string()),
   alsoSaid: z.array(Remark).optional(),

@@ -1,0 +1,75 @@
+import { oneLine } from '../common/text.js';
+import { NAME } from '../package.js';
+import { describeCheck, scoreColumns, type Cell } from '../workflows/solve/scoreboard.js';
+import type { Candidate, SolveOutcome } from '../workflows/solve/types.js';
+import { listSome } from '../workspaces/list-some.js';
+import { table, wrapLines } from './columns.js';
+import { describeFailure, paint, plain, terminalWidth } from './output.js';
+
+const COLOURS = { good: 'green', bad: 'red', warn: 'yellow' } as const;
+const OUTPUT_LINES = 6;
+const LINE_CHARS = 200;
+
+/** The scoreboard, what speaks against each candidate, and the command that applies the winner. */
+export function formatSolve(outcome: SolveOutcome, width = terminalWidth()): string {
+  const { baseline, candidates, reason, warnings, failure } = outcome;
+  const wrap = (text: string): string => wrapLines(text, width).join('\n');
+  const start = baseline.checks.map((check) => `\`${check.command}\` ${describeCheck(check)}`);
+  return [
+    start.length > 0 && wrap(plain(`On the starting state, ${start.join('; ')}.`)),
+    candidates.length > 0 && scoreboard(outcome),
+    ...candidates.map(details).map(wrap),
+    wrap(warnings.map((warning) => paint('yellow', `warning: ${warning}`)).join('\n')),
+    failure && wrap(describeFailure(failure, process.stdout)),
+    wrap(plain(reason)),
+    nextSteps(outcome),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function scoreboard(outcome: SolveOutcome): string {
+  const columns = scoreColumns(outcome);
+  const text = ({ text, tone }: Cell): string => (tone ? paint(COLOURS[tone], text) : text);
+  const rows = outcome.candidates.map((candidate) => [
+    `${candidate.runId === outcome.recommended ? paint('green', '*') : ' '} ${paint('bold', candidate.member)}`,
+    ...columns.map(({ cell }) => text(cell(candidate))),
+  ]);
+  return table([['  Agent', ...columns.map(({ title }) => title)].map((title) => paint('dim', title)), ...rows]);
+}
+
+function details({ member, runId, checks, changedTests, findings = [], answer, warnings, failure }: Candidate): string {
+  const lastLines = (output = ''): string[] =>
+    output
+      .split('\n')
+      .filter((line) => line.trim())
+      .slice(-OUTPUT_LINES)
+      .map((line) => paint('dim', `  ${oneLine(line, LINE_CHARS)}`));
+  const lines = [
+    ...(changedTests.length > 0 ? [plain(`changed tests: ${listSome(changedTests)}`)] : []),
+    ...checks
+      .filter(({ passed }) => !passed)
+      .flatMap((check) => [plain(`\`${check.command}\` ${describeCheck(check)}`), ...lastLines(check.output)]),
+    ...findings.map(({ severity, title, file, line }) => plain(`${severity}: ${oneLine(title, LINE_CHARS)} (${file}${line ? `:${line}` : ''})`)),
+    ...(answer ? [plain(`said: ${oneLine(answer, 2 * LINE_CHARS)}`)] : []),
+    ...warnings.map((warning) => paint('yellow', `warning: ${warning}`)),
+    ...(failure ? describeFailure(failure, process.stdout).split('\n') : []),
+  ];
+  return [`${paint('bold', member)} ${paint('dim', runId)}`, ...lines.map((line) => `  ${line}`)].join('\n');
+}
+
+function nextSteps({ runId, recommended, candidates }: SolveOutcome): string | false {
+  if (candidates.every(({ changedFiles }) => changedFiles.length === 0)) return paint('dim', `Run ${runId}`);
+  return table(
+    recommended
+      ? [
+          ['Read it:', `${NAME} show ${runId} --part diff`],
+          ['Apply it:', `${NAME} apply ${runId}`],
+        ]
+      : [
+          ['Compare them:', `${NAME} report ${runId} --out solve.html`],
+          ['Apply one:', `${NAME} apply RUN, with the id beside its name`],
+          ['Drop them all:', `${NAME} apply ${runId} --discard`],
+        ],
+  );
+}

@@ -1,0 +1,162 @@
+import { messageOf } from '../../common/errors.js';
+import type { Git } from '../../git/run-git.js';
+import type { Hub } from '../../hub/hub.js';
+import type { RunOutcome } from '../../records/outcomes.js';
+import type { Member } from '../../runs/members.js';
+import type { RunRequest } from '../../runs/request.js';
+import { runAgent } from '../../runs/run-agent.js';
+import type { PrivateCopy } from '../../workspaces/copies/copy.js';
+import type { Versions } from '../../workspaces/copies/versions.js';
+import type { Edit } from '../../workspaces/edits.js';
+import { copyOf, readWorktree } from '../../workspaces/worktrees/store.js';
+import type { OpenWorkflow } from '../workflow.js';
+import { describeWork, noEvidence, patchRun } from './candidate.js';
+import { allPassed, type Checker } from './checker.js';
+import { failurePrompt, givesUp, solvePrompt } from './prompt.js';
+import type { SolveTask } from './request.js';
+import type { SplitEdits, SplitPatch } from './split-patch.js';
+import type { Baseline, Candidate, Evidence, SolveStep } from './types.js';
+
+/** What the members of one solve share. */
+export interface Contest extends Pick<OpenWorkflow, 'context' | 'saveStep'> {
+  hub: Hub;
+  task: SolveTask;
+  /** The starting state, in which nothing ever runs. */
+  start: PrivateCopy;
+  versions: Versions;
+  split: SplitEdits;
+  baseline: Baseline;
+  /** Absent if there is no check. */
+  checker?: Checker;
+}
+
+export interface Patch extends SplitPatch {
+  tree: string;
+}
+
+/** One member's attempt at the task: its turns, its patch and the evidence on it. */
+export class Attempt {
+  readonly member: Member;
+  /** Absent while the member has changed nothing. */
+  patch: Patch | undefined;
+  readonly #contest: Contest;
+  readonly #runs: [RunOutcome, ...RunOutcome[]];
+  readonly #warnings: string[] = [];
+  #evidence = noEvidence();
+
+  private constructor(contest: Contest, member: Member, first: RunOutcome) {
+    this.#contest = contest;
+    this.member = member;
+    this.#runs = [first];
+  }
+
+  /** Has `member` work until its patch passes or its rounds are used up. It never throws. */
+  static async make(contest: Contest, member: Member): Promise<Attempt> {
+    const { prompt, checks } = contest.task;
+    const attempt = new Attempt(contest, member, await takeTurn(contest, member, { prompt: solvePrompt(prompt, checks) }));
+    await attempt.orWarn('Its patch could not be checked', () => attempt.#checkAndRepair());
+    return attempt;
+  }
+
+  get evidence(): Readonly<Evidence> {
+    return this.#evidence;
+  }
+
+  get candidate(): Candidate {
+    const work = describeWork(this.#contest.hub.redact(this.member.label), this.#runs);
+    return { ...work, ...this.#evidence, warnings: [...work.warnings, ...this.#warnings] };
+  }
+
+  /** Adds to the evidence, and journals it. `found` must be redacted. */
+  record(found: Partial<Evidence>): void {
+    this.#evidence = { ...this.#evidence, ...found };
+    const step: SolveStep = { step: 'evidence', runId: patchRun(this.#runs).runId, evidence: this.#evidence };
+    this.#contest.saveStep(step);
+  }
+
+  report(activity: string): void {
+    this.#contest.context.onProgress?.(activity, this.member.label);
+  }
+
+  warn(warning: string): void {
+    this.#warnings.push(this.#contest.hub.redact(warning));
+  }
+
+  /** The patches are paid for, so a step that fails for one of them ends nothing. */
+  async orWarn(what: string, step: () => Promise<void>): Promise<void> {
+    try {
+      await step();
+    } catch (error) {
+      if (!this.#contest.context.signal.aborted) this.warn(`${what}: ${messageOf(error)}`);
+    }
+  }
+
+  /** Whether the starting state with `edits` passes the checks. `what` names that version in the progress. */
+  async passesWith(edits: Edit[], what: string): Promise<boolean> {
+    const { checker, versions } = this.#contest;
+    const tree = await versions.compose(edits);
+    return (await checker?.passes(tree, (command) => this.report(`${what}: ${command}`))) ?? false;
+  }
+
+  async #checkAndRepair(): Promise<void> {
+    const { task, baseline, context } = this.#contest;
+    while ((await this.#checkNewPatch()) && this.#evidence.passed === false) {
+      const { failure, sessionId, finalMessage } = this.#runs.at(-1) ?? this.#runs[0];
+      if (this.#runs.length > task.rounds || failure || !sessionId || givesUp(finalMessage)) return;
+      context.signal.throwIfAborted();
+      const prompt = failurePrompt(this.#evidence.checks, baseline.checks);
+      this.#runs.push(await takeTurn(this.#contest, this.member, { prompt, sessionId }));
+    }
+  }
+
+  /** False if the last turn left no patch, or the one that was checked before. */
+  async #checkNewPatch(): Promise<boolean> {
+    const { versions, split, start, checker } = this.#contest;
+    const [before, evidence] = [this.patch, this.#evidence];
+    // Until the new patch is known, nothing may vouch for it.
+    [this.patch, this.#evidence] = [undefined, noEvidence()];
+    const edits = await this.#editsInWorktree();
+    if (edits.length === 0) return false;
+    const tree = await versions.compose(edits);
+    if (tree === before?.tree) {
+      this.patch = before;
+      this.record(evidence);
+      return false;
+    }
+
+    const patch = { ...(await split(edits)), tree };
+    const codeLines = await countLines(versions.git, start.base, await versions.compose(patch.code));
+    this.patch = patch;
+    this.record({ changedTests: patch.changedTests, keptTests: patch.neededTests.length, codeLines });
+    if (!checker) return true;
+    this.report('waiting for its checks');
+    const { results } = await checker.run(tree, { onCommand: (command) => this.report(`checking: ${command}`) });
+    this.record({ checks: results, passed: allPassed(results) });
+    return true;
+  }
+
+  async #editsInWorktree(): Promise<Edit[]> {
+    const { hub, versions } = this.#contest;
+    const { stateDir } = hub.settings;
+    const { runId, changedFiles } = patchRun(this.#runs);
+    if (!changedFiles?.length) return [];
+    const worktree = readWorktree(stateDir, this.#runs[0].runId);
+    if (worktree?.tip === undefined || worktree.saved?.runId !== runId)
+      throw new Error('its worktree was applied, discarded or continued meanwhile.');
+    return versions.takeEdits(copyOf(stateDir, worktree), worktree.tip);
+  }
+}
+
+function takeTurn(
+  { hub, task: { cwd, effort, timeoutSeconds }, start, context }: Contest,
+  member: Member,
+  turn: Pick<RunRequest, 'prompt' | 'sessionId'>,
+): Promise<RunOutcome> {
+  const request = { ...member, ...turn, cwd, effort, timeoutSeconds };
+  return runAgent(hub, { ...request, mode: 'workspace_write', isolation: 'worktree' }, context, { startFrom: start });
+}
+
+async function countLines(git: Git, before: string, after: string): Promise<number> {
+  const { stdout } = await git(['diff-tree', '-r', '--find-renames', '--shortstat', before, after]);
+  return [...stdout.matchAll(/(\d+) (?:insertion|deletion)/g)].reduce((sum, [, count]) => sum + Number(count), 0);
+}

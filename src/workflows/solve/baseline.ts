@@ -1,0 +1,47 @@
+import { HubError } from '../../common/errors.js';
+import { oneLine, tail } from '../../common/text.js';
+import type { CallContext } from '../../hub/hub.js';
+import type { Checker } from './checker.js';
+import type { Baseline } from './types.js';
+
+/** Names the starting state where progress names a member. */
+export const BASELINE_SOURCE = 'start';
+const QUOTED_OUTPUT_CHARS = 600;
+const COMMAND_CHARS = 100;
+
+/** Runs the checks on the starting state. Throws if one cannot even start, as it could then judge no patch. */
+export async function checkBaseline(checker: Checker, base: string, { onProgress }: CallContext): Promise<Baseline> {
+  const onCommand = (command: string): void => onProgress?.(`checking: ${command}`, BASELINE_SOURCE);
+  const { results, unstarted } = await checker.run(base, { onCommand });
+  if (unstarted) {
+    const { command, output = '', timedOut } = unstarted;
+    const cause = timedOut ? 'It did not end in time.' : tail(output, QUOTED_OUTPUT_CHARS);
+    throw new HubError(
+      'spawn_failed',
+      `No agent was asked, because ${quoted(command)} cannot run in a copy of the project. ${cause}`.trim(),
+      'Correct the command, or install what it needs. It has no network and an empty home folder: name ignored folders that it needs in AGENT_WORKTREE_INCLUDE, and tools outside PATH in AGENT_EXTRA_READS.',
+    );
+  }
+  const failed = results.filter(({ passed }) => !passed).length;
+  onProgress?.(failed > 0 ? `fails ${failed} of ${results.length} checks` : 'passes the checks', BASELINE_SOURCE);
+  return { checks: results };
+}
+
+/** The failed checks that pass on a second run. Any patch at all could seem to fix such a check. */
+export async function findFlaky(checker: Checker, base: string, { checks }: Baseline): Promise<string[]> {
+  if (checks.every(({ passed }) => passed) || checks.some(({ timedOut }) => timedOut)) return [];
+  const { results } = await checker.run(base);
+  const passesNow = new Set(results.filter(({ passed }) => passed).map(({ command }) => command));
+  return checks.filter(({ command, passed }) => !passed && passesNow.has(command)).map(({ command }) => command);
+}
+
+export function baselineWarnings({ checks, flaky = [] }: Baseline): string[] {
+  return [
+    ...checks.filter(({ timedOut }) => timedOut).map(({ command }) => `${quoted(command)} did not end in time on the starting state.`),
+    ...flaky.map((command) => `${quoted(command)} both failed and passed on the starting state, so its results may be chance.`),
+  ];
+}
+
+function quoted(command: string): string {
+  return `\`${oneLine(command, COMMAND_CHARS)}\``;
+}

@@ -1,0 +1,48 @@
+import { clip } from '../../common/text.js';
+import { sumUsage } from '../../common/usage.js';
+import type { RunOutcome } from '../../records/outcomes.js';
+import { givesUp } from './prompt.js';
+import type { Evidence, Work } from './types.js';
+
+const ANSWER_CHARS = 2000;
+
+export function noEvidence(): Evidence {
+  return {
+    checks: [],
+    passed: null,
+    changedTests: [],
+    passedOriginalTests: null,
+    testsFailOnStart: null,
+    keptTests: 0,
+    crossChecks: [],
+    codeLines: 0,
+  };
+}
+
+/** The run that left a member's patch as it is. A follow-up that was refused never reached the worktree. */
+export function patchRun([first, ...later]: readonly [RunOutcome, ...RunOutcome[]]): RunOutcome {
+  return later.findLast(({ changedFiles }) => changedFiles !== undefined) ?? first;
+}
+
+/** What a member's first turn and its follow-ups add up to. */
+export function describeWork(member: string, runs: readonly [RunOutcome, ...RunOutcome[]]): Work {
+  const { runId, changedFiles = [], diffSummary = { files: 0, insertions: 0, deletions: 0 } } = patchRun(runs);
+  const { status, failure, finalMessage } = runs.at(-1) ?? runs[0];
+  const usages = runs.flatMap(({ usage }) => usage ?? []);
+  const gaveUp = givesUp(finalMessage) || undefined;
+  return {
+    member,
+    runId,
+    status,
+    sessionId: runs.findLast(({ sessionId }) => sessionId)?.sessionId ?? undefined,
+    changedFiles,
+    diffSummary,
+    usage: usages.length > 0 ? sumUsage(usages) : undefined,
+    durationMs: runs.reduce((sum, { durationMs }) => sum + durationMs, 0),
+    rounds: runs.length - 1,
+    gaveUp,
+    answer: finalMessage && (gaveUp ?? changedFiles.length === 0) ? clip(finalMessage, ANSWER_CHARS) : undefined,
+    failure,
+    warnings: [...new Set(runs.flatMap(({ warnings }) => warnings))],
+  };
+}

@@ -1,0 +1,127 @@
+import { availableParallelism } from 'node:os';
+import { sep } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { Semaphore } from 'async-mutex';
+import { tail } from '../../common/text.js';
+import type { Hub } from '../../hub/hub.js';
+import type { CommandOutcome } from '../../process/sandbox/confined-command.js';
+import type { CommandRunner } from '../../workspaces/copies/command-runner.js';
+import { directoryInCopy, type PrivateCopy } from '../../workspaces/copies/copy.js';
+import { withThrowawayCopy } from '../../workspaces/copies/throwaway.js';
+import type { Versions } from '../../workspaces/copies/versions.js';
+import type { CheckResult } from './types.js';
+
+const KEPT_OUTPUT_CHARS = 6000;
+const MAX_PARALLEL = 4;
+/** Test runners use several cores each, and a starved one fails by its own time limits. */
+const CORES_PER_RUN = 4;
+
+/** What a launcher prints when the runner that it was to start is not there. It exits as a failed test does. */
+const MISSING_RUNNER = [
+  /^npm (?:error|ERR!) (?:Missing script|enoent Could not read package\.json)|^Error: no test specified/m,
+  /ERR_PNPM_NO_(?:SCRIPT|IMPORTER_MANIFEST_FOUND)|^error Command ".*" not found/m,
+  /^\S*python[\d.]*(?:\.exe)?: No module named /m,
+  /^make: \*\*\* No (?:rule to make target '[^']*'\.|targets specified)/m,
+  /^npm (?:error|ERR!) (?:code E(?:AI_AGAIN|NOTFOUND|NETUNREACH)|npx canceled)/m,
+];
+
+export interface CheckPlan {
+  setup?: string;
+  commands: string[];
+  timeoutMs: number;
+}
+
+export interface CheckRun {
+  results: CheckResult[];
+  /** The set-up if it failed, or else the first check that did not even start. */
+  unstarted?: CheckResult;
+}
+
+interface RunOptions {
+  /** Called as each command begins. */
+  onCommand?: (command: string) => void;
+  untilFailure?: boolean;
+}
+
+export interface CheckerParts {
+  start: PrivateCopy;
+  versions: Versions;
+  runner: CommandRunner;
+  plan: CheckPlan;
+  signal: AbortSignal;
+}
+
+export function allPassed(results: readonly CheckResult[]): boolean {
+  return results.every(({ passed }) => passed);
+}
+
+/** Runs the checks on versions of the starting state, each in a throwaway copy. */
+export class Checker {
+  readonly #hub: Hub;
+  readonly #parts: CheckerParts;
+  readonly #turns: Semaphore;
+  readonly #verdicts = new Map<string, Promise<boolean>>();
+
+  constructor(hub: Hub, parts: CheckerParts) {
+    this.#hub = hub;
+    this.#parts = parts;
+    // Without a loopback of their own, two runs would want the same ports.
+    const room = parts.runner.sandbox === 'bubblewrap' ? Math.floor(availableParallelism() / CORES_PER_RUN) : 1;
+    this.#turns = new Semaphore(Math.min(Math.max(room, 1), MAX_PARALLEL));
+  }
+
+  /** Runs every check on `tree`, in order and in one copy, so that one can use what another has built. */
+  async run(tree: string, options: RunOptions = {}): Promise<CheckRun> {
+    const { start, versions, runner, signal } = this.#parts;
+    const source = { from: 'copy', copy: start, state: 'edited', commandsOnly: runner.sandbox === 'bubblewrap' } as const;
+    const inCopy = async (copy: PrivateCopy): Promise<CheckRun> => {
+      await versions.checkOut(copy, tree);
+      return this.#runCommands(copy, options);
+    };
+    const run = await this.#turns.runExclusive(() => {
+      signal.throwIfAborted();
+      return withThrowawayCopy(this.#hub, source, inCopy, signal);
+    });
+    this.#verdicts.set(tree, Promise.resolve(allPassed(run.results)));
+    return run;
+  }
+
+  /** Whether `tree` passes. Mixing patches and tests often gives the same tree again, which is run only once. */
+  passes(tree: string, onCommand?: RunOptions['onCommand']): Promise<boolean> {
+    const verdict =
+      this.#verdicts.get(tree) ??
+      this.run(tree, { onCommand, untilFailure: true }).then(({ results }) => allPassed(results));
+    this.#verdicts.set(tree, verdict);
+    return verdict;
+  }
+
+  async #runCommands(copy: PrivateCopy, { onCommand, untilFailure }: RunOptions): Promise<CheckRun> {
+    const { runner, plan, signal } = this.#parts;
+    const runOne = async (command: string): Promise<[CheckResult, CommandOutcome]> => {
+      onCommand?.(command);
+      const outcome = await runner.run(copy, { command, timeoutMs: plan.timeoutMs, signal });
+      return [this.#describe(copy, command, outcome), outcome];
+    };
+    const [setup] = plan.setup === undefined ? [] : await runOne(plan.setup);
+    if (setup && !setup.passed) return { results: [setup], unstarted: setup };
+
+    const run: CheckRun = { results: [] };
+    for (const command of plan.commands) {
+      const [result, { couldNotStart }] = await runOne(command);
+      run.results.push(result);
+      if (couldNotStart || MISSING_RUNNER.some((pattern) => pattern.test(result.output ?? ''))) run.unstarted ??= result;
+      if (untilFailure && !result.passed) break;
+    }
+    return run;
+  }
+
+  #describe(copy: PrivateCopy, command: string, { exitCode, durationMs, timedOut, output }: CommandOutcome): CheckResult {
+    const { redact } = this.#hub;
+    const result = { command: redact(command), passed: exitCode === 0, exitCode, durationMs };
+    if (result.passed) return result;
+    // The copy is gone by the time that anybody reads its paths.
+    const folder = directoryInCopy(copy) + sep;
+    const text = stripVTControlCharacters(output).replaceAll(`file://${folder}`, '').replaceAll(folder, '');
+    return { ...result, timedOut: timedOut || undefined, output: tail(redact(text).trim(), KEPT_OUTPUT_CHARS) };
+  }
+}

@@ -1,0 +1,57 @@
+import { relativePosix } from '../../common/paths.js';
+import { clip } from '../../common/text.js';
+import type { TokenUsage } from '../../common/usage.js';
+import { exclusiveGit, type PrivateCopy } from '../../workspaces/copies/copy.js';
+import { withThrowawayCopy } from '../../workspaces/copies/throwaway.js';
+import { listChangedFiles } from '../review/change/changed-files.js';
+import type { Change } from '../review/change/with-change.js';
+import { mergeFindings } from '../review/merge.js';
+import { reviewChange } from '../review/review-change.js';
+import type { Attempt, Contest } from './attempt.js';
+
+const TASK_CHARS = 10_000;
+
+/**
+ * Has the other members review a passing patch in fresh sessions. They read a copy with the patch in it, and get
+ * neither its author's name nor its answer. Resolves to what they used.
+ */
+export async function reviewByPeers(contest: Contest, attempt: Attempt, all: Attempt[]): Promise<TokenUsage[]> {
+  const { hub, task, start, versions, context } = contest;
+  const { patch } = attempt;
+  if (!patch || attempt.evidence.passed === false) return [];
+  // One that is not installed, logged out or out of quota would only fail again.
+  const members = all.filter((other) => other !== attempt && other.candidate.status !== 'failed').map(({ member }) => member);
+  if (members.length === 0) {
+    attempt.warn('It was not reviewed, because no other member could be asked.');
+    return [];
+  }
+
+  const usages: TokenUsage[] = [];
+  const reviewIn = async (copy: PrivateCopy): Promise<void> => {
+    await versions.checkOut(copy, patch.tree);
+    const change = await changeIn(contest, copy, patch.tree);
+    const focus = `whether it does this task, and does not just satisfy the tests:\n<task>\n${clip(task.prompt, TASK_CHARS)}\n</task>`;
+    const { timeoutSeconds, effort } = task;
+    const { ends } = await reviewChange(hub, { change, members, focus, timeoutSeconds, effort, readIn: copy }, { context });
+    const reviewers = ends.map(({ reviewer }) => reviewer);
+    usages.push(...reviewers.flatMap(({ usage }) => usage ?? []));
+    for (const { member, failure } of reviewers.filter(({ verdict }) => verdict === null))
+      attempt.warn(`${member} gave no review of it${failure ? `: ${failure.message}` : '.'}`);
+    const reviewedBy = reviewers.filter(({ verdict }) => verdict !== null).map(({ member }) => member);
+    const findings = mergeFindings(ends.flatMap((end) => end.findings)).map(({ code, ...finding }) => finding);
+    if (reviewedBy.length > 0) attempt.record({ findings, reviewedBy });
+  };
+  await attempt.orWarn('It could not be reviewed', () =>
+    withThrowawayCopy(hub, { from: 'copy', copy: start, state: 'edited' }, reviewIn, context.signal),
+  );
+  return usages;
+}
+
+async function changeIn({ hub }: Contest, copy: PrivateCopy, tree: string): Promise<Change> {
+  const { root, cwd, base } = copy;
+  const git = exclusiveGit(hub.env, copy);
+  const prefix = relativePosix(root, cwd).replace(/(?<=.)$/s, '/');
+  const files = await listChangedFiles(git, [base, tree], prefix, []);
+  const description = 'uncommitted changes';
+  return { scope: 'uncommitted', description, cwd, prefix, files, unchangedPaths: [], undecided: [], tree, git };
+}

@@ -1,0 +1,60 @@
+// The scoreboard's cells, which the terminal and the page both show.
+import { formatCost, formatDuration } from '../../common/format.js';
+import { crossChecks, severeFindings } from './rank.js';
+import type { Candidate, CheckResult, SolveOutcome } from './types.js';
+
+export interface Cell {
+  text: string;
+  tone?: 'good' | 'bad' | 'warn';
+}
+
+export interface ScoreColumn {
+  title: string;
+  cell: (candidate: Candidate) => Cell;
+}
+
+const NOT_RUN: Cell = { text: '-' };
+
+/** A column that would be empty for every candidate is left out. */
+export function scoreColumns({ candidates }: SolveOutcome): ScoreColumn[] {
+  const columns: ScoreColumn[] = [
+    { title: 'Checks', cell: checksCell },
+    { title: 'Original tests', cell: ({ passedOriginalTests }) => verdictCell(passedOriginalTests) },
+    { title: "Others' tests", cell: crossChecksCell },
+    { title: 'Findings', cell: findingsCell },
+    { title: 'Diff', cell: ({ diffSummary: diff }) => (diff.files > 0 ? { text: `+${diff.insertions} -${diff.deletions}` } : NOT_RUN) },
+    { title: 'Time', cell: ({ durationMs }) => (durationMs > 0 ? { text: formatDuration(durationMs) } : NOT_RUN) },
+    { title: 'Cost', cell: ({ usage }) => (usage?.costUsd ? { text: formatCost(usage.costUsd) } : NOT_RUN) },
+  ];
+  return columns.filter(({ cell }) => candidates.some((candidate) => cell(candidate) !== NOT_RUN));
+}
+
+export function verdictCell(passed: boolean | null | undefined): Cell {
+  if (passed === null || passed === undefined) return NOT_RUN;
+  return passed ? { text: 'pass', tone: 'good' } : { text: 'fail', tone: 'bad' };
+}
+
+/** How a check ended, as the rest of a sentence that begins with its command. */
+export function describeCheck({ passed, timedOut, exitCode }: CheckResult): string {
+  if (passed) return 'passes';
+  return timedOut ? 'does not end in time' : `fails${exitCode === null ? '' : ` with exit code ${exitCode}`}`;
+}
+
+function checksCell({ passed, gaveUp, changedFiles, rounds }: Candidate): Cell {
+  if (gaveUp) return { text: 'gave up', tone: 'warn' };
+  if (changedFiles.length === 0) return { text: 'no patch', tone: 'warn' };
+  const cell = verdictCell(passed);
+  return rounds > 0 && passed !== null ? { ...cell, text: `${cell.text}, try ${rounds + 1}` } : cell;
+}
+
+function crossChecksCell(candidate: Candidate): Cell {
+  const [passed, all] = [crossChecks(candidate, true).length, candidate.crossChecks.length];
+  return all === 0 ? NOT_RUN : { text: `${passed} of ${all}`, tone: passed === all ? 'good' : 'bad' };
+}
+
+function findingsCell(candidate: Candidate): Cell {
+  if (!candidate.findings) return NOT_RUN;
+  const severe = severeFindings(candidate);
+  if (severe > 0) return { text: `${severe} severe`, tone: 'bad' };
+  return candidate.findings.length > 0 ? { text: `${candidate.findings.length} minor` } : { text: 'none', tone: 'good' };
+}

@@ -1,0 +1,63 @@
+import { posix } from 'node:path';
+import { relativePosix } from '../../common/paths.js';
+import { isAtOrBelow } from '../../git/paths.js';
+import { splitNul, type Git } from '../../git/run-git.js';
+import { displayPath } from '../../workspaces/byte-path.js';
+import type { PrivateCopy } from '../../workspaces/copies/copy.js';
+import type { Edit, FileVersion } from '../../workspaces/edits.js';
+import { changesTestSettings, isManifest, packageScripts } from './manifests.js';
+import { roleByPath, wordsOfCommand, type FileRole } from './test-files.js';
+
+/** A patch, by the role of each file. */
+export interface SplitPatch extends Record<FileRole, Edit[]> {
+  /** The new tests without which the checks would have nothing to run. */
+  neededTests: Edit[];
+  /** Existing tests that it edits or removes, and all configuration that it touches. Relative to `cwd`. */
+  changedTests: string[];
+}
+
+export type SplitEdits = (edits: Edit[]) => Promise<SplitPatch>;
+
+/** Makes the function that tells a patch's code from its tests. The rules come from the starting state alone. */
+export async function patchSplitter(
+  git: Git,
+  { root, cwd, base }: PrivateCopy,
+  checks: string[],
+  tests?: string[],
+): Promise<SplitEdits> {
+  const prefix = relativePosix(root, cwd);
+  const manifest = await git(['cat-file', 'blob', `${base}:${posix.join(prefix, 'package.json')}`], { allowFailure: true });
+  const commands = [...checks, ...packageScripts(manifest.stdout)];
+  const roleOfPath = roleByPath({ tests, commands, prefix });
+  const startFiles = splitNul((await git(['ls-tree', '-r', '-z', '--name-only', base])).stdout);
+  const hasTests = startFiles.some((path) => `/${path}`.startsWith(posix.join('/', prefix, '/')) && roleOfPath(path) === 'test');
+  const namedButMissing = new Set(
+    commands
+      .flatMap(wordsOfCommand)
+      .map((word) => posix.join(prefix, word.replace(/::.*|\/$/, '')))
+      .filter((named) => !startFiles.some((path) => path === named || path.startsWith(`${named}/`))),
+  );
+
+  const read = async (file?: FileVersion): Promise<Buffer> =>
+    file ? (await git(['cat-file', 'blob', file.id])).stdoutBytes : Buffer.alloc(0);
+  const roleOf = async (edit: Edit): Promise<FileRole> => {
+    const path = pathOf(edit);
+    if (isManifest(path) && changesTestSettings(path, await read(edit.before), await read(edit.after))) return 'config';
+    return roleOfPath(path);
+  };
+
+  return async (edits) => {
+    const parts: Record<FileRole, Edit[]> = { code: [], test: [], config: [] };
+    for (const edit of edits) parts[await roleOf(edit)].push(edit);
+    const changed = [...parts.test.filter(({ before }) => before), ...parts.config];
+    return {
+      ...parts,
+      neededTests: parts.test.filter((edit) => !edit.before && (!hasTests || isAtOrBelow(namedButMissing, pathOf(edit)))),
+      changedTests: changed.map((edit) => posix.relative(`/${prefix}`, `/${pathOf(edit)}`)).sort(),
+    };
+  };
+}
+
+function pathOf({ before, after }: Edit): string {
+  return displayPath((after ?? before)?.path ?? '');
+}
