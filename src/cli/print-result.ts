@@ -26,7 +26,7 @@ export function paintStatus(status: RunStatus, stream?: NodeJS.WriteStream): str
 
 /** Prints a run, a workflow or a job that has not ended, and returns the exit code for it. */
 export function printReply(reply: Reply, json = false): number {
-  if (json) printJson(toResult(reply, { whole: true }));
+  if (json) printJson(toResult(reply));
   else if (reply.kind === 'started') printActive(reply);
   else if (reply.kind === 'active') printActive(reply.overview);
   else if (reply.kind === 'run') printRun(reply);
