@@ -5,6 +5,7 @@ import { withRelativePaths } from './demo/activity.js';
 import { compare, withDemoHub } from './demo/demo-hub.js';
 import { SCENARIO, WORKSPACE } from './demo/scenario.js';
 import { showComparison } from './demo/show.js';
+import { showSolve } from './demo/solve.js';
 import { buildHub, prepare } from './support/prepare.js';
 import { runScript } from './support/run-script.js';
 
@@ -20,5 +21,7 @@ await runScript(async () => {
     printError(paint('dim', `  ${oneLine(withRelativePaths(message, WORKSPACE), PROGRESS_CHARS)}`, process.stderr));
   const comparison = await withDemoHub(model, WORKSPACE, (hub) => compare(hub, WORKSPACE, { onProgress }));
   showComparison(comparison, model, WORKSPACE);
-  if (!live) print('\nTo use your own CLIs and logins: npm run demo -- --live');
+  if (live) return;
+  await showSolve();
+  print('\nTo run the comparison with your own CLIs and logins: npm run demo -- --live');
 });

@@ -1,12 +1,13 @@
 import { plural } from '../common/text.js';
-import { applyRun, type ApplyResult } from '../workflows/history/apply-run.js';
+import { applyRunOrSolve, type AppliedPatch } from '../workflows/history/apply-solve.js';
 import { defineCommand, JSON_OPTION, recordsHub, usageError, type Command } from './command.js';
 import { paint, plain, print, printJson } from './output.js';
 import { runIdFrom } from './run-options.js';
 
 export const command: Command = defineCommand({
   usage: 'RUN',
-  summary: "Merge a worktree run's patch into your files, wholly or not at all, and remove the worktree.",
+  summary:
+    "Merge a worktree run's patch, or the one that a solve recommends, into your files, wholly or not at all, and remove the worktrees.",
   options: {
     discard: { type: 'boolean', help: 'Drop the patch instead.' },
     undo: { type: 'boolean', help: 'Take an applied patch back, and keep what you changed since.' },
@@ -16,16 +17,16 @@ export const command: Command = defineCommand({
     if (options.discard && options.undo) throw usageError('Choose one of --discard and --undo.');
     const action = options.discard ? 'discard' : options.undo ? 'undo' : 'apply';
     // Typing this command is the explicit consent to write.
-    const result = await applyRun(recordsHub(hub, { write: true }), runIdFrom(positionals), action);
+    const result = await applyRunOrSolve(recordsHub(hub, { write: true }), runIdFrom(positionals), action);
     if (options.json) printJson(result);
     else print(describe(result));
     return 0;
   },
 });
 
-function describe({ action, changedFiles = [], mergedFiles, warnings, cwd }: ApplyResult): string {
+function describe({ action, changedFiles = [], mergedFiles, warnings, cwd, candidate }: AppliedPatch): string {
   const merged = new Set(mergedFiles);
-  const changed = `${action === 'undo' ? 'Undone. ' : ''}Changed ${plural(changedFiles.length, 'file')} in ${cwd}.`;
+  const changed = `${action === 'undo' ? 'Undone. ' : ''}Changed ${plural(changedFiles.length, 'file')} in ${cwd}${candidate ? `, by the patch of ${candidate.member}` : ''}.`;
   return [
     ...changedFiles.map((file) => plain(merged.has(file) ? `${file} (merged with your edits)` : file)),
     ...warnings.map((warning) => paint('yellow', `warning: ${warning}`)),

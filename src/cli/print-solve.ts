@@ -18,7 +18,7 @@ export function formatSolve(outcome: SolveOutcome, width = terminalWidth()): str
   return [
     start.length > 0 && wrap(plain(`On the starting state, ${start.join('; ')}.`)),
     candidates.length > 0 && scoreboard(outcome),
-    ...candidates.map(details).map(wrap),
+    wrap(candidates.map(details).join('\n')),
     wrap(warnings.map((warning) => paint('yellow', `warning: ${warning}`)).join('\n')),
     failure && wrap(describeFailure(failure, process.stdout)),
     wrap(plain(reason)),
@@ -50,7 +50,9 @@ function details({ member, runId, checks, changedTests, findings = [], answer, w
     ...checks
       .filter(({ passed }) => !passed)
       .flatMap((check) => [plain(`\`${check.command}\` ${describeCheck(check)}`), ...lastLines(check.output)]),
-    ...findings.map(({ severity, title, file, line }) => plain(`${severity}: ${oneLine(title, LINE_CHARS)} (${file}${line ? `:${line}` : ''})`)),
+    ...findings.map(({ severity, title, file, line }) =>
+      plain(`${severity}: ${oneLine(title, LINE_CHARS)} (${file}${line ? `:${line}` : ''})`),
+    ),
     ...(answer ? [plain(`said: ${oneLine(answer, 2 * LINE_CHARS)}`)] : []),
     ...warnings.map((warning) => paint('yellow', `warning: ${warning}`)),
     ...(failure ? describeFailure(failure, process.stdout).split('\n') : []),

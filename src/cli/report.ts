@@ -8,7 +8,7 @@ import { runIdFrom } from './run-options.js';
 
 export const command: Command = defineCommand({
   usage: 'RUN --out FILE',
-  summary: 'Write a run, a comparison or a review as one HTML page.',
+  summary: 'Write a run, a comparison, a review or a solve as one HTML page.',
   options: {
     out: { type: 'string', short: 'o', value: 'FILE', help: 'Where to write the page.' },
     notice: { type: 'string', value: 'TEXT', help: 'A banner at the top of the page.' },

@@ -1,7 +1,15 @@
 import { choice } from '../config/setting.js';
 import { SCOPES, SEVERITIES } from '../workflows/review/terms.js';
 import type { ReviewRequest, ReviewOutcome, Severity } from '../workflows/review/types.js';
-import { defineCommand, JSON_OPTION, ownHub, parseOption, usageError, VERDICT_EXIT_CODE, type Command } from './command.js';
+import {
+  defineCommand,
+  JSON_OPTION,
+  ownHub,
+  parseOption,
+  usageError,
+  VERDICT_EXIT_CODE,
+  type Command,
+} from './command.js';
 import { performCall } from './perform-call.js';
 import { printReply } from './print-result.js';
 import { AGENTS_OPTION, agentsOption, BACKGROUND_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
@@ -39,9 +47,7 @@ export const command: Command = defineCommand({
     };
     const reply = await performCall(hub, { kind: 'review', request }, signal, options.background);
     const exitCode = printReply(reply, options.json);
-    return exitCode === 0 && reply.kind === 'review' && failOn && reaches(reply, failOn)
-      ? VERDICT_EXIT_CODE
-      : exitCode;
+    return exitCode === 0 && reply.kind === 'review' && failOn && reaches(reply, failOn) ? VERDICT_EXIT_CODE : exitCode;
   },
 });
 

@@ -10,7 +10,11 @@ export const TIMEOUT_OPTION = {
   help: `Time limit for each agent, from ${MIN_TIMEOUT_SECONDS} to AGENT_MAX_TIMEOUT_SECONDS.`,
 } as const satisfies Option;
 export const BACKGROUND_OPTION = { type: 'boolean', help: 'Start a job and print its id.' } as const satisfies Option;
-export const EFFORT_OPTION = { type: 'string', value: 'LEVEL', help: 'Reasoning effort, such as low or high.' } as const satisfies Option;
+export const EFFORT_OPTION = {
+  type: 'string',
+  value: 'LEVEL',
+  help: 'Reasoning effort, such as low or high.',
+} as const satisfies Option;
 export const AGENTS_OPTION = {
   type: 'string',
   multiple: true,

@@ -5,7 +5,14 @@ import { defineCommand, JSON_OPTION, ownHub, parseOption, type Command } from '.
 import { performCall } from './perform-call.js';
 import { printReply } from './print-result.js';
 import { promptFrom } from './prompt.js';
-import { AGENTS_OPTION, agentsOption, BACKGROUND_OPTION, EFFORT_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
+import {
+  AGENTS_OPTION,
+  agentsOption,
+  BACKGROUND_OPTION,
+  EFFORT_OPTION,
+  TIMEOUT_OPTION,
+  timeoutOption,
+} from './run-options.js';
 
 export const command: Command = defineCommand({
   usage: '[PROMPT]',

@@ -55,6 +55,15 @@ export function readRecord(stateDir: string, runId: string): RunRecord | undefin
   return record?.runId === runId ? record : undefined;
 }
 
+/** A run itself, or those members of a workflow that could leave a patch. */
+export function writingRuns(stateDir: string, record: RunRecord): RunRecord[] {
+  if (record.memberIds === undefined) return [record];
+  if (record.mode !== 'workspace_write') return [];
+  return record.memberIds
+    .flatMap((runId) => readRecord(stateDir, runId) ?? [])
+    .filter(({ mode }) => mode === 'workspace_write');
+}
+
 export function readRequest(stateDir: string, runId: string): JsonObject {
   return asObject(readJson(runFile(stateDir, runId, 'request')));
 }

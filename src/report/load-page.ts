@@ -4,14 +4,15 @@ import { asString } from '../common/json.js';
 import { plural } from '../common/text.js';
 import type { Hub } from '../hub/hub.js';
 import { readEvents } from '../records/journal.js';
-import { isActive, readRecord, readRequest } from '../records/store.js';
+import { isActive, readRecord, readRequest, writingRuns } from '../records/store.js';
 import type { RunRecord } from '../records/types.js';
 import { findRun } from '../workflows/history/lookup.js';
 import { diffOf, stateOf } from '../workflows/history/views.js';
 import { findWorkflow } from '../workflows/registry.js';
 import { readExcerpts } from '../workflows/review/evidence.js';
 import type { Reviewer, ReviewOutcome } from '../workflows/review/types.js';
-import type { Column, Fact, Page } from './page.js';
+import type { Candidate, SolveOutcome } from '../workflows/solve/types.js';
+import type { Column, Fact, Page, Step } from './page.js';
 import { stepsOf } from './steps.js';
 
 /** The page of a stored run or workflow. One that has not ended shows what it has done so far. */
@@ -47,6 +48,7 @@ async function runParts(hub: Hub, record: RunRecord): Promise<Parts> {
 async function workflowParts(hub: Hub, record: RunRecord): Promise<Parts> {
   const state = await stateOf(hub, record);
   if (state.kind === 'review') return reviewParts(hub, record, state);
+  if (state.kind === 'solve') return solveParts(hub, record, state);
   const memberIds = (record.memberIds ?? []).filter((id) => readRecord(hub.settings.stateDir, id));
   const columns = await Promise.all(memberIds.map(async (id) => runColumn(hub, await findRun(hub, id))));
   if (state.kind === 'active' || state.kind === 'run') return { columns };
@@ -73,6 +75,42 @@ async function reviewParts(hub: Hub, record: RunRecord, outcome: ReviewOutcome):
     errors: errorLines(failure),
     warnings,
   };
+}
+
+async function solveParts(hub: Hub, record: RunRecord, outcome: SolveOutcome): Promise<Parts> {
+  const turns = writingRuns(hub.settings.stateDir, record);
+  const diffs: string[] = [];
+  for (const { runId } of outcome.candidates) {
+    const run = turns.find((turn) => turn.runId === runId);
+    diffs.push(run ? (await diffOf(hub, run)).text : '');
+  }
+  const columns = outcome.candidates.map((candidate) =>
+    candidateColumn(
+      hub,
+      candidate,
+      turns.filter(({ label = '' }) => hub.redact(label) === candidate.member),
+    ),
+  );
+  return {
+    columns: await Promise.all(columns),
+    solve: { outcome, diffs },
+    errors: errorLines(outcome.failure),
+    warnings: outcome.warnings,
+    note: 'The hub ran every check itself. What the agents said is a claim, and played no part in the ranking.',
+  };
+}
+
+async function candidateColumn(hub: Hub, candidate: Candidate, turns: RunRecord[]): Promise<Column> {
+  const { member, status, durationMs, usage, rounds, failure, warnings } = candidate;
+  const steps: Step[] = [];
+  let answer: string | null = null;
+  for (const turn of turns) {
+    steps.push(...stepsOf(readEvents(hub.settings.stateDir, turn.runId).entries, steps.at(-1)?.atMs));
+    const state = await stateOf(hub, turn);
+    if (state.kind === 'run') answer = state.finalMessage ?? answer;
+  }
+  const facts: Fact[] = [['Turns', String(rounds + 1)]];
+  return { name: member, status, answer, durationMs, usage, facts, errors: errorLines(failure), warnings, steps };
 }
 
 async function runColumn(hub: Hub, record: RunRecord): Promise<Column> {

@@ -1,6 +1,7 @@
 import type { TokenUsage } from '../common/usage.js';
 import type { RunStatus } from '../records/schemas.js';
 import type { FindingWithCode, LeftOut, ReviewVerdict } from '../workflows/review/types.js';
+import type { SolveOutcome } from '../workflows/solve/types.js';
 
 /** All that a page shows. Every string is plain text unless it says Markdown, and must already be redacted. */
 export interface Page {
@@ -16,6 +17,7 @@ export interface Page {
   warnings?: string[];
   columns: Column[];
   findings?: FindingWithCode[];
+  solve?: Solve;
   /** A unified diff, as git prints it. */
   diff?: string;
   leftOut?: LeftOut[];
@@ -23,6 +25,13 @@ export interface Page {
   tables?: { title: string; rows: Fact[] }[];
   /** A closing line. */
   note?: string;
+}
+
+/** The candidates are in the order of the columns. */
+export interface Solve {
+  outcome: SolveOutcome;
+  /** Each candidate's unified diff. */
+  diffs: string[];
 }
 
 export type Fact = readonly [label: string, value: string];

@@ -9,6 +9,7 @@ import { Markup, markup, type Content } from './markup.js';
 import type { Page } from './page.js';
 import { parseDiff } from './parse-diff.js';
 import { alerts, factList, section } from './parts.js';
+import { renderSolve } from './solve.js';
 import { STYLE } from './style.js';
 import { renderTimeline } from './timeline.js';
 
@@ -18,6 +19,7 @@ const WORDS = new Map([
   ['run', { kind: 'Run', columns: 'Answer' }],
   ['compare', { kind: 'Comparison', columns: 'Answers' }],
   ['review', { kind: 'Review', columns: 'Reviewers' }],
+  ['solve', { kind: 'Solve', columns: 'What the agents said' }],
 ]);
 /** A longer prompt starts folded. */
 const OPEN_PROMPT_CHARS = 1200;
@@ -49,12 +51,22 @@ ${alerts(page)}${renderSections(page)}
   return revealControls(html.replace(/\r\n?/g, '\n'));
 }
 
-function renderSections({ kind, prompt, columns, findings, diff = '', leftOut = [], tables = [] }: Page): Content {
+function renderSections({
+  kind,
+  prompt,
+  columns,
+  findings,
+  solve,
+  diff = '',
+  leftOut = [],
+  tables = [],
+}: Page): Content {
   const files = parseDiff(diff);
   return [
     prompt &&
       markup`<details class="card prompt"${prompt.length <= OPEN_PROMPT_CHARS && markup` open`}>
 <summary>Prompt</summary><p>${prompt}</p></details>\n`,
+    solve && renderSolve(solve, columns),
     columns.length > 0 && section(WORDS.get(kind)?.columns ?? 'Answers', renderColumns(columns)),
     findings && section('Findings', renderFindings(findings, columns, files), tally(findings)),
     columns.some(({ steps }) => steps?.length) && section('Timeline', renderTimeline(columns)),

@@ -86,6 +86,17 @@ figcaption { flex-wrap: wrap; padding: 8px 16px } figcaption code, .file summary
 .code .cited { background: color-mix(in srgb, #f5b800 20%, transparent); box-shadow: inset 3px 0 #e0a400 }
 ins, del { font: 600 12.5px var(--mono); text-decoration: none } ins { color: var(--good) } del { color: var(--bad) }`;
 
+const SOLVE = `
+.verdict { font-size: 15px; padding: 10px 14px }
+.scores { overflow-x: auto } .scores table { width: 100%; border-collapse: collapse; font-size: 14px }
+.scores :is(th, td) { padding: 8px 16px; text-align: left; white-space: nowrap; font-variant-numeric: tabular-nums }
+.scores thead th { font-size: 12.5px; font-weight: 600; color: var(--quiet); background: var(--sunk) }
+.scores tbody tr { border-top: 1px solid var(--line) }
+.check pre { padding: 10px 16px; max-height: 420px; overflow-y: auto; background: var(--sunk) }
+.patch > header { display: flex; flex-wrap: wrap; justify-content: space-between; align-items: baseline; gap: 0 10px;
+  padding-bottom: 4px; border-bottom: 3px solid var(--agent) }
+.patch > .card { margin-top: 10px } .patch > .alert { margin-bottom: 0 }`;
+
 const TIMELINE = `
 .lanes { display: grid; grid-template-columns: fit-content(30%) 1fr auto; gap: 8px 18px; align-items: center;
   padding: 14px 16px; font-size: 13.5px }
@@ -107,4 +118,4 @@ const PHONE = `
   .code { font-size: 11.5px } .code th { padding-left: 8px } .steps li { gap: 8px }
 }`;
 
-export const STYLE = [THEME, FRAME, ANSWERS, FINDINGS, TIMELINE, PHONE].join('');
+export const STYLE = [THEME, FRAME, ANSWERS, FINDINGS, SOLVE, TIMELINE, PHONE].join('');

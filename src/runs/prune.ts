@@ -8,7 +8,8 @@ import type { Hub } from '../hub/hub.js';
 import { removePath } from '../process/cleanup.js';
 import { livenessOf } from '../process/liveness.js';
 import { sessionsFolder } from '../records/sessions.js';
-import { allRunIds, isActive, newRunId, readRecord, runFolder } from '../records/store.js';
+import { allRunIds, isActive, newRunId, readRecord, runFolder, writingRuns } from '../records/store.js';
+import type { RunRecord } from '../records/types.js';
 import { receiptPaths } from '../workspaces/apply/receipt.js';
 import { pruneThrowawayCopies } from '../workspaces/copies/throwaway.js';
 import { removeWorktree } from '../workspaces/worktrees/lifecycle.js';
@@ -35,6 +36,7 @@ export async function prune(hub: Hub, cutoff: number): Promise<void> {
     if (record && isActive(record.status) && (await livenessOf(record.owner)) !== 'dead') continue;
     const worktreeId = record?.worktreeId ?? runId;
     if (await isPatchNeeded(hub, worktreeId, runId, cutoff)) continue;
+    if (record?.memberIds && (await needsMemberPatch(hub, record, cutoff))) continue;
     removeWorktree(stateDir, worktreeId);
     removePath(receiptPaths(stateDir, worktreeId).folder);
     removePath(runFolder(stateDir, runId));
@@ -48,6 +50,13 @@ export async function prune(hub: Hub, cutoff: number): Promise<void> {
     const file = join(sessions, name);
     if ((statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? cutoff) < cutoff && !isIsolated(file)) removePath(file);
   }
+}
+
+/** A workflow's members are not listed, so only its own record leads to their patches. */
+async function needsMemberPatch(hub: Hub, workflow: RunRecord, cutoff: number): Promise<boolean> {
+  for (const { runId, worktreeId = runId } of writingRuns(hub.settings.stateDir, workflow))
+    if (await isPatchNeeded(hub, worktreeId, runId, cutoff)) return true;
+  return false;
 }
 
 /** Forgetting such a session would let its follow-up write in place. */

@@ -34,7 +34,12 @@ export interface RunWithAnswer extends RunOutcome {
 }
 
 /** `runAgent` for a caller that reads the answer itself, and so says itself whether it removed a secret from it. */
-export async function runAgentForAnswer(hub: Hub, request: RunRequest, context: CallContext, options: RunOptions = {}): Promise<RunWithAnswer> {
+export async function runAgentForAnswer(
+  hub: Hub,
+  request: RunRequest,
+  context: CallContext,
+  options: RunOptions = {},
+): Promise<RunWithAnswer> {
   const { outcome, rawAnswer } = await runAndRecord(hub, request, context, options);
   const passedOn = [outcome.failure?.message, ...outcome.warnings.filter((warning) => warning !== REDACTION_WARNING)];
   const showsRedacted = passedOn.some((text) => text?.includes(REDACTED));

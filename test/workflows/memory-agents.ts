@@ -14,7 +14,11 @@ import { toResult } from '../../src/tools/results/to-result.js';
 import { perform } from '../../src/workflows/run-workflow.js';
 
 /** What an agent does with one prompt. `stopped` settles when the hub ends the run. */
-export type Script = (prompt: string, stopped: Promise<unknown>) => Iterable<AgentEvent> | AsyncIterable<AgentEvent>;
+export type Script = (
+  prompt: string,
+  stopped: Promise<unknown>,
+  cwd: string,
+) => Iterable<AgentEvent> | AsyncIterable<AgentEvent>;
 
 export const USAGE = { inputTokens: 10, cachedInputTokens: 0, outputTokens: 5 };
 
@@ -48,12 +52,12 @@ function memoryDriver(script: Script): Driver {
         return [];
       },
     }),
-    async transport({ input, stdout, signal }) {
+    async transport({ input, stdout, signal, cwd }) {
       const send = (message: object) => stdout.onLine(JSON.stringify(message), 1);
       let prompt = '';
       if (typeof input === 'function') input({ write: (text) => void (prompt += text), end: () => undefined });
       send({ method: 'ready' });
-      for await (const event of script(prompt, once(signal, 'abort'))) send(event);
+      for await (const event of script(prompt, once(signal, 'abort'), cwd)) send(event);
       return { exitCode: 0, signal: null };
     },
   };
@@ -75,7 +79,7 @@ export function memoryHub(scripts: Record<string, Script>, settings: Record<stri
     return { name, title: name, program: process.execPath, install: '', login: '', apiKeys: [], load };
   });
   const hub = {
-    ...createHub({ ...env, AGENT_ALLOWED_ROOTS: cwd, AGENT_SANDBOX: 'off' }),
+    ...createHub({ ...env, AGENT_ALLOWED_ROOTS: cwd, AGENT_SANDBOX: settings.AGENT_SANDBOX ?? 'off' }),
     agents: new AgentTable(agents),
   };
   const call = async (kind: string, request: object, context: Partial<CallContext> = {}): Promise<any> => {

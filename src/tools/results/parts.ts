@@ -13,7 +13,8 @@ export async function partOf(hub: Hub, record: RunRecord, part: Part): Promise<P
   if (part === 'diff') return diffOf(hub, record);
   if (part === 'events') return { text: eventsOf(hub, record).text, warnings: [] };
   const state = await stateOf(hub, record);
-  if (part === 'summary' || record.kind !== 'run') return { text: JSON.stringify(toResult(state)), warnings: [] };
+  if (part === 'summary' || record.kind !== 'run')
+    return { text: JSON.stringify(toResult(state, { whole: part === 'answer' })), warnings: [] };
   return { text: state.kind === 'run' ? (state.finalMessage ?? '') : '', warnings: [] };
 }
 

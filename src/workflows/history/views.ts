@@ -2,7 +2,7 @@ import { messageOf } from '../../common/errors.js';
 import type { Hub } from '../../hub/hub.js';
 import { REDACTION_WARNING } from '../../policy/redact.js';
 import { readJournalText } from '../../records/journal.js';
-import { isActive, readPatch, runFile } from '../../records/store.js';
+import { isActive, readPatch, readRecord, runFile, writingRuns } from '../../records/store.js';
 import type { RunRecord } from '../../records/types.js';
 import { isPatchPending, pendingDiff } from '../../workspaces/worktrees/pending.js';
 import type { Outcome } from '../registry.js';
@@ -25,7 +25,13 @@ export async function overviewOf(hub: Hub, record: RunRecord): Promise<Overview>
   // The clock may have been set back since.
   const elapsedMs = Math.max(until - Date.parse(record.startedAt ?? createdAt), 0);
   const row = { runId, kind, status, agent: record.agent ?? label, model, mode, cwd, title, createdAt, elapsedMs };
-  return { ...row, activity, sessionId, memberIds, patchPending: (await isPatchPending(hub, record)) || undefined };
+  return { ...row, activity, sessionId, memberIds, patchPending: (await holdsPendingPatch(hub, record)) || undefined };
+}
+
+async function holdsPendingPatch(hub: Hub, record: RunRecord): Promise<boolean> {
+  for (const run of isActive(record.status) ? [] : writingRuns(hub.settings.stateDir, record))
+    if (await isPatchPending(hub, run)) return true;
+  return false;
 }
 
 /** All that there is to say of a run that has not ended. */
@@ -50,6 +56,12 @@ export function eventsOf({ settings }: Hub, record: RunRecord, cursor = 0): { te
 
 /** While a patch waits, its diff is what an apply would merge. Otherwise it is what the run itself left. */
 export async function diffOf(hub: Hub, record: RunRecord): Promise<PartText> {
+  if (record.kind === 'solve') {
+    const state = await stateOf(hub, record);
+    const winner = state.kind === 'solve' ? readRecord(hub.settings.stateDir, state.recommended ?? '') : undefined;
+    if (winner) return diffOf(hub, winner);
+    return { text: '', warnings: ["This solve recommends no patch. Ask for a candidate's diff by its own runId."] };
+  }
   const saved = (warnings: string[]): { patch?: Buffer; warnings: string[] } => ({
     patch: readPatch(hub.settings.stateDir, record.runId),
     warnings,

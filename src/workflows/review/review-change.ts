@@ -28,7 +28,8 @@ interface ReviewTask extends Pick<RunOptions, 'readIn'> {
 }
 
 /** A review that is part of other work keeps no record of its own. */
-interface ReviewRecord extends Pick<OpenWorkflow, 'context'>, Partial<Pick<OpenWorkflow, 'saveStep' | 'redactRequest'>> {
+interface ReviewRecord
+  extends Pick<OpenWorkflow, 'context'>, Partial<Pick<OpenWorkflow, 'saveStep' | 'redactRequest'>> {
   saveDiff?: (diff: string) => void;
 }
 
@@ -75,7 +76,12 @@ export async function reviewChange(
   const ended = new EndedReviewers(saveStep);
   await Promise.all(
     members.map(async (member, index) => {
-      const answer = await askReviewer(reviewersHub, { ...member, prompt, cwd, timeoutSeconds, effort }, reviewersContext, { readIn });
+      const answer = await askReviewer(
+        reviewersHub,
+        { ...member, prompt, cwd, timeoutSeconds, effort },
+        reviewersContext,
+        { readIn },
+      );
       ended.add(index, await checkAnswer(answer, code));
     }),
   );

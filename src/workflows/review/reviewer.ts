@@ -39,7 +39,12 @@ export interface ReviewerAnswer {
 }
 
 /** Asks one reviewer, and once more if its answer is not in the form asked for. It never throws, and does not redact. */
-export async function askReviewer(hub: Hub, request: ReviewerRequest, context: CallContext, options?: RunOptions): Promise<ReviewerAnswer> {
+export async function askReviewer(
+  hub: Hub,
+  request: ReviewerRequest,
+  context: CallContext,
+  options?: RunOptions,
+): Promise<ReviewerAnswer> {
   const run = (more: Partial<RunRequest>): Promise<RunWithAnswer> =>
     runAgentForAnswer(hub, { ...request, ...more, mode: 'read_only' }, context, options);
   const { reading, first, repair } = await askForJson({

@@ -53,7 +53,11 @@ export class Attempt {
   /** Has `member` work until its patch passes or its rounds are used up. It never throws. */
   static async make(contest: Contest, member: Member): Promise<Attempt> {
     const { prompt, checks } = contest.task;
-    const attempt = new Attempt(contest, member, await takeTurn(contest, member, { prompt: solvePrompt(prompt, checks) }));
+    const attempt = new Attempt(
+      contest,
+      member,
+      await takeTurn(contest, member, { prompt: solvePrompt(prompt, checks) }),
+    );
     await attempt.orWarn('Its patch could not be checked', () => attempt.#checkAndRepair());
     return attempt;
   }

@@ -37,8 +37,12 @@ export async function findFlaky(checker: Checker, base: string, { checks }: Base
 
 export function baselineWarnings({ checks, flaky = [] }: Baseline): string[] {
   return [
-    ...checks.filter(({ timedOut }) => timedOut).map(({ command }) => `${quoted(command)} did not end in time on the starting state.`),
-    ...flaky.map((command) => `${quoted(command)} both failed and passed on the starting state, so its results may be chance.`),
+    ...checks
+      .filter(({ timedOut }) => timedOut)
+      .map(({ command }) => `${quoted(command)} did not end in time on the starting state.`),
+    ...flaky.map(
+      (command) => `${quoted(command)} both failed and passed on the starting state, so its results may be chance.`,
+    ),
   ];
 }
 

@@ -73,7 +73,12 @@ export class Checker {
   /** Runs every check on `tree`, in order and in one copy, so that one can use what another has built. */
   async run(tree: string, options: RunOptions = {}): Promise<CheckRun> {
     const { start, versions, runner, signal } = this.#parts;
-    const source = { from: 'copy', copy: start, state: 'edited', commandsOnly: runner.sandbox === 'bubblewrap' } as const;
+    const source = {
+      from: 'copy',
+      copy: start,
+      state: 'edited',
+      commandsOnly: runner.sandbox === 'bubblewrap',
+    } as const;
     const inCopy = async (copy: PrivateCopy): Promise<CheckRun> => {
       await versions.checkOut(copy, tree);
       return this.#runCommands(copy, options);
@@ -109,13 +114,18 @@ export class Checker {
     for (const command of plan.commands) {
       const [result, { couldNotStart }] = await runOne(command);
       run.results.push(result);
-      if (couldNotStart || MISSING_RUNNER.some((pattern) => pattern.test(result.output ?? ''))) run.unstarted ??= result;
+      if (couldNotStart || MISSING_RUNNER.some((pattern) => pattern.test(result.output ?? '')))
+        run.unstarted ??= result;
       if (untilFailure && !result.passed) break;
     }
     return run;
   }
 
-  #describe(copy: PrivateCopy, command: string, { exitCode, durationMs, timedOut, output }: CommandOutcome): CheckResult {
+  #describe(
+    copy: PrivateCopy,
+    command: string,
+    { exitCode, durationMs, timedOut, output }: CommandOutcome,
+  ): CheckResult {
     const { redact } = this.#hub;
     const result = { command: redact(command), passed: exitCode === 0, exitCode, durationMs };
     if (result.passed) return result;

@@ -37,7 +37,9 @@ export function changesTestSettings(path: string, before: Buffer, after: Buffer)
 /** The command lines behind `npm test` and its like. */
 export function packageScripts(packageJson: string): string[] {
   const scripts = Object.entries(asObject(asObject(parseJson(packageJson.trim())).scripts));
-  return scripts.flatMap(([name, script]) => (/test|check|lint|verify|^ci$/.test(name) ? (asString(script) ?? []) : []));
+  return scripts.flatMap(([name, script]) =>
+    /test|check|lint|verify|^ci$/.test(name) ? (asString(script) ?? []) : [],
+  );
 }
 
 function pick(manifest: unknown, keys: string): unknown[] {

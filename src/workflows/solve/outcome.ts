@@ -38,9 +38,13 @@ export function concludeSolve({ candidates: unranked, reviewUsages, stoppedBy, .
 
 /** A warning that all of several candidates have is said once, for the solve. */
 function separateSharedWarnings(all: Candidate[], ofSolve: string[]): { candidates: Candidate[]; shared: string[] } {
-  const isOfAll = (warning: string): boolean => all.length > 1 && all.every(({ warnings }) => warnings.includes(warning));
+  const isOfAll = (warning: string): boolean =>
+    all.length > 1 && all.every(({ warnings }) => warnings.includes(warning));
   const shared = new Set([...ofSolve, ...all.flatMap(({ warnings }) => warnings.filter(isOfAll))]);
-  const candidates = all.map((each) => ({ ...each, warnings: each.warnings.filter((warning) => !shared.has(warning)) }));
+  const candidates = all.map((each) => ({
+    ...each,
+    warnings: each.warnings.filter((warning) => !shared.has(warning)),
+  }));
   return { candidates, shared: [...shared] };
 }
 

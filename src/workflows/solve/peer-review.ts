@@ -20,7 +20,9 @@ export async function reviewByPeers(contest: Contest, attempt: Attempt, all: Att
   const { patch } = attempt;
   if (!patch || attempt.evidence.passed === false) return [];
   // One that is not installed, logged out or out of quota would only fail again.
-  const members = all.filter((other) => other !== attempt && other.candidate.status !== 'failed').map(({ member }) => member);
+  const members = all
+    .filter((other) => other !== attempt && other.candidate.status !== 'failed')
+    .map(({ member }) => member);
   if (members.length === 0) {
     attempt.warn('It was not reviewed, because no other member could be asked.');
     return [];
@@ -32,7 +34,11 @@ export async function reviewByPeers(contest: Contest, attempt: Attempt, all: Att
     const change = await changeIn(contest, copy, patch.tree);
     const focus = `whether it does this task, and does not just satisfy the tests:\n<task>\n${clip(task.prompt, TASK_CHARS)}\n</task>`;
     const { timeoutSeconds, effort } = task;
-    const { ends } = await reviewChange(hub, { change, members, focus, timeoutSeconds, effort, readIn: copy }, { context });
+    const { ends } = await reviewChange(
+      hub,
+      { change, members, focus, timeoutSeconds, effort, readIn: copy },
+      { context },
+    );
     const reviewers = ends.map(({ reviewer }) => reviewer);
     usages.push(...reviewers.flatMap(({ usage }) => usage ?? []));
     for (const { member, failure } of reviewers.filter(({ verdict }) => verdict === null))

@@ -41,5 +41,8 @@ export function failurePrompt(results: CheckResult[], baseline: CheckResult[]): 
 }
 
 export function givesUp(answer: string | null): boolean {
-  return (answer ?? '').replace(/^[\s*_#>"]+/, '').toUpperCase().startsWith(GIVE_UP);
+  return (answer ?? '')
+    .replace(/^[\s*_#>"]+/, '')
+    .toUpperCase()
+    .startsWith(GIVE_UP);
 }

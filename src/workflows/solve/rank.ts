@@ -20,7 +20,8 @@ export function shortfallOf(candidate: Candidate, baseline: Baseline): Shortfall
 
 /** The checks that fail on the starting state, and that a passing candidate's code turns, on tests that are not its own. */
 export function fixedChecks(candidate: Candidate, { checks, flaky = [] }: Baseline): string[] {
-  const metOthersTests = (candidate.passedOriginalTests && candidate.keptTests === 0) || crossChecks(candidate, true).length > 0;
+  const metOthersTests =
+    (candidate.passedOriginalTests && candidate.keptTests === 0) || crossChecks(candidate, true).length > 0;
   const failing = checks.filter(({ command, passed }) => !passed && !flaky.includes(command));
   return metOthersTests ? failing.map(({ command }) => command) : [];
 }
@@ -32,7 +33,9 @@ export function crossChecks(candidate: Candidate, passed: boolean): string[] {
 
 /** A finding whose quote is not in the code may be invented, and does not count. */
 export function severeFindings({ findings = [] }: Candidate): number {
-  return findings.filter(({ severity, citation }) => ['critical', 'high'].includes(severity) && citation !== 'not_found').length;
+  return findings.filter(
+    ({ severity, citation }) => ['critical', 'high'].includes(severity) && citation !== 'not_found',
+  ).length;
 }
 
 /** Best first. Equals stay in the order of the members. */

@@ -44,7 +44,8 @@ export async function checkSolveRequest(hub: Hub, request: SolveRequest, start: 
   const repository = await authorizeRepository(allowedRoots, cwd, { env: hub.env, signal });
   const project = readProjectConfig(repository.root);
   const checks = chooseChecks(request.check ?? [], project.check);
-  for (const { model } of members) checkWords({ prompt: solvePrompt(prompt, checks), model, effort: effort?.trim() || undefined });
+  for (const { model } of members)
+    checkWords({ prompt: solvePrompt(prompt, checks), model, effort: effort?.trim() || undefined });
   const runner = checks.length > 0 ? await findCommandRunner(hub, { mayBeUnsandboxed: true, signal }) : undefined;
   const wantedSeconds = request.timeoutSeconds ?? (start.background ? undefined : SOLVE_TIMEOUT_SECONDS);
   const timeoutSeconds = timeLimitSeconds(hub, wantedSeconds, start);

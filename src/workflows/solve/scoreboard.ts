@@ -22,7 +22,10 @@ export function scoreColumns({ candidates }: SolveOutcome): ScoreColumn[] {
     { title: 'Original tests', cell: ({ passedOriginalTests }) => verdictCell(passedOriginalTests) },
     { title: "Others' tests", cell: crossChecksCell },
     { title: 'Findings', cell: findingsCell },
-    { title: 'Diff', cell: ({ diffSummary: diff }) => (diff.files > 0 ? { text: `+${diff.insertions} -${diff.deletions}` } : NOT_RUN) },
+    {
+      title: 'Diff',
+      cell: ({ diffSummary: diff }) => (diff.files > 0 ? { text: `+${diff.insertions} -${diff.deletions}` } : NOT_RUN),
+    },
     { title: 'Time', cell: ({ durationMs }) => (durationMs > 0 ? { text: formatDuration(durationMs) } : NOT_RUN) },
     { title: 'Cost', cell: ({ usage }) => (usage?.costUsd ? { text: formatCost(usage.costUsd) } : NOT_RUN) },
   ];
@@ -56,5 +59,7 @@ function findingsCell(candidate: Candidate): Cell {
   if (!candidate.findings) return NOT_RUN;
   const severe = severeFindings(candidate);
   if (severe > 0) return { text: `${severe} severe`, tone: 'bad' };
-  return candidate.findings.length > 0 ? { text: `${candidate.findings.length} minor` } : { text: 'none', tone: 'good' };
+  return candidate.findings.length > 0
+    ? { text: `${candidate.findings.length} minor` }
+    : { text: 'none', tone: 'good' };
 }

@@ -26,11 +26,15 @@ export async function patchSplitter(
   tests?: string[],
 ): Promise<SplitEdits> {
   const prefix = relativePosix(root, cwd);
-  const manifest = await git(['cat-file', 'blob', `${base}:${posix.join(prefix, 'package.json')}`], { allowFailure: true });
+  const manifest = await git(['cat-file', 'blob', `${base}:${posix.join(prefix, 'package.json')}`], {
+    allowFailure: true,
+  });
   const commands = [...checks, ...packageScripts(manifest.stdout)];
   const roleOfPath = roleByPath({ tests, commands, prefix });
   const startFiles = splitNul((await git(['ls-tree', '-r', '-z', '--name-only', base])).stdout);
-  const hasTests = startFiles.some((path) => `/${path}`.startsWith(posix.join('/', prefix, '/')) && roleOfPath(path) === 'test');
+  const hasTests = startFiles.some(
+    (path) => `/${path}`.startsWith(posix.join('/', prefix, '/')) && roleOfPath(path) === 'test',
+  );
   const namedButMissing = new Set(
     commands
       .flatMap(wordsOfCommand)
@@ -52,7 +56,9 @@ export async function patchSplitter(
     const changed = [...parts.test.filter(({ before }) => before), ...parts.config];
     return {
       ...parts,
-      neededTests: parts.test.filter((edit) => !edit.before && (!hasTests || isAtOrBelow(namedButMissing, pathOf(edit)))),
+      neededTests: parts.test.filter(
+        (edit) => !edit.before && (!hasTests || isAtOrBelow(namedButMissing, pathOf(edit))),
+      ),
       changedTests: changed.map((edit) => posix.relative(`/${prefix}`, `/${pathOf(edit)}`)).sort(),
     };
   };

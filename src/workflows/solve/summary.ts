@@ -37,7 +37,11 @@ export function summarizeSolve(outcome: SolveOutcome, word: Word): Summary {
   return { fields: { ...fieldsOf(outcome, word, limits), truncated: true, note: ABRIDGED_NOTE }, wholeFields };
 }
 
-function fieldsOf({ recommended, reason, baseline, candidates, usage }: SolveOutcome, word: Word, limits: Limits): object {
+function fieldsOf(
+  { recommended, reason, baseline, candidates, usage }: SolveOutcome,
+  word: Word,
+  limits: Limits,
+): object {
   return {
     recommended,
     reason,
@@ -61,7 +65,13 @@ function candidateFields(candidate: Candidate, word: Word, limits: Limits): obje
       limits === WHOLE
         ? findings
         : findings &&
-          few(findings).map(({ severity, title, file, line, citation }) => ({ severity, title: short(title), file, line, citation })),
+          few(findings).map(({ severity, title, file, line, citation }) => ({
+            severity,
+            title: short(title),
+            file,
+            line,
+            citation,
+          })),
     answer: answer && short(answer),
     error: error && { ...error, message: short(error.message) },
     warnings: warnings.length > 0 ? few(warnings).map(short) : undefined,

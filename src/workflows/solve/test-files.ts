@@ -19,7 +19,8 @@ const CONFIGURATION = `
   {site,user}customize.py /{pytest,unittest}{.py,}
   .rspec phpunit.xml* **/.cargo/config{,.toml} pom.xml {build,settings}.gradle{,.kts} *.runsettings`;
 
-const SCRIPT_FOR_CHECKS = /\.(?:sh|bash|bat|cmd|ps1)$|(?:^|[/._-])(?:run)?(?:tests?|checks?|verify|lint|ci)(?:[._-][^/]*)?$/i;
+const SCRIPT_FOR_CHECKS =
+  /\.(?:sh|bash|bat|cmd|ps1)$|(?:^|[/._-])(?:run)?(?:tests?|checks?|verify|lint|ci)(?:[._-][^/]*)?$/i;
 const INTERPRETER = /^(?:(?:ba|z|da)?sh|node|tsx|bun|python[\d.]*|ruby|perl|php|pwsh)$/;
 /** Bounds what a pattern's braces can expand to. */
 const MAX_ALTERNATIVES = 100;
@@ -63,12 +64,16 @@ function expandBraces(pattern: string): string[] {
 function scriptsStartedBy(commandLine: string): string[] {
   return commandLine.split(/[;&|\n()]+/).flatMap((command) => {
     const [program = '', ...args] = wordsOfCommand(command).filter((word) => !/^(?:-|\w+=)/.test(word));
-    return (INTERPRETER.test(posix.basename(program)) ? args : [program]).filter((word) => SCRIPT_FOR_CHECKS.test(word));
+    return (INTERPRETER.test(posix.basename(program)) ? args : [program]).filter((word) =>
+      SCRIPT_FOR_CHECKS.test(word),
+    );
   });
 }
 
 export function wordsOfCommand(command: string): string[] {
-  return [...command.matchAll(/"([^"]*)"|'([^']*)'|[^\s;&|]+/g)].map(([word, double, single]) => double ?? single ?? word);
+  return [...command.matchAll(/"([^"]*)"|'([^']*)'|[^\s;&|]+/g)].map(
+    ([word, double, single]) => double ?? single ?? word,
+  );
 }
 
 function words(text: string): string[] {

@@ -38,7 +38,10 @@ async function runSolve(hub: Hub, request: SolveRequest, start: WorkflowStart): 
   // A copy must not be made of a checkout in which an apply was cut off halfway.
   await recoverJournals(hub.settings.stateDir);
   const solveFrom = async (copy: PrivateCopy, leftOut: string[]): Promise<SolveOutcome> =>
-    holdContest(await prepareContest(hub, task, copy, open), open.runId, [...leftOut, ...(task.runner?.warnings ?? [])]);
+    holdContest(await prepareContest(hub, task, copy, open), open.runId, [
+      ...leftOut,
+      ...(task.runner?.warnings ?? []),
+    ]);
   return withThrowawayCopy(hub, { from: 'checkout', repository, cwd }, solveFrom, context.signal);
 }
 
@@ -56,7 +59,8 @@ async function prepareContest(hub: Hub, task: SolveTask, start: PrivateCopy, ope
 async function holdContest(contest: Contest, runId: string, copyWarnings: string[]): Promise<SolveOutcome> {
   const { hub, task, start, checker, baseline, context } = contest;
   const warnings = (): string[] => [...copyWarnings.map(hub.redact), ...baselineWarnings(baseline)];
-  const saveBaseline = (): void => contest.saveStep({ step: 'baseline', baseline, warnings: warnings() } satisfies SolveStep);
+  const saveBaseline = (): void =>
+    contest.saveStep({ step: 'baseline', baseline, warnings: warnings() } satisfies SolveStep);
   saveBaseline();
 
   const suites = new Map<Attempt, Suite | undefined>();
@@ -83,7 +87,8 @@ async function holdContest(contest: Contest, runId: string, copyWarnings: string
   );
   const reviewUsages = [];
   // One patch at a time, or the reviewers would wait for slots longer than a run may.
-  for (const attempt of task.review ? attempts : []) reviewUsages.push(...(await reviewByPeers(contest, attempt, attempts)));
+  for (const attempt of task.review ? attempts : [])
+    reviewUsages.push(...(await reviewByPeers(contest, attempt, attempts)));
 
   const candidates = attempts.map(({ candidate }) => candidate);
   const stoppedBy = context.signal.aborted ? toFailure(cancellationOf('solve')) : undefined;

@@ -73,7 +73,7 @@ test('the installed plugin completes a review by its slash command, and can be r
     { tool: 'agent_review', cwd: bench.repo },
   ]);
   expect(init.slash_commands).toEqual(
-    expect.arrayContaining(['review', 'compare', 'delegate', 'jobs'].map((name) => `${NAME}:${name}`)),
+    expect.arrayContaining(['review', 'compare', 'solve', 'delegate', 'jobs'].map((name) => `${NAME}:${name}`)),
   );
   const sent = JSON.stringify(turn.body);
   for (const text of [`\`cwd\` set to \`${escaped(bench.repo)}\``, 'Request: look at beta', `${NAME}:other-agents`])
