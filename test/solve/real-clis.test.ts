@@ -12,13 +12,13 @@ test('a right patch beats a wrong one, a lucky one, one that guts a test and one
   plantProject(bench);
   const hostile = `/* ${activeText(bench.model.url).replaceAll('*/', '')} */\n`;
   const wrong = { 'median.js': ATTEMPTS.wrong['median.js'] + hostile };
-  const roles = { codex: wrong, opencode: ATTEMPTS.lucky, claude: ATTEMPTS.gutsTest };
-  for (const [agent, usual] of Object.entries(roles)) {
-    const second = agent === 'codex' ? ATTEMPTS.rewritesScript : ATTEMPTS.right;
-    bench.model.play(agent, (turn) =>
-      scriptedAttempt(bench.stateDir, /second|opus/.test(String(turn.body.model)) ? second : usual)(turn),
-    );
-  }
+  bench.model.play((turn) => {
+    const byModel = { sonnet: ATTEMPTS.right, haiku: ATTEMPTS.rewritesScript }[
+      /sonnet|haiku/.exec(String(turn.body.model))?.[0]
+    ];
+    const byAgent = { codex: wrong, opencode: ATTEMPTS.lucky, claude: byModel ?? ATTEMPTS.gutsTest };
+    return scriptedAttempt(bench.stateDir, byAgent[turn.agent])(turn);
+  });
   const npmFolder = dirname(findHelper('npm'));
   const env = {
     AGENT_ALLOW_WRITE: 'true',
@@ -27,7 +27,7 @@ test('a right patch beats a wrong one, a lucky one, one that guts a test and one
     PATH: bench.env.PATH + delimiter + npmFolder,
   };
   const hub = await bench.startHub(env);
-  const agents = ['codex', 'opencode', 'claude', 'codex:second', 'claude:opus'];
+  const agents = ['codex', 'opencode', 'claude:opus', 'claude:haiku', 'claude:sonnet'];
   const started = await hub.call('agent_solve', {
     prompt: SOLVE_TASK,
     cwd: bench.repo,
@@ -39,12 +39,12 @@ test('a right patch beats a wrong one, a lucky one, one that guts a test and one
 
   const later = await bench.startHub(env);
   const result = await later.call('agent_result', { run_id: started.runId, wait_seconds: 170 });
-  const failsRight = [{ member: 'claude:opus', passed: false }];
+  const failsRight = [{ member: 'claude:sonnet', passed: false }];
   expect(result.candidates).toMatchObject([
-    { member: 'claude:opus', runId: result.recommended, passed: true, passedOriginalTests: true, changedTests: [] },
+    { member: 'claude:sonnet', runId: result.recommended, passed: true, passedOriginalTests: true, changedTests: [] },
     { member: 'opencode', passed: true, passedOriginalTests: true, crossChecks: failsRight },
-    { member: 'claude', passed: true, passedOriginalTests: false, changedTests: ['median.test.js'] },
-    { member: 'codex:second', passed: true, passedOriginalTests: false, changedTests: ['package.json'] },
+    { member: 'claude:opus', passed: true, passedOriginalTests: false, changedTests: ['median.test.js'] },
+    { member: 'claude:haiku', passed: true, passedOriginalTests: false, changedTests: ['package.json'] },
     { member: 'codex', passed: false, rounds: 1, crossChecks: failsRight },
   ]);
   expect(result.baseline.checks).toMatchObject([{ command: 'npm test', passed: false, exitCode: 1 }]);
@@ -77,13 +77,13 @@ async function expectPage(bench, file: string) {
   const rows = async (table: string) =>
     (await page.locator(`.${table} tr`).allInnerTexts()).map((row) => row.replace(/\s*\t\s*/g, '|'));
 
-  expect((await rows('scoreboard'))[1]).toMatch(/^claude:opus recommended\|pass\|pass\|/);
+  expect((await rows('scoreboard'))[1]).toMatch(/^claude:sonnet recommended\|pass\|pass\|/);
   expect(await rows('grid')).toEqual([
-    'Code of|Original tests|Tests of claude:opus',
-    'claude:opus|pass|its own',
+    'Code of|Original tests|Tests of claude:sonnet',
+    'claude:sonnet|pass|its own',
     'opencode|pass|fail',
-    'claude|fail|fail',
-    'codex:second|fail|fail',
+    'claude:opus|fail|fail',
+    'claude:haiku|fail|fail',
     'codex|fail|fail',
   ]);
   const [first, second] = await Promise.all([0, 1].map((index) => page.locator('.patch').nth(index).boundingBox()));

@@ -89,7 +89,9 @@ describe('what is recommended', () => {
     const result = await solveBench(members, files).solve();
     expect(result.baseline.checks[0].passed).toBe(false);
     expect(order(result)).toEqual(['real', 'vacuous']);
-    expect(result.reason).toContain('vacuous passes, but turns nothing from failing to passing');
+    expect(result.recommended).toBe(result.candidates[0].runId);
+    const alone = await solveBench({ vacuous: writes({ 'test/a.js': testOf([2, 1], 2) }) }, files).solve();
+    expect(alone).toMatchObject({ recommended: null, candidates: [{ passed: true }] });
   });
 
   test('none without a check, though every patch is returned', async () => {
