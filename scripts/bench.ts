@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { cpus, type } from 'node:os';
 import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../src/package.js';
+import { copies } from './bench/copies.js';
 import { cleanup, outages } from './bench/endings.js';
 import { concurrency, records, redactor, repository, stream } from './bench/growth.js';
 import type { Row, Suite } from './bench/measure.js';
@@ -24,6 +25,7 @@ const SUITES: Record<string, Suite> = {
   queue,
   records,
   repository,
+  copies,
   redactor,
   outages,
   cleanup,

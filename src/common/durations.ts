@@ -34,6 +34,8 @@ const DEFAULTS = {
   psQuery: 4000,
   /** On Windows: how long a CLI may outlive its hub or a stop before it is ended without a listing. Over `loginHold`. */
   orphanGrace: 6000,
+  /** How long the project's `setup` may take in a new worktree. */
+  setup: 300_000,
   /** What a workflow may take beyond the time limits of its agents, for the hub's own steps. */
   workflowSlack: 300_000,
 };

@@ -1,6 +1,7 @@
+import { isUnreadable } from '../common/files.js';
 import { examineFilteredFiles, type DirtyFile } from './filtered-files.js';
 import { isAtOrBelow } from './paths.js';
-import { joinNul, pathspec, splitNul, type Git } from './run-git.js';
+import { joinNul, pathspec, splitNul, unopenedFolders, type Git } from './run-git.js';
 
 /** Paths are relative to the root, with forward slashes. */
 export interface SnapshotOptions {
@@ -12,6 +13,8 @@ export interface SnapshotOptions {
   enterRepositories?: boolean;
   /** Gets each file that only its clean filter could tell from the index, which then counts as unchanged and not as changed. */
   onUndecided?: (path: string) => void;
+  /** Skips and names what this user may not read in the working tree at `root`. Otherwise such a file is an error. */
+  unreadable?: { root: string; found: Set<string> };
 }
 
 const PLACEHOLDER = '.local-agent-hub-placeholder';
@@ -21,20 +24,31 @@ const PLACEHOLDER = '.local-agent-hub-placeholder';
  * `git add` would do the same, but also runs `git status` in every submodule, and every clean filter.
  */
 export async function snapshot(git: Git, options: SnapshotOptions = {}): Promise<string> {
-  const { within = [], leftOut = new Set(), enterRepositories, onUndecided } = options;
+  const { within = [], leftOut = new Set(), enterRepositories, onUndecided, unreadable } = options;
   // latin1 carries any bytes in a name through unchanged.
-  const list = async (...args: string[]): Promise<string[]> =>
-    splitNul((await git([...args, '-z', ...pathspec(within)])).stdoutBytes.toString('latin1'));
+  const list = async (...args: string[]): Promise<string[]> => {
+    const { stdoutBytes, stderr } = await git([...args, '-z', ...pathspec(within)]);
+    for (const folder of unopenedFolders(stderr)) unreadable?.found.add(folder);
+    return splitNul(stdoutBytes.toString('latin1'));
+  };
+  const isReadable = (path: string): boolean => {
+    const name = Buffer.from(path, 'latin1');
+    if (!unreadable || !isUnreadable(Buffer.concat([Buffer.from(`${unreadable.root}/`), name]))) return true;
+    unreadable.found.add(name.toString());
+    return false;
+  };
   const update = async (entries: string[], ...args: string[]): Promise<void> => {
     if (entries.length > 0)
       await git(['update-index', '-z', ...args], { input: Buffer.from(joinNul(entries), 'latin1') });
   };
   const listUntracked = async (): Promise<string[]> =>
     (await list('ls-files', '--others', '--exclude-standard')).filter(
-      (path) => !isAtOrBelow(leftOut, Buffer.from(path, 'latin1').toString()),
+      (path) => !isAtOrBelow(leftOut, Buffer.from(path, 'latin1').toString()) && isReadable(path),
     );
 
-  const tracked = parseDirtyFiles(await list('diff-files', '--raw', '--ignore-submodules=dirty'));
+  const tracked = parseDirtyFiles(await list('diff-files', '--raw', '--ignore-submodules=dirty')).filter(({ path }) =>
+    isReadable(path),
+  );
   const deleted = tracked.filter(({ mode }) => mode === undefined).map(({ path }) => path);
   const modified = tracked.filter(({ mode }) => mode !== undefined).map(({ path }) => path);
   const filtered = await examineFilteredFiles(git, { within, tracked, listUntracked, onUndecided });

@@ -9,6 +9,16 @@ import { commitAll, inspect } from './inspect.js';
 const failure = (code: string, message = '') => ({ code, message: expect.stringContaining(message) });
 
 describe('the change under review', () => {
+  it.skipIf(lacks('permissionChecks'))('skips and names what cannot be read', async () => {
+    const bench = await createWorkbench();
+    for (const path of ['a.txt', 'closed/inner.js', 'new.js', 'open.js']) bench.write(path, 'changed\n');
+    const closed = ['a.txt', 'closed', 'new.js'];
+    const setMode = (mode) => closed.forEach((path) => chmodSync(join(bench.repo, path), mode));
+    setMode(0);
+    const seen = await inspect(bench).finally(() => setMode(0o700));
+    expect(seen).toMatchObject({ names: ['open.js'], unreadable: closed });
+  });
+
   it('tells the four scopes apart, also on a detached HEAD', async () => {
     const bench = await createWorkbench();
     bench.git('branch', '-M', 'main');

@@ -19,6 +19,7 @@ export function inspect(bench: Workbench, request: Partial<ReviewRequest> = {}, 
     return {
       names: change.files.map(({ name }) => name),
       undecided: change.undecided,
+      unreadable: change.unreadable,
       description: change.description,
       ...(await budgetDiff(change, redact)),
       checked,

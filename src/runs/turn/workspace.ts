@@ -5,12 +5,14 @@ import { pathsBelow } from '../../common/paths.js';
 import { remedy } from '../../common/remedy.js';
 import { retryWhileDiskIsFull } from '../../common/retry.js';
 import { isLinkedWorktree, locateRepository } from '../../git/locate.js';
+import type { Repository } from '../../git/repository.js';
 import { realStateDir } from '../../hub/hub.js';
 import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { lockDirectory } from '../../policy/write-lock.js';
 import { lockCheckout, recoverJournals } from '../../workspaces/apply/recover.js';
 import { authorizeRepository } from '../../workspaces/authorize-repository.js';
 import { directoryInCopy, type PrivateCopy } from '../../workspaces/copies/copy.js';
+import { runSetup } from '../../workspaces/copies/run-setup.js';
 import { watchExecutedLater } from '../../workspaces/executed-later/scan.js';
 import { watchForChanges, type Changes } from '../../workspaces/watch-changes.js';
 import { collectWork, workingDirectory } from '../../workspaces/worktrees/collect.js';
@@ -132,13 +134,7 @@ async function inWorktree(
     roots: [...roots, paths.tree],
     async prepare() {
       recorder.update({ worktreeId: id });
-      if (!earlier) run.report('preparing a worktree');
-      if (earlier) worktree = await reopenWorktree(run, id);
-      else {
-        const { warnings, ...created } = await createWorktree(hub, repository, cwd, id, run.startFrom);
-        facts.warnings.push(...warnings);
-        worktree = created;
-      }
+      worktree = earlier ? await reopenWorktree(run, id) : await newWorktree(run, repository, cwd, signal);
       saveWorktree(stateDir, { ...worktree, lastRunId: facts.runId });
       facts.worktree = paths.tree;
       findExecutedLater = await watchExecutedLater({ cwd: inside, stateDir }, { env: hub.env, signal });
@@ -164,6 +160,21 @@ async function inWorktree(
       }
     },
   };
+}
+
+async function newWorktree(run: Run, repository: Repository, cwd: string, signal: AbortSignal): Promise<Worktree> {
+  const { hub, facts, startFrom } = run;
+  run.report('preparing a worktree');
+  const { warnings, ...worktree } = await createWorktree(hub, repository, cwd, facts.runId, startFrom);
+  facts.warnings.push(...warnings);
+  const setup = await runSetup(hub, copyOf(hub.settings.stateDir, worktree), {
+    signal,
+    // The candidates of a solve get the same setup as its checks.
+    mayBeUnsandboxed: startFrom !== undefined,
+    onStart: () => run.report("running the project's setup"),
+  });
+  facts.warnings.push(...setup.warnings);
+  return { ...worktree, included: setup.included };
 }
 
 /** Reads the worktree again under its lock, since an apply or another follow-up may have come first. */

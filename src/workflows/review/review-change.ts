@@ -8,7 +8,7 @@ import type { RunOptions } from '../../runs/turn/state.js';
 import type { OpenWorkflow } from '../workflow.js';
 import { budgetDiff } from './change/budget.js';
 import { sidesOf } from './change/changed-files.js';
-import { PATHS_HINT, undecidedWarnings, type Change } from './change/with-change.js';
+import { PATHS_HINT, notReviewedWarnings, type Change } from './change/with-change.js';
 import { checkCitations, type ReviewedCode } from './citations/check.js';
 import { reviewedCode } from './citations/reviewed-code.js';
 import { EndedReviewers, type CheckedReviewer } from './ended-reviewers.js';
@@ -56,7 +56,7 @@ export async function reviewChange(
   const onProgress: CallContext['onProgress'] = (message, source) => context.onProgress?.(redact(message), source);
   const reviewersContext = secrets.length > 0 ? { ...context, onProgress } : context;
 
-  const warnings = [...budgetWarnings(leftOut), ...undecidedWarnings(change.undecided)];
+  const warnings = [...budgetWarnings(leftOut), ...notReviewedWarnings(change)];
   if (change.unchangedPaths.length > 0)
     warnings.push(`No change in: ${change.unchangedPaths.join(', ')}. ${PATHS_HINT}`);
   if (secrets.length > 0) warnings.push(DIFF_REDACTION_WARNING);

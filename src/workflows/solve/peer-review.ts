@@ -59,5 +59,16 @@ async function changeIn({ hub }: Contest, copy: PrivateCopy, tree: string): Prom
   const prefix = relativePosix(root, cwd).replace(/(?<=.)$/s, '/');
   const files = await listChangedFiles(git, [base, tree], prefix, []);
   const description = 'uncommitted changes';
-  return { scope: 'uncommitted', description, cwd, prefix, files, unchangedPaths: [], undecided: [], tree, git };
+  return {
+    scope: 'uncommitted',
+    description,
+    cwd,
+    prefix,
+    files,
+    unchangedPaths: [],
+    undecided: [],
+    unreadable: [],
+    tree,
+    git,
+  };
 }

@@ -1,16 +1,23 @@
-import { constants, lstatSync, mkdirSync, readdirSync, utimesSync, type Dirent, type Stats } from 'node:fs';
-import { copyFile } from 'node:fs/promises';
+import {
+  constants,
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  utimesSync,
+  type Dirent,
+  type Stats,
+} from 'node:fs';
 import { join, posix } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { isUnreadable } from '../../common/files.js';
 import { asObject } from '../../common/json.js';
 import { parentsOf } from '../../git/paths.js';
 import { copyLink } from './copy-link.js';
-import { drainInLanes } from './lanes.js';
 
-/** Without EXCL, Node truncates the new file, and ext4 then writes it to the disk at once. That triples the time. */
+/** Without EXCL, Node truncates the new file, and ext4 then writes it to the disk at once. */
 const NEW_CLONE = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
-const BATCH_SIZE = 100;
+const ENTRIES_BETWEEN_PAUSES = 200;
 /** Python takes a compiled module for outdated unless its source has the time that it noted. */
 const INSTALLED_MODULE = /\/site-packages\/.*\.py$/;
 
@@ -48,12 +55,7 @@ export async function copyFiles(
   { signal, skips, keepsLinkTargets }: CopyFilesOptions,
 ): Promise<Copied> {
   const copied: Copied = { files: [], movedLinks: [], unreadable: [] };
-  const pending: Entry[][] = [];
-  const enqueue = (entries: Entry[]): void => {
-    for (let start = 0; start < entries.length; start += BATCH_SIZE)
-      pending.push(entries.slice(start, start + BATCH_SIZE));
-  };
-
+  const pending = [...new Set(paths)].map((path): Entry => ({ path: path.replace(/\/$/, '') }));
   const parents = new Map<string, boolean>();
   // A tracked file's folder may have been replaced by a link or a file since.
   const lookUp = (path: string): Stats | undefined => {
@@ -63,11 +65,11 @@ export async function copyFiles(
     return isReady ? lstatSync(join(from, path)) : undefined;
   };
 
-  const copyEntry = async ({ path, kind: listed }: Entry): Promise<void> => {
+  const copyEntry = ({ path, kind: listed }: Entry): void => {
     const kind = listed ?? lookUp(path);
-    const [source, target] = [join(from, path), join(to, path)];
+    const [source, target] = [`${from}/${path}`, `${to}/${path}`];
     if (kind?.isFile()) {
-      await copyFile(source, target, NEW_CLONE);
+      copyFileSync(source, target, NEW_CLONE);
       if (INSTALLED_MODULE.test(path)) copyTimes(source, target);
       copied.files.push(path);
     } else if (kind?.isSymbolicLink()) {
@@ -75,23 +77,21 @@ export async function copyFiles(
       copied.files.push(path);
     } else if (kind?.isDirectory()) {
       const entries = readdirSync(source, { withFileTypes: true }).filter(({ name }) => name !== '.git');
-      if (makeFolder(target)) enqueue(entries.map((entry) => ({ path: `${path}/${entry.name}`, kind: entry })));
+      if (makeFolder(target)) for (const entry of entries) pending.push({ path: `${path}/${entry.name}`, kind: entry });
     }
   };
 
-  enqueue([...new Set(paths)].map((path) => ({ path: path.replace(/\/$/, '') })));
-  await drainInLanes(pending, async (batch) => {
-    await yieldToEventLoop(undefined, { signal });
-    for (const entry of batch.filter(({ path }) => !skips?.(path))) {
-      try {
-        await copyEntry(entry);
-      } catch (error) {
-        const source = join(from, entry.path);
-        if (isUnreadable(source)) copied.unreadable.push(entry.path);
-        else if (asObject(error).code !== 'EEXIST' && lstatSync(source, { throwIfNoEntry: false })) throw error;
-      }
+  // Handing each small file to Node's threads would take twice as long as copying it here.
+  for (let count = 1, entry = pending.pop(); entry; count++, entry = pending.pop()) {
+    if (count % ENTRIES_BETWEEN_PAUSES === 0) await yieldToEventLoop(undefined, { signal });
+    try {
+      if (!skips?.(entry.path)) copyEntry(entry);
+    } catch (error) {
+      const source = join(from, entry.path);
+      if (isUnreadable(source)) copied.unreadable.push(entry.path);
+      else if (asObject(error).code !== 'EEXIST' && lstatSync(source, { throwIfNoEntry: false })) throw error;
     }
-  });
+  }
   return copied;
 }
 

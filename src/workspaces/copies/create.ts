@@ -13,7 +13,7 @@ import { copyForCommands, isFreshThrowaway } from './for-commands.js';
 import { fillFromCheckout, type CheckoutSource } from './from-checkout.js';
 import { fillFromCommit, type CommitSource } from './from-commit.js';
 import { fillFromCopy, type OtherCopySource } from './from-copy.js';
-import { noteRegistration, pathsToRemove, removeCopyInLanes } from './remove.js';
+import { noteRegistration, pathsToRemove, removeCopyQuickly } from './remove.js';
 
 export type CopySource = CheckoutSource | CommitSource | OtherCopySource;
 
@@ -46,7 +46,7 @@ export async function createCopy(hub: Hub, source: CopySource, options: CopyOpti
       throw new HubError('invalid_cwd', `${copy.cwd} is a file or a link in the version to be copied.`);
     return { copy, warnings };
   } catch (error) {
-    await removeCopyInLanes(paths);
+    await removeCopyQuickly(hub.env, paths);
     signal?.throwIfAborted();
     if (error instanceof HubError) throw error;
     throw new HubError('storage_failed', `Cannot make a private copy: ${messageOf(error)}`);

@@ -6,7 +6,7 @@ import type { Hub } from '../../hub/hub.js';
 import { watchOver } from '../../process/watchdog.js';
 import { COPY_NAME_LENGTH, copyPaths, type PrivateCopy } from './copy.js';
 import { createCopy, type CopySource } from './create.js';
-import { removeCopy, removeCopyInLanes } from './remove.js';
+import { removeCopy, removeCopyQuickly } from './remove.js';
 
 /**
  * Lends `use` a copy, which is removed afterwards, and also if this process is killed. The user's repository never
@@ -24,7 +24,7 @@ export async function withThrowawayCopy<Result>(
     const { copy, warnings } = await createCopy(hub, source, { paths, signal });
     return await use(copy, warnings);
   } finally {
-    await removeCopyInLanes(paths);
+    await removeCopyQuickly(hub.env, paths);
     watch.release();
   }
 }

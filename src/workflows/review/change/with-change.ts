@@ -28,6 +28,8 @@ export interface Change {
   unchangedPaths: string[];
   /** Files under a clean filter that were written to, and that only the filter could tell from what is stored. */
   undecided: string[];
+  /** Files and folders that were skipped, because this user may not read them. */
+  unreadable: string[];
   /** The reviewed version of the repository. */
   tree: string;
   /** Sees those objects, and writes nothing in the repository. */
@@ -53,20 +55,28 @@ export async function withChange<Result>(
     const git = createGit(repository.root, call, { gitDir });
     const leftOut = new Set(pathsBelow(repository.root, call.stateDir ? [call.stateDir] : []));
     const undecided: string[] = [];
-    const onUndecided = (file: string): void => {
+    const wantedName = (file: string): string[] => {
       const name = file.slice(prefix.length);
-      if (within.length === 0 || within.some((wanted) => !wanted || `${name}/`.startsWith(`${wanted}/`)))
-        undecided.push(name);
+      const isWanted = within.length === 0 || within.some((wanted) => !wanted || `${name}/`.startsWith(`${wanted}/`));
+      return isWanted ? [name] : [];
     };
+    const onUndecided = (file: string): void => void undecided.push(...wantedName(file));
+    const skipped = { root: repository.root, found: new Set<string>() };
     const tree =
       ends.after ??
-      (await uncommittedTree(git, scope, { within: pathsBelow(repository.root, [cwd]), leftOut, onUndecided }));
+      (await uncommittedTree(git, scope, {
+        within: pathsBelow(repository.root, [cwd]),
+        leftOut,
+        onUndecided,
+        unreadable: skipped,
+      }));
+    const unreadable = [...skipped.found].flatMap(wantedName).sort();
     const before = ends.before ?? (await git(['mktree'], { input: '' })).stdout.trim();
     const files = await listChangedFiles(git, [before, tree], prefix, within);
     if (files.length === 0)
       throw new HubError(
         'nothing_to_review',
-        [`In ${cwd} there are no ${description}.`, ...undecidedWarnings(undecided)].join(' '),
+        [`In ${cwd} there are no ${description}.`, ...notReviewedWarnings({ undecided, unreadable })].join(' '),
         within.length > 0 ? PATHS_HINT : undefined,
       );
     // From here on git outlives a cancellation, so that answers which were paid for still get checked.
@@ -75,17 +85,23 @@ export async function withChange<Result>(
     const unchangedPaths = within.filter(
       (wanted) => wanted && !names.some((name) => `${name}/`.startsWith(`${wanted}/`)),
     );
-    return use({ scope, description, cwd, prefix, files, unchangedPaths, undecided, tree, git: lasting });
+    return use({ scope, description, cwd, prefix, files, unchangedPaths, undecided, unreadable, tree, git: lasting });
   });
 }
 
-export function undecidedWarnings(names: string[]): string[] {
-  if (names.length === 0) return [];
+export function notReviewedWarnings({ undecided, unreadable }: Pick<Change, 'undecided' | 'unreadable'>): string[] {
+  const warnings: string[] = [];
+  if (undecided.length > 0)
+    warnings.push(
+      `Only a git filter, which the hub does not run, could tell whether these files changed, so they were not reviewed: ${listNames(undecided)}. \`git status\` tells.`,
+    );
+  if (unreadable.length > 0) warnings.push(`Not reviewed, because you may not read them: ${listNames(unreadable)}.`);
+  return warnings;
+}
+
+function listNames(names: string[]): string {
   const more = names.length > MAX_NAMED_FILES ? ` and ${names.length - MAX_NAMED_FILES} more` : '';
-  const list = names.slice(0, MAX_NAMED_FILES).map(quoteName).join(', ') + more;
-  return [
-    `Only a git filter, which the hub does not run, could tell whether these files changed, so they were not reviewed: ${list}. \`git status\` tells.`,
-  ];
+  return names.slice(0, MAX_NAMED_FILES).map(quoteName).join(', ') + more;
 }
 
 function relativePath(cwd: string, name: string): string {
