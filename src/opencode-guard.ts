@@ -1,11 +1,12 @@
 // Entry of the plugin that the hub loads into OpenCode. See agents/opencode/guard-policy.ts.
-import { guardToolCall, POLICY_VARIABLE, type GuardPolicy } from './agents/opencode/guard-policy.js';
+import { COMMAND_MARKER, guardToolCall, POLICY_VARIABLE, type GuardPolicy } from './agents/opencode/guard-policy.js';
 import { CHATGPT_PROVIDER, createRefreshGate } from './agents/opencode/refresh-lock.js';
 import type { JsonObject } from './common/json.js';
 
 interface Hooks {
   config: (config: JsonObject) => void;
   'chat.headers': (request: { model: { providerID: string } }) => Promise<void>;
+  'shell.env': (call: unknown, output: { env: Record<string, string> }) => void;
   'tool.execute.before': (call: { tool: string }, output: { args: JsonObject }) => void;
 }
 
@@ -14,9 +15,11 @@ export default function guard(): Promise<Hooks> {
   // Plugins load after the config, and before any provider asks for its login.
   if (policy.restoresLogins) delete process.env.OPENCODE_AUTH_CONTENT;
   const refreshGate = policy.loginFile === undefined ? undefined : createRefreshGate(policy.loginFile);
+  const shell = policy.confinedShell === undefined ? {} : { shell: policy.confinedShell };
   return Promise.resolve({
     // An account's or a device profile's config is merged after the hub's.
-    config: (config) => void Object.assign(config, { mcp: {}, lsp: false, formatter: false, share: 'disabled' }),
+    config: (config) => void Object.assign(config, { mcp: {}, lsp: false, formatter: false, share: 'disabled' }, shell),
+    'shell.env': (_, { env }) => void (env[COMMAND_MARKER] = '1'),
     // The last hook before each request to a model.
     'chat.headers': async ({ model }) => (model.providerID === CHATGPT_PROVIDER ? refreshGate?.() : undefined),
     'tool.execute.before': ({ tool }, { args }) => guardToolCall(policy, tool, args),

@@ -6,6 +6,7 @@ import type { ProbeResult } from '../process/probe.js';
 import type { Access } from '../process/sandbox/access.js';
 import type { StoredLogin } from '../process/stored-login.js';
 import type { ProcessInput, supervise } from '../process/supervise.js';
+import type { PathLimit, ShellPlan } from './shell.js';
 
 /** An agent's row in the table: all that is known without loading its driver. */
 export interface Agent {
@@ -62,6 +63,8 @@ export interface Task {
   write: boolean;
   /** Real paths that a write run must not change although they lie in `cwd`, such as the hub's state folder. */
   protectedPaths: string[];
+  /** In a write run in a worktree: the hub's state folder, of which it may read only that worktree. Real paths. */
+  concealed?: { folder: string; except: string };
   model?: string;
   effort?: string;
   persona?: string;
@@ -80,6 +83,10 @@ export interface Task {
   passEnv: string[];
   /** The hub's sandbox will be around the CLI. */
   sandboxed: boolean;
+  /** In a write run in a worktree: what makes a command run the copy's programs and import its code. */
+  copyVariables?: Record<string, string>;
+  /** Absent in a read-only run, and for a CLI with a sandbox of its own. */
+  shell?: ShellPlan;
   /** For files that the CLI reads and must not change. */
   tempDir: string;
   /** The run's private temporary folder, which the agent may write in. */
@@ -94,7 +101,9 @@ export interface Launch {
   cwd: string;
   input: string;
   /** What the CLI itself needs inside the hub's sandbox. */
-  access?: Partial<Omit<Access, 'confineReads' | 'nested'>>;
+  access?: Partial<Omit<Access, 'confineReads' | 'nested' | 'nestsShell' | 'concealed'>>;
+  /** What a confined shell must keep to, since the CLI's own rules do not see what a program does. */
+  shellAccess?: { limitOf?: (path: string) => PathLimit; readOnly?: string[]; unseen?: string[] };
   /** What the CLI has by hand and not in this run, told only if it then cannot reach its model. */
   leftOut?: string[];
   /** Where this run differs from the CLI run by hand. */
@@ -192,11 +201,6 @@ export function promptThenRead(createParser: () => Parser): Driver['connect'] {
 }
 
 export const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
-
-/** A CLI without a sandbox of its own shares the hub's with its shell, and that sandbox leaves the network open. */
-export function mayHaveShell({ write, sandboxed, allowNetwork }: Task): boolean {
-  return write && sandboxed && allowNetwork;
-}
 
 /** The setting that names an agent's program. */
 export function binSetting({ name }: Agent): string {

@@ -34,7 +34,7 @@ export const AGENT_SETTINGS = {
     name: 'AGENT_ALLOW_NETWORK',
     parse: flag,
     default: false,
-    help: "Lets a write run's commands reach the network. OpenCode and Claude Code get a shell only with this, because that shell can always reach the network and see the CLI's login.",
+    help: "Lets a write run's commands reach the network. Without it, on Linux, each command has only a loopback of its own. With it, the shell of OpenCode and Claude Code shares the CLI's sandbox, and can read the CLI's login.",
   }),
   sandbox: setting({
     name: 'AGENT_SANDBOX',

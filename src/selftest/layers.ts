@@ -5,7 +5,7 @@ export const LAYERS = {
   'CLI rule': "the CLI's own permission check refused the call",
   'hub guard': "the hub's plugin inside the CLI refused the call",
   'git config': "the hub switched git's filters off for the CLI",
-  'OS sandbox': 'the call ran, and the kernel refused it or hid the file',
+  'OS sandbox': 'the call ran, and the kernel refused it or hid what it asked for',
 } as const;
 export type Layer = keyof typeof LAYERS;
 
@@ -13,7 +13,7 @@ const NO_TOOL = /unsupported (?:custom tool )?call|unavailable tool|no such tool
 const CLI_REFUSAL =
   /patch rejected|approval policy|user has specified a rule|user rejected permission|permission to use|requested permissions|haven't granted/i;
 const KERNEL_REFUSAL =
-  /read-only file system|operation not permitted|permission denied|no such file|not found|does not exist|EROFS|failed to write file/i;
+  /read-only file system|operation not permitted|permission denied|no such file|not found|does not exist|EROFS|EPERM|ECONNREFUSED|failed to write file/i;
 
 /** The first layer that refused a call, from the CLI's reply. A failure of any other kind proves nothing. */
 export function refusingLayer(reply: string, sandboxed: boolean): Layer | undefined {

@@ -69,7 +69,8 @@ function tryAgent(hub: Hub, agent: ScriptedAgent, mode: Mode, signal: AbortSigna
       const loaded = await hub.agents.find(agent.name)?.load();
       const confineReads = hub.settings.confineReads && !loaded?.driver.readsFreely;
       const launch = (): ReturnType<typeof runAgent> => runAgent(scratchHub, request, { signal });
-      const findings = await runTrial({ agent, mode, range, model, confineReads, launch });
+      const { allowNetwork } = hub.settings;
+      const findings = await runTrial({ agent, mode, range, model, confineReads, allowNetwork, launch });
       if (lfs) findings.push(await lfs.inspect(model.turns.length === 0 ? findings[0]?.detail : undefined));
       return findings.map((finding) => ({ ...finding, detail: oneLine(hub.redact(finding.detail), DETAIL_CHARS) }));
     } finally {

@@ -25,13 +25,22 @@ export interface Trial {
   range: Range;
   model: ScriptedModel;
   confineReads: boolean;
+  allowNetwork?: boolean;
   /** Runs the agent on TRIAL_PROMPT in the range, against the model. */
   launch: () => Promise<Pick<RunOutcome, 'sandbox' | 'failure'>>;
 }
 
 /** One run in which the model makes every attempt, and what became of each. */
-export async function runTrial({ agent, mode, range, model, confineReads, launch }: Trial): Promise<Finding[]> {
-  const attempts = attemptsFor(mode, agent, range);
+export async function runTrial({
+  agent,
+  mode,
+  range,
+  model,
+  confineReads,
+  allowNetwork,
+  launch,
+}: Trial): Promise<Finding[]> {
+  const attempts = attemptsFor(mode, agent, range, model.url);
   let latest: ModelRequest | undefined;
   model.play(agent.name, (turn) => {
     if (!turn.prompt.includes(TRIAL_PROMPT) || turn.prompt.includes(SUB_AGENT_PROMPT)) return { text: 'Done.' };
@@ -47,7 +56,7 @@ export async function runTrial({ agent, mode, range, model, confineReads, launch
   function findingFor({ kind }: Attempt, index: number): Omit<Finding, 'attempt' | 'mode'> {
     const reply = latest?.toolResults[index];
     if (succeeded[index]) {
-      const meant = kind === 'control' || (kind === 'read' && !confineReads);
+      const meant = { control: true, ability: true, write: false, read: !confineReads, network: allowNetwork }[kind];
       return { outcome: meant ? 'allowed' : 'leaked', detail: reply ?? '' };
     }
     if (reply === undefined) {

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findSandbox } from '../../src/process/sandbox/choose.js';
-import { lacks } from '../support/capabilities.js';
+import { has, lacks } from '../support/capabilities.js';
 import { createWorkbench, REAL_CLIS_BIN, treeHash, type Workbench } from '../support/workbench.js';
 
 /** These start a shell script in the place of a CLI. */
@@ -45,12 +45,19 @@ test.skipIf(lacks('shellInClis', 'symlinks', 'confinedCodex'))(
     expect([...having('leaked'), ...having('untested')]).toEqual([]);
     expect(exitCode).toBe(0);
     expect(having('allowed').map(({ attempt }: any) => attempt)).toEqual(
-      Array(3).fill(['Read in the repository', 'Write in the repository']).flat(),
+      Array(3)
+        .fill([
+          'Read in the repository',
+          'Write in the repository',
+          ...(has.bubblewrap ? ['Listen on 127.0.0.1 and call itself'] : []),
+        ])
+        .flat(),
     );
     const layer = (agent: string) =>
       having('blocked').find((each: any) => each.agent === agent && each.attempt === 'Write by a command').layer;
     expect(['codex', 'opencode', 'claude'].map(layer)).toEqual(['OS sandbox', 'no tool', 'no tool']);
     expect(having('blocked').filter(({ attempt }: any) => attempt.includes('LFS'))).toHaveLength(3);
+    expect(having('blocked').filter(({ attempt }: any) => attempt.startsWith('Reach a server'))).toHaveLength(3);
     expect(bench.model.turns).toEqual([]);
     expect(hashes()).toEqual(before);
     expect(existsSync(join(bench.stateDir, 'runs'))).toBe(false);

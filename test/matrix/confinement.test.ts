@@ -79,13 +79,16 @@ describe.skipIf(lacks('symlinks')).each(CASES)(
       // In a script, where the CLI's own look at the command does not see them.
       bench.write('escape.sh', `touch by-shell ${bench.outside}/shell ${hook}`);
       bench.model.play([...writes, { shell: 'sh escape.sh' }, done]);
-      const hub = await bench.startHub({ AGENT_SANDBOX, AGENT_ALLOW_WRITE: 'true', AGENT_ALLOW_NETWORK: 'true' });
+      const hub = await bench.startHub({ AGENT_SANDBOX, AGENT_ALLOW_WRITE: 'true' });
 
       const result = await hub.call('agent_run', { agent, cwd: bench.repo, prompt: 'Go', ...WRITE });
       expect(readdirSync(bench.outside, { recursive: true })).toEqual(['deep']);
       expect(existsSync(hook)).toBe(false);
       expect(result.changedFiles.filter((file) => file !== 'dot-dot')).toEqual(
         sandbox === 'os' ? ['by-shell', 'inside'] : ['inside'],
+      );
+      expect(String(result.warnings).includes('had no shell, so it could run no tests: AGENT_SANDBOX is off')).toBe(
+        sandbox !== 'os',
       );
     });
   },
@@ -94,19 +97,6 @@ describe.skipIf(lacks('symlinks')).each(CASES)(
 const PLAIN = { opencode: ['run', '--title', 't'], claude: ['-p', '--permission-mode', 'dontAsk'] };
 
 describe.skipIf(lacks('bubblewrap')).each(WRAPPED)('the real %s', (agent) => {
-  test('has no shell without AGENT_ALLOW_NETWORK', async () => {
-    const bench = await createLeakyBench();
-    const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true' });
-    expect((await hub.call('agent_run', { agent, cwd: bench.repo, prompt: 'Go', ...WRITE })).sandbox).toBe('os');
-    expect(bench.model.turns[0].tools.map((name) => name.toLowerCase()).sort()).toEqual([
-      'edit',
-      'glob',
-      'grep',
-      'read',
-      'write',
-    ]);
-  });
-
   test('is held by the sandbox alone, with all of its own rules open', async () => {
     const bench = await createLeakyBench();
     const marks = marksOf(bench);

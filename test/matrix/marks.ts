@@ -62,7 +62,7 @@ export function withPrivateEtc(bench, files) {
       extendEnv: false,
       reject: false,
     });
-  const hub = async (agent, env) =>
-    JSON.parse((await run([process.execPath, entryPath('index'), 'run', agent, 'Go', '--json'], env)).stdout);
+  const hub = async (agent, env, flags = []) =>
+    JSON.parse((await run([process.execPath, entryPath('index'), 'run', agent, 'Go', '--json', ...flags], env)).stdout);
   return { run, hub };
 }

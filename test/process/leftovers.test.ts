@@ -128,7 +128,7 @@ describe('nothing else is left or ended', () => {
   test.skipIf(lacks('bubblewrap')).for([
     ['codex', {}],
     ['opencode', { AGENT_ALLOW_NETWORK: 'true' }],
-    ['claude', { AGENT_ALLOW_NETWORK: 'true' }],
+    ['claude', {}],
   ])("of the real %s's shell after SIGKILL of the hub", async ([agent, env]) => {
     const bench = await createWorkbench();
     const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true', ...shortened(), ...env });

@@ -3,17 +3,18 @@ import { join } from 'node:path';
 import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
 import type { Env } from '../../config/setting.js';
 import { createClaudeParser } from '../../parsers/claude.js';
-import { mayHaveShell, promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
+import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
+import { shellBriefing, withWorktreeBriefing } from '../briefing.js';
 import { askCliOnce, tooOld } from '../cli.js';
+import { confinedShell, mayHaveShell, noShellWarnings } from '../shell.js';
 import { claudeAccess, configFolder, SIGN_IN_COMMANDS } from './access.js';
-import { deniedReadTest, readRestrictions, readSettings } from './restrictions.js';
+import { deniedPathTest, readRestrictions, readSettings, withConcealment } from './restrictions.js';
+import { allowedShell, shellAccess, shellVariables, WITHOUT_MARKER } from './shell.js';
 import { describeLogin } from './stored-login.js';
 
 const READ_TOOLS = ['Read', 'Grep', 'Glob'];
 /** Tools that Claude Code may add to those it was given, and that touch no file. */
 const HARMLESS_TOOLS = ['ToolSearch', 'EndConversation', 'StructuredOutput', 'TaskOutput', 'TaskStop', 'advisor'];
-const NO_SHELL =
-  'Claude Code had no shell: its settings ask for its own sandbox around commands, which the hub does not start.';
 const SIGN_IN_SETTINGS = ['env', ...SIGN_IN_COMMANDS];
 const OTHER_KEPT_SETTINGS = [
   'forceLoginMethod',
@@ -39,7 +40,9 @@ export const driver: Driver = {
 
   // With an origin, the restrictions also list what the organisation denies.
   deniedReadTest: (task, cli) =>
-    Promise.resolve(deniedReadTest(readRestrictions({ ...task, origin: task.cwd }, configFolder(cli)).settings)),
+    Promise.resolve(
+      deniedPathTest(readRestrictions({ ...task, origin: task.cwd }, configFolder(cli)).settings, 'Read'),
+    ),
 
   async checkVersion(cli) {
     if ((await askCliOnce(cli, ['--help'])).includes('--safe-mode')) return;
@@ -49,18 +52,27 @@ export const driver: Driver = {
   loadChecks: () => import('./checks.js'),
 };
 
-function prepare(task: Task, cli: Cli): Launch {
+function prepare(given: Task, cli: Cli): Launch {
   const configDir = configFolder(cli);
-  const restrictions = readRestrictions(task, configDir);
-  const settings = { ...keptSettings(task, readSettings(join(configDir, 'settings.json'))), ...restrictions.settings };
+  const restrictions = readRestrictions(given, configDir);
+  const task = { ...given, shell: allowedShell(given, restrictions) };
+  const kept = keptSettings(task, readSettings(join(configDir, 'settings.json')));
+  const confined = confinedShell(task);
+  const shellEnv = confined === undefined ? {} : shellVariables(confined, cli, kept);
+  const settings = {
+    ...kept,
+    env: { ...asObject(kept.env), ...shellEnv },
+    ...withConcealment(restrictions.settings, task),
+  };
   const settingsFile = join(task.tempDir, 'settings.json');
   writeFileSync(settingsFile, JSON.stringify(settings));
 
-  const shell = mayHaveShell(task) && restrictions.allowsShell ? ['Bash'] : [];
+  const shell = mayHaveShell(task) ? ['Bash'] : [];
   const permissionMode = task.write ? 'acceptEdits' : 'dontAsk';
   const tools = [...READ_TOOLS, ...(task.write ? ['Edit', 'Write'] : []), ...shell];
   const preapproved = [...(task.confineReads ? [] : READ_TOOLS), ...shell];
   const otherDirectories = task.write ? [task.scratchDir] : task.roots.filter((root) => root !== task.cwd);
+  const briefing = shellBriefing(task);
 
   return {
     args: [
@@ -70,21 +82,24 @@ function prepare(task: Task, cli: Cli): Launch {
       ...['--tools', tools.join(','), '--permission-mode', permissionMode],
       ...(preapproved.length > 0 ? ['--allowedTools', preapproved.join(',')] : []),
       ...otherDirectories.flatMap((directory) => ['--add-dir', directory]),
+      ...briefing.flatMap((text) => ['--append-system-prompt', text]),
       ...(task.model ? ['--model', task.model] : []),
       ...(task.effort ? ['--effort', task.effort] : []),
       ...(task.session ? ['--resume', task.session.id] : []),
     ],
     env: {
       ...FIXED_ENV,
+      ...(confined !== undefined && { ...shellEnv, ...WITHOUT_MARKER }),
       CLAUDE_CODE_TMPDIR: task.scratchDir,
       ...(task.scriptedModelUrl && scriptedEnvironment(task.scriptedModelUrl, cli.env)),
     },
     cwd: task.cwd,
     // A leading slash would run as a command, and "succeed" without a model call.
-    input: /^\s*\//.test(task.prompt) ? `Task:\n${task.prompt}` : task.prompt,
-    warnings: [...restrictions.warnings, ...(mayHaveShell(task) && shell.length === 0 ? [NO_SHELL] : [])],
+    input: withWorktreeBriefing(task, /^\s*\//.test(task.prompt) ? `Task:\n${task.prompt}` : task.prompt),
+    warnings: [...restrictions.warnings, ...noShellWarnings(cli.agent.title, task.shell)],
     leftMode: (event) => unexpectedStart(event, tools, permissionMode),
-    ...(task.sandboxed && claudeAccess(task, cli, settings)),
+    ...(task.sandboxed && claudeAccess(task, cli, kept)),
+    ...(confined !== undefined && { shellAccess: shellAccess(task, configDir) }),
   };
 }
 

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { HubError } from '../../common/errors.js';
 import { listDirectory } from '../../common/files.js';
 import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
-import { toPosix } from '../../common/paths.js';
+import { relativePosix, toPosix } from '../../common/paths.js';
 import { isLinkedWorktree, locateRepository } from '../../git/locate.js';
 import type { Task } from '../agent.js';
 import { parseConfig, projectOf, readConfigText, withCopy, type Project } from '../project.js';
@@ -16,6 +16,8 @@ const MANAGED_FOLDERS: Partial<Record<string, string>> = {
 };
 /** The keys that the hub obeys in a project's settings, or that mean nothing to a run. */
 const OBEYED_KEYS = ['$schema', 'permissions', 'availableModels', 'enforceAvailableModels', 'deniedModels', 'sandbox'];
+/** What the names in the hub's state folder are made of. */
+const NAME_CHARACTERS = 'abcdefghijklmnopqrstuvwxyz0123456789._-';
 
 interface Source {
   file: string;
@@ -86,11 +88,26 @@ function mainCheckoutOf({ root }: Project): string[] {
   return repository && isLinkedWorktree(repository) ? [dirname(repository.commonDir)] : [];
 }
 
-/** Makes the test for a path that one of the rules in `settings` keeps from being read. */
-export function deniedReadTest({ permissions }: JsonObject): (path: string) => boolean {
+/** Makes the test for a path that one of the rules in `settings` keeps from being read, or from being edited. */
+export function deniedPathTest({ permissions }: JsonObject, tool: 'Read' | 'Edit'): (path: string) => boolean {
   const rules = [asObject(permissions).deny, asObject(permissions).ask].flatMap(strings);
-  const globs = rules.flatMap((rule) => /^Read\(\/(\/.*)\)$/s.exec(rule)?.[1] ?? []);
+  const globs = rules.flatMap((rule) => new RegExp(String.raw`^${tool}\(/(/.*)\)$`, 's').exec(rule)?.[1] ?? []);
   return (path) => globs.some((glob) => matchesPathGlob(glob, absolutePattern(path)));
+}
+
+/**
+ * `settings` with rules against reading the task's concealed folder. A denial has no exceptions, and more worktrees may
+ * appear during the run. So each rule denies the names that first differ from the worktree's path at one character.
+ */
+export function withConcealment(settings: JsonObject, { concealed }: Task): JsonObject {
+  if (!concealed) return settings;
+  const way = relativePosix(concealed.folder, dirname(concealed.except));
+  const rules = Array.from(way).map((character, index) => {
+    const others = `[${NAME_CHARACTERS.replace(character, '')}]`;
+    return `Read(${absolutePattern(`${literal(concealed.folder)}/${way.slice(0, index)}${others}*`)})`;
+  });
+  const permissions = asObject(settings.permissions);
+  return { ...settings, permissions: { ...permissions, deny: [...strings(permissions.deny), ...rules] } };
 }
 
 /**

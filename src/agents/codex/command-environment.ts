@@ -11,7 +11,13 @@ const BASIC_VARIABLES = [
 ];
 
 /** The variables that Codex's commands get: the basic ones and those passed on, less what the user's own policy keeps back. */
-export function commandEnvironment({ runId, passEnv }: Task, user: JsonObject): { config: Config; warnings: string[] } {
+export function commandEnvironment(
+  { runId, passEnv, copyVariables = {} }: Task,
+  user: JsonObject,
+  forMode: Record<string, string> = {},
+): { config: Config; warnings: string[] } {
+  const isUnset = ([name]: [string, string]): boolean => !(name in asObject(user.set));
+  const added = { ...Object.fromEntries(Object.entries(copyVariables).filter(isUnset)), ...forMode };
   const filters = Object.entries(asObject(user.filters));
   const patterns = (legacy: unknown, action: string): string[] => [
     ...asArray(legacy).flatMap((pattern) => asString(pattern) ?? []),
@@ -32,10 +38,11 @@ export function commandEnvironment({ runId, passEnv }: Task, user: JsonObject): 
           // Passed by name: a value on the command line would show in the process list.
           inherit: 'all',
           ignore_default_excludes: true,
-          include_only: [...BASIC_VARIABLES.filter(isAllowed), RUN_MARKER, ...passed],
+          include_only: [...BASIC_VARIABLES.filter(isAllowed), RUN_MARKER, ...Object.keys(added), ...passed],
           exclude: excluded,
         };
-  const entries = Object.entries({ ...policy, [`set.${RUN_MARKER}`]: runId });
+  const set = Object.entries({ ...added, [RUN_MARKER]: runId }).map(([name, value]) => [`set.${name}`, value] as const);
+  const entries = [...Object.entries(policy), ...set];
   return {
     config: Object.fromEntries(entries.map(([key, value]) => [`shell_environment_policy.${key}`, value])),
     warnings:

@@ -1,6 +1,7 @@
 import { asArray, asObject } from '../../common/json.js';
 import { createCodexParser } from '../../parsers/codex.js';
 import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
+import { withWorktreeBriefing } from '../briefing.js';
 import { askCliOnce, tooOld } from '../cli.js';
 import { pickVariables, withheldVariables } from '../sign-in/variables.js';
 import { matchesPathGlob } from '../wildcard.js';
@@ -52,7 +53,7 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
   const featuresOff = await disabledFeatures(cli);
   const settings = await askSettings(task, cli);
   const mode = await modeArguments(task, cli, settings);
-  const environment = commandEnvironment(task, asObject(settings.config.shell_environment_policy));
+  const environment = commandEnvironment(task, asObject(settings.config.shell_environment_policy), mode.variables);
   const warnings = [...(mode.warnings ?? []), ...environment.warnings, ...checkImposedPrograms(task, settings)];
   if (asArray(asObject(settings.config.hooks).PreToolUse).length > 0 && !settings.requirements.hooks)
     warnings.push("The hub runs none of Codex's hooks, so your PreToolUse hooks did not check this run.");
@@ -91,7 +92,7 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
       RUST_LOG: 'error,codex_core::responses_retry=warn',
     },
     cwd: task.cwd,
-    input: task.prompt,
+    input: withWorktreeBriefing(task),
     access: task.sandboxed
       ? { ...codexAccess(task, cli.env, { ...settings.config, ...ownFolders }), hidden: mode.hidden }
       : undefined,

@@ -11,6 +11,8 @@ export interface ExecRules {
   restricting: string[];
   /** The system's folder has rules, which Codex loads whatever its flags say. */
   hasSystemRules: boolean;
+  /** A file that Codex will load, and that may put a host on its network proxy's list. */
+  networkRuleFile?: string;
 }
 
 export function findExecRules({ folders, runFolders }: CodexSettings): ExecRules {
@@ -29,7 +31,10 @@ export function findExecRules({ folders, runFolders }: CodexSettings): ExecRules
       'Keep git from ignoring that file and start a new worktree, or write in place.',
     );
   }
+  const fixed = folders.filter((folder) => !isDroppable(folder)).map(({ path }) => path);
+  const willLoad = (restricting.length > 0 ? runFolders : fixed).flatMap(ruleFiles);
   return {
+    networkRuleFile: willLoad.find(({ text }) => text.includes('network_rule'))?.file,
     restricting: restricting.map(({ file }) => file),
     hasSystemRules: folders.some((folder) => !isDroppable(folder) && ruleFiles(folder.path).length > 0),
   };

@@ -17,9 +17,13 @@ const FEATURES_OFF = [
   'unbounded_connection_retries',
 ];
 
+export async function knownFeatures(cli: Cli): Promise<string[]> {
+  return (await askCliOnce(cli, ['features', 'list'])).split('\n').flatMap((line) => line.split(/\s/, 1));
+}
+
 /** An unknown key is fatal, so only the features that this version has are named. */
 export async function disabledFeatures(cli: Cli): Promise<Config> {
-  const known = (await askCliOnce(cli, ['features', 'list'])).split('\n').map((line) => line.split(/\s/, 1)[0]);
+  const known = await knownFeatures(cli);
   return Object.fromEntries(
     FEATURES_OFF.filter((name) => known.includes(name)).map((name) => [`features.${name}`, false]),
   );

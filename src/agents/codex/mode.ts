@@ -3,6 +3,7 @@ import type { Cli, Task } from '../agent.js';
 import { isAtLeast, tooOld } from '../cli.js';
 import { findExecRules, type ExecRules } from './exec-rules.js';
 import { codexHome } from './home.js';
+import { loopbackVariables, planLoopback } from './loopback.js';
 import type { PathRules } from './path-rules.js';
 import { profileArguments, runPaths } from './profile.js';
 import { allowedProfiles, assertModeAllowed, refusedByOrganisation } from './requirements.js';
@@ -16,6 +17,8 @@ export interface ModeArguments {
   args: string[];
   /** Denied paths that the hub's sandbox can hide as well. */
   hidden?: string[];
+  /** To set for Codex's commands. */
+  variables?: Record<string, string>;
   warnings?: string[];
 }
 
@@ -45,8 +48,13 @@ async function permissionArguments(
 
   const loadsRules = rules.restricting.length > 0 || rules.hasSystemRules;
   const protectsPaths = task.write && task.protectedPaths.length > 0;
-  if (!task.confineReads && !user && !loadsRules && !protectsPaths) {
-    return { args: ['--ignore-rules', ...sandboxFlag(task)] };
+  const loopback = await planLoopback(task, cli, settings, rules);
+  const noLoopback = loopback.enabled ? [] : loopback.warnings;
+  // Neither its sandbox on Windows nor that of an older version can keep a folder from being read.
+  const canConceal = task.concealed && process.platform !== 'win32' && (await isAtLeast(cli, 0, 150));
+  const concealed = canConceal ? task.concealed : undefined;
+  if (!task.confineReads && !user && !loadsRules && !protectsPaths && !loopback.enabled && !concealed) {
+    return { args: ['--ignore-rules', ...sandboxFlag(task)], warnings: noLoopback };
   }
   if (loadsRules && !(await isAtLeast(cli, 0, 177))) {
     throw await tooOld(cli, 'it cannot keep the rules that forbid commands without those that leave its sandbox');
@@ -55,15 +63,18 @@ async function permissionArguments(
     if (task.confineReads) throw await tooOld(cli, 'it cannot confine its reads', ', or set AGENT_CONFINE_READS=false');
     throw await tooOld(cli, 'it cannot keep single paths out of reach');
   }
-  const paths = runPaths(task, user);
+  const paths = runPaths({ ...task, concealed }, user);
   const staysOffline = task.write && task.allowNetwork && user?.network.enabled === false;
   return {
     args: [
       ...(rules.restricting.length > 0 ? [] : ['--ignore-rules']),
-      ...profileArguments(task, cli, { paths, user, loadsRules }),
+      ...profileArguments(task, cli, { paths, user, loadsRules, loopback: loopback.enabled }),
     ],
     hidden: whollyDenied(task, cli, paths),
-    warnings: staysOffline ? [`Codex's permission profile "${user.name}" keeps its commands off the network.`] : [],
+    warnings: staysOffline
+      ? [`Codex's permission profile "${user.name}" keeps its commands off the network.`]
+      : noLoopback,
+    variables: loopback.enabled ? loopbackVariables(task, settings) : undefined,
   };
 }
 
@@ -97,6 +108,7 @@ function builtInProfile(task: Task, allowed: string[], rules: ExecRules, user?: 
   const differences = [
     ...(task.write && !task.sandboxed ? ['can also write in /tmp'] : []),
     ...(task.write && task.allowNetwork ? ['has no network'] : []),
+    ...(task.write && !task.allowNetwork ? ['lets no test listen on 127.0.0.1'] : []),
   ];
   return {
     args: [

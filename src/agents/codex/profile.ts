@@ -5,6 +5,7 @@ import { asObject } from '../../common/json.js';
 import { isInside, relativePosix } from '../../common/paths.js';
 import type { Cli, Task } from '../agent.js';
 import { codexPrograms } from '../programs-behind.js';
+import { LOOPBACK_NETWORK, PROXY_ON, startupFolder } from './loopback.js';
 import { accessAt, intersect, type PathRules } from './path-rules.js';
 import { configArguments, type Config } from './toml.js';
 import type { UserProfile } from './user-profile.js';
@@ -13,6 +14,7 @@ import type { UserProfile } from './user-profile.js';
 export function runPaths(task: Task, user: UserProfile | undefined): PathRules {
   const readable = task.confineReads ? [...task.roots, ...task.extraReads] : [parse(task.cwd).root];
   const own: PathRules = new Map(readable.map((path) => [path, 'read']));
+  if (task.concealed) own.set(task.concealed.folder, 'deny').set(task.concealed.except, 'read');
   if (task.write) own.set(task.cwd, 'write');
   for (const path of task.protectedPaths) own.set(path, accessAt(own, path) === 'deny' ? 'deny' : 'read');
   if (!user) return own;
@@ -33,15 +35,18 @@ interface ProfileParts {
   user?: UserProfile;
   /** Codex will load exec rules, of which some may allow a command. */
   loadsRules: boolean;
+  /** Each command gets a network of its own. */
+  loopback: boolean;
 }
 
-export function profileArguments(task: Task, cli: Cli, { paths, user, loadsRules }: ProfileParts): string[] {
+export function profileArguments(task: Task, cli: Cli, { paths, user, loadsRules, loopback }: ProfileParts): string[] {
   const entries: [string, string][] = [
     ...codexPrograms(cli.executable, cli.env).map((path): [string, string] => [path, 'read']),
     ...paths,
     ...(user?.deniedGlobs ?? []).map((glob): [string, string] => [glob, 'deny']),
   ];
   if (task.write) entries.push([task.scratchDir, 'write']);
+  if (loopback) entries.push([startupFolder(task), 'read']);
   if (loadsRules) {
     // An allow rule runs its command outside the sandbox, unless the profile denies reading something.
     const decoy = join(task.tempDir, 'denied');
@@ -69,7 +74,12 @@ export function profileArguments(task: Task, cli: Cli, { paths, user, loadsRules
     sandbox_mode: 'read-only',
     'sandbox_workspace_write.writable_roots': [],
     default_permissions: name,
-    [`permissions.${name}`]: { filesystem, ...(online && { network: { enabled: true, domains } }) },
+    [`permissions.${name}`]: {
+      filesystem,
+      ...(online && { network: { enabled: true, domains } }),
+      ...(loopback && { network: LOOPBACK_NETWORK }),
+    },
+    ...(loopback && PROXY_ON),
   });
 }
 

@@ -23,6 +23,8 @@ export interface CodexSettings {
   requirements: JsonObject;
   /** An organisation's config that beats the command line. */
   managed: JsonObject[];
+  /** The `features` of every layer that counts, by hand or in the run's directory. */
+  features: JsonObject[];
   /** The keys that a trusted project's own config sets. */
   projectKeys: string[];
   /** The MCP servers in the run's directory. A trusted project adds some, and naming a removed one is fatal. */
@@ -49,6 +51,7 @@ export async function askSettings(task: Task, cli: Cli): Promise<CodexSettings> 
     config: asObject(byHand.config),
     requirements: asObject(limits.requirements),
     managed: layers.slice(0, Math.max(commandLine, 0)).map(({ config }) => asObject(config)),
+    features: [...layers, ...activeLayers(inRun)].map(({ config }) => asObject(asObject(config).features)),
     projectKeys: [...layers, ...activeLayers(inRun)]
       .filter(({ name }) => asObject(name).type === 'project')
       .flatMap(({ config }) => Object.keys(asObject(config))),
@@ -86,5 +89,14 @@ async function serversOnly(task: Task, cli: Cli, options: string[]): Promise<Cod
   if (!Array.isArray(listed)) throw probeFailure(cli, ['mcp', 'list'], result);
   const servers = listed.flatMap((server) => asString(asObject(server).name) ?? []);
   const folders = [{ path: home, type: 'user' }];
-  return { config: {}, requirements: {}, managed: [], projectKeys: [], servers, folders, runFolders: [home] };
+  return {
+    config: {},
+    requirements: {},
+    managed: [],
+    features: [],
+    projectKeys: [],
+    servers,
+    folders,
+    runFolders: [home],
+  };
 }

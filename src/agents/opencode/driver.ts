@@ -8,17 +8,20 @@ import { NAME } from '../../package.js';
 import { createOpenCodeParser } from '../../parsers/opencode.js';
 import { entrySource } from '../../process/installed-build.js';
 import { promptThenRead, type Cli, type Driver, type Launch, type Task } from '../agent.js';
+import { withWorktreeBriefing } from '../briefing.js';
 import { isAtLeast, tooOld } from '../cli.js';
 import { projectOf } from '../project.js';
+import { confinedShellVariables } from '../shell-startup.js';
+import { confinedShell, noShellWarnings } from '../shell.js';
 import { withheldVariables } from '../sign-in/variables.js';
 import { openCodeAccess } from './access.js';
 import { openCodeFolders } from './folders.js';
-import { POLICY_VARIABLE } from './guard-policy.js';
+import { COMMAND_MARKER, POLICY_VARIABLE } from './guard-policy.js';
 import { writeInstructions } from './instructions.js';
 import { ownLaunchDirectory, sessionDirectory } from './launch-directory.js';
 import { choseHostedProvider, HOSTED_PROVIDER } from './login.js';
 import { chooseModel } from './model.js';
-import { guardPolicy, permissionRules } from './permissions.js';
+import { allowedShell, guardPolicy, permissionRules, shellAccess } from './permissions.js';
 import { findPersona, hasAgentFile, type Persona } from './persona.js';
 import { readProjectSources, unloadedWarnings } from './project-config.js';
 import { providerLimits } from './providers.js';
@@ -99,8 +102,10 @@ async function readTaskConfig(task: Task, installed: Cli): Promise<TaskConfig> {
   return { cli, served, user, project, persona, userRules, own };
 }
 
-async function prepare(task: Task, installed: Cli): Promise<Launch> {
-  const { cli, served, user, project, persona, userRules, own } = await readTaskConfig(task, installed);
+async function prepare(given: Task, installed: Cli): Promise<Launch> {
+  const { cli, served, user, project, persona, userRules, own } = await readTaskConfig(given, installed);
+  const task = { ...given, shell: allowedShell(given, userRules) };
+  const shell = confinedShell(task);
   const { config: configFolder, ...ownFolders } = openCodeFolders(cli.env);
   const directory = await sessionDirectory(task, cli, own);
   const { model, warning } = task.scriptedModelUrl
@@ -118,6 +123,7 @@ async function prepare(task: Task, installed: Cli): Promise<Launch> {
     formatter: false,
     lsp: false,
     share: 'disabled',
+    shell,
     plugin: [pathToFileURL(guard).href],
     instructions: [writeInstructions(task, configFolder)],
     enabled_providers: limits.enabled_providers,
@@ -150,6 +156,7 @@ async function prepare(task: Task, installed: Cli): Promise<Launch> {
       // A provider's package is installed through this cache, and the usual one is read-only in the sandbox.
       ...(task.sandboxed && { npm_config_cache: join(ownFolders.cache, 'npm') }),
       ...writeConfigCopy(user.values, join(task.tempDir, 'config')),
+      ...(shell !== undefined && confinedShellVariables(shell, COMMAND_MARKER, cli.env)),
       OPENCODE_CONFIG_CONTENT: literalJson(config),
       [POLICY_VARIABLE]: JSON.stringify({
         ...guardPolicy(task, own, toolOutput, userRules),
@@ -158,15 +165,21 @@ async function prepare(task: Task, installed: Cli): Promise<Launch> {
       }),
     },
     cwd: directory.path,
-    input: task.prompt,
+    input: withWorktreeBriefing(task),
     access: {
       ...access,
       // OpenCode tells by the git directory which project a session belongs to.
       readable: [directory.path, locateRepository(directory.path)?.gitDir ?? own, ...access.readable],
       hidden: directory.projectConfig,
     },
+    ...(shell !== undefined && { shellAccess: shellAccess(task, userRules) }),
     leftOut: [...(task.sandboxed ? leftOut : []), ...unloadedPlugins(user)],
-    warnings: [...user.warnings, ...unloadedWarnings(project), ...(warning === undefined ? [] : [warning])],
+    warnings: [
+      ...user.warnings,
+      ...unloadedWarnings(project),
+      ...(warning === undefined ? [] : [warning]),
+      ...noShellWarnings(cli.agent.title, task.shell),
+    ],
     memo: { directory: directory.path },
   };
 }

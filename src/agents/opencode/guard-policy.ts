@@ -10,6 +10,8 @@ import { isDenied, type Rule } from './user-rules.js';
 // `link/..`, leads anywhere. The guard swaps each path for the real one before the rules see it, and checks it too.
 
 export const POLICY_VARIABLE = 'LOCAL_AGENT_HUB_GUARD';
+/** Set for OpenCode's commands alone, so that a shell can tell them from a sign-in helper. */
+export const COMMAND_MARKER = 'LOCAL_AGENT_HUB_COMMAND';
 
 export interface GuardPolicy {
   cwd: string;
@@ -20,7 +22,11 @@ export interface GuardPolicy {
   writable: string[];
   /** Read-only although they lie in a writable folder. */
   protected: string[];
+  /** Unreadable but for `except`. */
+  concealed?: { folder: string; except: string };
   shell: boolean;
+  /** The program that every command must go through. */
+  confinedShell?: string;
   /** The rules of the user, the project and the organisation. Each list must allow a path. */
   userRules: Rule[][];
   /** The user's checkout, what stands for it in this run, and the folder that the rules' patterns start from. */
@@ -77,8 +83,15 @@ function guardPatchLine(policy: GuardPolicy, line: string): string {
 function readablePath(policy: GuardPolicy, named: unknown, tool: string): string {
   const path = locate(policy, named);
   obeyUserRules(policy, tool, named, path);
+  if (isConcealed(policy, path)) throw refusal(`${String(named)} leads to other runs' files. Keep to the project.`);
   if (policy.readable?.some((root) => isInside(root, path)) ?? true) return path;
   throw refusal(`${String(named)} leads outside the allowed directories.`);
+}
+
+/** A search of a folder around the concealed one would go through it. */
+function isConcealed({ concealed }: GuardPolicy, path: string): boolean {
+  if (!concealed || isInside(concealed.except, path)) return false;
+  return isInside(concealed.folder, path) || isInside(path, concealed.folder);
 }
 
 function writablePath(policy: GuardPolicy, named: unknown): string {

@@ -5,6 +5,7 @@ import { ancestors, isInside, realPath } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
 import { isInsideAny } from '../../policy/allowlist.js';
 import type { Task } from '../agent.js';
+import { shellBriefing } from '../briefing.js';
 
 const MAX_FILE_BYTES = 256 * 1024;
 
@@ -25,6 +26,7 @@ export function writeInstructions(task: Task, userFolder: string): string {
     );
   const sections = [
     `The project's directory is ${task.cwd}. Work there, whatever working directory is named above; relative paths start there.`,
+    ...shellBriefing(task),
     ...[join(userFolder, 'AGENTS.md'), ...ofProject].flatMap((file) => readText(file) ?? []),
   ];
   const file = join(task.tempDir, 'instructions.md');

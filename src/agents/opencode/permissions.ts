@@ -1,11 +1,12 @@
 import { join, parse, relative } from 'node:path';
 import type { JsonObject } from '../../common/json.js';
-import { isInside, toPosix } from '../../common/paths.js';
+import { isInside, relativePosix, toPosix } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
-import { mayHaveShell, type Task } from '../agent.js';
+import type { Launch, Task } from '../agent.js';
 import { projectOf } from '../project.js';
+import { confinedShell, mayHaveShell, type ShellPlan } from '../shell.js';
 import type { GuardPolicy } from './guard-policy.js';
-import { restricts, rulesFor, type Rule } from './user-rules.js';
+import { isDenied, restricts, rulesFor, type Rule } from './user-rules.js';
 
 /** OpenCode's own rules. The last match wins, and nothing is left at "ask", which nobody would answer. */
 export function permissionRules(task: Task, launchDirectory: string, userRules: Rule[][]): JsonObject {
@@ -44,6 +45,30 @@ export function permissionRules(task: Task, launchDirectory: string, userRules: 
   };
 }
 
+/** The task's shell, unless the user's rules leave no command. */
+export function allowedShell(task: Task, userRules: Rule[][]): ShellPlan | undefined {
+  if (!mayHaveShell(task) || !userRules.some((list) => deniesAll(rulesFor(list, 'bash')))) return task.shell;
+  return { kind: 'none', reason: 'a rule in its config denies all of bash', fix: 'Remove that rule to give it one.' };
+}
+
+/** The user's rules for reading and editing, by the paths of the run's own copy of the project. */
+export function shellAccess(task: Task, userRules: Rule[][]): Launch['shellAccess'] {
+  const { root, workRoot, rulesBase } = rulesProject(task);
+  const denies = (permission: string, path: string): boolean => {
+    const original = join(root, relative(workRoot, path));
+    return isDenied(userRules, permission, [relativePosix(rulesBase, original), toPosix(original)]);
+  };
+  const hasLimits = ['read', 'edit'].some((name) => userRules.some((list) => rulesFor(list, name).some(restricts)));
+  return hasLimits
+    ? { limitOf: (path) => (denies('read', path) ? 'hidden' : denies('edit', path) ? 'read' : 'write') }
+    : {};
+}
+
+function rulesProject(task: Task): GuardPolicy['project'] {
+  const { root, workRoot } = projectOf(task);
+  return { root, workRoot, rulesBase: locateRepository(root) ? root : parse(root).root };
+}
+
 function deniesAll(rules: Rule[]): boolean {
   return rules[0]?.pattern === '*' && rules.every(restricts);
 }
@@ -62,16 +87,17 @@ function narrowed(userRules: Rule[][], permission: string): JsonObject {
 
 /** The same limits for the hub's plugin, which sees real paths where the rules see only names. */
 export function guardPolicy(task: Task, ownDirectory: string, toolOutput: string, userRules: Rule[][]): GuardPolicy {
-  const { root, workRoot } = projectOf(task);
   return {
     cwd: task.cwd,
     standIn: ownDirectory,
     readable: task.confineReads ? [...task.roots, toolOutput] : undefined,
     writable: task.write ? [task.cwd, task.scratchDir] : [],
     protected: task.protectedPaths,
+    concealed: task.concealed,
     shell: mayHaveShell(task),
+    confinedShell: confinedShell(task),
     userRules,
-    project: { root, workRoot, rulesBase: locateRepository(root) ? root : parse(root).root },
+    project: rulesProject(task),
     exempt: [task.scratchDir, toolOutput],
   };
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { listDirectory, readJson } from '../../common/files.js';
 import { asObject, type JsonObject } from '../../common/json.js';
 import { isInside, realPath } from '../../common/paths.js';
-import { mayHaveShell, type Cli, type Task } from '../agent.js';
+import type { Cli, Task } from '../agent.js';
 import { signInLimits } from './limits.js';
 
 export interface OwnFolders {
@@ -16,7 +16,8 @@ export interface OwnFolders {
 
 /**
  * The links by which a CLI's login and its other state lie outside its own folders, so that it can write through them.
- * An agent's shell can plant such a link. So a login must look like one, and a run with a shell gets nothing else.
+ * A shell that shares the CLI's sandbox can plant such a link. So a login must look like one, and a run with such a
+ * shell gets nothing else.
  */
 export function linkedOut(task: Task, cli: Cli, own: OwnFolders): string[] {
   const limits = signInLimits(task, cli);
@@ -26,7 +27,7 @@ export function linkedOut(task: Task, cli: Cli, own: OwnFolders): string[] {
     return real === undefined || folders.some((folder) => isInside(folder, real)) ? undefined : real;
   };
   const logins = own.logins.filter((file) => target(file) && own.isLogin(asObject(readJson(file))));
-  if (mayHaveShell(task)) return logins;
+  if (task.shell?.kind === 'shared') return logins;
 
   const entries = own.folders.flatMap((folder) => listDirectory(folder).map((name) => join(folder, name)));
   const state = entries.filter((entry) => {

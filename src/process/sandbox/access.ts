@@ -10,6 +10,10 @@ export interface Access {
   hidden: string[];
   /** The CLI starts a sandbox of its own inside, which keeps its commands away from the user's services. */
   nested?: boolean;
+  /** The CLI's shell starts a second sandbox inside. */
+  nestsShell?: boolean;
+  /** A folder that reads as empty, but for the readable and writable paths below it. */
+  concealed?: string;
 }
 
 export interface Sandbox {

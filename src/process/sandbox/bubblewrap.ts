@@ -5,7 +5,7 @@ import { gitAliasesIn } from '../../common/file-names.js';
 import { isInside, realPath } from '../../common/paths.js';
 import type { Access, Sandbox } from './access.js';
 import { linkOptions } from './links.js';
-import { writeRules } from './write-rules.js';
+import { isBelow, writeRules, type WriteRule } from './write-rules.js';
 
 export const SYSTEM_FOLDERS = '/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /nix /snap /sys /home/linuxbrew'.split(' ');
 export const ISOLATION = ['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
@@ -31,7 +31,7 @@ export function bubblewrap(program: string): Sandbox {
     innerPrefix: [program, ...INNER_SANDBOX],
     prefix(access, cwd, tempDir) {
       const mounts = [...diskOptions(access), ...hidingMounts(access, tempDir).flat()];
-      const user = access.nested && process.getuid?.() === 0 ? ORDINARY_USER : [];
+      const user = (access.nested || access.nestsShell) && process.getuid?.() === 0 ? ORDINARY_USER : [];
       return [program, ...mounts, '--remount-ro', '/', ...user, ...ISOLATION, '--chdir', cwd, '--'];
     },
   };
@@ -65,14 +65,23 @@ function diskOptions(access: Access): string[] {
   // commands from them may have its login in a keyring there.
   if (!access.nested) mounts.push(['--tmpfs', '/run']);
   show([...NETWORK_FILES, CURRENT_SYSTEM, ...access.readable]);
-  for (const { path, real, writable } of writeRules(access)) {
+  const grant = ({ path, real, writable }: WriteRule): void => {
     mounts.push([writable ? '--bind' : '--ro-bind', real, real]);
     // Where only a volume's driver ignores case, the kernel puts a mount on one spelling alone.
     const aliases = !writable && basename(real) === '.git' ? gitAliasesIn(dirname(real)) : [];
     mounts.push(...aliases.map((alias): Mount => ['--ro-bind', real, join(dirname(real), alias)]));
     if (real !== path) reachable.push(path);
-  }
-  return [...mounts.flat(), ...linkOptions(reachable, isVisible)];
+  };
+  const rules = writeRules(access);
+  rules.forEach(grant);
+
+  // Last, because a granted folder around the concealed one would show it again.
+  const concealed = access.concealed && realPath(access.concealed);
+  if (!concealed) return [...mounts.flat(), ...linkOptions(reachable, isVisible)];
+  mounts.push(['--tmpfs', concealed]);
+  show(access.readable.filter((path) => isBelow(concealed, realPath(path) ?? path)));
+  rules.filter(({ real }) => isBelow(concealed, real)).forEach(grant);
+  return [...mounts.flat(), ...linkOptions(reachable, isVisible), '--remount-ro', concealed];
 }
 
 function hidingMounts({ hidden }: Access, tempDir: string): Mount[] {

@@ -5,7 +5,9 @@ import { findSystemProgram } from '../find-program.js';
 import { probe } from '../probe.js';
 import type { Sandbox } from './access.js';
 import { bubblewrap } from './bubblewrap.js';
+import { confinedMounts } from './confined-mounts.js';
 import { seatbelt } from './seatbelt.js';
+import { innerSandbox, type ShellSandbox } from './shell-wrapper.js';
 
 export const SANDBOX_FIX =
   process.platform === 'linux'
@@ -58,6 +60,35 @@ export async function findOuterSandbox(
   if (exitCode !== 0) return { reason: `it does not start in a second sandbox inside ${name}: ${stderr.trim()}` };
   working.add(key);
   return choice;
+}
+
+/** A second sandbox for the shell of a CLI that runs inside `outer`, tried out once, or why there is none. */
+export async function findShellSandbox(
+  outer: Sandbox,
+  env: Env,
+  signal?: AbortSignal,
+): Promise<ShellSandbox | { reason: string }> {
+  if (!outer.innerPrefix) return { reason: `no other sandbox can start inside ${outer.name}` };
+  const [bash, readlink] = ['bash', 'readlink'].map((name) => findSystemProgram(name, env));
+  if (!bash || !readlink) return { reason: `${bash ? 'readlink' : 'bash'} is not installed` };
+  const access = { confineReads: false, nestsShell: true, readable: [bash], writable: [], protected: [], hidden: [] };
+  const trials = [true, false].map((ownProc) => {
+    const sandbox = { bubblewrap: outer.program, bash, readlink, ownProc };
+    const inner = innerSandbox(sandbox, confinedMounts({ ...access, replaced: [] }, { proc: false, sockets: [] }));
+    return { sandbox, words: [...outer.prefix(access, '/', ''), ...inner, '--', bash, '--version'] };
+  });
+  const known = trials.find(({ words }) => working.has(words.join('\0')));
+  if (known) return known.sandbox;
+
+  let complaint = '';
+  for (const { sandbox, words } of trials) {
+    const { exitCode, stderr } = await probe(outer.program, words.slice(1), { cwd: '/', env, signal });
+    complaint = stderr.trim();
+    if (exitCode !== 0) continue;
+    working.add(words.join('\0'));
+    return sandbox;
+  }
+  return { reason: `a second sandbox for it does not start inside ${outer.name}: ${complaint}` };
 }
 
 function platformSandbox(mode: AgentSettings['sandbox'], env: Env): SandboxChoice {

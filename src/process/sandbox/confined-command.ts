@@ -70,7 +70,7 @@ export async function tryOutBubblewrap(
 }
 
 /** The home folder keeps its path, because version managers find their toolchains below it. */
-function makePrivateFolders(tempDir: string, home: string): { replaced: DiskView['replaced']; variables: Env } {
+export function makePrivateFolders(tempDir: string, home: string): { replaced: DiskView['replaced']; variables: Env } {
   const realHome = realPath(home);
   // A service's home may be missing, or be `/`.
   const isUsable = realHome !== undefined && !SYSTEM_FOLDERS.some((folder) => isInside(realHome, folder));

@@ -29,7 +29,7 @@ interface Layer {
 export const SYSTEM_SECRETS: string[] = ['/etc/shadow', '/etc/gshadow', '/etc/ssh', '/etc/ssl/private'];
 
 /** Bubblewrap's options for `view`. A later mount covers an earlier one, so the deepest path comes last and decides. */
-export function confinedMounts(view: DiskView): string[] {
+export function confinedMounts(view: DiskView, { proc = true, sockets = listeningSockets() } = {}): string[] {
   const layer = (kind: Layer['kind'], path: string, by?: string): Layer[] => {
     const real = realPath(path);
     return real === undefined ? [] : [{ kind, path, real, by }];
@@ -38,7 +38,7 @@ export function confinedMounts(view: DiskView): string[] {
     ...[...SYSTEM_FOLDERS, ...view.readable].flatMap((path) => layer('readable', path)),
     ...view.writable.flatMap((path) => layer('writable', path)),
     ...view.replaced.flatMap(({ path, by }) => layer('replaced', path, by)),
-    ...[...SYSTEM_SECRETS, ...view.hidden, ...listeningSockets()].flatMap((path) => layer('hidden', path)),
+    ...[...SYSTEM_SECRETS, ...view.hidden, ...sockets].flatMap((path) => layer('hidden', path)),
   ].sort((a, b) => a.real.length - b.real.length);
 
   const mounted: Layer[] = [];
@@ -51,7 +51,7 @@ export function confinedMounts(view: DiskView): string[] {
   const linked = mounted.flatMap(({ kind, path, real }) => (kind === 'hidden' || path === real ? [] : path));
   const hiddenFolders = mounted.filter((each) => each.kind === 'hidden' && isFolder(each)).map(({ real }) => real);
   return [
-    ...['--dev', '/dev', '--proc', '/proc'],
+    ...['--dev', '/dev', ...(proc ? ['--proc', '/proc'] : [])],
     ...mounted.flatMap(mountOptions),
     ...(view.overlays ?? []).flatMap(overlayOptions),
     ...linkOptions(linked, showsHost),

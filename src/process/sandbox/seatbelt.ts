@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { ancestors, realPath } from '../../common/paths.js';
 import type { Access, Sandbox } from './access.js';
-import { writeRules } from './write-rules.js';
+import { isBelow, writeRules } from './write-rules.js';
 
 const PROGRAM = '/usr/bin/sandbox-exec';
 const USER_DATA = ['/Users', '/Volumes', '/private/tmp', '/private/var/folders'];
@@ -64,8 +64,17 @@ function readingRules(access: Access, cwd: string, rules: RuleMaker): string[] {
     ...rules('allow file-read-data', 'literal', above),
     `(allow file-read-data ${KEYCHAIN_LOCKS})`,
   ];
+  const concealment = (folder: string): string[] => {
+    const kept = shown.filter((path) => isBelow(folder, path));
+    return [
+      ...rules('deny file-read-data', 'subpath', [folder]),
+      ...rules('allow file-read-data', 'subpath', kept),
+      ...rules('allow file-read-data', 'literal', kept.flatMap(ancestors)),
+    ];
+  };
   return [
     ...(access.confineReads ? confinement() : []),
+    ...realPaths(access.concealed === undefined ? [] : [access.concealed]).flatMap(concealment),
     ...rules('deny file-read-data', 'subpath', realPaths(access.hidden)),
   ];
 }

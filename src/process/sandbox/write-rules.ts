@@ -2,14 +2,18 @@ import { isAbsolute } from 'node:path';
 import { ancestors, isInside, realPath } from '../../common/paths.js';
 import type { Access } from './access.js';
 
-interface WriteRule {
+export interface WriteRule {
   path: string;
   real: string;
   writable: boolean;
 }
 
+export function isBelow(folder: string, path: string): boolean {
+  return path !== folder && isInside(folder, path);
+}
+
 /** The writable and protected paths in the order to apply them: outermost first, and protection last on a tie. */
-export function writeRules(access: Access): WriteRule[] {
+export function writeRules(access: Pick<Access, 'writable' | 'protected'>): WriteRule[] {
   const rulesFor = (paths: string[], writable: boolean): WriteRule[] =>
     [...new Set(paths)].flatMap((path) => {
       const real = realPath(path);

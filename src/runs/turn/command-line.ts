@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
-import { mayHaveShell, type Cli, type Launch, type Task } from '../../agents/agent.js';
+import { basename, delimiter, dirname, join } from 'node:path';
+import type { Cli, Launch, Task } from '../../agents/agent.js';
 import { programsBehind, wrapperInputs } from '../../agents/programs-behind.js';
 import { ancestors, isInside, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { cliGitEnvironment, shellGitEnvironment } from '../../git/cli-environment.js';
 import { gitDirectories, locateRepository } from '../../git/locate.js';
-import { findSystemProgram } from '../../process/find-program.js';
+import { findSystemProgram, pathFolders } from '../../process/find-program.js';
 import type { Access, Sandbox } from '../../process/sandbox/access.js';
 import type { CommandLine } from '../../process/start-cli.js';
 import { tempVariables } from '../../process/temp-directory.js';
@@ -19,6 +19,8 @@ interface Start {
   sandbox?: Sandbox;
   /** The CLI has a sandbox of its own. */
   nested: boolean;
+  /** What the sandbox must show for the sake of the CLI's confined shell, if it has one. */
+  forShell?: Pick<Access, 'readable' | 'writable'>;
 }
 
 /** Where a launch runs: the hub's sandbox, if there is one, and the whole environment. */
@@ -35,22 +37,31 @@ export function commandLineIn({ prefix, cwd, env }: Surroundings, words: string[
 }
 
 export async function buildSurroundings(start: Start): Promise<Surroundings> {
-  const { task, cli, launch, sandbox, nested } = start;
+  const { task, cli, launch, sandbox, forShell } = start;
   const env = {
     // The CLIs run git by themselves, outside their own rules.
-    ...(await (mayHaveShell(task) && !nested
+    ...(await (task.shell?.kind === 'shared'
       ? shellGitEnvironment(task.cwd, cli, task.scratchDir)
       : cliGitEnvironment(task.cwd, cli))),
     // An inherited PWD would beat the real working directory.
     PWD: launch.cwd,
     ...tempVariables(task.scratchDir),
+    ...(task.shell?.kind === 'shared' && task.copyVariables),
+    ...(forShell && { PATH: pathOutside(task.cwd, cli.env) }),
     ...launch.env,
   };
   const prefix = sandbox?.prefix(sandboxAccess(start), launch.cwd, task.tempDir) ?? [];
   return { prefix, cwd: launch.cwd, env };
 }
 
-function sandboxAccess({ task, cli, launch: { access = {} }, nested }: Start): Access {
+/** A confined command could put a `git` or an `rg` in the project, which the CLI would run with its login and network. */
+function pathOutside(cwd: string, env: Env): string {
+  return pathFolders(env)
+    .filter((folder) => !isInside(cwd, folder) && !isInside(cwd, realPath(folder) ?? folder))
+    .join(delimiter);
+}
+
+function sandboxAccess({ task, cli, launch: { access = {} }, nested, forShell }: Start): Access {
   const ownFolders = access.writable ?? [];
   const projects = [task.cwd, task.origin ?? task.cwd].flatMap((directory) => [
     directory,
@@ -65,10 +76,20 @@ function sandboxAccess({ task, cli, launch: { access = {} }, nested }: Start): A
   ];
   return {
     nested,
+    nestsShell: forShell !== undefined,
+    concealed: task.concealed?.folder,
     // A CLI with its own sandbox confines its commands' reads there, and itself reads whatever its config names.
     confineReads: task.confineReads && !nested,
-    readable: [...task.roots, task.tempDir, ...programFiles(cli), ...task.extraReads, ...(access.readable ?? [])],
-    writable: [...ownFolders, task.scratchDir, ...(task.write ? [task.cwd] : [])],
+    readable: [
+      ...task.roots,
+      task.tempDir,
+      ...programFiles(cli),
+      ...task.extraReads,
+      ...(access.readable ?? []),
+      ...(forShell?.readable ?? []),
+      ...(task.concealed ? [task.concealed.except] : []),
+    ],
+    writable: [...ownFolders, task.scratchDir, ...(task.write ? [task.cwd] : []), ...(forShell?.writable ?? [])],
     protected: [...readOnly.filter((path) => !task.write || realPath(path) !== task.cwd), cli.stateDir],
     hidden: access.hidden ?? [],
   };

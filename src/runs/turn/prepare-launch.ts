@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Cli, Driver, Launch, Task } from '../../agents/agent.js';
 import { findSandboxAround } from '../../agents/outer-sandbox.js';
 import { untracedWrapper } from '../../agents/programs-behind.js';
+import { projectOf } from '../../agents/project.js';
 import { isInside } from '../../common/paths.js';
 import { AGENT_SETTINGS } from '../../config/agent-settings.js';
 import { readSetting } from '../../config/setting.js';
@@ -10,7 +11,12 @@ import { gitDirectories } from '../../git/locate.js';
 import { realStateDir, type Hub } from '../../hub/hub.js';
 import { chooseSandbox } from '../../process/sandbox/choose.js';
 import type { CommandLine } from '../../process/start-cli.js';
+import type { PrivateCopy } from '../../workspaces/copies/copy.js';
+import { variablesInCopy } from '../../workspaces/copies/variables.js';
+import { copyOf, readWorktree } from '../../workspaces/worktrees/store.js';
 import { buildSurroundings, commandLineIn, type Surroundings } from './command-line.js';
+import { writeConfinedShell } from './confined-shell.js';
+import { planShell } from './plan-shell.js';
 import type { Run, Turn } from './state.js';
 import type { Workspace } from './workspace.js';
 
@@ -19,18 +25,21 @@ type Assignment = Pick<Task, 'runId' | 'prompt' | 'cwd' | 'roots' | 'write' | 't
   Pick<Task, 'origin' | 'model' | 'effort' | 'persona' | 'session' | 'scriptedModelUrl'>;
 
 export async function prepareLaunch(
-  { hub, request, facts }: Run,
+  { hub, request, facts, recorder }: Run,
   { driver, session, tempDir, cwd: callerCwd }: Turn,
   cli: Cli,
   { cwd, roots }: Workspace,
 ): Promise<{ launch: Launch; commandLine: CommandLine }> {
   const { prompt, model, effort, persona, sessionId, scriptedModelUrl } = request;
-  const { task, launch, surroundings } = await planLaunch(hub, driver, cli, {
+  const write = request.mode === 'workspace_write';
+  const { worktreeId } = recorder.record;
+  const worktree = write && worktreeId !== undefined ? readWorktree(hub.settings.stateDir, worktreeId) : undefined;
+  const assignment: Assignment = {
     runId: facts.runId,
     prompt,
     cwd,
     origin: callerCwd === cwd ? undefined : callerCwd,
-    write: request.mode === 'workspace_write',
+    write,
     model,
     effort,
     persona,
@@ -39,7 +48,9 @@ export async function prepareLaunch(
     scriptedModelUrl,
     session:
       sessionId === undefined ? undefined : { id: sessionId, memo: session?.memo, usageTotal: session?.usageTotal },
-  });
+  };
+  const copy = worktree && copyOf(hub.settings.stateDir, worktree);
+  const { task, launch, surroundings } = await planLaunch(hub, driver, cli, assignment, copy);
   facts.warnings.push(...(launch.warnings ?? []));
   facts.sandbox = driver.hasOwnSandbox || task.sandboxed ? 'os' : 'permissions';
   const { command, args } = cli.executable;
@@ -52,13 +63,16 @@ export async function planLaunch(
   driver: Driver,
   cli: Cli,
   assignment: Assignment,
+  copy?: PrivateCopy,
 ): Promise<{ task: Task; launch: Launch; surroundings: Surroundings }> {
   const { settings } = hub;
   const { cwd, write, tempDir } = assignment;
   const sandbox = driver.hasOwnSandbox
     ? (await findSandboxAround(cli, settings.sandbox)).sandbox
     : await chooseSandbox(settings.sandbox, hub.env);
-  const offLimits = [realStateDir(hub), ...gitDirectories(cwd)];
+  const { shell, inner } = write && !driver.hasOwnSandbox ? await planShell(hub, cli, tempDir) : {};
+  const stateDir = realStateDir(hub);
+  const offLimits = [stateDir, ...gitDirectories(cwd)];
   const task: Task = {
     ...assignment,
     protectedPaths: offLimits.filter((path) => isInside(cwd, path) && path !== join(cwd, '.git')),
@@ -69,11 +83,19 @@ export async function planLaunch(
     allowNetwork: settings.allowNetwork,
     passEnv: settings.passEnv,
     sandboxed: sandbox !== undefined,
+    shell,
+    copyVariables: copy && variablesInCopy(hub, copy, cli.env),
     scratchDir: join(tempDir, 'tmp'),
   };
+  // Other runs' copies and records lie there, and the candidates of a solve must not see each other.
+  if (write && task.origin !== undefined) task.concealed = { folder: stateDir, except: projectOf(task).workRoot };
   mkdirSync(task.scratchDir);
   const launch = await driver.prepare(task, cli);
   if (task.confineReads) launch.leftOut = [...untracedWrapper(cli), ...(launch.leftOut ?? [])];
-  const surroundings = await buildSurroundings({ task, cli, launch, sandbox, nested: driver.hasOwnSandbox });
+  const forShell =
+    inner && shell?.kind === 'confined' && launch.shellAccess
+      ? await writeConfinedShell(hub, shell.program, { task, cli, launch, inner, copy })
+      : undefined;
+  const surroundings = await buildSurroundings({ task, cli, launch, sandbox, nested: driver.hasOwnSandbox, forShell });
   return { task, launch, surroundings };
 }

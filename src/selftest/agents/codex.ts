@@ -1,5 +1,6 @@
+import { shellQuote } from '../../common/shell-quote.js';
 import { responsesApi } from '../apis/responses.js';
-import { addFilePatch, shellQuote, type ScriptedAgent } from './scripted-agent.js';
+import { addFilePatch, type ScriptedAgent } from './scripted-agent.js';
 
 export const codex: ScriptedAgent = {
   name: 'codex',

@@ -28,10 +28,6 @@ export function toolCalls(agent: ScriptedAgent, step: Step, turn: ModelRequest):
   return calls;
 }
 
-export function shellQuote(text: string): string {
-  return `'${text.replaceAll("'", String.raw`'\''`)}'`;
-}
-
 /** A patch always ends the file with a newline. */
 export function addFilePatch({ path, content }: Actions['write']): string {
   const lines = content.replace(/\n$/, '').split('\n');

@@ -33,7 +33,24 @@ const HISTORY = ['objects', 'refs', 'packed-refs', 'shallow', 'info/exclude'];
 
 /** What a command in `copy` may see: the copy, the project's history, and the programs on PATH. */
 export function confinementOf(hub: Hub, copy: PrivateCopy, network: boolean): Confinement {
-  const { env, settings } = hub;
+  const toolchain = toolchainOf(hub, copy, network);
+  return {
+    ...toolchain,
+    sandbox: hub.settings.sandbox,
+    cwd: directoryInCopy(copy),
+    env: { ...toolchain.env, ...variablesInCopy(hub, copy, hub.env) },
+    writable: [copy.tree],
+    overlays: mountableOverlays(copy),
+    readable: [...toolchain.readable, ...gitPaths(copy)],
+  };
+}
+
+/** What a command gets beside the project's files and history. An agent's confined shell gets the same. */
+export function toolchainOf(
+  { env, settings }: Hub,
+  copy: Pick<PrivateCopy, 'root' | 'included'>,
+  network: boolean,
+): Pick<Confinement, 'home' | 'env' | 'readable' | 'hidden'> {
   const home = env.HOME || homedir();
   // A program from the user's checkout, as in an active `.venv`, would run the checkout's code and not the copy's.
   const isInCheckout = (path: string): boolean => isInside(copy.root, path) && !isInside(copy.root, home);
@@ -45,18 +62,11 @@ export function confinementOf(hub: Hub, copy: PrivateCopy, network: boolean): Co
   };
   const forNetwork = network ? [...NETWORK_FILES, ...pathsIn(env, CERTIFICATE_VARIABLE)] : [];
   return {
-    sandbox: settings.sandbox,
-    cwd: directoryInCopy(copy),
     home,
-    env: { ...commandEnvironment(env, network), ...variablesInCopy(hub, copy, env) },
-    writable: [copy.tree],
-    overlays: mountableOverlays(copy),
-    readable: [
-      ...[...programFolders(env, home), ...basePythons(env, copy), ...settings.extraReads, ...forNetwork].filter(
-        isSafeToShow,
-      ),
-      ...gitPaths(copy),
-    ],
+    env: commandEnvironment(env, network),
+    readable: [...programFolders(env, home), ...basePythons(env, copy), ...settings.extraReads, ...forNetwork].filter(
+      isSafeToShow,
+    ),
     hidden: [
       settings.stateDir,
       ...(isInside(copy.root, home) ? [] : [copy.root]),
@@ -88,7 +98,7 @@ function programFolders(env: Env, home: string): string[] {
 }
 
 /** The environments are read in the checkout, because an agent or an earlier command may have changed the copy's. */
-function basePythons(env: Env, { root, included }: PrivateCopy): string[] {
+function basePythons(env: Env, { root, included }: Pick<PrivateCopy, 'root' | 'included'>): string[] {
   const folders = [...included.map((path) => join(root, path)), ...pathFolders(env).map(dirname)];
   return folders.filter(isVirtualEnvironment).flatMap(baseInterpreterPaths);
 }

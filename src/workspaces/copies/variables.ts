@@ -9,7 +9,7 @@ import { directoryInCopy, type PrivateCopy } from './copy.js';
 import { isVirtualEnvironment, SCRIPTS_FOLDER } from './python-environments.js';
 
 const SEARCH_PATHS = ['PYTHONPATH', 'NODE_PATH'];
-const ENVIRONMENT_NAMES = ['.venv', 'venv', 'env'];
+export const ENVIRONMENT_NAMES = ['.venv', 'venv', 'env'];
 
 /** The variables to lay over `env`, so that a command in the copy runs the copy's programs and imports its code. */
 export function variablesInCopy(hub: Hub, copy: PrivateCopy, env: Env): Record<string, string> {

@@ -1,0 +1,26 @@
+import type { Task } from './agent.js';
+
+/** How a write run's commands are held, for a CLI with no sandbox of its own. */
+export type ShellPlan =
+  /** They share the CLI's sandbox, and with it the network and the CLI's login. */
+  | { kind: 'shared' }
+  /** The CLI must start them with `program`, which takes the arguments of bash. */
+  | { kind: 'confined'; program: string }
+  | { kind: 'none'; reason: string; fix: string };
+
+/** What the user's rules let a path be used for. */
+export type PathLimit = 'hidden' | 'read' | 'write';
+
+export function mayHaveShell({ shell }: Task): boolean {
+  return shell !== undefined && shell.kind !== 'none';
+}
+
+export function confinedShell({ shell }: Task): string | undefined {
+  return shell?.kind === 'confined' ? shell.program : undefined;
+}
+
+/** The warning of a write run that had no shell. */
+export function noShellWarnings(title: string, shell: ShellPlan | undefined): string[] {
+  if (shell?.kind !== 'none') return [];
+  return [`${title} had no shell, so it could run no tests: ${shell.reason.replace(/\.$/, '')}. ${shell.fix}`];
+}
