@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { plural } from '../common/text.js';
 import { applyRunOrSolve, type AppliedPatch } from '../workflows/history/apply-solve.js';
 import { defineCommand, JSON_OPTION, recordsHub, usageError, type Command } from './command.js';
@@ -11,13 +12,20 @@ export const command: Command = defineCommand({
   options: {
     discard: { type: 'boolean', help: 'Drop the patch instead.' },
     undo: { type: 'boolean', help: 'Take an applied patch back, and keep what you changed since.' },
+    to: {
+      type: 'string',
+      value: 'DIR',
+      help: 'Where the repository is now, if it was moved and the hub does not find it.',
+    },
     json: JSON_OPTION,
   },
   async run({ options, positionals, hub }) {
     if (options.discard && options.undo) throw usageError('Choose one of --discard and --undo.');
     const action = options.discard ? 'discard' : options.undo ? 'undo' : 'apply';
+    const to = options.to === undefined ? undefined : resolve(options.to);
     // Typing this command is the explicit consent to write.
-    const result = await applyRunOrSolve(recordsHub(hub, { write: true }), runIdFrom(positionals), action);
+    const writer = recordsHub(hub, { write: true, directory: to });
+    const result = await applyRunOrSolve(writer, runIdFrom(positionals), action, { to });
     if (options.json) printJson(result);
     else print(describe(result));
     return 0;

@@ -83,6 +83,6 @@ export function ownHub(hub: Hub, { write = false, directory = process.cwd() } = 
 }
 
 /** The commands about earlier runs see those of the whole repository, from any folder in it. */
-export function recordsHub(hub: Hub, { write = false } = {}): Hub {
-  return ownHub(hub, { write, directory: locateRepository(process.cwd())?.root });
+export function recordsHub(hub: Hub, { write = false, directory = process.cwd() } = {}): Hub {
+  return ownHub(hub, { write, directory: locateRepository(directory)?.root ?? directory });
 }

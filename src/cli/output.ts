@@ -36,7 +36,11 @@ export function printError(text: string): void {
 }
 
 export function printJson(value: unknown): void {
+  print(jsonText(value));
+}
+
+export function jsonText(value: unknown): string {
   // JSON.stringify leaves C1 controls and direction overrides raw, and terminals act on them.
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  print(JSON.stringify(value, null, 2).replace(CONTROL_CHARACTERS, escape));
+  return JSON.stringify(value, null, 2).replace(CONTROL_CHARACTERS, escape);
 }

@@ -2,12 +2,13 @@ import { revealControls } from '../common/text.js';
 import { choice } from '../config/setting.js';
 import type { Hub } from '../hub/hub.js';
 import type { RunRecord } from '../records/types.js';
-import { partOf, PARTS } from '../tools/results/parts.js';
+import { PARTS, textOf } from '../tools/results/parts.js';
+import { streamDiff } from '../workflows/history/diff-text.js';
 import { waitForRun } from '../workflows/history/lookup.js';
 import { eventsOf, stateOf } from '../workflows/history/views.js';
 import { defineCommand, JSON_OPTION, recordsHub, parseOption, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
-import { paint, plain, printError, printJson } from './output.js';
+import { jsonText, paint, plain, print, printError, printJson } from './output.js';
 import { printReply } from './print-result.js';
 import { runIdFrom } from './run-options.js';
 
@@ -38,16 +39,33 @@ export const command: Command = defineCommand({
       const exitCode = printReply(await stateOf(hub, record), options.json);
       return signal.aborted ? 1 : exitCode;
     }
-    const { text, warnings } = await partOf(hub, record, part);
-    if (!options.json)
-      for (const warning of warnings) printError(paint('yellow', `warning: ${warning}`, process.stderr));
-    if (options.json) printJson({ ok: true, runId: record.runId, status: record.status, part, text, warnings });
-    // A control character in a patch changes what the code does, so it is never dropped.
-    else if (part === 'diff') process.stdout.write(process.stdout.isTTY ? revealControls(text) : text);
+    if (part === 'diff') return printDiff(hub, record, signal, options.json);
+    const text = await textOf(hub, record, part);
+    if (options.json) printJson({ ok: true, runId: record.runId, status: record.status, part, text, warnings: [] });
     else process.stdout.write(plain(text === '' || text.endsWith('\n') ? text : `${text}\n`));
     return 0;
   },
 });
+
+/** Prints no faster than stdout takes it, so that a huge diff never piles up in memory. */
+async function printDiff(hub: Hub, record: RunRecord, signal: AbortSignal, asJson = false): Promise<number> {
+  const write = (text: string): Promise<void> =>
+    new Promise((written) => {
+      signal.throwIfAborted();
+      process.stdout.write(text, () => written());
+    });
+  if (asJson) {
+    const opening = jsonText({ ok: true, runId: record.runId, status: record.status, part: 'diff', text: '' });
+    await write(opening.replace(/"\n\}$/, ''));
+    const warnings = await streamDiff(hub, record, (text) => write(jsonText(text).slice(1, -1)));
+    print(`",${jsonText({ warnings }).slice(1)}`);
+    return 0;
+  }
+  // A control character in a patch changes what the code does, so it is never dropped.
+  const warnings = await streamDiff(hub, record, (text) => write(process.stdout.isTTY ? revealControls(text) : text));
+  for (const warning of warnings) printError(paint('yellow', `warning: ${warning}`, process.stderr));
+  return 0;
+}
 
 /** Prints each event as it is journalled, until the run has ended. */
 async function followEvents(hub: Hub, runId: string, signal: AbortSignal): Promise<number> {

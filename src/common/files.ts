@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import {
   accessSync,
+  chmodSync,
   constants,
+  copyFileSync,
   lstatSync,
   mkdirSync,
   readdirSync,
@@ -36,6 +38,15 @@ export function writePrivateFile(
 ): void {
   makePrivateDirectory(dirname(file));
   replaceFile(file, (draft) => writeFileSync(draft, content, { mode: 0o600, flag: 'wx', flush }), waitMs);
+}
+
+/** As `writePrivateFile`, with the content of another private file. */
+export function copyPrivateFile(source: string, file: string): void {
+  makePrivateDirectory(dirname(file));
+  replaceFile(file, (draft) => {
+    copyFileSync(source, draft, constants.COPYFILE_FICLONE);
+    chmodSync(draft, 0o600);
+  });
 }
 
 /** Has `write` make the new file under another name, and renames it. write-file-atomic takes a short write for success. */

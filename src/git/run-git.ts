@@ -2,7 +2,7 @@ import { devNull } from 'node:os';
 import { HubError } from '../common/errors.js';
 import type { Env } from '../config/setting.js';
 import { findSystemProgram } from '../process/find-program.js';
-import { probe, type ProbeResult } from '../process/probe.js';
+import { probe, type ProbeOptions, type ProbeResult } from '../process/probe.js';
 
 const TIMEOUT_MS = 600_000;
 
@@ -17,6 +17,7 @@ export interface GitOptions {
   input?: string | Buffer;
   /** A non-zero exit is an answer, not a `git_failed`. */
   allowFailure?: boolean;
+  onStdout?: ProbeOptions['onStdout'];
 }
 
 export type Git = (args: readonly string[], options?: GitOptions) => Promise<ProbeResult>;
@@ -85,10 +86,10 @@ export function createGit(workTree: string, call: GitCall, own: GitOverrides = {
     GIT_ALLOW_PROTOCOL: 'none',
     LC_ALL: 'C',
   };
-  return async ([command = '', ...args], { input, allowFailure } = {}) => {
+  return async ([command = '', ...args], { input, allowFailure, onStdout } = {}) => {
     if (program === undefined) throw new HubError('git_failed', 'git was not found.', 'Install git 2.31 or later.');
     const noDrivers = /^(?:diff|show|log)/.test(command) ? ['--no-ext-diff', '--no-textconv'] : [];
-    const options = { cwd: workTree, env, input, signal: call.signal, timeoutMs: TIMEOUT_MS };
+    const options = { cwd: workTree, env, input, onStdout, signal: call.signal, timeoutMs: TIMEOUT_MS };
     const result = await probe(program, [command, ...noDrivers, ...args], options);
     if (result.exitCode === 0 || (allowFailure && result.exitCode !== null)) return result;
     throw new HubError('git_failed', `git ${command} failed: ${result.stderr.trim()}`);

@@ -1,3 +1,5 @@
+import { randomBytes } from 'node:crypto';
+import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import * as z from 'zod';
 import { splitNul, type Git } from './run-git.js';
 
@@ -8,18 +10,17 @@ export interface TreeDiff {
   /** Relative to the repository's root. A rename gives both names. */
   paths: string[];
   summary: DiffSummary;
-  /** What `git apply` takes, binary files included. */
-  patch: Buffer;
+  /** Holds what `git apply` takes, binary files included. That can be too large for memory. */
+  patchFile: string;
 }
 
-export async function diffTrees(git: Git, before: string, after: string): Promise<TreeDiff> {
+export async function diffTrees(git: Git, before: string, after: string, patchFile: string): Promise<TreeDiff> {
   const summary = { files: 0, insertions: 0, deletions: 0 };
-  if (before === after) return { paths: [], summary, patch: Buffer.alloc(0) };
+  // One after the other, since each has git load the largest file.
+  await writePatch(git, before, after, patchFile);
+  if (before === after) return { paths: [], summary, patchFile };
 
-  const [counts, patch] = await Promise.all([
-    git(['diff-tree', '-r', '--find-renames', '--numstat', '-z', before, after]),
-    git(['diff-tree', '-r', '--find-renames', '--binary', before, after]),
-  ]);
+  const counts = await git(['diff-tree', '-r', '--find-renames', '--numstat', '-z', before, after]);
   const fields = splitNul(counts.stdout);
   const paths: string[] = [];
   for (let index = 0; index < fields.length; index++) {
@@ -30,5 +31,26 @@ export async function diffTrees(git: Git, before: string, after: string): Promis
     summary.insertions += Number(added) || 0;
     summary.deletions += Number(removed) || 0;
   }
-  return { paths, summary, patch: patch.stdoutBytes };
+  return { paths, summary, patchFile };
+}
+
+/** Makes `file` whole or not at all. One that is there already counts as the patch between these trees. */
+export async function writePatch(git: Git, before: string, after: string, file: string): Promise<void> {
+  if (existsSync(file)) return;
+  const draft = `${file}.${randomBytes(6).toString('hex')}`;
+  try {
+    const descriptor = openSync(draft, 'wx', 0o600);
+    try {
+      const onStdout = (chunk: Buffer): void => writeFileSync(descriptor, chunk);
+      if (before !== after) await git(['diff-tree', '-r', '--find-renames', '--binary', before, after], { onStdout });
+      fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    // Windows lets no file be replaced that another hub made first, and is reading.
+    if (!existsSync(file)) throw error;
+  }
 }

@@ -1,4 +1,5 @@
 import spawn from 'cross-spawn';
+import { messageOf } from '../common/errors.js';
 import type { Env } from '../config/setting.js';
 import { platform } from './platform/choose.js';
 import { identify } from './process-table.js';
@@ -15,6 +16,8 @@ export interface ProbeOptions {
   signal?: AbortSignal;
   input?: string | Buffer;
   timeoutMs?: number;
+  /** Takes stdout in place of the result, with no limit. If it throws, the process is stopped with that message. */
+  onStdout?: (chunk: Buffer) => void;
 }
 
 export interface ProbeResult {
@@ -27,7 +30,7 @@ export interface ProbeResult {
 
 /** Runs a short helper process, never an agent's turn. It throws only if `signal` aborts, and leaves no process. */
 export async function probe(command: string, args: readonly string[], options: ProbeOptions): Promise<ProbeResult> {
-  const { cwd, env, signal, input, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  const { cwd, env, signal, input, onStdout, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   signal?.throwIfAborted();
   const watch = watchOver({});
   const child = spawn(command, args, { cwd, env, detached: platform.hasProcessGroups, windowsHide: true });
@@ -45,7 +48,15 @@ export async function probe(command: string, args: readonly string[], options: P
       if ((size += chunk.length) <= MAX_OUTPUT_BYTES) chunks.push(chunk);
       else finish(`it printed more than ${MAX_OUTPUT_BYTES} bytes`);
     };
-    child.stdout?.on('data', collect(stdout));
+    const handOn = (chunk: Buffer): void => {
+      try {
+        onStdout?.(chunk);
+      } catch (error) {
+        child.stdout?.destroy();
+        finish(messageOf(error));
+      }
+    };
+    child.stdout?.on('data', onStdout ? handOn : collect(stdout));
     child.stderr?.on('data', collect(stderr));
     child.stdin?.on('error', () => undefined).end(input);
     child.on('error', (error) => finish(error.message)).on('close', () => finish(undefined));

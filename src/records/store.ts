@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory, readJson } from '../common/files.js';
 import { asObject, type JsonObject } from '../common/json.js';
@@ -75,11 +75,6 @@ export function serializeOutcome(outcome: { kind: string }): string {
   return JSON.stringify({ version: OUTCOME_VERSION, ...outcome });
 }
 
-/** Not redacted. */
-export function readPatch(stateDir: string, runId: string): Buffer | undefined {
-  try {
-    return readFileSync(runFile(stateDir, runId, 'patch'));
-  } catch {
-    return undefined;
-  }
+export function hasPatch(stateDir: string, runId: string): boolean {
+  return Boolean(statSync(runFile(stateDir, runId, 'patch'), { throwIfNoEntry: false })?.size);
 }

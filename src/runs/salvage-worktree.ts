@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { writePrivateFile } from '../common/files.js';
+import { copyPrivateFile } from '../common/files.js';
 import type { Hub } from '../hub/hub.js';
 import { lockDirectory } from '../policy/write-lock.js';
 import { newRunId, runFile } from '../records/store.js';
@@ -25,7 +25,7 @@ export async function salvageWorktree(hub: Hub, id: string, facts: RunFacts): Pr
     // What the worktree holds is another run's, if this one never began in it or was continued since.
     if (worktree.lastRunId !== facts.runId) return;
     const { changes } = await collectWork(hub, worktree, 'interrupted');
-    if (changes.diff) writePrivateFile(runFile(stateDir, facts.runId, 'patch'), changes.diff.patch);
+    if (changes.diff) copyPrivateFile(changes.diff.patchFile, runFile(stateDir, facts.runId, 'patch'));
     facts.changedFiles = changes.files;
     facts.diffSummary = changes.diff?.summary;
     facts.warnings.push(...(changes.warnings ?? []));

@@ -83,7 +83,8 @@ async function watchRepository(
     const uncancellable = createGit(root, { env: repository.call.env }, { gitDir });
     // An ignored file does not become a new one because the run edited .gitignore.
     const after = await observe(uncancellable, [stateDir, ...before.stamps.keys()]);
-    const { files, diff } = changesBelow(cwd, root, await diffTrees(uncancellable, before.tree, after.tree));
+    const patchFile = join(gitDir, `${after.tree}.diff`);
+    const { files, diff } = changesBelow(cwd, root, await diffTrees(uncancellable, before.tree, after.tree, patchFile));
     return { files: [...new Set([...files, ...differing(cwd, before.stamps, after.stamps)])].sort(), diff };
   };
 }

@@ -19,6 +19,7 @@ import { collectWork, workingDirectory } from '../../workspaces/worktrees/collec
 import { createWorktree, removeWorktree } from '../../workspaces/worktrees/lifecycle.js';
 import { prepareForFollowUp } from '../../workspaces/worktrees/patch.js';
 import { copyOf, readWorktree, saveWorktree, worktreePaths, type Worktree } from '../../workspaces/worktrees/store.js';
+import { savePatch } from './save-patch.js';
 import type { Run, Turn } from './state.js';
 
 /** Where a run works: the caller's directory, a worktree, or an empty directory. */
@@ -186,13 +187,14 @@ async function reopenWorktree({ hub, facts }: Run, id: string): Promise<Worktree
   return { ...worktree, tip: tree };
 }
 
-async function noteChanges({ facts, recorder }: Run, find: () => Promise<Changes | undefined>): Promise<void> {
+async function noteChanges(run: Run, find: () => Promise<Changes | undefined>): Promise<void> {
+  const { facts } = run;
   try {
     const changes = await retryWhileDiskIsFull(find);
     facts.changedFiles = changes?.files;
     facts.warnings.push(...(changes?.warnings ?? []));
     facts.diffSummary = changes?.diff?.summary;
-    if (changes?.diff) recorder.savePatch(changes.diff.patch);
+    if (changes?.diff) await savePatch(run, changes.diff.patchFile);
   } catch (error) {
     facts.warnings.push(`The changed files could not be listed: ${messageOf(error)}`);
   }

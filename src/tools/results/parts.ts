@@ -2,30 +2,37 @@ import type { JsonObject } from '../../common/json.js';
 import { clip, head } from '../../common/text.js';
 import type { Hub } from '../../hub/hub.js';
 import type { RunRecord } from '../../records/types.js';
-import { diffOf, eventsOf, stateOf, type PartText } from '../../workflows/history/views.js';
+import { diffWindow, type TextWindow } from '../../workflows/history/diff-text.js';
+import { eventsOf, stateOf } from '../../workflows/history/views.js';
 import { toResult } from './to-result.js';
 
 export const PARTS = ['summary', 'answer', 'diff', 'events'] as const;
 export type Part = (typeof PARTS)[number];
 
-/** One part of a run as text. A workflow has no answer but its whole result. */
-export async function partOf(hub: Hub, record: RunRecord, part: Part): Promise<PartText> {
-  if (part === 'diff') return diffOf(hub, record);
-  if (part === 'events') return { text: eventsOf(hub, record).text, warnings: [] };
+/** A part that is small enough to hold whole. A workflow has no answer but its whole result. */
+export async function textOf(hub: Hub, record: RunRecord, part: Exclude<Part, 'diff'>): Promise<string> {
+  if (part === 'events') return eventsOf(hub, record).text;
   const state = await stateOf(hub, record);
-  if (part === 'summary' || record.kind !== 'run')
-    return { text: JSON.stringify(toResult(state, { whole: part === 'answer' })), warnings: [] };
-  return { text: state.kind === 'run' ? (state.finalMessage ?? '') : '', warnings: [] };
+  if (part === 'summary' || record.kind !== 'run') return JSON.stringify(toResult(state, { whole: part === 'answer' }));
+  return state.kind === 'run' ? (state.finalMessage ?? '') : '';
 }
 
-/** As much of `text` from `offset` on as fits into `maxChars` of JSON. Pages join to the exact whole. */
-export function pageOf(
-  { runId, status }: RunRecord,
+async function windowOf(hub: Hub, record: RunRecord, part: Part, offset: number, length: number): Promise<TextWindow> {
+  if (part === 'diff') return diffWindow(hub, record, offset, length);
+  const text = await textOf(hub, record, part);
+  return { text: head(text.slice(offset), length), totalChars: text.length, warnings: [] };
+}
+
+/** As much of a part from `offset` on as fits into `maxChars` of JSON. Pages join to the exact whole. */
+export async function pageOf(
+  hub: Hub,
+  record: RunRecord,
   part: Part,
-  { text, warnings }: PartText,
   offset: number,
   maxChars: number,
-): JsonObject {
+): Promise<JsonObject> {
+  const { runId, status } = record;
+  const { text, totalChars, warnings } = await windowOf(hub, record, part, offset, maxChars);
   const page = (piece: string): JsonObject => {
     const end = offset + piece.length;
     return {
@@ -34,13 +41,13 @@ export function pageOf(
       status,
       part,
       offset,
-      totalChars: text.length,
+      totalChars,
       text: piece,
-      nextOffset: end < text.length ? end : undefined,
+      nextOffset: end < totalChars ? end : undefined,
       warnings: warnings.length > 0 ? warnings.map((warning) => clip(warning, maxChars / 10)) : undefined,
     };
   };
-  let piece = head(text.slice(offset), maxChars);
+  let piece = text;
   // Escapes make JSON longer than its text.
   for (
     let size = JSON.stringify(page(piece)).length;

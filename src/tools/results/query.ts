@@ -7,7 +7,7 @@ import { pruneSoon } from '../../runs/prune.js';
 import { recentRuns, waitForRun } from '../../workflows/history/lookup.js';
 import { overviewOf, stateOf } from '../../workflows/history/views.js';
 import { fitResult } from './fit-result.js';
-import { pageOf, partOf, type Part } from './parts.js';
+import { pageOf, type Part } from './parts.js';
 import { toResult } from './to-result.js';
 
 const LISTED_RUNS = 20;
@@ -60,7 +60,7 @@ async function queryOne(
       },
     });
     if (!isPaged(query)) return fitResult(toResult(await stateOf(hub, record)), maxChars);
-    return pageOf(record, query.part, await partOf(hub, record, query.part), query.offset ?? 0, maxChars);
+    return await pageOf(hub, record, query.part, query.offset ?? 0, maxChars);
   } catch (error) {
     return redactDeep(hub.redact, { ok: false, runId, error: toErrorInfo(error) });
   }

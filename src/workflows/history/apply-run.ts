@@ -9,7 +9,7 @@ import { authorizeDirectory } from '../../policy/allowlist.js';
 import { assertWriteAllowed } from '../../policy/write-gate.js';
 import { lockDirectory } from '../../policy/write-lock.js';
 import { removePath } from '../../process/cleanup.js';
-import { isActive, newRunId, readPatch } from '../../records/store.js';
+import { hasPatch, isActive, newRunId } from '../../records/store.js';
 import { changeCheckout } from '../../workspaces/apply/change-checkout.js';
 import { Contents } from '../../workspaces/apply/contents.js';
 import { readReceipt, receiptPaths, type Receipt } from '../../workspaces/apply/receipt.js';
@@ -17,8 +17,10 @@ import { lockCheckout, recoverJournals } from '../../workspaces/apply/recover.js
 import { rolledBackError } from '../../workspaces/apply/transaction.js';
 import { executedLaterWarnings } from '../../workspaces/executed-later/names.js';
 import { executedLaterAmong } from '../../workspaces/executed-later/scan.js';
-import { removeWorktree, worktreeFiles } from '../../workspaces/worktrees/lifecycle.js';
+import { checkoutWarnings, stampOf } from '../../workspaces/worktrees/checkout-note.js';
+import { worktreeFiles } from '../../workspaces/worktrees/lifecycle.js';
 import { makeReceipt } from '../../workspaces/worktrees/make-receipt.js';
+import { locateOrigin, movedRegistration } from '../../workspaces/worktrees/moved-checkout.js';
 import { followUpWarnings } from '../../workspaces/worktrees/pending.js';
 import { readWorktree, worktreePaths, type Worktree } from '../../workspaces/worktrees/store.js';
 import { findRun } from './lookup.js';
@@ -37,14 +39,25 @@ export interface ApplyResult {
   warnings: string[];
 }
 
+export interface ApplyOptions {
+  /** A folder in the checkout that takes the patch, for one that the hub does not find by itself. */
+  to?: string;
+}
+
 type Changes = Omit<ApplyResult, 'ok' | 'runId' | 'action' | 'cwd'>;
 
 /** A patch lives in its worktree until it is first applied or shelved, and in a receipt from then on. */
 type StoredPatch = { worktree: Worktree; receipt?: undefined } | { worktree?: undefined; receipt: Receipt };
 
 /** Applies an isolated run's patch to the user's files, takes it back, or drops it. */
-export async function applyRun(hub: Hub, wanted: string, action: ApplyAction): Promise<ApplyResult> {
-  const { runId, worktreeId, status } = await findRun(hub, wanted);
+export async function applyRun(
+  hub: Hub,
+  wanted: string,
+  action: ApplyAction,
+  { to }: ApplyOptions = {},
+): Promise<ApplyResult> {
+  const lookup = { anywhere: to !== undefined };
+  const { runId, worktreeId, status } = await findRun(hub, wanted, lookup);
   assertWriteAllowed(hub.settings);
   if (worktreeId === undefined) {
     const hint = remedy`Only a write run with ${'worktree'} leaves one.`;
@@ -54,13 +67,23 @@ export async function applyRun(hub: Hub, wanted: string, action: ApplyAction): P
     throw new HubError('write_lock_conflict', `Run ${runId} has not ended.`, 'Wait for it, or cancel it.');
 
   const stateDir = realStateDir(hub);
-  const find = (): StoredPatch => findPatch(stateDir, worktreeId, runId, action);
   const { folder } = worktreePaths(stateDir, worktreeId);
   await recoverJournals(stateDir);
-  const stored = find();
-  const { root, cwd, lastRunId } = stored.worktree ?? stored.receipt;
+  const stored = findPatch(stateDir, worktreeId, runId, action);
+  const origin = stored.worktree ?? stored.receipt;
+  const { root, cwd, lastRunId } = await locateOrigin(hub, origin, to).catch((error: unknown) => {
+    // A discard needs no checkout.
+    if (action === 'discard' && to === undefined) return origin;
+    throw error;
+  });
+  const find = (): StoredPatch => {
+    const { worktree, receipt } = findPatch(stateDir, worktreeId, runId, action);
+    const now = { root, cwd, checkout: origin.checkout && { ...origin.checkout, stamp: stampOf(root) } };
+    return worktree ? { worktree: { ...worktree, ...now } } : { receipt: { ...receipt, ...now } };
+  };
+  const files = [...worktreeFiles(stateDir, worktreeId), ...movedRegistration(stateDir, origin, root)];
   // The last run's process may have died, and its work is saved only once that is noticed.
-  const isContinued = await findRun(hub, lastRunId).then(
+  const isContinued = await findRun(hub, lastRunId, lookup).then(
     (last) => isActive(last.status),
     () => false,
   );
@@ -78,9 +101,14 @@ export async function applyRun(hub: Hub, wanted: string, action: ApplyAction): P
       });
       unlocks.push(await lock);
     }
+    const notes = [
+      ...followUpWarnings(runId, lastRunId),
+      ...(root === origin.root ? [] : [`The patch began in ${origin.root}, and now belongs to ${root}.`]),
+      ...(action === 'apply' ? await checkoutWarnings(hub, { ...origin, root }) : []),
+    ];
     const { warnings, ...changes } =
-      checkout === undefined ? discard(stateDir, find()) : await change(hub, checkout, find());
-    return { ok: true, runId, action, cwd, ...changes, warnings: [...followUpWarnings(runId, lastRunId), ...warnings] };
+      checkout === undefined ? discard(stateDir, find(), files) : await change(hub, checkout, find(), files);
+    return { ok: true, runId, action, cwd, ...changes, warnings: [...notes, ...warnings] };
   } finally {
     for (const unlock of unlocks) unlock();
   }
@@ -101,8 +129,7 @@ function findPatch(stateDir: string, id: string, runId: string, action: ApplyAct
   }
   const worktree = readWorktree(stateDir, id);
   const stored = receipt ? { receipt } : worktree && { worktree };
-  if (!stored && id === runId && !readPatch(stateDir, runId)?.length)
-    throw refuse('is empty', 'There is nothing to do.');
+  if (!stored && id === runId && !hasPatch(stateDir, runId)) throw refuse('is empty', 'There is nothing to do.');
   if (!stored) {
     const state =
       action === 'undo' ? 'was discarded, or applied by a hub without undo' : 'was already applied or discarded';
@@ -119,14 +146,14 @@ function authorizeCheckout({ settings }: Hub, root: string, cwd: string): string
   throw new HubError('patch_conflict', `${cwd} now lies behind a symlink, which leads to ${real}.`);
 }
 
-function discard(stateDir: string, { worktree, receipt }: StoredPatch): Changes {
+function discard(stateDir: string, { worktree, receipt }: StoredPatch, ofWorktree: string[]): Changes {
   const { id } = worktree ?? receipt;
-  removeWorktree(stateDir, id);
+  ofWorktree.forEach(removePath);
   removePath(receiptPaths(stateDir, id).folder);
   return { warnings: [] };
 }
 
-async function change(hub: Hub, cwd: string, stored: StoredPatch): Promise<Changes> {
+async function change(hub: Hub, cwd: string, stored: StoredPatch, ofWorktree: string[]): Promise<Changes> {
   const stateDir = realStateDir(hub);
   const { id } = stored.worktree ?? stored.receipt;
   const paths = receiptPaths(stateDir, id);
@@ -143,7 +170,7 @@ async function change(hub: Hub, cwd: string, stored: StoredPatch): Promise<Chang
       call,
       receipt,
       move,
-      remove: worktreeFiles(stateDir, id),
+      remove: ofWorktree,
     });
 
     const { files, insertions, deletions } = receipt.summary;

@@ -7,7 +7,7 @@ import type { RunRecord } from '../../records/types.js';
 import { readReceipt } from '../../workspaces/apply/receipt.js';
 import { shelveWorktree } from '../../workspaces/worktrees/shelve.js';
 import { readWorktree } from '../../workspaces/worktrees/store.js';
-import { applyRun, type ApplyAction, type ApplyResult } from './apply-run.js';
+import { applyRun, type ApplyAction, type ApplyOptions, type ApplyResult } from './apply-run.js';
 import { findRun } from './lookup.js';
 import { outcomeOf } from './recover.js';
 
@@ -25,10 +25,10 @@ interface StoredCandidate {
 }
 
 /** Like `applyRun`, and it also takes a solve, which stands for the patch that it recommends. */
-export async function applyRunOrSolve(hub: Hub, wanted: string, action: ApplyAction): Promise<AppliedPatch> {
-  const record = await findRun(hub, wanted);
+export async function applyRunOrSolve(hub: Hub, wanted: string, action: ApplyAction, options: ApplyOptions = {}): Promise<AppliedPatch> {
+  const record = await findRun(hub, wanted, { anywhere: options.to !== undefined });
   const { runId, kind, status } = record;
-  if (kind !== 'solve') return applyRun(hub, runId, action);
+  if (kind !== 'solve') return applyRun(hub, runId, action, options);
   assertWriteAllowed(hub.settings);
   if (isActive(status))
     throw new HubError('write_lock_conflict', `Solve ${runId} has not ended.`, 'Wait for it, or cancel it.');
@@ -36,7 +36,7 @@ export async function applyRunOrSolve(hub: Hub, wanted: string, action: ApplyAct
   const outcome = await outcomeOf(hub, record);
   const { candidates = [], recommended = null } = outcome.kind === 'solve' ? outcome : {};
   const stored = candidates.flatMap((candidate) => storedCandidate(hub, candidate) ?? []);
-  if (action === 'discard') return discardAll(hub, record, stored);
+  if (action === 'discard') return discardAll(hub, record, stored, options);
 
   const applied = stored.find(({ isApplied }) => isApplied);
   if (action === 'apply' && applied) {
@@ -50,7 +50,7 @@ export async function applyRunOrSolve(hub: Hub, wanted: string, action: ApplyAct
       action,
       candidates.filter(({ changedFiles }) => changedFiles.length > 0),
     );
-  const result = await applyRun(hub, chosen.runId, action);
+  const result = await applyRun(hub, chosen.runId, action, options);
   const others = action === 'apply' ? stored.filter((other) => other.runId !== chosen.runId) : [];
   const warnings = [...result.warnings, ...(await removeCopies(hub, others))];
   return { ...result, runId, candidate: { member: chosen.member, runId: chosen.runId }, warnings };
@@ -86,13 +86,13 @@ async function removeCopies(hub: Hub, losers: StoredCandidate[]): Promise<string
   return warnings;
 }
 
-async function discardAll(hub: Hub, { runId, cwd = '' }: RunRecord, stored: StoredCandidate[]): Promise<ApplyResult> {
+async function discardAll(hub: Hub, { runId, cwd = '' }: RunRecord, stored: StoredCandidate[], options: ApplyOptions): Promise<ApplyResult> {
   const waiting = stored.filter(({ isApplied }) => !isApplied);
   if (waiting.length === 0)
     throw new HubError('invalid_argument', `No patch of solve ${runId} is left to discard.`, 'There is nothing to do.');
   const warnings = stored
     .filter(({ isApplied }) => isApplied)
     .map(({ member }) => `The patch of ${member} stays applied.`);
-  for (const candidate of waiting) warnings.push(...(await applyRun(hub, candidate.runId, 'discard')).warnings);
+  for (const candidate of waiting) warnings.push(...(await applyRun(hub, candidate.runId, 'discard', options)).warnings);
   return { ok: true, runId, action: 'discard', cwd, warnings };
 }

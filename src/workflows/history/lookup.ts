@@ -1,17 +1,19 @@
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HubError } from '../../common/errors.js';
 import type { Hub } from '../../hub/hub.js';
 import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { allRunIds, isActive, readRecord } from '../../records/store.js';
 import type { RunRecord } from '../../records/types.js';
+import { MovedCheckouts } from '../../workspaces/worktrees/moved-checkout.js';
 import { withTrueStatus } from './recover.js';
 
 const POLL_MS = 100;
 
-/** A run outside this hub's roots is answered like one that does not exist. */
-export async function findRun(hub: Hub, runId: string): Promise<RunRecord> {
+/** A run outside this hub's roots is answered like one that does not exist, unless the caller asks for one `anywhere`. */
+export async function findRun(hub: Hub, runId: string, { anywhere = false } = {}): Promise<RunRecord> {
   const record = readRecord(hub.settings.stateDir, runId.trim().toLowerCase());
-  if (record && (record.cwd === undefined || isInsideAny(resolveRoots(hub.settings.allowedRoots), record.cwd))) {
+  if (record && (anywhere || record.cwd === undefined || visibilityTest(hub)(record))) {
     return withTrueStatus(hub, record);
   }
   throw new HubError('run_not_found', `There is no readable run ${JSON.stringify(runId)} inside the allowed roots.`);
@@ -26,12 +28,25 @@ export function* allRecords(stateDir: string): Generator<RunRecord> {
 }
 
 /** The records inside this hub's roots, newest first, as stored. */
-export function* visibleRecords({ settings }: Hub): Generator<RunRecord> {
-  const roots = resolveRoots(settings.allowedRoots);
-  if (roots.length === 0) return;
-  for (const record of allRecords(settings.stateDir)) {
-    if (record.cwd !== undefined && isInsideAny(roots, record.cwd)) yield record;
-  }
+export function* visibleRecords(hub: Hub): Generator<RunRecord> {
+  if (resolveRoots(hub.settings.allowedRoots).length === 0) return;
+  const isVisible = visibilityTest(hub);
+  for (const record of allRecords(hub.settings.stateDir)) if (isVisible(record)) yield record;
+}
+
+/** A run that left a patch follows its checkout into the roots, and so does the rest of its workflow. */
+function visibilityTest(hub: Hub): (record: RunRecord) => boolean {
+  const { stateDir, allowedRoots } = hub.settings;
+  const [roots, moved] = [resolveRoots(allowedRoots), new MovedCheckouts(hub)];
+  const hasMoved = (record?: RunRecord): boolean =>
+    record?.worktreeId !== undefined && moved.holdsPatchOf(record.worktreeId);
+  return (record) => {
+    if (record.cwd === undefined) return false;
+    if (isInsideAny(roots, record.cwd) || hasMoved(record)) return true;
+    const workflow = record.parentId === undefined ? record : readRecord(stateDir, record.parentId);
+    if (!workflow?.memberIds || existsSync(record.cwd)) return false;
+    return workflow.memberIds.some((runId) => hasMoved(readRecord(stateDir, runId)));
+  };
 }
 
 /** The members of a workflow are reached through it, and not listed. */

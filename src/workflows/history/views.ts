@@ -1,17 +1,12 @@
-import { messageOf } from '../../common/errors.js';
 import type { Hub } from '../../hub/hub.js';
-import { REDACTION_WARNING } from '../../policy/redact.js';
 import { readJournalText } from '../../records/journal.js';
-import { isActive, readPatch, readRecord, runFile, writingRuns } from '../../records/store.js';
+import { isActive, runFile, writingRuns } from '../../records/store.js';
 import type { RunRecord } from '../../records/types.js';
-import { isPatchPending, pendingDiff } from '../../workspaces/worktrees/pending.js';
+import { isPatchPending } from '../../workspaces/worktrees/pending.js';
 import type { Outcome } from '../registry.js';
 import { outcomeOf } from './recover.js';
 
-export interface PartText {
-  text: string;
-  warnings: string[];
-}
+export { diffOf } from './diff-text.js';
 
 export interface Overview extends Omit<RunRecord, 'version' | 'background' | 'owner'> {
   elapsedMs: number;
@@ -52,25 +47,4 @@ export function eventsOf({ settings }: Hub, record: RunRecord, cursor = 0): { te
   if (own.cursor > 0 || isActive(record.status)) return own;
   // A workflow of version 1.0.0 has no journal besides its members'.
   return { text: (record.memberIds ?? []).map((runId) => read(runId).text).join(''), cursor };
-}
-
-/** While a patch waits, its diff is what an apply would merge. Otherwise it is what the run itself left. */
-export async function diffOf(hub: Hub, record: RunRecord): Promise<PartText> {
-  if (record.kind === 'solve') {
-    const state = await stateOf(hub, record);
-    const winner = state.kind === 'solve' ? readRecord(hub.settings.stateDir, state.recommended ?? '') : undefined;
-    if (winner) return diffOf(hub, winner);
-    return { text: '', warnings: ["This solve recommends no patch. Ask for a candidate's diff by its own runId."] };
-  }
-  const saved = (warnings: string[]): { patch?: Buffer; warnings: string[] } => ({
-    patch: readPatch(hub.settings.stateDir, record.runId),
-    warnings,
-  });
-  const { patch, warnings } =
-    (await pendingDiff(hub, record).catch((error: unknown) =>
-      saved([`The worktree cannot be read, so this is the patch that the run saved: ${messageOf(error)}`]),
-    )) ?? saved([]);
-  const exact = patch?.toString() ?? '';
-  const text = hub.redact(exact);
-  return { text, warnings: [...warnings, ...(text === exact ? [] : [REDACTION_WARNING])] };
 }

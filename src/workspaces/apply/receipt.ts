@@ -2,7 +2,9 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { readJson } from '../../common/files.js';
 import { DiffSummary } from '../../git/tree-diff.js';
+import { ObjectId } from '../copies/copy.js';
 import { Edit } from '../edits.js';
+import { CheckoutNote } from '../worktrees/checkout-note.js';
 
 /** What is kept of a patch after its worktree is gone: enough to undo it, and to apply it again. */
 export const Receipt = z.object({
@@ -12,6 +14,8 @@ export const Receipt = z.object({
   lastRunId: z.string(),
   root: z.string(),
   cwd: z.string(),
+  head: ObjectId.optional(),
+  checkout: CheckoutNote.optional(),
   isApplied: z.boolean(),
   /** The patch was set aside and never applied. This holds what its first apply must still warn of. */
   shelved: z.object({ warnings: z.array(z.string()), executedLater: z.array(z.string()) }).optional(),

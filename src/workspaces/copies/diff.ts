@@ -1,26 +1,43 @@
-import { cpSync, existsSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { listDirectory } from '../../common/files.js';
 import { pathsBelow } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { isAtOrBelow } from '../../git/paths.js';
 import { createGit, pathspec, splitNul, type Git } from '../../git/run-git.js';
 import { ignoresCase } from '../../git/scratch.js';
 import { snapshot } from '../../git/snapshot.js';
-import { diffTrees, type TreeDiff } from '../../git/tree-diff.js';
+import { diffTrees, writePatch, type TreeDiff } from '../../git/tree-diff.js';
+import { removePath } from '../../process/cleanup.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
 import { recordCaseRenames } from './case-renames.js';
 import { objectsGit, type PrivateCopy } from './copy.js';
 import { recoverBorrowedBlobs } from './own-objects.js';
 
-/** What differs between the copy's start and its files now, below its `cwd`. It needs no lock. */
-export async function diffCopy(env: Env, copy: PrivateCopy): Promise<TreeDiff> {
-  return diffFromBase(env, copy, await withIndexCopy(env, copy, (git) => snapshotCopy(git, copy)));
+const PATCH_NAME = /^[\da-f]+\.diff$/;
+
+/** What differs between the copy's start and its files now, below its `cwd`, with all of the patch in memory. It needs no lock. */
+export async function diffCopy(env: Env, copy: PrivateCopy): Promise<TreeDiff & { patch: Buffer }> {
+  const diff = await diffFromBase(env, copy, await withIndexCopy(env, copy, (git) => snapshotCopy(git, copy)));
+  return { ...diff, patch: readFileSync(diff.patchFile) };
 }
 
 export async function diffFromBase(env: Env, copy: PrivateCopy, tree: string): Promise<TreeDiff> {
-  const git = objectsGit(env, copy);
+  return diffTrees(objectsGit(env, copy), copy.base, tree, await patchFromBase(env, copy, tree));
+}
+
+/** The file with the patch from the copy's start to `tree`. It stays in the copy's folder, so git makes it only once. */
+export async function patchFromBase(env: Env, copy: PrivateCopy, tree: string): Promise<string> {
+  const [git, file] = [objectsGit(env, copy), join(copy.folder, `${tree}.diff`)];
   await recoverBorrowedBlobs(git, copy, tree);
-  return diffTrees(git, copy.base, tree);
+  await writePatch(git, copy.base, tree, file);
+  return file;
+}
+
+/** Frees the space of the copy's other patches. The caller holds its lock. */
+export function keepOnlyPatch({ folder }: PrivateCopy, patchFile: string): void {
+  const files = listDirectory(folder).flatMap((name) => (PATCH_NAME.test(name) ? join(folder, name) : []));
+  files.filter((file) => file !== patchFile).forEach(removePath);
 }
 
 /** The tree of the copy's files now. It needs no commit, and ignores the `.git` among them. */

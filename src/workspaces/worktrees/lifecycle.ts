@@ -4,6 +4,7 @@ import { removePath } from '../../process/cleanup.js';
 import type { PrivateCopy } from '../copies/copy.js';
 import { createCopy, type CopySource } from '../copies/create.js';
 import { pathsToRemove } from '../copies/remove.js';
+import { noteCheckout } from './checkout-note.js';
 import { worktreePaths, type Worktree } from './store.js';
 
 export interface NewWorktree extends Worktree {
@@ -23,9 +24,10 @@ export async function createWorktree(
     ? { from: 'copy', copy: startFrom, state: 'edited' }
     : { from: 'checkout', repository, cwd };
   const options = { paths: worktreePaths(hub.settings.stateDir, id), register: true, signal: repository.call.signal };
+  const checkout = await noteCheckout(repository);
   const { copy, warnings } = await createCopy(hub, source, options);
   const { root, base, head, included } = copy;
-  return { version: 1, id, root, cwd, base, head, lastRunId: id, included, warnings };
+  return { version: 1, id, root, cwd, base, head, checkout, lastRunId: id, included, warnings };
 }
 
 export function removeWorktree(stateDir: string, id: string): void {

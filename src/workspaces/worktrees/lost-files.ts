@@ -1,6 +1,7 @@
 import { unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { relativePosix } from '../../common/paths.js';
+import { locateRepository } from '../../git/locate.js';
 import { findRepository } from '../../git/repository.js';
 import { createGit, joinNul, splitNul, type Git } from '../../git/run-git.js';
 import { createScratchDirectory } from '../../git/scratch.js';
@@ -45,10 +46,17 @@ export async function findLostFiles(
 }
 
 /** Those of `paths` that git, with its line endings and filters, takes to be as in the commit on which the worktree began. */
-async function findResetFiles(hub: Hub, { id, head = 'HEAD' }: Worktree, paths: BytePath[]): Promise<Set<BytePath>> {
+async function findResetFiles(
+  hub: Hub,
+  { id, root, head = 'HEAD' }: Worktree,
+  paths: BytePath[],
+): Promise<Set<BytePath>> {
   const { tree } = worktreePaths(hub.settings.stateDir, id);
-  const repository = paths.length > 0 ? await findRepository(tree, { env: hub.env }) : undefined;
-  if (repository?.root !== tree) return new Set();
+  if (paths.length === 0) return new Set();
+  // The worktree's `.git` leads nowhere once the checkout has moved.
+  const top = locateRepository(tree)?.root === tree ? tree : root;
+  const repository = await findRepository(top, { env: hub.env });
+  if (repository?.root !== top) return new Set();
   const { exitCode, stdout } = await repository.git(['rev-parse', '--verify', `${head}^{tree}`], {
     allowFailure: true,
   });

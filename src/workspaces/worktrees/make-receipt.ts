@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { makePrivateDirectory, writePrivateFile } from '../../common/files.js';
+import { copyPrivateFile, makePrivateDirectory } from '../../common/files.js';
 import { pathsBelow } from '../../common/paths.js';
 import type { Hub } from '../../hub/hub.js';
 import { removePath } from '../../process/cleanup.js';
@@ -27,16 +27,16 @@ export interface PreparedPatch {
 /** Copies a worktree's patch out of it, so that the patch outlives it. The receipt itself is stored by the apply. */
 export async function makeReceipt(hub: Hub, worktree: Worktree): Promise<PreparedPatch> {
   const { stateDir } = hub.settings;
-  const { id, root, cwd, base, lastRunId } = worktree;
+  const { id, root, cwd, base, head, checkout, lastRunId } = worktree;
   const copy = copyOf(stateDir, worktree);
   const { tree, warnings } = await presentTree(hub, worktree);
-  const { patch: diff, summary } = await diffFromBase(hub.env, copy, tree);
+  const { patchFile, summary } = await diffFromBase(hub.env, copy, tree);
   const edits = await listEdits(objectsGit(hub.env, copy), base, tree, { renames: true });
 
   const paths = receiptPaths(stateDir, id);
   // Left by an apply that was killed.
   removePath(paths.folder);
-  writePrivateFile(paths.diff, diff);
+  copyPrivateFile(patchFile, paths.diff);
   const blobs = edits.flatMap(versionsOf).map((version) => version.id);
   await new Contents(paths.contents, { env: hub.env }).addBlobs(copy.gitDir, blobs);
 
@@ -58,7 +58,11 @@ export async function makeReceipt(hub: Hub, worktree: Worktree): Promise<Prepare
     warnings.push(
       `Not applied, because git ignores them: ${listSome(ignored)}. They are kept in ${paths.ignored} as long as the run's record.`,
     );
-  return { receipt: { version: 1, id, lastRunId, root, cwd, patch, summary, ...unapplied }, move, warnings };
+  return {
+    receipt: { version: 1, id, lastRunId, root, cwd, head, checkout, patch, summary, ...unapplied },
+    move,
+    warnings,
+  };
 }
 
 /** Git keeps no permissions, so a key that the agent made private would arrive readable by all. */

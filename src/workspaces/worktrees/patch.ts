@@ -3,7 +3,7 @@ import type { Git } from '../../git/run-git.js';
 import type { TreeDiff } from '../../git/tree-diff.js';
 import type { Hub } from '../../hub/hub.js';
 import { directoryInCopy, exclusiveGit } from '../copies/copy.js';
-import { diffFromBase, snapshotCopy, withIndexCopy } from '../copies/diff.js';
+import { diffFromBase, keepOnlyPatch, snapshotCopy, withIndexCopy } from '../copies/diff.js';
 import { recoverBorrowedBlobs } from '../copies/own-objects.js';
 import { listEdits, pathsOf, type Edit } from '../edits.js';
 import { findLostFiles, listNames, ofUncommittedFiles, resetFiles, resetInIndex } from './lost-files.js';
@@ -26,7 +26,9 @@ export async function diffWorktree(hub: Hub, worktree: Worktree, wasInterrupted:
   const { tree, warnings } = wasInterrupted
     ? await takeHandEdits(hub, git, worktree)
     : { tree: await snapshotCopy(git, copy), warnings: [] };
-  return { ...(await diffFromBase(hub.env, copy, tree)), tip: tree, warnings };
+  const diff = await diffFromBase(hub.env, copy, tree);
+  keepOnlyPatch(copy, diff.patchFile);
+  return { ...diff, tip: tree, warnings };
 }
 
 /** What an apply would merge: the agent's result, and the edits made by hand since. It needs no lock. */

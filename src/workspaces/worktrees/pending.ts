@@ -1,10 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
 import type { Hub } from '../../hub/hub.js';
 import { isActive, readRecord } from '../../records/store.js';
 import type { RunRecord } from '../../records/types.js';
 import { readReceipt, receiptPaths, type Receipt } from '../apply/receipt.js';
-import { diffFromBase } from '../copies/diff.js';
+import { patchFromBase } from '../copies/diff.js';
+import { checkoutWarnings, type PatchOrigin } from './checkout-note.js';
+import { locateOrigin } from './moved-checkout.js';
 import { presentTree } from './patch.js';
 import { copyOf, readWorktree, worktreePaths, type Worktree } from './store.js';
 
@@ -25,21 +26,28 @@ export async function isPatchPending(hub: Hub, { runId, worktreeId, status }: Ru
 export async function pendingDiff(
   hub: Hub,
   { runId, worktreeId }: RunRecord,
-): Promise<{ patch: Buffer; warnings: string[] } | undefined> {
+): Promise<{ patchFile: string; warnings: string[] } | undefined> {
   const { stateDir } = hub.settings;
   if (worktreeId === undefined) return undefined;
+  // A patch can be read wherever its checkout is.
+  const locate = <Origin extends PatchOrigin>(origin: Origin): Promise<Origin> =>
+    locateOrigin(hub, origin).catch(() => origin);
   const receipt = readReceipt(stateDir, worktreeId);
   if (receipt) {
     if (receipt.isApplied) return undefined;
-    const patch = await readFile(receiptPaths(stateDir, worktreeId).diff);
-    return { patch, warnings: [...followUpWarnings(runId, receipt.lastRunId), ...(receipt.shelved?.warnings ?? [])] };
+    const warnings = [...(receipt.shelved?.warnings ?? []), ...(await checkoutWarnings(hub, await locate(receipt)))];
+    const patchFile = receiptPaths(stateDir, worktreeId).diff;
+    return { patchFile, warnings: [...followUpWarnings(runId, receipt.lastRunId), ...warnings] };
   }
-  const worktree = readWorktree(stateDir, worktreeId);
-  const lastRun = worktree && readRecord(stateDir, worktree.lastRunId);
-  if (!worktree || (lastRun && isActive(lastRun.status))) return undefined;
+  const stored = readWorktree(stateDir, worktreeId);
+  const lastRun = stored && readRecord(stateDir, stored.lastRunId);
+  if (!stored || (lastRun && isActive(lastRun.status))) return undefined;
+  const worktree = await locate(stored);
   const { tree, warnings } = await presentTree(hub, worktree);
-  const { patch } = await diffFromBase(hub.env, copyOf(stateDir, worktree), tree);
-  return { patch, warnings: [...followUpWarnings(runId, worktree.lastRunId), ...warnings] };
+  return {
+    patchFile: await patchFromBase(hub.env, copyOf(stateDir, worktree), tree),
+    warnings: [...followUpWarnings(runId, worktree.lastRunId), ...warnings, ...(await checkoutWarnings(hub, worktree))],
+  };
 }
 
 /** Whether pruning must keep the run for the sake of its worktree, or of an undo. What cannot be read is kept. */

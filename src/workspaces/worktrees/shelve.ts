@@ -11,6 +11,7 @@ import { recoverJournals } from '../apply/recover.js';
 import { rolledBackError, runTransaction } from '../apply/transaction.js';
 import { worktreeFiles } from './lifecycle.js';
 import { makeReceipt } from './make-receipt.js';
+import { locateOrigin, movedRegistration } from './moved-checkout.js';
 import { readWorktree, worktreePaths, type Worktree } from './store.js';
 
 /**
@@ -34,8 +35,9 @@ export async function shelveWorktree(hub: Hub, worktreeId: string): Promise<stri
 }
 
 /** An apply's transaction with no steps, so that after a crash either the worktree or the receipt holds the patch. */
-async function replaceWithReceipt(hub: Hub, worktree: Worktree): Promise<string[]> {
+async function replaceWithReceipt(hub: Hub, stored: Worktree): Promise<string[]> {
   const stateDir = realStateDir(hub);
+  const worktree = await locateOrigin(hub, stored).catch(() => stored);
   const paths = receiptPaths(stateDir, worktree.id);
   const call = { env: hub.env };
   try {
@@ -51,7 +53,7 @@ async function replaceWithReceipt(hub: Hub, worktree: Worktree): Promise<string[
       steps: [],
       emptiedFolders: [],
       move: [{ from: draft, to: paths.receipt }, ...move],
-      remove: worktreeFiles(stateDir, worktree.id),
+      remove: [...worktreeFiles(stateDir, stored.id), ...movedRegistration(stateDir, stored, worktree.root)],
     });
     return [...warnings, ...left];
   } catch (error) {

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { readJson, writePrivateFile } from '../../common/files.js';
 import { DiffSummary } from '../../git/tree-diff.js';
 import { CopyOrigin, copyPaths, ObjectId, type CopyPaths, type PrivateCopy } from '../copies/copy.js';
+import { CheckoutNote } from './checkout-note.js';
 
 /** The private copy that a run edits, until its patch is applied or discarded. */
 const Worktree = CopyOrigin.extend({
@@ -10,6 +11,7 @@ const Worktree = CopyOrigin.extend({
   /** The id of the run that made it. */
   id: z.string(),
   lastRunId: z.string(),
+  checkout: CheckoutNote.optional(),
   /** The tree that the last run left, in the copy's `gitDir`. */
   tip: ObjectId.optional(),
   /** Files that its runs changed and that can run outside the sandbox, relative to `cwd`. */
