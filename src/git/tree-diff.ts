@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import * as z from 'zod';
 import { splitNul, type Git } from './run-git.js';
 
@@ -20,8 +20,8 @@ export async function diffTrees(git: Git, before: string, after: string, patchFi
   await writePatch(git, before, after, patchFile);
   if (before === after) return { paths: [], summary, patchFile };
 
-  const counts = await git(['diff-tree', '-r', '--find-renames', '--numstat', '-z', before, after]);
-  const fields = splitNul(counts.stdout);
+  await writeOnce(git, ['--numstat', '-z', before, after], `${patchFile}.counts`);
+  const fields = splitNul(readFileSync(`${patchFile}.counts`, 'utf8'));
   const paths: string[] = [];
   for (let index = 0; index < fields.length; index++) {
     const [, added, removed, path] = /^(\S+)\t(\S+)\t([^]*)$/.exec(fields[index] ?? '') ?? [];
@@ -34,15 +34,21 @@ export async function diffTrees(git: Git, before: string, after: string, patchFi
   return { paths, summary, patchFile };
 }
 
-/** Makes `file` whole or not at all. One that is there already counts as the patch between these trees. */
+/** A `file` that is there already counts as the patch between these trees. */
 export async function writePatch(git: Git, before: string, after: string, file: string): Promise<void> {
+  if (before === after) closeSync(openSync(file, 'a', 0o600));
+  else await writeOnce(git, ['--binary', before, after], file);
+}
+
+/** Makes `file` from the output of `git diff-tree`, whole or not at all. */
+async function writeOnce(git: Git, args: string[], file: string): Promise<void> {
   if (existsSync(file)) return;
   const draft = `${file}.${randomBytes(6).toString('hex')}`;
   try {
     const descriptor = openSync(draft, 'wx', 0o600);
     try {
       const onStdout = (chunk: Buffer): void => writeFileSync(descriptor, chunk);
-      if (before !== after) await git(['diff-tree', '-r', '--find-renames', '--binary', before, after], { onStdout });
+      await git(['diff-tree', '-r', '--find-renames', ...args], { onStdout });
       fsyncSync(descriptor);
     } finally {
       closeSync(descriptor);

@@ -25,7 +25,12 @@ interface StoredCandidate {
 }
 
 /** Like `applyRun`, and it also takes a solve, which stands for the patch that it recommends. */
-export async function applyRunOrSolve(hub: Hub, wanted: string, action: ApplyAction, options: ApplyOptions = {}): Promise<AppliedPatch> {
+export async function applyRunOrSolve(
+  hub: Hub,
+  wanted: string,
+  action: ApplyAction,
+  options: ApplyOptions = {},
+): Promise<AppliedPatch> {
   const record = await findRun(hub, wanted, { anywhere: options.to !== undefined });
   const { runId, kind, status } = record;
   if (kind !== 'solve') return applyRun(hub, runId, action, options);
@@ -86,13 +91,19 @@ async function removeCopies(hub: Hub, losers: StoredCandidate[]): Promise<string
   return warnings;
 }
 
-async function discardAll(hub: Hub, { runId, cwd = '' }: RunRecord, stored: StoredCandidate[], options: ApplyOptions): Promise<ApplyResult> {
+async function discardAll(
+  hub: Hub,
+  { runId, cwd = '' }: RunRecord,
+  stored: StoredCandidate[],
+  options: ApplyOptions,
+): Promise<ApplyResult> {
   const waiting = stored.filter(({ isApplied }) => !isApplied);
   if (waiting.length === 0)
     throw new HubError('invalid_argument', `No patch of solve ${runId} is left to discard.`, 'There is nothing to do.');
   const warnings = stored
     .filter(({ isApplied }) => isApplied)
     .map(({ member }) => `The patch of ${member} stays applied.`);
-  for (const candidate of waiting) warnings.push(...(await applyRun(hub, candidate.runId, 'discard', options)).warnings);
+  for (const candidate of waiting)
+    warnings.push(...(await applyRun(hub, candidate.runId, 'discard', options)).warnings);
   return { ok: true, runId, action: 'discard', cwd, warnings };
 }

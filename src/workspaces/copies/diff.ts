@@ -14,7 +14,7 @@ import { recordCaseRenames } from './case-renames.js';
 import { objectsGit, type PrivateCopy } from './copy.js';
 import { recoverBorrowedBlobs } from './own-objects.js';
 
-const PATCH_NAME = /^[\da-f]+\.diff$/;
+const PATCH_NAME = /^[\da-f]+\.diff(?:\.counts)?$/;
 
 /** What differs between the copy's start and its files now, below its `cwd`, with all of the patch in memory. It needs no lock. */
 export async function diffCopy(env: Env, copy: PrivateCopy): Promise<TreeDiff & { patch: Buffer }> {
@@ -37,7 +37,7 @@ export async function patchFromBase(env: Env, copy: PrivateCopy, tree: string): 
 /** Frees the space of the copy's other patches. The caller holds its lock. */
 export function keepOnlyPatch({ folder }: PrivateCopy, patchFile: string): void {
   const files = listDirectory(folder).flatMap((name) => (PATCH_NAME.test(name) ? join(folder, name) : []));
-  files.filter((file) => file !== patchFile).forEach(removePath);
+  files.filter((file) => !file.startsWith(patchFile)).forEach(removePath);
 }
 
 /** The tree of the copy's files now. It needs no commit, and ignores the `.git` among them. */
