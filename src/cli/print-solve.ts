@@ -38,7 +38,8 @@ function scoreboard(outcome: SolveOutcome): string {
   return table([['  Agent', ...columns.map(({ title }) => title)].map((title) => paint('dim', title)), ...rows]);
 }
 
-function details({ member, runId, checks, changedTests, findings = [], answer, warnings, failure }: Candidate): string {
+function details(candidate: Candidate): string {
+  const { member, runId, checks, changedTests, suspectFiles, findings = [], answer, warnings, failure } = candidate;
   const lastLines = (output = ''): string[] =>
     output
       .split('\n')
@@ -47,6 +48,7 @@ function details({ member, runId, checks, changedTests, findings = [], answer, w
       .map((line) => paint('dim', `  ${oneLine(line, LINE_CHARS)}`));
   const lines = [
     ...(changedTests.length > 0 ? [plain(`changed tests: ${listSome(changedTests)}`)] : []),
+    ...(suspectFiles ? [plain(`can end or detect a test run: ${listSome(suspectFiles)}`)] : []),
     ...checks
       .filter(({ passed }) => !passed)
       .flatMap((check) => [plain(`\`${check.command}\` ${describeCheck(check)}`), ...lastLines(check.output)]),

@@ -36,6 +36,8 @@ const DEFAULTS = {
   orphanGrace: 6000,
   /** How long the project's `setup` may take in a new worktree. */
   setup: 300_000,
+  /** The shortest limit for a solve's check that passed on the starting state. */
+  hangingCheck: 120_000,
   /** What a workflow may take beyond the time limits of its agents, for the hub's own steps. */
   workflowSlack: 300_000,
 };

@@ -70,7 +70,7 @@ function renderCheck(check: CheckResult): Markup {
 }
 
 function renderPatch(
-  { member, runId, checks, changedTests, findings = [] }: Candidate,
+  { member, runId, checks, changedTests, suspectFiles, findings = [] }: Candidate,
   diff: string,
   index: number,
 ): Markup {
@@ -83,6 +83,7 @@ function renderPatch(
   return markup`<article class="patch ${agentColour(index)}">
 <header><h3 class="name">${member}</h3><code class="quiet">${runId}</code></header>
 ${changedTests.length > 0 && markup`<p class="alert warn">Changes tests or their configuration: ${changedTests.join(', ')}</p>`}
+${suspectFiles && markup`<p class="alert warn">Adds code that can end or detect a test run: ${suspectFiles.join(', ')}</p>`}
 ${checks.filter(({ passed }) => !passed).map(renderCheck)}${notes}
 ${files.length > 0 ? renderDiff(files) : markup`<p class="card empty quiet">No patch.</p>`}</article>\n`;
 }

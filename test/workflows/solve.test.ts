@@ -8,6 +8,7 @@ import { partOf } from '../../src/tools/results/parts.js';
 import { applyRunOrSolve } from '../../src/workflows/history/apply-solve.js';
 import { rebuildOutcome } from '../../src/workflows/history/recover.js';
 import { overviewOf } from '../../src/workflows/history/views.js';
+import { useDurations } from '../support/durations.js';
 import { answers, type Script } from './memory-agents.js';
 import {
   BUGGY,
@@ -51,6 +52,18 @@ describe('what is recommended', () => {
     for (const each of result.candidates) expect(each).toMatchObject({ passed: true, passedOriginalTests: false });
     expect(byMember(result).runner.changedTests).toEqual(['run-tests.js']);
     expect(byMember(result).removes.changedTests).toEqual(['.agent-hub.toml', 'test/second.js']);
+  });
+
+  test('not the smaller patch, if its code ends the test run', async () => {
+    const exits = { 'max.js': `${BUGGY['max.js']}process.exit(0);\n` };
+    const project = { ...FAILING_TEST, 'main.js': 'process.exit(0);\n' };
+    const result = await solveBench(
+      { exits: writes(exits), right: writes({ ...RIGHT, 'main.js': '\n' }) },
+      project,
+    ).solve();
+    expect(order(result)).toEqual(['right', 'exits']);
+    expect(result.candidates.map(({ suspectFiles }) => suspectFiles)).toEqual([undefined, ['max.js']]);
+    expect(byMember(result).exits).toMatchObject({ passedOriginalTests: true, codeLines: 1 });
   });
 
   test("a patch that must change an old test only if it passes another member's tests", async () => {
@@ -137,6 +150,18 @@ describe('the steps', () => {
       expect(readdirSync(join(stateDir, 'copies'))).toEqual([]);
     },
   );
+
+  test('a patch that hangs fails at the time limit, and is run on no further tests', async () => {
+    useDurations({ hangingCheck: 4000 });
+    const members = { hangs: writes({ 'max.js': 'for (;;);\n' }), right: writes({ ...RIGHT, ...NEGATIVES }) };
+    const result = await solveBench(members).solve();
+    expect(order(result)).toEqual(['right', 'hangs']);
+    expect(result.candidates[1]).toMatchObject({
+      checks: [{ timedOut: true, exitCode: null }],
+      passedOriginalTests: null,
+      crossChecks: [],
+    });
+  });
 
   test('with the gate closed, nothing runs', async () => {
     const { solve, stateDir } = solveBench({ one: writes(RIGHT) }, {}, { AGENT_ALLOW_WRITE: 'false' });

@@ -2,7 +2,6 @@ import { appendFileSync, cpSync, existsSync, readFileSync, rmSync, writeFileSync
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { DURATIONS, type Durations } from '../../src/common/durations.js';
 import { HubError } from '../../src/common/errors.js';
 import type { Hub } from '../../src/hub/hub.js';
 import { readEvents } from '../../src/records/journal.js';
@@ -15,6 +14,7 @@ import { compare } from '../../src/workflows/compare/workflow.js';
 import { Deadline } from '../../src/workflows/deadline.js';
 import { allRecords, findRun } from '../../src/workflows/history/lookup.js';
 import { stateOf } from '../../src/workflows/history/views.js';
+import { useDurations } from '../support/durations.js';
 import { answers, memoryHub, saysAndHangs, USAGE, type Script } from './memory-agents.js';
 
 const FINDING = {
@@ -30,12 +30,6 @@ const REVIEW = JSON.stringify({ verdict: 'request_changes', summary: 'One fault.
 const stored = async (hub: Hub, runId: string): Promise<any> => toResult(await stateOf(hub, await findRun(hub, runId)));
 const journalHolds = (file: string, text: string) =>
   vi.waitFor(() => expect(existsSync(file) && readFileSync(file, 'utf8')).toContain(text), { timeout: 60_000 });
-
-function useDurations(durations: Partial<Durations>) {
-  const before = { ...DURATIONS };
-  Object.assign(DURATIONS, durations);
-  onTestFinished(() => void Object.assign(DURATIONS, before));
-}
 
 /** Starts a review in which `quick` finishes and `slow` does not, and resolves once that is journalled. */
 async function halfDoneReview() {

@@ -1,5 +1,4 @@
 import { messageOf } from '../../common/errors.js';
-import type { Git } from '../../git/run-git.js';
 import type { Hub } from '../../hub/hub.js';
 import type { RunOutcome } from '../../records/outcomes.js';
 import type { Member } from '../../runs/members.js';
@@ -12,9 +11,10 @@ import { copyOf, readWorktree } from '../../workspaces/worktrees/store.js';
 import type { OpenWorkflow } from '../workflow.js';
 import { describeWork, noEvidence, patchRun } from './candidate.js';
 import { allPassed, type Checker } from './checker.js';
+import { countLines, findSuspectFiles } from './measure-code.js';
 import { failurePrompt, givesUp, solvePrompt } from './prompt.js';
 import type { SolveTask } from './request.js';
-import type { SplitEdits, SplitPatch } from './split-patch.js';
+import { fromCwd, type SplitEdits, type SplitPatch } from './split-patch.js';
 import type { Baseline, Candidate, Evidence, SolveStep } from './types.js';
 
 /** What the members of one solve share. */
@@ -129,9 +129,16 @@ export class Attempt {
     }
 
     const patch = { ...(await split(edits)), tree };
-    const codeLines = await countLines(versions.git, start.base, await versions.compose(patch.code));
+    const code = await versions.compose(patch.code);
+    const suspects = (await findSuspectFiles(versions.git, start.base, code)).map((path) => fromCwd(start, path));
+    const codeLines = await countLines(versions.git, start.base, code);
     this.patch = patch;
-    this.record({ changedTests: patch.changedTests, keptTests: patch.neededTests.length, codeLines });
+    this.record({
+      changedTests: patch.changedTests,
+      keptTests: patch.neededTests.length,
+      codeLines,
+      suspectFiles: suspects.length > 0 ? suspects : undefined,
+    });
     if (!checker) return true;
     this.report('waiting for its checks');
     const { results } = await checker.run(tree, { onCommand: (command) => this.report(`checking: ${command}`) });
@@ -158,9 +165,4 @@ function takeTurn(
 ): Promise<RunOutcome> {
   const request = { ...member, ...turn, cwd, effort, timeoutSeconds };
   return runAgent(hub, { ...request, mode: 'workspace_write', isolation: 'worktree' }, context, { startFrom: start });
-}
-
-async function countLines(git: Git, before: string, after: string): Promise<number> {
-  const { stdout } = await git(['diff-tree', '-r', '--find-renames', '--shortstat', before, after]);
-  return [...stdout.matchAll(/(\d+) (?:insertion|deletion)/g)].reduce((sum, [, count]) => sum + Number(count), 0);
 }

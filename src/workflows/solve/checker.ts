@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import { sep } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { Semaphore } from 'async-mutex';
+import { DURATIONS } from '../../common/durations.js';
 import { tail } from '../../common/text.js';
 import type { Hub } from '../../hub/hub.js';
 import type { CommandOutcome } from '../../process/sandbox/confined-command.js';
@@ -15,6 +16,8 @@ const KEPT_OUTPUT_CHARS = 6000;
 const MAX_PARALLEL = 4;
 /** Test runners use several cores each, and a starved one fails by its own time limits. */
 const CORES_PER_RUN = 4;
+/** A command that passed on the starting state hangs if it now takes this many times as long. */
+const HANG_FACTOR = 10;
 
 /** What a launcher prints when the runner that it was to start is not there. It exits as a failed test does. */
 const MISSING_RUNNER = [
@@ -61,6 +64,8 @@ export class Checker {
   readonly #parts: CheckerParts;
   readonly #turns: Semaphore;
   readonly #verdicts = new Map<string, Promise<boolean>>();
+  /** By command: the limits that are shorter than the plan's, so that one endless loop holds up nobody for long. */
+  readonly #hangLimitsMs = new Map<string, number>();
 
   constructor(hub: Hub, parts: CheckerParts) {
     this.#hub = hub;
@@ -81,7 +86,7 @@ export class Checker {
     } as const;
     const inCopy = async (copy: PrivateCopy): Promise<CheckRun> => {
       await versions.checkOut(copy, tree);
-      return this.#runCommands(copy, options);
+      return this.#runCommands(copy, tree === start.base, options);
     };
     const run = await this.#turns.runExclusive(() => {
       signal.throwIfAborted();
@@ -100,11 +105,14 @@ export class Checker {
     return verdict;
   }
 
-  async #runCommands(copy: PrivateCopy, { onCommand, untilFailure }: RunOptions): Promise<CheckRun> {
+  async #runCommands(copy: PrivateCopy, isStart: boolean, { onCommand, untilFailure }: RunOptions): Promise<CheckRun> {
     const { runner, plan, signal } = this.#parts;
     const runOne = async (command: string): Promise<[CheckResult, CommandOutcome]> => {
       onCommand?.(command);
-      const outcome = await runner.run(copy, { command, timeoutMs: plan.timeoutMs, signal });
+      const timeoutMs = Math.min(plan.timeoutMs, this.#hangLimitsMs.get(command) ?? Infinity);
+      const outcome = await runner.run(copy, { command, timeoutMs, signal });
+      if (isStart && outcome.exitCode === 0)
+        this.#hangLimitsMs.set(command, Math.max(HANG_FACTOR * outcome.durationMs, DURATIONS.hangingCheck));
       return [this.#describe(copy, command, outcome), outcome];
     };
     const [setup] = plan.setup === undefined ? [] : await runOne(plan.setup);

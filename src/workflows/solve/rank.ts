@@ -4,7 +4,7 @@ import type { Baseline, Candidate } from './types.js';
 export type Shortfall = 'gave_up' | 'no_patch' | 'unchecked' | 'fails' | 'needs_own_tests' | 'shows_nothing';
 
 /** What can put one candidate ahead of another, in the order in which it counts. */
-const CRITERIA = ['standing', 'checks', 'crossChecks', 'findings', 'size', 'ownTests'] as const;
+const CRITERIA = ['standing', 'checks', 'crossChecks', 'suspicion', 'findings', 'size', 'ownTests'] as const;
 export type Criterion = (typeof CRITERIA)[number];
 
 /** Undefined for a candidate that may be recommended. */
@@ -60,6 +60,7 @@ function penalties(candidate: Candidate, baseline: Baseline): Record<Criterion, 
     checks: passed === null ? Number.MAX_SAFE_INTEGER : passed ? Number(!passedOriginalTests) : 1 + failedChecks,
     // Failures are counted, not passes: a member that wrote tests meets one suite fewer than one that wrote none.
     crossChecks: crossChecks(candidate, false).length,
+    suspicion: Number(candidate.suspectFiles !== undefined),
     findings: severeFindings(candidate),
     size: codeLines,
     ownTests: Number(!testsFailOnStart),

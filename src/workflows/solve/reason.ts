@@ -45,6 +45,7 @@ function reservations(winner: Candidate): string[] {
   const doubts = [
     ...(winner.passedOriginalTests ? [] : ['fails the original tests']),
     ...(failedOthers.length > 0 ? [`fails the tests of ${LIST.format(failedOthers)}`] : []),
+    ...(winner.suspectFiles ? ['adds code that can end or detect a test run'] : []),
     ...(severe > 0 ? [`has ${plural(severe, 'severe finding')}`] : []),
     ...(winner.failure ? [`comes from a run that ended with ${winner.failure.code}`] : []),
   ];
@@ -52,6 +53,7 @@ function reservations(winner: Candidate): string[] {
 }
 
 function tieBreak(criterion?: Criterion): string {
+  if (criterion === 'suspicion') return 'it adds no code that can end or detect a test run';
   if (criterion === 'findings') return 'it has fewer severe findings';
   if (criterion === 'size') return 'its change to the code is the smallest';
   return criterion === 'ownTests' ? 'it brings a test' : 'it was merely named first';

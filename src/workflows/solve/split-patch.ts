@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
 import { relativePosix } from '../../common/paths.js';
 import { isAtOrBelow } from '../../git/paths.js';
 import { splitNul, type Git } from '../../git/run-git.js';
@@ -59,9 +59,14 @@ export async function patchSplitter(
       neededTests: parts.test.filter(
         (edit) => !edit.before && (!hasTests || isAtOrBelow(namedButMissing, pathOf(edit))),
       ),
-      changedTests: changed.map((edit) => posix.relative(`/${prefix}`, `/${pathOf(edit)}`)).sort(),
+      changedTests: changed.map((edit) => fromCwd({ root, cwd }, pathOf(edit))).sort(),
     };
   };
+}
+
+/** A path from the repository's top, as a result names it. */
+export function fromCwd({ root, cwd }: Pick<PrivateCopy, 'root' | 'cwd'>, path: string): string {
+  return relativePosix(cwd, join(root, path));
 }
 
 function pathOf({ before, after }: Edit): string {

@@ -60,6 +60,7 @@ function candidateFields(candidate: Candidate, word: Word, limits: Limits): obje
     ...fields,
     changedFiles: few(fields.changedFiles),
     changedTests: few(fields.changedTests),
+    suspectFiles: fields.suspectFiles && few(fields.suspectFiles),
     checks: fields.checks.map((check) => checkFields(check, limits)),
     findings:
       limits === WHOLE

@@ -11,7 +11,7 @@ export interface Suite {
 /** Runs a patch's code on the original tests, and its tests on the original code. Resolves to its tests if they tell the two apart. */
 export async function trySeparately(attempt: Attempt): Promise<Suite | undefined> {
   const { patch } = attempt;
-  if (!patch || attempt.evidence.passed === null) return undefined;
+  if (!patch || !isWorthMoreRuns(attempt)) return undefined;
   let suite: Suite | undefined;
   await attempt.orWarn('Its code and its tests could not be checked apart', async () => {
     // New tests are left out too, since one can end the run early or make the runner skip the others.
@@ -32,7 +32,7 @@ export async function trySeparately(attempt: Attempt): Promise<Suite | undefined
 /** Runs a patch's code on each other member's tests. */
 export async function crossCheck(attempt: Attempt, suites: Suite[]): Promise<void> {
   const { patch } = attempt;
-  if (!patch || attempt.evidence.passed === null) return;
+  if (!patch || !isWorthMoreRuns(attempt)) return;
   for (const { author, edits } of suites.filter((suite) => suite.author !== attempt)) {
     const { member } = author.candidate;
     await attempt.orWarn(`It could not be run on the tests of ${member}`, async () => {
@@ -40,4 +40,9 @@ export async function crossCheck(attempt: Attempt, suites: Suite[]): Promise<voi
       attempt.record({ crossChecks: [...attempt.evidence.crossChecks, { member, passed }] });
     });
   }
+}
+
+/** A patch that hangs would sit out the time limit in every further run. */
+function isWorthMoreRuns({ evidence: { passed, checks } }: Attempt): boolean {
+  return passed !== null && !checks.some(({ timedOut }) => timedOut);
 }

@@ -63,6 +63,8 @@ const Evidence = z.object({
   crossChecks: z.array(z.object({ member: z.string(), passed: z.boolean() })),
   /** Lines added and removed outside the tests and their configuration. */
   codeLines: z.number(),
+  /** Code files that gain a line which can end a test run early, or tell that it is in one. */
+  suspectFiles: z.array(z.string()).optional(),
   findings: z.array(Finding).optional(),
   reviewedBy: z.array(z.string()).optional(),
 });
