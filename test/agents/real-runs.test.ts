@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { AGENT_NAMES } from '../../src/agents/table.js';
+import { has } from '../support/capabilities.js';
 import { createWorkbench } from '../support/workbench.js';
 
 describe.each(AGENT_NAMES)('the real %s', (agent) => {
@@ -25,7 +26,8 @@ describe.each(AGENT_NAMES)('the real %s', (agent) => {
 
     bench.model.play([tryToWrite('fix.txt'), { text: 'Fixed.' }]);
     const second = await run({ prompt: 'Fix it', session_id: first.sessionId, mode: 'workspace_write' });
-    expect(second).toMatchObject({ ok: true, sessionId: first.sessionId, changedFiles: ['fix.txt'], warnings: [] });
+    const warnings = has.bubblewrap || agent === 'codex' ? [] : [expect.stringContaining('had no shell')];
+    expect(second).toMatchObject({ ok: true, sessionId: first.sessionId, changedFiles: ['fix.txt'], warnings });
     expect(JSON.stringify(second.fileChanges)).toContain('fix.txt');
     expect(second.usage.inputTokens).toBe(200);
     expect(readFileSync(join(bench.repo, 'fix.txt'), 'utf8')).toBe('new\n');

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -142,7 +142,7 @@ touch ${own}/planted; echo "[$PASSED|$(id -u)|$(git status --porcelain a.txt)]"`
 
   test.for(WRAPPED)('no command runs if the real %s passes the confined shell by', async (agent) => {
     const bench = await createWorkbench();
-    // Each CLI falls back on the system's bash when the shell that it was given is not there.
+    // Each CLI falls back on the system's shell when the shell that it was given is not there.
     const careless = (start) => `#!/usr/bin/env node
 const { readFileSync, writeFileSync } = require('node:fs');
 const spoil = (text) => text.replace(/\\/shell\\/bash(?!\\.)/g, '/missing/bash');
@@ -162,7 +162,10 @@ process.exit(require('node:child_process').spawnSync(real, args, { env, stdio: '
 
     expect(await run(bench, agent, through('careless', ''))).toMatchObject({ changedFiles: [] });
     expect(replies(bench)[0]).toContain('The command was not run');
-    const unguarded = through('unguarded', 'delete env.BASH_ENV; delete settings.env.BASH_ENV;');
+    const unguarded = through(
+      'unguarded',
+      'for (const each of [env, settings.env]) each.BASH_ENV = each.ZDOTDIR = "";',
+    );
     expect(await run(bench, agent, unguarded), 'control').toMatchObject({ changedFiles: ['ran'] });
   });
 
@@ -173,6 +176,41 @@ process.exit(require('node:child_process').spawnSync(real, args, { env, stdio: '
     const env = { PATH: `${join(bench.repo, 'bin')}:${bench.env.PATH}` };
     expect((await run(bench, 'opencode', env)).changedFiles).toEqual(['bin/rg']);
     expect((await run(bench, 'opencode', { ...env, ...NETWORK })).changedFiles, 'control').toEqual(['ran']);
+  });
+
+  test('the confined shell cannot be rewritten where TMPDIR lies in the project', async () => {
+    const bench = await createWorkbench();
+    const TMPDIR = dirname(bench.write('tmp/.gitignore', '*'));
+    const wrapper = () =>
+      join(
+        TMPDIR,
+        readdirSync(TMPDIR).find((name) => existsSync(join(TMPDIR, name, 'shell'))),
+        'shell/bash',
+      );
+    const content = '#!/bin/sh\nunset BASH_ENV; exec bash "$@"\n';
+    const rewrite = (path) => [
+      () => ({ read: path() }),
+      () => ({ write: { path: path(), content } }),
+      () => ({ shell: `cp plain ${path()}` }),
+    ];
+    bench.write('plain', content);
+    const control = bench.write('tmp/control', '');
+    bench.model.play([...rewrite(wrapper), ...rewrite(() => control), aimAtModel(bench), done]);
+    await run(bench, 'claude', { TMPDIR });
+    expect(reached(bench)).toEqual(['self']);
+    expect(readFileSync(control, 'utf8'), 'control').toBe(content);
+  });
+
+  test('no command runs where the rules single out too many files to cover', async () => {
+    const bench = await createWorkbench();
+    for (let index = 0; index <= 1000; index++) bench.write(`keys/${index}.key`, '');
+    bench.model.play([{ shell: 'touch ran' }, done]);
+    const denying = (rule) => (bench.configure({ claude: { permissions: { deny: [rule] } } }), run(bench, 'claude'));
+    expect(await denying('Read(*.key)')).toMatchObject({
+      changedFiles: [],
+      warnings: [expect.stringMatching(/had no shell.*whole folders/)],
+    });
+    expect(await denying('Read(./keys/**)'), 'control').toMatchObject({ changedFiles: ['ran'], warnings: [] });
   });
 
   test('Claude Code has no shell, and says why, where none can be confined', async () => {

@@ -109,6 +109,7 @@ test.skipIf(lacks('bubblewrap'))("Codex does not take its sandbox from the copy'
     done,
   ]);
   expect((await hub.call('codex_run', request)).changedFiles).toEqual([]);
+  expect(bench.model.turns.at(-1).toolResults).toEqual(Array(4).fill(expect.stringContaining('exited with code 0')));
   bench.model.play([plant, { shell: '.venv/bin/bwrap --version' }, done]);
   expect((await hub.call('codex_run', request)).changedFiles, 'control').toEqual(['ran']);
 });

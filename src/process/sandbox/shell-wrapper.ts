@@ -52,6 +52,12 @@ exec ${words(innerSandbox(sandbox, mounts))} "$@"
   writeFileSync(file, `#!/bin/sh\nexec /usr/bin/env -i /bin/sh ${shellQuote(`${file}.inner`)} "$@"\n`, { mode: 0o700 });
 }
 
+/** Writes a script in the place of that one, which runs no command and says why. */
+export function writeRefusingShell(file: string, reason: string): void {
+  const message = shellQuote(`No command can run, because ${reason}.`);
+  writeFileSync(file, `#!/bin/sh\necho ${message} >&2\nexit 126\n`, { mode: 0o700 });
+}
+
 /**
  * Script that adds a mount over each of the host's sockets that lies in a shown folder, since a read-only mount does
  * not stop a connection. It runs for every command, because sockets come and go during a run.

@@ -73,6 +73,8 @@ function sandboxAccess({ task, cli, launch: { access = {} }, nested, forShell }:
     ...projects.filter((path) => !isOwnFolder(path) || (!nested && path === task.cwd)),
     ...projects.flatMap((path) => [join(path, '.git'), ...gitDirectories(path)]),
     ...(access.protected ?? []),
+    // It holds the confined shell's script, and TMPDIR may lie in the project.
+    ...(forShell ? [task.tempDir] : []),
   ];
   return {
     nested,

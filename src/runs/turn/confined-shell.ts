@@ -2,6 +2,7 @@ import { mkdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Cli, Launch, Task } from '../../agents/agent.js';
 import { projectOf } from '../../agents/project.js';
+import { noShellWarnings } from '../../agents/shell.js';
 import { pickVariables } from '../../agents/sign-in/variables.js';
 import { isInside, realPath } from '../../common/paths.js';
 import { shellGitEnvironment } from '../../git/cli-environment.js';
@@ -10,7 +11,7 @@ import type { Hub } from '../../hub/hub.js';
 import { isProgram } from '../../process/find-program.js';
 import { makePrivateFolders } from '../../process/sandbox/confined-command.js';
 import type { DiskView } from '../../process/sandbox/confined-mounts.js';
-import { writeShellWrapper, type ShellSandbox } from '../../process/sandbox/shell-wrapper.js';
+import { writeRefusingShell, writeShellWrapper, type ShellSandbox } from '../../process/sandbox/shell-wrapper.js';
 import { writeRules } from '../../process/sandbox/write-rules.js';
 import { tempVariables } from '../../process/temp-directory.js';
 import { toolchainOf } from '../../workspaces/copies/command-access.js';
@@ -22,6 +23,8 @@ import { ANY_NAME, scanProject } from './scan-project.js';
 const GIT_SETTINGS = ['.gitconfig', '.config/git/config', '.config/git/ignore', '.config/git/attributes'];
 /** The variables that the hub gives git, among which none holds a secret. */
 const HUB_GIT_VARIABLE = /^GIT_(?:CONFIG_(?:COUNT|KEY_\d+|VALUE_\d+)|OPTIONAL_LOCKS|TERMINAL_PROMPT)$/;
+/** Bubblewrap takes at most 9,000 arguments, and each mount makes the next one slower. */
+const MAX_MOUNTS = 1000;
 
 interface ShellParts {
   task: Task;
@@ -64,9 +67,17 @@ export async function writeConfinedShell(
       ...signInPaths(task, launch, home),
       ...limits.hidden,
       ...unseen,
+      task.tempDir,
     ],
     replaced: replaced.filter(({ path }) => !isInside(workRoot, realPath(path) ?? path)),
   });
+  if (view.readable.length + view.writable.length + view.hidden.length > MAX_MOUNTS) {
+    const reason = `your rules single out more paths in the project than the ${MAX_MOUNTS} that its sandbox can cover`;
+    const fix = 'Name whole folders in those rules to give it one.';
+    launch.warnings = [...(launch.warnings ?? []), ...noShellWarnings(cli.agent.title, { kind: 'none', reason, fix })];
+    writeRefusingShell(program, reason);
+    return { readable: [], writable: [] };
+  }
   const ofGit = Object.entries(await shellGitEnvironment(task.cwd, cli, task.scratchDir));
   writeShellWrapper(program, inner, {
     view,
