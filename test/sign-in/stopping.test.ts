@@ -103,20 +103,21 @@ describe('a login that is being refreshed is saved', () => {
     expect(await survives(agent, place, 'cancel', NO_HOLD)).toBe(false);
   });
 
-  test.skipIf(lacks('signals')).for<[AgentName, NodeJS.Signals]>([
-    ['claude', 'SIGKILL'],
-    ['codex', 'SIGINT'],
-  ])('by %s under doctor, after %s', async ([agent, signal]) => {
-    const rig = await createRig();
-    rig.signIn(agent, EXPIRED_MS);
-    const { requested, release } = rig.tokens.hold();
-    const doctor = rig.cli(['doctor']);
-    await requested;
-    doctor.kill(signal);
-    await sleep(REPLY_DELAY_MS);
-    release();
-    await doctor;
-    await eventually(() => processesMentioning(rig.root), 30_000).toEqual([]);
-    expect(rig.isSignedIn(agent)).toBe(true);
-  });
+  // Doctor lets Claude Code begin no refresh at all.
+  test.skipIf(lacks('signals')).for<NodeJS.Signals>(['SIGKILL', 'SIGINT'])(
+    'by codex under doctor, after %s',
+    async (signal) => {
+      const rig = await createRig();
+      rig.signIn('codex', EXPIRED_MS);
+      const { requested, release } = rig.tokens.hold();
+      const doctor = rig.cli(['doctor']);
+      await requested;
+      doctor.kill(signal);
+      await sleep(REPLY_DELAY_MS);
+      release();
+      await doctor;
+      await eventually(() => processesMentioning(rig.root), 30_000).toEqual([]);
+      expect(rig.isSignedIn('codex')).toBe(true);
+    },
+  );
 });
