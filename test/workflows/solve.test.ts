@@ -4,10 +4,10 @@ import { describe, expect, test } from 'vitest';
 import { HubError, toFailure } from '../../src/common/errors.js';
 import { readRecord } from '../../src/records/store.js';
 import { prune } from '../../src/runs/prune.js';
-import { partOf } from '../../src/tools/results/parts.js';
+import { textOf } from '../../src/tools/results/parts.js';
 import { applyRunOrSolve } from '../../src/workflows/history/apply-solve.js';
 import { rebuildOutcome } from '../../src/workflows/history/recover.js';
-import { overviewOf } from '../../src/workflows/history/views.js';
+import { diffOf, overviewOf } from '../../src/workflows/history/views.js';
 import { useDurations } from '../support/durations.js';
 import { answers, type Script } from './memory-agents.js';
 import {
@@ -288,7 +288,7 @@ describe('the result', () => {
     expect(Buffer.byteLength(JSON.stringify(result))).toBeLessThan(5000);
     expect(result.truncated).toBe(true);
     expect(byMember(result).one.checks[0].output).toMatch(/one é"$/);
-    const whole = JSON.parse((await partOf(hub, readRecord(stateDir, result.runId), 'answer')).text);
+    const whole = JSON.parse(await textOf(hub, readRecord(stateDir, result.runId), 'answer'));
     expect(whole.candidates[0].changedFiles).toHaveLength(26);
     expect(whole.candidates[0].checks[0].output.length).toBeGreaterThan(5000);
   });
@@ -300,7 +300,7 @@ describe('the result', () => {
     const record = readRecord(stateDir, runId);
     const max = () => readFileSync(join(cwd, 'max.js'), 'utf8');
     expect(max()).toBe(BUGGY['max.js']);
-    expect((await partOf(hub, record, 'diff')).text).toContain('a > b');
+    expect((await diffOf(hub, record)).text).toContain('a > b');
 
     await prune(hub, Date.now() + 1000);
     expect(await overviewOf(hub, readRecord(stateDir, runId))).toMatchObject({ patchPending: true });
