@@ -1,5 +1,7 @@
+import { spawnSync } from 'node:child_process';
 import { chmodSync, lstatSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { largeRemoval } from './large-removal.js';
 import { type ProcessTree } from './tree-members.js';
 import { endTree } from './tree.js';
 
@@ -20,6 +22,9 @@ export async function cleanUp(all: readonly Leftovers[]): Promise<void> {
 /** Never throws: a file that cannot be removed must not cost a run its answer. */
 export function removePath(path: string): void {
   const remove = (): void => rmSync(path, { recursive: true, force: true, maxRetries: 2 });
+  const large = largeRemoval(path);
+  if (large)
+    spawnSync(large.command, large.args, { input: large.input, env: large.env, stdio: ['pipe', 'ignore', 'ignore'] });
   try {
     remove();
   } catch {

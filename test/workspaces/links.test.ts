@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { newRunId } from '../../src/records/store.js';
 import { copyFiles } from '../../src/workspaces/copies/copy-files.js';
@@ -75,9 +75,16 @@ test.skipIf(lacks('symlinks'))(
     bench.commit({ '.gitignore': 'node_modules\n', '.agent-hub.toml': 'include = ["node_modules"]\n' });
     mkdirSync(join(bench.repo, 'node_modules'));
     symlinkSync(target, join(bench.repo, 'node_modules/linked'));
-    await bench.withCopy({}, async ({ tree }) => {
-      const targets = ['tracked', 'node_modules/linked'].map((path) => readlinkSync(join(tree, path)));
-      expect(targets).toEqual([target, join(tree, 'a.txt')]);
+    // `npm link` goes through a global folder, and `file:../outside` is a relative link.
+    symlinkSync(target, join(bench.outside, 'global'));
+    const outside = relative(join(bench.repo, 'node_modules'), bench.outside);
+    symlinkSync(join(outside, 'global'), join(bench.repo, 'node_modules/global'));
+    symlinkSync(outside, join(bench.repo, 'node_modules/sibling'));
+    await bench.withCopy({}, async ({ tree }, warnings) => {
+      const links = ['tracked', 'node_modules/linked', 'node_modules/global', 'node_modules/sibling'];
+      const targets = links.map((path) => readlinkSync(join(tree, path)));
+      expect(targets).toEqual([target, join(tree, 'a.txt'), join(tree, 'a.txt'), bench.outside]);
+      expect(warnings).toEqual([expect.stringMatching(/still lead to your own files.*: tracked\.$/)]);
     });
   },
 );

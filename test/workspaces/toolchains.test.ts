@@ -9,10 +9,12 @@ import {
   rmSync,
   symlinkSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { execaSync } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { createHub } from '../../src/hub/hub.js';
+import { removePath } from '../../src/process/cleanup.js';
+import { largeRemoval } from '../../src/process/large-removal.js';
 import { exclusiveGit } from '../../src/workspaces/copies/copy.js';
 import { diffCopy } from '../../src/workspaces/copies/diff.js';
 import { runInCopy } from '../../src/workspaces/copies/run-in-copy.js';
@@ -209,4 +211,31 @@ test.skipIf(lacks('permissionChecks'))('what cannot be read is skipped and named
   } finally {
     for (const path of closed) chmodSync(join(bench.repo, path), 0o700);
   }
+});
+
+test('a copy names a folder on PATH that it lacks, and the packages that pnpm installed as snapshots', async () => {
+  const bench = await createCopyBench();
+  bench.commit({ '.gitignore': 'node_modules\nconda\n' });
+  for (const name of ['@x+ui@file+packages+ui/node_modules/@x/ui', 'packed@file+packed.tgz/node_modules/packed'])
+    bench.write(`node_modules/.pnpm/${name}/package.json`, '{}');
+  bench.write('conda/bin/python', '');
+  bench.hub.env.PATH = [join(bench.repo, 'conda/bin'), join(bench.repo, 'node_modules'), bench.env.PATH].join(
+    delimiter,
+  );
+  expect(await bench.withCopy({}, (_, warnings) => warnings)).toEqual([
+    expect.stringContaining("the copy's edits: @x/ui."),
+    expect.stringContaining('missing there: conda/bin.'),
+  ]);
+});
+
+test.skipIf(lacks('symlinks', 'modes'))('a large folder is removed whole, and nothing behind its links', async () => {
+  const bench = await createCopyBench();
+  const folder = join(bench.root, 'large');
+  for (let index = 0; index < 250; index++) bench.write(join(folder, `a b\n${index}/file`), '');
+  const kept = bench.write(join(bench.outside, 'folder/kept'), '');
+  symlinkSync(bench.outside, join(folder, 'link'));
+  chmodSync(join(folder, 'a b\n7'), 0o500);
+  expect(largeRemoval(folder)).toBeDefined();
+  removePath(folder);
+  expect([folder, kept].map(existsSync)).toEqual([false, true]);
 });

@@ -15,12 +15,15 @@ import { variablesInCopy } from './variables.js';
 /** Only these variables are passed on, since a secret can have any name. */
 const PLAIN_VARIABLE = /^(?:PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|USER|LOGNAME)$/;
 /** Each names a folder of programs, with no login in it. */
-const TOOLCHAIN_VARIABLE = /^(?:JAVA_HOME|GOROOT|DOTNET_ROOT|RUSTUP_HOME|PYENV_ROOT|VOLTA_HOME|ASDF_DATA_DIR)$/;
+const TOOLCHAIN_VARIABLE =
+  /^(?:JAVA_HOME|GOROOT|DOTNET_ROOT|RUSTUP_HOME|PYENV_ROOT|VOLTA_HOME|ASDF_DATA_DIR|COREPACK_HOME)$/;
 const PROXY_VARIABLE = /^(?:HTTPS?|ALL|NO)_PROXY$/i;
 const CERTIFICATE_VARIABLE = /^(?:NODE_EXTRA_CA_CERTS|(?:REQUESTS|CURL)_CA_BUNDLE|SSL_CERT_(?:FILE|DIR))$/;
 
 /** Below the home folder: where the shims on PATH find the real programs. */
 const TOOLCHAIN_FOLDERS = '.volta .asdf .tool-versions .pyenv .rbenv .rustup .local/share/mise .local/share/uv/python';
+/** Where Corepack and pnpm keep the version of a package manager that a project pins. */
+const PACKAGE_MANAGERS = ['.cache/node/corepack', '.local/share/pnpm/.tools', 'Library/pnpm/.tools'];
 /** Beside a `bin` folder: what its programs load. Its parent is not shown whole, as `~/.cargo` also holds a login. */
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg'];
 
@@ -92,7 +95,7 @@ function programFolders(env: Env, home: string): string[] {
     // The `node` on PATH may be a link to the one that runs the hub.
     process.execPath,
     ...pathFolders(env).flatMap(withLibraries),
-    ...TOOLCHAIN_FOLDERS.split(' ').map((folder) => join(home, folder)),
+    ...[...TOOLCHAIN_FOLDERS.split(' '), ...PACKAGE_MANAGERS].map((folder) => join(home, folder)),
     ...pathsIn(env, TOOLCHAIN_VARIABLE),
   ];
 }

@@ -32,8 +32,8 @@ interface CopyFilesOptions {
 export interface Copied {
   /** Files and links. */
   files: string[];
-  /** The links whose text now names `to`. */
-  movedLinks: string[];
+  /** The links that led into `from` from outside, as an absolute one does. */
+  tiedLinks: string[];
   /** The files and folders that were skipped because this user may not read them. */
   unreadable: string[];
 }
@@ -54,7 +54,7 @@ export async function copyFiles(
   paths: readonly string[],
   { signal, skips, keepsLinkTargets }: CopyFilesOptions,
 ): Promise<Copied> {
-  const copied: Copied = { files: [], movedLinks: [], unreadable: [] };
+  const copied: Copied = { files: [], tiedLinks: [], unreadable: [] };
   const pending = [...new Set(paths)].map((path): Entry => ({ path: path.replace(/\/$/, '') }));
   const parents = new Map<string, boolean>();
   // A tracked file's folder may have been replaced by a link or a file since.
@@ -73,7 +73,7 @@ export async function copyFiles(
       if (INSTALLED_MODULE.test(path)) copyTimes(source, target);
       copied.files.push(path);
     } else if (kind?.isSymbolicLink()) {
-      if (copyLink(from, to, path, keepsLinkTargets)) copied.movedLinks.push(path);
+      if (copyLink(from, to, path, keepsLinkTargets)) copied.tiedLinks.push(path);
       copied.files.push(path);
     } else if (kind?.isDirectory()) {
       const entries = readdirSync(source, { withFileTypes: true }).filter(({ name }) => name !== '.git');

@@ -4,16 +4,20 @@ import { asObject } from '../../common/json.js';
 import { isInside, realPath } from '../../common/paths.js';
 
 /**
- * Makes the link at `path` in `to` as it is in `from`. On Windows, pnpm and workspaces link packages by junctions, whose
- * targets are always absolute. Left as they are, those would lead out of the copy and into the user's checkout.
- * Returns whether the link now names `to`.
+ * Makes the link at `path` in `to`, and returns whether its text ties it to `from`. Unless it `keepsTarget`, such a link
+ * leads to the same place in `to`. On Windows, pnpm and workspaces link packages by junctions, whose targets are always
+ * absolute, and `npm link` goes through a global folder. Left as they are, those would lead into the user's checkout.
  */
 export function copyLink(from: string, to: string, path: string, keepsTarget = false): boolean {
   const [source, link] = [join(from, path), join(to, path)];
   const written = readlinkSync(source);
-  const place = isAbsolute(written) && !keepsTarget ? placeOf(written) : undefined;
-  const isMoved = place !== undefined && isInside(from, place);
-  const target = isMoved ? join(to, relative(from, place)) : written;
+  const named = resolve(dirname(source), written);
+  const leavesFrom = isAbsolute(written) || !isInside(from, named);
+  const place = leavesFrom
+    ? [placeOf(named), realPath(source)].find((each) => each && isInside(from, each))
+    : undefined;
+  const moved = place === undefined ? named : join(to, relative(from, place));
+  const target = leavesFrom && !keepsTarget ? moved : written;
 
   // Windows must be told the kind of a link, and cannot look at a target that is not copied yet.
   const isFolder = realPath(source) !== undefined && statSync(source).isDirectory();
@@ -24,7 +28,7 @@ export function copyLink(from: string, to: string, path: string, keepsTarget = f
     if (asObject(error).code !== 'EPERM' || (!isFolder && realPath(source) !== undefined)) throw error;
     symlinkSync(resolve(dirname(link), target), link, 'junction');
   }
-  return isMoved;
+  return place !== undefined;
 }
 
 /** The real path of the entry that `target` names, which may itself be a link or be missing. */

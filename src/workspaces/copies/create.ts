@@ -46,7 +46,7 @@ export async function createCopy(hub: Hub, source: CopySource, options: CopyOpti
       throw new HubError('invalid_cwd', `${copy.cwd} is a file or a link in the version to be copied.`);
     return { copy, warnings };
   } catch (error) {
-    await removeCopyQuickly(hub.env, paths);
+    await removeCopyQuickly(paths);
     signal?.throwIfAborted();
     if (error instanceof HubError) throw error;
     throw new HubError('storage_failed', `Cannot make a private copy: ${messageOf(error)}`);

@@ -5,6 +5,7 @@ import type { Repository } from '../../git/repository.js';
 import { createGit, joinNul, splitNul, unopenedFolders } from '../../git/run-git.js';
 import { createScratchDirectory } from '../../git/scratch.js';
 import type { Hub } from '../../hub/hub.js';
+import { listSome } from '../list-some.js';
 import { copyFiles } from './copy-files.js';
 import type { CopyContents, CopyPaths } from './copy.js';
 import { copyIncluded, findIncluded, stateFolderTest, unreadableWarnings } from './included.js';
@@ -33,8 +34,12 @@ export async function fillFromCheckout(
   const skips = (path: string): boolean => isInState(path) || isAtOrBelow(includedSet, path);
   // Git takes the target of a link for its content.
   const options = { signal: call.signal, skips, keepsLinkTargets: true };
-  const { files, unreadable } = await copyFiles(root, tree, listed, options);
+  const { files, tiedLinks, unreadable } = await copyFiles(root, tree, listed, options);
   warnings.push(...unreadableWarnings([...unopenedFolders(listing.stderr), ...unreadable]));
+  if (tiedLinks.length > 0)
+    warnings.push(
+      `In the copy, these links still lead to your own files. Make them relative: ${listSome(tiedLinks.sort())}.`,
+    );
   const ofIncluded = await copyIncluded(hub, repository, tree, included);
 
   await createScratchDirectory(gitDir, repository, 'bytes');

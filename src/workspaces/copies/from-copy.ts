@@ -54,7 +54,7 @@ export async function fillFromCopy(
   await snapshotCopy(git, { ...copy, tree, gitDir });
   await applyPatch(git, patch);
   const warnings = unreadableWarnings([...unreadable, ...copied.unreadable]);
-  return { base, included, relocated: [...rewritten, ...copied.movedLinks], warnings };
+  return { base, included, relocated: [...rewritten, ...copied.tiedLinks], warnings };
 }
 
 /** Resolves to what could not be read. */

@@ -1,21 +1,26 @@
+import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { pathsBelow, toPosix } from '../../common/paths.js';
+import { pathsBelow, realPath, toPosix } from '../../common/paths.js';
 import { holdsSecrets } from '../../common/secret-files.js';
 import { PROJECT_CONFIG_NAME, readProjectConfig } from '../../config/project-config.js';
 import { isAtOrBelow, outermost } from '../../git/paths.js';
 import type { Repository } from '../../git/repository.js';
 import { pathspec, splitNul } from '../../git/run-git.js';
 import { realStateDir, type Hub } from '../../hub/hub.js';
+import { pathFolders } from '../../process/find-program.js';
 import { listSome } from '../list-some.js';
 import { checkoutInstallWarnings, findCheckoutInstalls } from './checkout-installs.js';
 import { copyFiles } from './copy-files.js';
 import type { CopyContents } from './copy.js';
 import { isVirtualEnvironment } from './python-environments.js';
 import { relocate } from './relocate.js';
+import { placeInCopy } from './variables.js';
 
 // The included paths are the ignored ones that a copy gets too, such as `node_modules`. The user's setting names them at
 // any depth, and the project's file from the top. They always come from the checkout, and so does that file.
 
+/** What an editable install writes in the project itself: its version and its entry points. */
+const INSTALL_METADATA = /\.egg-info$|\/_*version_*\.py$/;
 /** A package that pnpm installed by copying a folder of the project. */
 const INJECTED_PACKAGE =
   /(?:^|\/)node_modules\/\.pnpm\/[^/]*file\+(?![^/]*\.tgz)[^/]+\/node_modules\/((?:@[^/]+\/)?[^/]+)\/package\.json$/;
@@ -31,10 +36,11 @@ export async function findIncluded(
   const ignored = splitNul((await repository.git(args)).stdout).map((entry) => entry.replace(/\/$/, ''));
   const wantsPython = wantedNames(hub).includes('.venv');
   const environments = await untrackedEnvironments(repository, [...listed, ...(wantsPython ? ignored : [])], ignored);
-  // An editable install may keep its version and its entry points in the project.
-  const metadata = environments.length > 0 ? ignored.filter((path) => path.endsWith('.egg-info')) : [];
+  const metadata = environments.length > 0 ? ignored.filter((path) => INSTALL_METADATA.test(path)) : [];
   const included = [...namedByUser(hub, ignored), ...environments, ...metadata, ...overlap(project.include, ignored)];
-  return { included: [...new Set(included)], warnings: project.warnings };
+  const whole = new Set(environments);
+  const isListedAnyway = (path: string): boolean => isAtOrBelow(whole, posix.dirname(path));
+  return { included: [...new Set(included)].filter((path) => !isListedAnyway(path)), warnings: project.warnings };
 }
 
 /** The repository is untrusted, so a path that only its file names brings no secrets along. */
@@ -77,9 +83,23 @@ export async function copyIncluded(
       (list) =>
         `pnpm installed these packages as snapshots of their folders, so what imports them does not see the copy's edits: ${list}. A \`setup\` in ${PROJECT_CONFIG_NAME} can install them again.`,
     ),
+    ...warnOf(
+      programFoldersLeftOut(hub, root, tree),
+      (list) =>
+        `These folders on your PATH are not in the copy, so their programs are missing there: ${list}. AGENT_WORKTREE_INCLUDE can add them.`,
+    ),
     ...checkoutInstallWarnings(findCheckoutInstalls(hub, root, inCopy), tree),
   ];
-  return { relocated: [...rewritten, ...first.movedLinks, ...second.movedLinks], warnings };
+  return { relocated: [...rewritten, ...first.tiedLinks, ...second.tiedLinks], warnings };
+}
+
+function programFoldersLeftOut({ env }: Hub, root: string, tree: string): string[] {
+  const folders = pathFolders(env).filter((folder) => placeInCopy(env, { root, tree }, folder) !== folder);
+  const names = pathsBelow(
+    root,
+    folders.flatMap((folder) => realPath(folder) ?? []),
+  );
+  return names.filter((name) => !existsSync(join(tree, name)));
 }
 
 export function unreadableWarnings(paths: string[]): string[] {

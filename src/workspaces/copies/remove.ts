@@ -1,10 +1,11 @@
 import { basename, join } from 'node:path';
 import { readText, writePrivateFile } from '../../common/files.js';
-import type { Env } from '../../config/setting.js';
 import { removePath } from '../../process/cleanup.js';
-import { removeFolder } from '../../process/remove-folder.js';
+import { largeRemoval } from '../../process/large-removal.js';
+import { probe } from '../../process/probe.js';
 import type { CopyPaths } from './copy.js';
 
+const REMOVAL_TIMEOUT_MS = 600_000;
 /** Names the copy's registration in the user's repository. */
 const REGISTRATION_FILE = 'registration';
 
@@ -24,7 +25,8 @@ export function removeCopy(paths: CopyPaths): void {
 }
 
 /** `removeCopy` without blocking this process, which many files would do for seconds. It never throws. */
-export async function removeCopyQuickly(env: Env, paths: CopyPaths): Promise<void> {
-  await removeFolder(paths.tree, env);
+export async function removeCopyQuickly(paths: CopyPaths): Promise<void> {
+  const large = largeRemoval(paths.tree);
+  if (large) await probe(large.command, large.args, { ...large, timeoutMs: REMOVAL_TIMEOUT_MS }).catch(() => undefined);
   removeCopy(paths);
 }

@@ -24,7 +24,7 @@ export async function withThrowawayCopy<Result>(
     const { copy, warnings } = await createCopy(hub, source, { paths, signal });
     return await use(copy, warnings);
   } finally {
-    await removeCopyQuickly(hub.env, paths);
+    await removeCopyQuickly(paths);
     watch.release();
   }
 }

@@ -14,7 +14,7 @@ export const ENVIRONMENT_NAMES = ['.venv', 'venv', 'env'];
 /** The variables to lay over `env`, so that a command in the copy runs the copy's programs and imports its code. */
 export function variablesInCopy(hub: Hub, copy: PrivateCopy, env: Env): Record<string, string> {
   const foldersIn = (name: string): string[] =>
-    (env[name]?.split(delimiter) ?? []).filter(Boolean).map((folder) => placeInCopy(hub, copy, folder));
+    (env[name]?.split(delimiter) ?? []).filter(Boolean).map((folder) => placeInCopy(hub.env, copy, folder));
   const environment = findEnvironment(copy, foldersIn('VIRTUAL_ENV'));
   const installs = findCheckoutInstalls(hub, copy.root, environment ? [environment.files] : []);
   const first: Record<string, string[]> = {
@@ -27,14 +27,15 @@ export function variablesInCopy(hub: Hub, copy: PrivateCopy, env: Env): Record<s
   });
   return {
     ...Object.fromEntries(lists),
-    ...(environment && { VIRTUAL_ENV: environment.path }),
+    // `uv run` would take the copy for a changed project, and ask the network for what builds it.
+    ...(environment && { VIRTUAL_ENV: environment.path, UV_NO_SYNC: '1' }),
     // A compiled module would outlive an edit that comes in the same second and keeps the file's size.
     PYTHONDONTWRITEBYTECODE: '1',
   };
 }
 
 /** The copy's counterpart of a folder in the checkout, or else the folder itself. */
-function placeInCopy({ env }: Hub, { root, tree }: PrivateCopy, folder: string): string {
+export function placeInCopy(env: Env, { root, tree }: Pick<PrivateCopy, 'root' | 'tree'>, folder: string): string {
   // A home folder that is a repository holds toolchains, which no copy has.
   if (!isAbsolute(folder) || (env.HOME && isInside(root, realPath(env.HOME) ?? env.HOME))) return folder;
   const top = ancestors(folder).find((each) => realPath(each) === root);

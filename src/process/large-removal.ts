@@ -1,0 +1,47 @@
+import { lstatSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** A folder is large if it has this many at one depth. */
+const MIN_FOLDERS = 200;
+/** Much of a removal is waiting for the disk, so this many processes help even on few cores. */
+const REMOVERS = 4;
+const BATCHES = 32;
+const MAX_SPLIT_DEPTH = 7;
+
+export interface RemovalCommand {
+  command: string;
+  args: string[];
+  input: string;
+  env: { PATH: string };
+}
+
+/**
+ * The command that removes a large folder to which nothing writes. Node's own removal takes twice as long as one `rm`.
+ * Undefined for a small folder, and on Windows.
+ */
+export function largeRemoval(folder: string): RemovalCommand | undefined {
+  if (process.platform === 'win32') return undefined;
+  const levels = [[folder]];
+  for (let level = [folder]; level.length < MIN_FOLDERS; levels.push(level)) {
+    if (levels.length > MAX_SPLIT_DEPTH) return undefined;
+    level = level.flatMap(foldersIn);
+  }
+  const parts = levels.reverse().flat();
+  const perProcess = Math.ceil(parts.length / BATCHES);
+  return {
+    command: 'xargs',
+    args: ['-0', '-P', String(REMOVERS), '-n', String(perProcess), 'rm', '-rf', '--'],
+    input: parts.join('\0'),
+    env: { PATH: '/usr/bin:/bin' },
+  };
+}
+
+/** Follows no link. */
+function foldersIn(folder: string): string[] {
+  try {
+    const entries = lstatSync(folder).isDirectory() ? readdirSync(folder, { withFileTypes: true }) : [];
+    return entries.flatMap((entry) => (entry.isDirectory() ? join(folder, entry.name) : []));
+  } catch {
+    return [];
+  }
+}
