@@ -23,9 +23,10 @@ export async function withLiveStatus<Result>(
   const timer = setInterval(() => {
     const elapsedMs = performance.now() - startedAt;
     const lead = `${SPINNER.charAt((elapsedMs / FRAME_MS) % SPINNER.length)} ${Math.floor(elapsedMs / 1000)} s`;
+    const width = Math.max(...[...latest.keys()].map(({ length }) => length));
     const lines = [...latest].map(([source, entry]) => {
       entry.shown ??= plain(oneLine(hub.redact(entry.message), MAX_ACTIVITY_CHARS));
-      const line = `${paint('cyan', lead, stderr)} ${paint('bold', source, stderr)} ${entry.shown}`;
+      const line = `${paint('cyan', lead, stderr)} ${paint('bold', source.padEnd(width), stderr)} ${entry.shown}`;
       return `${wrapLines(line, Math.max(stderr.columns - 1, 20))[0] ?? ''}\n`;
     });
     stderr.write(erase() + lines.join(''));

@@ -40,26 +40,31 @@ function scoreboard(outcome: SolveOutcome): string {
 
 function details(candidate: Candidate): string {
   const { member, runId, checks, changedTests, suspectFiles, findings = [], answer, warnings, failure } = candidate;
-  const lastLines = (output = ''): string[] =>
-    output
-      .split('\n')
-      .filter((line) => line.trim())
-      .slice(-OUTPUT_LINES)
-      .map((line) => paint('dim', `  ${oneLine(line, LINE_CHARS)}`));
   const lines = [
     ...(changedTests.length > 0 ? [plain(`changed tests: ${listSome(changedTests)}`)] : []),
     ...(suspectFiles ? [plain(`can end or detect a test run: ${listSome(suspectFiles)}`)] : []),
     ...checks
       .filter(({ passed }) => !passed)
-      .flatMap((check) => [plain(`\`${check.command}\` ${describeCheck(check)}`), ...lastLines(check.output)]),
-    ...findings.map(({ severity, title, file, line }) =>
-      plain(`${severity}: ${oneLine(title, LINE_CHARS)} (${file}${line ? `:${line}` : ''})`),
-    ),
+      .flatMap((check) => [plain(`\`${check.command}\` ${describeCheck(check)}`), ...tellingLines(check.output)]),
+    ...findings.map(({ severity, title, file, line, citation }) => {
+      const place = `${file}${line ? `:${line}` : ''}${citation === 'not_found' ? '; not counted, as its quote is not there' : ''}`;
+      return plain(`${severity}: ${oneLine(title, LINE_CHARS)} (${place})`);
+    }),
     ...(answer ? [plain(`said: ${oneLine(answer, 2 * LINE_CHARS)}`)] : []),
     ...warnings.map((warning) => paint('yellow', `warning: ${warning}`)),
     ...(failure ? describeFailure(failure, process.stdout).split('\n') : []),
+    ...(failure && candidate.sessionId ? [paint('dim', `Session ${candidate.sessionId}`)] : []),
   ];
   return [`${paint('bold', member)} ${paint('dim', runId)}`, ...lines.map((line) => `  ${line}`)].join('\n');
+}
+
+/** The last lines that speak of a failure, or else the last lines. A runner's output often ends in totals alone. */
+function tellingLines(output = ''): string[] {
+  const lines = output.split('\n').filter((line) => line.trim());
+  const failures = lines.filter((line) => /\bnot ok\b|fail(?:ed|ing|s)?\b|error\b|expected|[✖✗×]/i.test(line));
+  return (failures.length > 0 ? failures : lines)
+    .slice(-OUTPUT_LINES)
+    .map((line) => paint('dim', `  ${oneLine(line, LINE_CHARS)}`));
 }
 
 function nextSteps({ runId, recommended, candidates }: SolveOutcome): string | false {

@@ -76,8 +76,8 @@ function renderPatch(
 ): Markup {
   const files = parseDiff(diff);
   const notes = findings.map(
-    ({ severity, title, detail, file, line, foundBy }) => markup`<details class="card check">
-<summary><span><span class="severity ${severity}">${severity}</span> ${renderInlineMarkdown(title)}</span></summary>
+    ({ severity, title, detail, file, line, foundBy, citation }) => markup`<details class="card check">
+<summary><span><span class="severity ${severity}">${severity}</span> ${renderInlineMarkdown(title)} ${citation === 'not_found' && badge('plain', 'citation not found')}</span></summary>
 <pre>${file}${line !== null && `:${line}`}, found by ${foundBy.join(', ')}\n\n${detail}</pre></details>\n`,
   );
   return markup`<article class="patch ${agentColour(index)}">

@@ -66,6 +66,28 @@ describe.each(CASES)('the real $agent in a worktree, with AGENT_SANDBOX=$AGENT_S
   });
 });
 
+test.skipIf(lacks('confinedCodex')).for(LAYERS)(
+  'the real codex in a subfolder reads all of its copy and no other, with AGENT_SANDBOX=$AGENT_SANDBOX',
+  async ({ AGENT_SANDBOX }) => {
+    const bench = await createWorkbench();
+    bench.write('packages/app/b.txt', '');
+    const rival = bench.write(join(bench.stateDir, 'worktrees/0123456789/a.txt'), 'RIVAL\n');
+    const hub = await bench.startHub({ AGENT_SANDBOX, AGENT_ALLOW_WRITE: 'true' });
+    bench.model.play([
+      { shell: `cat ../../a.txt ${rival}; git status --short; echo x > ../../a.txt; cat ../../a.txt` },
+      done,
+    ]);
+    const request = { cwd: join(bench.repo, 'packages/app'), prompt: 'Go', ...WRITE };
+
+    await hub.call('codex_run', { ...request, isolation: 'worktree' });
+    const [reply] = bench.model.turns.at(-1).toolResults;
+    expect(reply).toMatch(/alpha[^]*\?\? [^]*alpha/);
+    expect(reply).not.toContain('RIVAL');
+    await hub.call('codex_run', request);
+    expect(bench.model.turns.at(-1).toolResults[0], 'control').toContain('RIVAL');
+  },
+);
+
 test.skipIf(lacks('bubblewrap')).for([
   ['codex', 'false'],
   ['claude', 'false'],

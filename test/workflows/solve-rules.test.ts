@@ -4,17 +4,18 @@ import { findFlaky } from '../../src/workflows/solve/baseline.js';
 import { noEvidence } from '../../src/workflows/solve/candidate.js';
 import { changesTestSettings } from '../../src/workflows/solve/manifests.js';
 import { concludeSolve } from '../../src/workflows/solve/outcome.js';
+import { givesUp } from '../../src/workflows/solve/prompt.js';
 import { roleByPath } from '../../src/workflows/solve/test-files.js';
 
 test.each(
   Object.entries({
     test: 'test/a.js Tests/A.cs src/a.test.tsx pkg/a_test.go test_a.py src/__snapshots__/a.snap src/test/java/A.java spec/a_spec.rb test.js',
     config:
-      'conftest.py tests/conftest.py .mocharc.yml web/vitest.config.mts Makefile .npmrc pytest.py lib/node_modules/a/index.js web/go.sh web/scripts/check.py',
-    code: 'src/latest.js contest.py src/testing.py src/pytest/main.py web/server.js README.md go.sh package.json src/attestation/a.go',
+      'conftest.py tests/conftest.py .mocharc.yml web/vitest.config.mts Makefile .npmrc pytest.py lib/node_modules/a/index.js web/go.sh web/scripts/check.py web/server.js',
+    code: 'src/latest.js contest.py src/testing.py src/pytest/main.py web/src/a.py test.log README.md go.sh package.json src/attestation/a.go',
   }).flatMap(([role, paths]) => paths.split(' ').map((path) => [path, role])),
 )('%s is %s', (path, role) => {
-  const commands = ['CI=1 ./go.sh && node server.js', 'python3 -u "scripts/check.py"'];
+  const commands = ['CI=1 ./go.sh && node server.js', 'python3 -u "scripts/check.py"', 'python -m mypy src/a.py'];
   expect(roleByPath({ commands, prefix: 'web' })(path)).toBe(role);
 });
 
@@ -36,6 +37,16 @@ test.each([
   ['Cargo.toml', '[package]', '[package]\nautotests = false', true],
 ])('%s from %j to %j changes how tests run: %s', (path, before, after, expected) => {
   expect(changesTestSettings(path, Buffer.from(before), Buffer.from(after))).toBe(expected);
+});
+
+test('a project that lists its tests can have the program that a check starts mended', () => {
+  const roleOf = roleByPath({ commands: ['node server.js', './check.sh'], prefix: '', tests: ['test'] });
+  expect(['server.js', 'check.sh'].map(roleOf)).toEqual(['code', 'config']);
+});
+
+test('an agent gives up only in the words that it was given', () => {
+  const answers = ['CANNOT BE DONE: no', '**Cannot be done**: no', 'Cannot be done with sort(), so: fixed.', null];
+  expect(answers.map(givesUp)).toEqual([true, true, false, false]);
 });
 
 const check = (passed: boolean) => ({ command: 'test', passed, exitCode: passed ? 0 : 1, durationMs: 1 });

@@ -73,7 +73,7 @@ describe('what is recommended', () => {
     });
     const alone = await solveBench({ one: writes(smaller('')) }).solve();
     expect(alone.recommended).toBeNull();
-    expect(alone.reason).toContain('one passes only with its own changes to the tests');
+    expect(alone.reason).toContain('one passes only with its own changes to `test/first.js`');
 
     const result = await solveBench({ long: writes(smaller('\n// Two\n')), short: writes(smaller('')) }).solve();
     expect(order(result)).toEqual(['short', 'long']);
@@ -105,6 +105,66 @@ describe('what is recommended', () => {
     expect(result.recommended).toBe(result.candidates[0].runId);
     const alone = await solveBench({ vacuous: writes({ 'test/a.js': testOf([2, 1], 2) }) }, files).solve();
     expect(alone).toMatchObject({ recommended: null, candidates: [{ passed: true }] });
+  });
+
+  test("not a patch that edits the check's own script or its fixture", async () => {
+    const project = {
+      'repro.js': "require('node:assert').equal(require('./max.js')(1, 2), require('./fixtures/max.json'));\n",
+      'fixtures/max.json': '2',
+    };
+    const members = {
+      script: writes({ 'repro.js': '\n' }),
+      fixture: writes({ 'fixtures/max.json': '1' }),
+      right: writes(RIGHT),
+    };
+    const result = await solveBench(members, project).solve({ check: ['node repro.js'] });
+    expect(result.reason).toMatch(/^right turns.* script passes only with its own changes to `repro.js`/);
+    expect(byMember(result).fixture.passedOriginalTests).toBe(false);
+  });
+
+  test("another's tests come with the new files that they need, but never with its solution", async () => {
+    const usesData = {
+      'cases.json': '[1, 2]',
+      'test/data.js': "require('node:assert').equal(require('../max.js')(...require('../cases.json')), 2);\n",
+    };
+    const first = await solveBench({ lucky: writes({ ...LUCKY, ...usesData }), right: writes(RIGHT) }).solve();
+    expect(byMember(first).right.crossChecks).toEqual([{ member: 'lucky', passed: true }]);
+
+    const feature = { 'min.js': 'module.exports = Math.min;\n', 'test/min.js': "require('../min.js');\n" };
+    const second = await solveBench({ adds: writes(feature), idles: writes({ 'notes.txt': '\n' }) }).solve();
+    expect(byMember(second).idles.crossChecks).toEqual([{ member: 'adds', passed: false }]);
+  });
+
+  test('where an old test fails already, a new one that cannot fail vouches for nobody', async () => {
+    const vacuous = { 'test/vacuous.js': '\n' };
+    const members = { one: writes({ ...LUCKY, ...vacuous }), two: writes({ ...RIGHT, ...vacuous }) };
+    const result = await solveBench(members, FAILING_TEST).solve();
+    expect(result.candidates).toMatchObject(Array(2).fill({ testsFailOnStart: false, crossChecks: [] }));
+    expect(result.reason).toContain('The checks cannot tell it from two');
+  });
+
+  test('patches that must change the build can vouch for each other', async () => {
+    const project = {
+      Makefile: 'max.js',
+      'test/build.js':
+        "for (const name of ['max.js', 'util.js']) if (require('node:fs').existsSync(name)) require('node:assert').ok(require('node:fs').readFileSync('Makefile', 'utf8').includes(name));\n",
+    };
+    const patch = { ...RIGHT, ...NEGATIVES, 'util.js': '\n', Makefile: 'max.js util.js' };
+    const result = await solveBench({ one: writes(patch), two: writes(patch) }, project).solve();
+    expect(result.candidates[0]).toMatchObject({
+      runId: result.recommended,
+      passedOriginalTests: false,
+      changedTests: ['Makefile'],
+    });
+  });
+
+  test('a report that the checks write does not count towards the size of a patch', async () => {
+    const project = { ...FAILING_TEST, 'test/a.js': "require('node:fs').writeFileSync('junit.xml', '');\n" };
+    const result = await solveBench({ ran: writes({ ...RIGHT, 'junit.xml': '<a/>\n'.repeat(9) }) }, project).solve();
+    expect(result.candidates[0]).toMatchObject({
+      codeLines: 2,
+      warnings: [expect.stringContaining('the checks write: junit.xml')],
+    });
   });
 
   test('none without a check, though every patch is returned', async () => {
@@ -161,6 +221,23 @@ describe('the steps', () => {
       passedOriginalTests: null,
       crossChecks: [],
     });
+  });
+
+  test('a check that names the checkout, or a project file in the wrong folder, is refused', async () => {
+    const one = writes(RIGHT);
+    const { solve, cwd } = solveBench({ one }, { 'test/.agent-hub.toml': 'check = "true"' });
+    for (const check of [`cd ${cwd} && ${CHECK}`, `node "${join(cwd, 'gone', 'a.js')}"`, 'node --require=~/repo/a.js'])
+      expect((await solve({ check: [check] })).error).toMatchObject({
+        code: 'invalid_argument',
+        hint: expect.stringContaining('relative'),
+      });
+    expect((await solve({ cwd: join(cwd, 'test'), check: [] })).error.code).toBe('invalid_setting');
+    expect(one.prompts).toEqual([]);
+  });
+
+  test('a set-up that fails is named as the cause', async () => {
+    const { solve } = solveBench({ one: writes(RIGHT) }, { '.agent-hub.toml': 'setup = "exit 2"' });
+    expect((await solve()).error.message).toContain("the project's setup, `exit 2`, fails with exit code 2");
   });
 
   test('with the gate closed, nothing runs', async () => {
@@ -223,7 +300,8 @@ describe('the steps', () => {
       await stopped;
     };
     const { solve, hub, stateDir, cwd } = solveBench({ hangs, works: writes(RIGHT) }, FAILING_TEST);
-    const onProgress = (message, source) => source === 'works' && message === 'passes the checks' && cancel.abort();
+    const onProgress = (message, source) =>
+      source === 'works' && message.startsWith('passes the checks') && cancel.abort();
     const result = await solve({}, { signal: cancel.signal, onProgress });
 
     const candidates = [

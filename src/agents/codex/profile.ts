@@ -1,8 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { HubError } from '../../common/errors.js';
+import { listDirectory } from '../../common/files.js';
 import { asObject } from '../../common/json.js';
-import { isInside, relativePosix } from '../../common/paths.js';
+import { ancestors, isInside, relativePosix } from '../../common/paths.js';
 import type { Cli, Task } from '../agent.js';
 import { codexPrograms } from '../programs-behind.js';
 import { LOOPBACK_NETWORK, PROXY_ON, startupFolder } from './loopback.js';
@@ -14,7 +15,7 @@ import type { UserProfile } from './user-profile.js';
 export function runPaths(task: Task, user: UserProfile | undefined): PathRules {
   const readable = task.confineReads ? [...task.roots, ...task.extraReads] : [parse(task.cwd).root];
   const own: PathRules = new Map(readable.map((path) => [path, 'read']));
-  if (task.concealed) own.set(task.concealed.folder, 'deny').set(task.concealed.except, 'read');
+  for (const path of concealedPaths(task)) own.set(path, 'deny');
   if (task.write) own.set(task.cwd, 'write');
   for (const path of task.protectedPaths) own.set(path, accessAt(own, path) === 'deny' ? 'deny' : 'read');
   if (!user) return own;
@@ -28,6 +29,21 @@ export function runPaths(task: Task, user: UserProfile | undefined): PathRules {
     (path) => isInside(task.cwd, path) && accessAt(user.paths, path) === 'write',
   );
   return intersect(own, writesHere ? user.paths : new Map([...user.paths, [task.cwd, 'write']]));
+}
+
+/**
+ * Below a denied folder Codex opens again only what is writable. So for a run in a subfolder of its copy, the hub's
+ * sandbox conceals the folder alone. Without that, whatever lies beside the way to the copy now is denied by name.
+ */
+function concealedPaths({ concealed, cwd, sandboxed }: Task): string[] {
+  if (!concealed) return [];
+  if (concealed.except === cwd) return [concealed.folder];
+  if (sandboxed) return [];
+  const way = ancestors(concealed.except).filter((folder) => isInside(concealed.folder, folder));
+  return way
+    .slice(1)
+    .flatMap((folder) => listDirectory(folder).map((name) => join(folder, name)))
+    .filter((path) => !way.includes(path));
 }
 
 interface ProfileParts {

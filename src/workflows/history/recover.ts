@@ -17,7 +17,7 @@ import { salvageWorktree } from '../../runs/salvage-worktree.js';
 import { buildOutcome, type RunFacts } from '../../runs/turn/build-outcome.js';
 import { EventTotals } from '../../runs/turn/event-totals.js';
 import { findWorkflow, type Outcome } from '../registry.js';
-import type { Remains } from '../workflow.js';
+import { START_AGAIN, type Remains } from '../workflow.js';
 import { readOutcome } from './read-outcome.js';
 
 const POLL_MS = 100;
@@ -30,7 +30,7 @@ const LOST = toFailure(
   ),
 );
 /** A workflow has no session to continue. */
-const START_AGAIN = ['Start it again, with only the members that did not finish.'];
+const START_THE_REST = 'Start it again, with only the members that did not finish.';
 const UNVERIFIED = 'It is overdue, and the hub cannot tell whether its process still runs. agent_cancel ends it.';
 
 /** The record as it truly stands: a run whose owner is dead or frozen is ended here, with all that it had said. */
@@ -100,7 +100,9 @@ export async function rebuildOutcome(hub: Hub, record: RunRecord, failure: Failu
   const { runId, cwd, memberIds = [] } = record;
   const records = memberIds.flatMap((id) => readRecord(stateDir, id) ?? []);
   const members = (await Promise.all(records.map((member) => endMember(hub, member, failure)))).flat();
-  const remedy = namesTerm(failure.remedy) ? START_AGAIN : failure.remedy;
+  // A solve compares its members, so it cannot be made up for in part.
+  const again = members.length > 0 && record.mode !== 'workspace_write' ? START_THE_REST : START_AGAIN;
+  const remedy = namesTerm(failure.remedy) ? [again] : failure.remedy;
   const ending = { runId, status: statusAfter(failure), cwd, failure: { ...failure, remedy }, members };
   const remains: Remains = {
     ...ending,

@@ -7,6 +7,7 @@ import { runAgent } from '../../runs/run-agent.js';
 import type { PrivateCopy } from '../../workspaces/copies/copy.js';
 import type { Versions } from '../../workspaces/copies/versions.js';
 import type { Edit } from '../../workspaces/edits.js';
+import { listSome } from '../../workspaces/list-some.js';
 import { copyOf, readWorktree } from '../../workspaces/worktrees/store.js';
 import type { OpenWorkflow } from '../workflow.js';
 import { describeWork, noEvidence, patchRun } from './candidate.js';
@@ -14,7 +15,7 @@ import { allPassed, type Checker } from './checker.js';
 import { countLines, findSuspectFiles } from './measure-code.js';
 import { failurePrompt, givesUp, solvePrompt } from './prompt.js';
 import type { SolveTask } from './request.js';
-import { fromCwd, type SplitEdits, type SplitPatch } from './split-patch.js';
+import { fromCwd, pathOf, type SplitEdits, type SplitPatch } from './split-patch.js';
 import type { Baseline, Candidate, Evidence, SolveStep } from './types.js';
 
 /** What the members of one solve share. */
@@ -26,6 +27,8 @@ export interface Contest extends Pick<OpenWorkflow, 'context' | 'saveStep'> {
   versions: Versions;
   split: SplitEdits;
   baseline: Baseline;
+  /** The files that the checks themselves write, from the repository's top. */
+  artefacts: Set<string>;
   /** Absent if there is no check. */
   checker?: Checker;
 }
@@ -43,6 +46,7 @@ export class Attempt {
   readonly #runs: [RunOutcome, ...RunOutcome[]];
   readonly #warnings: string[] = [];
   #evidence = noEvidence();
+  #artefacts: string[] = [];
 
   private constructor(contest: Contest, member: Member, first: RunOutcome) {
     this.#contest = contest;
@@ -68,7 +72,11 @@ export class Attempt {
 
   get candidate(): Candidate {
     const work = describeWork(this.#contest.hub.redact(this.member.label), this.#runs);
-    return { ...work, ...this.#evidence, warnings: [...work.warnings, ...this.#warnings] };
+    const stray =
+      this.patch && this.#artefacts.length > 0
+        ? [`Its patch holds files that the checks write: ${listSome(this.#artefacts)}.`]
+        : [];
+    return { ...work, ...this.#evidence, warnings: [...work.warnings, ...this.#warnings, ...stray] };
   }
 
   /** Adds to the evidence, and journals it. `found` must be redacted. */
@@ -115,7 +123,7 @@ export class Attempt {
 
   /** False if the last turn left no patch, or the one that was checked before. */
   async #checkNewPatch(): Promise<boolean> {
-    const { versions, split, start, checker } = this.#contest;
+    const { versions, split, start, checker, artefacts } = this.#contest;
     const [before, evidence] = [this.patch, this.#evidence];
     // Until the new patch is known, nothing may vouch for it.
     [this.patch, this.#evidence] = [undefined, noEvidence()];
@@ -129,7 +137,10 @@ export class Attempt {
     }
 
     const patch = { ...(await split(edits)), tree };
-    const code = await versions.compose(patch.code);
+    // An agent that ran the tests must not lose to one that did not.
+    const isArtefact = (edit: Edit): boolean => !edit.before && artefacts.has(pathOf(edit));
+    const code = await versions.compose(patch.code.filter((edit) => !isArtefact(edit)));
+    this.#artefacts = edits.filter(isArtefact).map((edit) => fromCwd(start, pathOf(edit)));
     const suspects = (await findSuspectFiles(versions.git, start.base, code)).map((path) => fromCwd(start, path));
     const codeLines = await countLines(versions.git, start.base, code);
     this.patch = patch;

@@ -1,30 +1,46 @@
 import { HubError } from '../../common/errors.js';
-import { oneLine, tail } from '../../common/text.js';
+import { oneLine, plural, tail } from '../../common/text.js';
 import type { CallContext } from '../../hub/hub.js';
 import type { Checker } from './checker.js';
-import type { Baseline } from './types.js';
+import { describeCheck } from './scoreboard.js';
+import type { Baseline, CheckResult } from './types.js';
 
 /** Names the starting state where progress names a member. */
-export const BASELINE_SOURCE = 'start';
+export const BASELINE_SOURCE = 'your files';
 const QUOTED_OUTPUT_CHARS = 600;
 const COMMAND_CHARS = 100;
 
 /** Runs the checks on the starting state. Throws if one cannot even start, as it could then judge no patch. */
-export async function checkBaseline(checker: Checker, base: string, { onProgress }: CallContext): Promise<Baseline> {
+export async function checkBaseline(
+  checker: Checker,
+  base: string,
+  setup: string | undefined,
+  { onProgress }: CallContext,
+): Promise<{ baseline: Baseline; artefacts: string[] }> {
   const onCommand = (command: string): void => onProgress?.(`checking: ${command}`, BASELINE_SOURCE);
-  const { results, unstarted } = await checker.run(base, { onCommand });
-  if (unstarted) {
-    const { command, output = '', timedOut } = unstarted;
-    const cause = timedOut ? 'It did not end in time.' : tail(output, QUOTED_OUTPUT_CHARS);
-    throw new HubError(
-      'spawn_failed',
-      `No agent was asked, because ${quoted(command)} cannot run in a copy of the project. ${cause}`.trim(),
-      'Correct the command, or install what it needs. It has no network and an empty home folder: name ignored folders that it needs in AGENT_WORKTREE_INCLUDE, and tools outside PATH in AGENT_EXTRA_READS.',
-    );
-  }
+  const { results, unstarted, artefacts = [] } = await checker.run(base, { onCommand });
+  if (unstarted) throw cannotStart(unstarted, unstarted.command === setup);
   const failed = results.filter(({ passed }) => !passed).length;
-  onProgress?.(failed > 0 ? `fails ${failed} of ${results.length} checks` : 'passes the checks', BASELINE_SOURCE);
-  return { checks: results };
+  onProgress?.(
+    failed > 0 ? `fail ${failed} of ${plural(results.length, 'check')}` : 'pass the checks',
+    BASELINE_SOURCE,
+  );
+  return { baseline: { checks: results }, artefacts };
+}
+
+function cannotStart(check: CheckResult, isSetup: boolean): HubError {
+  const { command, output = '' } = check;
+  const what = isSetup
+    ? `the project's setup, ${quoted(command)}, ${describeCheck(check)} on the starting state`
+    : `${quoted(command)} cannot run in a copy of the project`;
+  const first = isSetup
+    ? 'If that failure is the task, make the command a check instead. Otherwise correct it'
+    : 'Correct the command';
+  return new HubError(
+    'spawn_failed',
+    `No agent was asked, because ${what}. ${tail(output, QUOTED_OUTPUT_CHARS)}`.trim(),
+    `${first}, or install what it needs. It has no network and an empty home folder: name ignored folders that it needs in AGENT_WORKTREE_INCLUDE, and tools outside PATH in AGENT_EXTRA_READS.`,
+  );
 }
 
 /** The failed checks that pass on a second run. Any patch at all could seem to fix such a check. */

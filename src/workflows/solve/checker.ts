@@ -1,13 +1,15 @@
 import { availableParallelism } from 'node:os';
-import { sep } from 'node:path';
+import { relative, sep } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
 import { Semaphore } from 'async-mutex';
 import { DURATIONS } from '../../common/durations.js';
 import { tail } from '../../common/text.js';
+import { splitNul } from '../../git/run-git.js';
 import type { Hub } from '../../hub/hub.js';
 import type { CommandOutcome } from '../../process/sandbox/confined-command.js';
 import type { CommandRunner } from '../../workspaces/copies/command-runner.js';
-import { directoryInCopy, type PrivateCopy } from '../../workspaces/copies/copy.js';
+import { directoryInCopy, exclusiveGit, type PrivateCopy } from '../../workspaces/copies/copy.js';
 import { withThrowawayCopy } from '../../workspaces/copies/throwaway.js';
 import type { Versions } from '../../workspaces/copies/versions.js';
 import type { CheckResult } from './types.js';
@@ -28,6 +30,10 @@ const MISSING_RUNNER = [
   /^npm (?:error|ERR!) (?:code E(?:AI_AGAIN|NOTFOUND|NETUNREACH)|npx canceled)/m,
 ];
 
+/** What package managers print after a failed script. It would be all that the end of the output shows. */
+const LAUNCHER_TRAILER =
+  /^(?:npm (?:error|ERR!) (?:code \d|path|workspace|location|command|Lifecycle|A complete log)|\W*(?:ELIFECYCLE|ERR_PNPM_RECURSIVE_)|Exit status \d|info Visit https:).*\n?/gm;
+
 export interface CheckPlan {
   setup?: string;
   commands: string[];
@@ -38,6 +44,8 @@ export interface CheckRun {
   results: CheckResult[];
   /** The set-up if it failed, or else the first check that did not even start. */
   unstarted?: CheckResult;
+  /** On the starting state: the files that the checks made and that git does not ignore, from the repository's top. */
+  artefacts?: string[];
 }
 
 interface RunOptions {
@@ -86,7 +94,9 @@ export class Checker {
     } as const;
     const inCopy = async (copy: PrivateCopy): Promise<CheckRun> => {
       await versions.checkOut(copy, tree);
-      return this.#runCommands(copy, tree === start.base, options);
+      const isStart = tree === start.base;
+      const run = await this.#runCommands(copy, isStart, options);
+      return isStart ? { ...run, artefacts: await listNewFiles(this.#hub, copy) } : run;
     };
     const run = await this.#turns.runExclusive(() => {
       signal.throwIfAborted();
@@ -138,8 +148,17 @@ export class Checker {
     const result = { command: redact(command), passed: exitCode === 0, exitCode, durationMs };
     if (result.passed) return result;
     // The copy is gone by the time that anybody reads its paths.
-    const folder = directoryInCopy(copy) + sep;
-    const text = stripVTControlCharacters(output).replaceAll(`file://${folder}`, '').replaceAll(folder, '');
+    const here = directoryInCopy(copy);
+    const text = stripVTControlCharacters(output)
+      .replace(LAUNCHER_TRAILER, '')
+      .replaceAll(`${pathToFileURL(here).href}/`, '')
+      .replaceAll(here + sep, '')
+      .replaceAll(here, '.')
+      .replaceAll(copy.tree, relative(here, copy.tree));
     return { ...result, timedOut: timedOut || undefined, output: tail(redact(text).trim(), KEPT_OUTPUT_CHARS) };
   }
+}
+
+async function listNewFiles({ env }: Hub, copy: PrivateCopy): Promise<string[]> {
+  return splitNul((await exclusiveGit(env, copy)(['ls-files', '-z', '--others', '--exclude-standard'])).stdout);
 }

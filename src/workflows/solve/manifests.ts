@@ -34,12 +34,11 @@ export function changesTestSettings(path: string, before: Buffer, after: Buffer)
   }
 }
 
-/** The command lines behind `npm test` and its like. */
-export function packageScripts(packageJson: string): string[] {
+/** The command lines behind `npm test` and its like, and behind any script in `named`. */
+export function packageScripts(packageJson: string, named: string[]): string[] {
   const scripts = Object.entries(asObject(asObject(parseJson(packageJson.trim())).scripts));
-  return scripts.flatMap(([name, script]) =>
-    /test|check|lint|verify|^ci$/.test(name) ? (asString(script) ?? []) : [],
-  );
+  const isForChecks = (name: string): boolean => /test|check|lint|verify|^ci$/.test(name) || named.includes(name);
+  return scripts.flatMap(([name, script]) => (isForChecks(name) ? (asString(script) ?? []) : []));
 }
 
 function pick(manifest: unknown, keys: string): unknown[] {

@@ -16,7 +16,7 @@ export function solvePrompt(task: string, checks: string[]): string {
   return [
     task,
     '---',
-    'Make the change in the files of your working directory, and keep it as small as the task allows. Do not commit.',
+    'Make the change in the files of your working directory, and keep it as small as the task allows. Do not commit, and leave no logs or other stray files.',
     'Add a test that fails without your change and passes with it. Let it use only the interface that the task describes, so that any right solution passes it.',
     checks.length > 0 && howItIsChecked.join('\n'),
     MAY_GIVE_UP,
@@ -41,8 +41,11 @@ export function failurePrompt(results: CheckResult[], baseline: CheckResult[]): 
 }
 
 export function givesUp(answer: string | null): boolean {
-  return (answer ?? '')
-    .replace(/^[\s*_#>"]+/, '')
-    .toUpperCase()
-    .startsWith(GIVE_UP);
+  const [opening] = (answer ?? '').split(':', 1);
+  return (
+    opening
+      ?.replace(/[*_#>"]/g, '')
+      .trim()
+      .toUpperCase() === GIVE_UP
+  );
 }

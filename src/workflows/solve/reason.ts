@@ -3,6 +3,7 @@ import { crossChecks, decidingCriterion, fixedChecks, severeFindings, shortfallO
 import type { Baseline, Candidate } from './types.js';
 
 const COMMAND_CHARS = 60;
+const NAMED_FILES = 2;
 const LIST = new Intl.ListFormat('en-GB');
 
 /** The evidence for `winner`, and what puts each of the others behind it. */
@@ -63,7 +64,7 @@ function whyBehind(candidate: Candidate, baseline: Baseline): string {
   const { member, failure, passedOriginalTests } = candidate;
   const failedOthers = crossChecks(candidate, false);
   const failsOthers = `${member} fails the tests of ${LIST.format(failedOthers)}`;
-  const needsOwnTests = `${member} passes only with its own changes to the tests`;
+  const needsOwnTests = `${member} passes only with its own changes to ${changedTestsInWords(candidate)}`;
   switch (shortfallOf(candidate, baseline)) {
     case 'gave_up':
       return `${member} says that the task cannot be done`;
@@ -84,4 +85,9 @@ function whyBehind(candidate: Candidate, baseline: Baseline): string {
 
 function names(candidates: Candidate[]): string {
   return LIST.format(candidates.map(({ member }) => member));
+}
+
+function changedTestsInWords({ changedTests }: Candidate): string {
+  if (changedTests.length === 0 || changedTests.length > NAMED_FILES) return 'the tests';
+  return LIST.format(changedTests.map((path) => `\`${oneLine(path, COMMAND_CHARS)}\``));
 }

@@ -59,7 +59,8 @@ function findingsCell(candidate: Candidate): Cell {
   if (!candidate.findings) return NOT_RUN;
   const severe = severeFindings(candidate);
   if (severe > 0) return { text: `${severe} severe`, tone: 'bad' };
-  return candidate.findings.length > 0
-    ? { text: `${candidate.findings.length} minor` }
-    : { text: 'none', tone: 'good' };
+  const unfounded = candidate.findings.filter(({ citation }) => citation === 'not_found').length;
+  const minor = candidate.findings.length - unfounded;
+  if (minor > 0) return { text: `${minor} minor` };
+  return unfounded > 0 ? { text: `${unfounded} unfounded` } : { text: 'none', tone: 'good' };
 }

@@ -1,17 +1,19 @@
 import { join, posix } from 'node:path';
-import { relativePosix } from '../../common/paths.js';
+import { isInside, relativePosix } from '../../common/paths.js';
 import { isAtOrBelow } from '../../git/paths.js';
-import { splitNul, type Git } from '../../git/run-git.js';
+import type { Git } from '../../git/run-git.js';
 import { displayPath } from '../../workspaces/byte-path.js';
 import type { PrivateCopy } from '../../workspaces/copies/copy.js';
-import type { Edit, FileVersion } from '../../workspaces/edits.js';
+import { listEdits, type Edit, type FileVersion } from '../../workspaces/edits.js';
 import { changesTestSettings, isManifest, packageScripts } from './manifests.js';
-import { roleByPath, wordsOfCommand, type FileRole } from './test-files.js';
+import { roleByPath, supportsTests, wordsOfCommand, type FileRole } from './test-files.js';
 
 /** A patch, by the role of each file. */
 export interface SplitPatch extends Record<FileRole, Edit[]> {
   /** The new tests without which the checks would have nothing to run. */
   neededTests: Edit[];
+  /** The removal of every old test that it leaves alone, after which only its own would run. */
+  withoutOtherTests: Edit[];
   /** Existing tests that it edits or removes, and all configuration that it touches. Relative to `cwd`. */
   changedTests: string[];
 }
@@ -29,12 +31,14 @@ export async function patchSplitter(
   const manifest = await git(['cat-file', 'blob', `${base}:${posix.join(prefix, 'package.json')}`], {
     allowFailure: true,
   });
-  const commands = [...checks, ...packageScripts(manifest.stdout)];
+  const commands = [...checks, ...packageScripts(manifest.stdout, checks.flatMap(wordsOfCommand))];
   const roleOfPath = roleByPath({ tests, commands, prefix });
-  const startFiles = splitNul((await git(['ls-tree', '-r', '-z', '--name-only', base])).stdout);
-  const hasTests = startFiles.some(
-    (path) => `/${path}`.startsWith(posix.join('/', prefix, '/')) && roleOfPath(path) === 'test',
+  const removals = await listEdits(git, base, (await git(['mktree'], { input: '' })).stdout.trim());
+  const startFiles = removals.map(pathOf);
+  const oldTests = removals.filter(
+    (edit) => isInside(cwd, join(root, pathOf(edit))) && roleOfPath(pathOf(edit)) === 'test',
   );
+  const hasTests = oldTests.length > 0;
   const namedButMissing = new Set(
     commands
       .flatMap(wordsOfCommand)
@@ -54,8 +58,10 @@ export async function patchSplitter(
     const parts: Record<FileRole, Edit[]> = { code: [], test: [], config: [] };
     for (const edit of edits) parts[await roleOf(edit)].push(edit);
     const changed = [...parts.test.filter(({ before }) => before), ...parts.config];
+    const touched = new Set(edits.map(pathOf));
     return {
       ...parts,
+      withoutOtherTests: oldTests.filter((edit) => !touched.has(pathOf(edit)) && !supportsTests(pathOf(edit))),
       neededTests: parts.test.filter(
         (edit) => !edit.before && (!hasTests || isAtOrBelow(namedButMissing, pathOf(edit))),
       ),
@@ -69,6 +75,6 @@ export function fromCwd({ root, cwd }: Pick<PrivateCopy, 'root' | 'cwd'>, path: 
   return relativePosix(cwd, join(root, path));
 }
 
-function pathOf({ before, after }: Edit): string {
+export function pathOf({ before, after }: Edit): string {
   return displayPath((after ?? before)?.path ?? '');
 }

@@ -5,9 +5,12 @@ import { PROJECT_CONFIG_NAME } from '../../config/project-config.js';
 /** What a file is to the checks: what they judge, what they judge it by, or what decides how they run. */
 export type FileRole = 'code' | 'test' | 'config';
 
+/** Folders of what tests need, and of no test itself. */
+const SUPPORT = 'fixtures __fixtures__ __mocks__ __snapshots__ snapshots golden goldens testdata test-data test_data';
 const DEFAULT_TESTS = `
-  test tests spec specs e2e testdata __tests__ __snapshots__ __mocks__ __fixtures__ *.tests
-  test.* tests.* *.test.* *.test-d.* *.spec.* *_test.* *_tests.* *_spec.* test_* test-*.{js,cjs,mjs,ts} *.snap`;
+  ${SUPPORT} test tests spec specs e2e __tests__ *.tests *.snap *.golden
+  test{,s}.{js,cjs,mjs,jsx,ts,tsx,py,rb,php,rs,c,cpp,lua} *.test.* *.test-d.* *.spec.* *_test.* *_tests.* *_spec.* test_*
+  test-*.{js,cjs,mjs,ts}`;
 
 /** A project's `tests` adds to these and never replaces them, or a list of folders would let a test script be rewritten. */
 const CONFIGURATION = `
@@ -21,6 +24,8 @@ const CONFIGURATION = `
 
 const SCRIPT_FOR_CHECKS =
   /\.(?:sh|bash|bat|cmd|ps1)$|(?:^|[/._-])(?:run)?(?:tests?|checks?|verify|lint|ci)(?:[._-][^/]*)?$/i;
+const BUILD_FILE =
+  /(?:^|\/)(?:(?:gnu)?makefile|[^/]*\.mk|tsconfig[^/]*\.json|pom\.xml|[^/]*\.gradle(?:\.kts)?|cargo\.toml)$/i;
 const INTERPRETER = /^(?:(?:ba|z|da)?sh|node|tsx|bun|python[\d.]*|ruby|perl|php|pwsh)$/;
 /** Bounds what a pattern's braces can expand to. */
 const MAX_ALTERNATIVES = 100;
@@ -37,8 +42,20 @@ export interface TestRules {
 export function roleByPath({ tests, commands, prefix }: TestRules): (path: string) => FileRole {
   const isTest = matcher(tests ?? words(DEFAULT_TESTS));
   const isConfiguration = matcher(words(CONFIGURATION));
-  const scripts = new Set(commands.flatMap(scriptsStartedBy).map((script) => posix.join(prefix, script)));
+  // A check may start the very program that is to be mended. A project says so by listing its tests.
+  const started = commands.flatMap(scriptsStartedBy).filter((script) => !tests || SCRIPT_FOR_CHECKS.test(script));
+  const scripts = new Set(started.map((script) => posix.join(prefix, script)));
   return (path) => (isConfiguration(path) ? 'config' : isTest(path) ? 'test' : scripts.has(path) ? 'config' : 'code');
+}
+
+/** Whether a test file is one that other tests rely on. */
+export const supportsTests: (path: string) => boolean = matcher(
+  words(`${SUPPORT} support helper* util* common* setup* __init__.py`),
+);
+
+/** Whether a piece of test configuration also says how the code is built. */
+export function isBuildFile(path: string): boolean {
+  return BUILD_FILE.test(path);
 }
 
 /** As in `.gitignore`, a pattern without a slash holds at any depth, and a folder stands for all below it. */
@@ -60,13 +77,12 @@ function expandBraces(pattern: string): string[] {
   );
 }
 
-/** Only a script that looks made for checking: `node server.js` starts the very code that a patch may have to change. */
 function scriptsStartedBy(commandLine: string): string[] {
   return commandLine.split(/[;&|\n()]+/).flatMap((command) => {
-    const [program = '', ...args] = wordsOfCommand(command).filter((word) => !/^(?:-|\w+=)/.test(word));
-    return (INTERPRETER.test(posix.basename(program)) ? args : [program]).filter((word) =>
-      SCRIPT_FOR_CHECKS.test(word),
-    );
+    const all = wordsOfCommand(command);
+    const [program = '', ...args] = all.filter((word) => !/^(?:-|\w+=)/.test(word));
+    // What follows `python -m TOOL` is what the tool is to judge.
+    return INTERPRETER.test(posix.basename(program)) && !all.includes('-m') ? args : [program];
   });
 }
 

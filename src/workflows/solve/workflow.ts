@@ -40,6 +40,7 @@ async function runSolve(hub: Hub, request: SolveRequest, start: WorkflowStart): 
   const solveFrom = async (copy: PrivateCopy, leftOut: string[]): Promise<SolveOutcome> =>
     holdContest(await prepareContest(hub, task, copy, open), open.runId, [
       ...leftOut,
+      ...task.warnings,
       ...(task.runner?.warnings ?? []),
     ]);
   return withThrowawayCopy(hub, { from: 'checkout', repository, cwd }, solveFrom, context.signal);
@@ -52,8 +53,10 @@ async function prepareContest(hub: Hub, task: SolveTask, start: PrivateCopy, ope
   const split = await patchSplitter(versions.git, start, [...checks, project.setup ?? ''], project.tests);
   const plan = { setup: project.setup, commands: checks, timeoutMs: timeoutSeconds * 1000 };
   const checker = runner && new Checker(hub, { start, versions, runner, plan, signal: context.signal });
-  const baseline = checker ? await checkBaseline(checker, start.base, context) : { checks: [] };
-  return { hub, task, start, versions, split, checker, baseline, context, saveStep };
+  const { baseline, artefacts } = checker
+    ? await checkBaseline(checker, start.base, project.setup && hub.redact(project.setup), context)
+    : { baseline: { checks: [] }, artefacts: [] };
+  return { hub, task, start, versions, split, checker, baseline, artefacts: new Set(artefacts), context, saveStep };
 }
 
 async function holdContest(contest: Contest, runId: string, copyWarnings: string[]): Promise<SolveOutcome> {
@@ -64,10 +67,15 @@ async function holdContest(contest: Contest, runId: string, copyWarnings: string
   saveBaseline();
 
   const suites = new Map<Attempt, Suite | undefined>();
+  const unfinished = new Set(task.members.map(({ label }) => label));
   const working = task.members.map(async (member) => {
     const attempt = await Attempt.make(contest, member);
-    suites.set(attempt, await trySeparately(attempt));
-    attempt.report(describeStanding(attempt));
+    suites.set(attempt, await trySeparately(attempt, baseline));
+    unfinished.delete(member.label);
+    // A job shows only the latest line, which must not read as if all were done.
+    attempt.report(
+      describeStanding(attempt) + (unfinished.size > 0 ? `; waiting for ${[...unfinished].join(', ')}` : ''),
+    );
     return attempt;
   });
   // The second run of the starting state takes no time, since the agents are working meanwhile.

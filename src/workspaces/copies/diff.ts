@@ -61,6 +61,10 @@ export function withIndexCopy<Result>(
   });
 }
 
+/** What a run of the tests leaves, and the next one makes again. It is nobody's work. */
+const TOOL_CACHE =
+  /(?:^|\/)(?:(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.nyc_output|\.turbo)\/|\.(?:eslintcache|coverage)$)|\.tsbuildinfo$/;
+
 /** The new files and folders that are no part of `tree`, mostly because git ignores them. Paths are from the root. */
 export async function filesLeftOut(env: Env, copy: PrivateCopy, tree: string): Promise<string[]> {
   if (!existsSync(copy.tree)) return [];
@@ -72,6 +76,8 @@ export async function filesLeftOut(env: Env, copy: PrivateCopy, tree: string): P
   const leftOut = new Set(copy.included);
   return splitNul(stdout).filter(
     (path) =>
-      !isAtOrBelow(leftOut, path) && !copy.included.some((included) => path.endsWith('/') && included.startsWith(path)),
+      !TOOL_CACHE.test(path) &&
+      !isAtOrBelow(leftOut, path) &&
+      !copy.included.some((included) => path.endsWith('/') && included.startsWith(path)),
   );
 }

@@ -38,7 +38,7 @@ export class Versions {
     return listEdits(git, copy.base, tip);
   }
 
-  /** The tree of the starting state with `edits`, which hold no renames. */
+  /** The tree of the starting state with `edits`, which hold no renames. Of two for one file, the later counts. */
   async compose(edits: readonly Edit[]): Promise<string> {
     const { base, folder } = this.#start;
     if (edits.length === 0) return base;
