@@ -1,6 +1,7 @@
 import { oneLine } from '../common/text.js';
 import { NAME } from '../package.js';
-import { describeCheck, scoreColumns, type Cell } from '../workflows/solve/scoreboard.js';
+import { describeCheck } from '../workflows/checks/check-result.js';
+import { scoreColumns, type Cell } from '../workflows/solve/scoreboard.js';
 import type { Candidate, SolveOutcome } from '../workflows/solve/types.js';
 import { listSome } from '../workspaces/list-some.js';
 import { table, wrapLines } from './columns.js';

@@ -1,6 +1,9 @@
-import { choice } from '../config/setting.js';
+import { AGENT_SETTINGS, VERIFY_LEVELS } from '../config/agent-settings.js';
+import { choice, integer, readSetting } from '../config/setting.js';
+import { MAX_MEMBERS } from '../runs/members.js';
+import { bySeverity } from '../workflows/review/merge.js';
 import { SCOPES, SEVERITIES } from '../workflows/review/terms.js';
-import type { ReviewRequest, ReviewOutcome, Severity } from '../workflows/review/types.js';
+import type { ReviewRequest } from '../workflows/review/types.js';
 import {
   defineCommand,
   JSON_OPTION,
@@ -12,7 +15,14 @@ import {
 } from './command.js';
 import { performCall } from './perform-call.js';
 import { printReply } from './print-result.js';
-import { AGENTS_OPTION, agentsOption, BACKGROUND_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
+import {
+  AGENTS_OPTION,
+  agentsOption,
+  BACKGROUND_OPTION,
+  EFFORT_OPTION,
+  TIMEOUT_OPTION,
+  timeoutOption,
+} from './run-options.js';
 
 export const command: Command = defineCommand({
   usage: '[PATH...]',
@@ -21,18 +31,43 @@ export const command: Command = defineCommand({
     scope: { type: 'string', value: 'SCOPE', help: `One of ${SCOPES.join(', ')}. The first is the default.` },
     ref: { type: 'string', value: 'REF', help: 'The base of the branch, or the commit.' },
     focus: { type: 'string', value: 'TEXT', help: 'What the reviewers should look at especially.' },
+    exclude: { type: 'string', multiple: true, value: 'GLOB', help: 'Leave these paths out. Repeat it for several.' },
+    verify: {
+      type: 'string',
+      value: 'LEVEL',
+      help: `How far the findings are checked: ${VERIFY_LEVELS.join(', ')}. By default AGENT_REVIEW_VERIFY, which is examine.`,
+    },
+    previous: {
+      type: 'string',
+      value: 'RUN',
+      help: 'An earlier review, or `last`, whose findings are told apart as fixed or open.',
+    },
+    dismiss: {
+      type: 'string',
+      multiple: true,
+      value: 'IDS',
+      help: 'Findings of that review to set aside for good, comma-separated.',
+    },
+    'min-reviewers': {
+      type: 'string',
+      value: 'COUNT',
+      help: 'Fail unless this many give a valid review. By default 1.',
+    },
     'fail-on': {
       type: 'string',
       value: 'SEVERITY',
       help: `Exit with ${VERDICT_EXIT_CODE} on a finding this severe or worse: ${SEVERITIES.join(', ')}.`,
     },
     agents: AGENTS_OPTION,
+    effort: EFFORT_OPTION,
     timeout: TIMEOUT_OPTION,
     background: BACKGROUND_OPTION,
     json: JSON_OPTION,
   },
   async run({ options, positionals, hub: shared, signal }) {
-    const hub = ownHub(shared);
+    const verify = parseOption('verify', options.verify, choice(...VERIFY_LEVELS));
+    // Typing this flag is the consent to write in private copies, and to run tests there.
+    const hub = ownHub(shared, { write: verify === 'prove' });
     const failOn = parseOption('fail-on', options['fail-on'], choice(...SEVERITIES));
     if (failOn && options.background)
       throw usageError('--fail-on needs the result, so it cannot go with --background.');
@@ -42,15 +77,22 @@ export const command: Command = defineCommand({
       ref: options.ref,
       paths: positionals,
       focus: options.focus,
+      exclude: options.exclude,
+      verify,
+      previous: options.previous,
+      dismiss: options.dismiss?.flatMap((list) => list.split(/[\s,]+/)),
+      minReviewers: parseOption('min-reviewers', options['min-reviewers'], integer(1, MAX_MEMBERS)),
+      effort: options.effort,
       agents: agentsOption(options.agents),
       timeoutSeconds: timeoutOption(options.timeout, hub),
     };
     const reply = await performCall(hub, { kind: 'review', request }, signal, options.background);
     const exitCode = printReply(reply, options.json);
-    return exitCode === 0 && reply.kind === 'review' && failOn && reaches(reply, failOn) ? VERDICT_EXIT_CODE : exitCode;
+    if (exitCode !== 0 || reply.kind !== 'review' || !failOn) return exitCode;
+    // A script from before findings were examined must not begin to pass because a model talked one away.
+    const trustsExaminers =
+      verify !== undefined || readSetting(AGENT_SETTINGS.reviewVerify, hub.env).source.kind !== 'default';
+    const counted = reply.findings.filter(({ standing }) => !trustsExaminers || standing !== 'refuted');
+    return counted.some((finding) => bySeverity(finding, { severity: failOn }) <= 0) ? VERDICT_EXIT_CODE : 0;
   },
 });
-
-function reaches({ findings }: ReviewOutcome, threshold: Severity): boolean {
-  return findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(threshold));
-}

@@ -47,6 +47,7 @@ export const ERROR_CODES = {
   not_a_git_repo: ['input', 'Use a directory inside a git repository.'],
   git_failed: ['other', "Read git's message, and check that `git status` works in that directory."],
   nothing_to_review: ['input', remedy`Make a change first, or choose another ${'scope'}.`],
+  too_few_reviewers: ['other', "Each reviewer's own error says why it failed. Mend that, or name other agents."],
   patch_conflict: [
     'input',
     'Nothing was changed and the patch is kept. Undo the clashing edits, or merge the diff by hand.',

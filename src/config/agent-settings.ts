@@ -5,6 +5,10 @@ import { absolutePath, choice, flag, integer, list, setting, text, type SettingV
 export const TOOLSETS = ['agents', 'advisor', 'panel', 'delegate'] as const;
 export type Toolset = (typeof TOOLSETS)[number];
 
+/** How far a review checks its findings. Each level does all that the one before it does. */
+export const VERIFY_LEVELS = ['none', 'examine', 'prove'] as const;
+export type VerifyLevel = (typeof VERIFY_LEVELS)[number];
+
 export const MIN_TIMEOUT_SECONDS: number = DURATIONS.minTimeout / 1000;
 const WEEK_SECONDS = 604_800;
 
@@ -108,6 +112,12 @@ export const AGENT_SETTINGS = {
     parse: list(text),
     default: ['node_modules', '.venv'],
     help: 'Comma-separated ignored paths that are copied into a worktree too, at any depth. `.venv` stands for virtual environments of any name.',
+  }),
+  reviewVerify: setting<VerifyLevel>({
+    name: 'AGENT_REVIEW_VERIFY',
+    parse: choice(...VERIFY_LEVELS),
+    default: 'examine',
+    help: 'How far a review checks its findings, unless the call says. With the write gate closed, prove only examines, and warns.',
   }),
   stateDir: setting({
     name: 'AGENT_STATE_DIR',

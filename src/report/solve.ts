@@ -1,5 +1,6 @@
-import { describeCheck, scoreColumns, verdictCell, type Cell } from '../workflows/solve/scoreboard.js';
-import type { Candidate, CheckResult, SolveOutcome } from '../workflows/solve/types.js';
+import { describeCheck, type CheckResult } from '../workflows/checks/check-result.js';
+import { scoreColumns, verdictCell, type Cell } from '../workflows/solve/scoreboard.js';
+import type { Candidate, SolveOutcome } from '../workflows/solve/types.js';
 import { renderDiff } from './diff.js';
 import { renderInlineMarkdown } from './markdown.js';
 import { markup, type Content, type Markup } from './markup.js';

@@ -7,12 +7,14 @@ import { redactDeep } from '../policy/redact.js';
 import { identifyThisProcess } from '../process/process-table.js';
 import { statusAfter, type UnfinishedOutcome } from '../records/outcomes.js';
 import { Recorder } from '../records/recorder.js';
+import { isActive } from '../records/store.js';
 import { RunRequest } from '../runs/request.js';
 import { runAgent } from '../runs/run-agent.js';
 import { Deadline } from './deadline.js';
-import { rebuildOutcome } from './history/recover.js';
+import { findRun } from './history/lookup.js';
+import { outcomeOf, rebuildOutcome } from './history/recover.js';
 import { findWorkflow, type KnownWorkflow, type Outcome } from './registry.js';
-import { cancellationOf, START_AGAIN, type Opening, type OpenWorkflow } from './workflow.js';
+import { cancellationOf, START_AGAIN, type Opening, type OpenWorkflow, type WorkflowStart } from './workflow.js';
 
 /** Does one run or one workflow in this process. It never throws: a refusal or a failure is an outcome. */
 export async function perform(
@@ -74,7 +76,11 @@ class WorkflowRun {
     const overdue = this.#overdue.signal;
     try {
       const open = (opening: Opening): OpenWorkflow => this.#open(opening);
-      const outcome = await this.#workflow.run(this.#hub, this.#request, { signal, background, open });
+      const recall: WorkflowStart['recall'] = async (runId) => {
+        const record = await findRun(this.#hub, runId);
+        return { record, outcome: isActive(record.status) ? undefined : await outcomeOf(this.#hub, record) };
+      };
+      const outcome = await this.#workflow.run(this.#hub, this.#request, { signal, background, open, recall });
       return overdue.aborted ? { ...outcome, status: 'timed_out', failure: toFailure(overdue.reason) } : outcome;
     } catch (thrown) {
       const isCancelled = signal.aborted || this.#stop.signal.aborted;

@@ -4,6 +4,7 @@ import type { CallContext, Hub } from '../hub/hub.js';
 import type { Redact } from '../policy/redact.js';
 import type { MemberRun, WorkflowOutcome } from '../records/outcomes.js';
 import type { Mode } from '../records/schemas.js';
+import type { RunRecord } from '../records/types.js';
 
 export const START_AGAIN = 'Start it again if it is still wanted.';
 
@@ -25,6 +26,8 @@ export interface WorkflowStart {
   background?: boolean;
   /** Makes the record. A refusal before this leaves none. */
   open(opening: Opening): OpenWorkflow;
+  /** An earlier run or workflow, and its outcome if it has ended. Throws `run_not_found`. */
+  recall: (runId: string) => Promise<{ record: RunRecord; outcome?: object }>;
 }
 
 export interface Opening {

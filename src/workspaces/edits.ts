@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { splitNul, type Git } from '../git/run-git.js';
+import { displayPath } from './byte-path.js';
 
 export const FileVersion = z.object({
   /** A `BytePath`. */
@@ -49,6 +50,11 @@ export function gitMode({ link, executable }: FileVersion): string {
 
 export function versionsOf({ before, after }: Edit): FileVersion[] {
   return [before, after].filter((version) => version !== undefined);
+}
+
+/** The name of an edit that is no rename, as text. */
+export function pathOf({ before, after }: Edit): string {
+  return displayPath((after ?? before)?.path ?? '');
 }
 
 export function pathsOf(edits: readonly Edit[]): string[] {

@@ -18,6 +18,7 @@ test.each(['legacy', 'modern'] as const)('lists truthful tools to a %s client, a
     'codex_run',
     'opencode_run',
     'agent_run',
+    'agent_review',
     'agent_solve',
     'agent_cancel',
     'agent_apply',

@@ -5,7 +5,7 @@ import { noEvidence } from '../../src/workflows/solve/candidate.js';
 import { changesTestSettings } from '../../src/workflows/solve/manifests.js';
 import { concludeSolve } from '../../src/workflows/solve/outcome.js';
 import { givesUp } from '../../src/workflows/solve/prompt.js';
-import { roleByPath } from '../../src/workflows/solve/test-files.js';
+import { roleByPath } from '../../src/workflows/checks/test-files.js';
 
 test.each(
   Object.entries({

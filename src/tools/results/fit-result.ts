@@ -4,9 +4,9 @@ import { clip, head } from '../../common/text.js';
 /** Given up first: `agent_result` has all of it as events. */
 const ACTIVITY = new Set(['events', 'commands', 'tools', 'fileChanges']);
 /** The entries of a comparison or a review, none of which is ever dropped. */
-const MEMBERS = new Set(['results', 'reviewers']);
+const MEMBERS = new Set(['results', 'reviewers', 'examiners', 'provers']);
 /** The long parts of a review's finding, which are shortened before a finding is dropped. */
-const FINDING_TEXT = new Set(['detail', 'quote']);
+const FINDING_TEXT = new Set(['detail', 'quote', 'reason', 'before', 'after']);
 const SHORT_TEXT = 200;
 const SHORT_LIST = 10;
 

@@ -15,6 +15,8 @@ export class EndedReviewers {
   readonly #saveStep: (step: ReviewerStep) => void;
   readonly #ended: (CheckedReviewer & { place: number; saved?: ReviewerStep })[] = [];
 
+  readonly redact: Redact = (text) => this.#ended.reduce((redacted, { redact }) => redact(redacted), text);
+
   constructor(saveStep: (step: ReviewerStep) => void) {
     this.#saveStep = saveStep;
   }
@@ -26,9 +28,8 @@ export class EndedReviewers {
 
   add(place: number, reviewer: CheckedReviewer): void {
     this.#ended.push({ ...reviewer, place });
-    const redactAll: Redact = (text) => this.#ended.reduce((redacted, { redact }) => redact(redacted), text);
     for (const each of this.#ended) {
-      const step = redactStep(redactAll, each.step);
+      const step = redactStep(this.redact, each.step);
       if (!isDeepStrictEqual(step, each.saved)) this.#saveStep(step);
       each.saved = step;
     }

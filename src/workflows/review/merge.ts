@@ -1,6 +1,6 @@
 import type { LineRange } from './citations/source-text.js';
 import { SEVERITIES } from './terms.js';
-import type { CheckedFinding, FindingWithCode, Remark, Severity } from './types.js';
+import type { CheckedFinding, MergedFinding, MergedWithCode, Remark, Severity } from './types.js';
 import { wordSimilarity, wordingOf, type Wording } from './wording.js';
 
 /** How alike two findings must read when their lines overlap, and when they are only near each other. */
@@ -17,7 +17,12 @@ interface Entry {
 }
 
 /** Joins what different reviewers said of one problem, and orders the result by severity, then agreement. */
-export function mergeFindings(findings: readonly CheckedFinding[]): FindingWithCode[] {
+export function mergeFindings(findings: readonly CheckedFinding[]): MergedWithCode[] {
+  return groupFindings(findings).map(combine).sort(byImportance);
+}
+
+/** The findings that are about one problem, as groups. No group holds two of one member. */
+export function groupFindings(findings: readonly CheckedFinding[]): CheckedFinding[][] {
   const entries = findings.map((finding) => {
     const wording = wordingOf(finding.title, finding.detail, finding.quote.slice(0, MAX_CODE_CHARS));
     const entry: Entry = { finding, wording, group: [] };
@@ -36,16 +41,17 @@ export function mergeFindings(findings: readonly CheckedFinding[]): FindingWithC
     const group = [...a.group, ...b.group];
     for (const entry of group) entry.group = group;
   }
-  return [...new Set(entries.map(({ group }) => group))]
-    .map((group) => combine(group.map(({ finding }) => finding)))
-    .sort(
-      (a, b) =>
-        bySeverity(a, b) ||
-        b.foundBy.length - a.foundBy.length ||
-        byCitation(a, b) ||
-        a.file.localeCompare(b.file, 'en') ||
-        (a.line ?? 0) - (b.line ?? 0),
-    );
+  return [...new Set(entries.map(({ group }) => group))].map((group) => group.map(({ finding }) => finding));
+}
+
+export function byImportance(a: MergedFinding, b: MergedFinding): number {
+  return (
+    bySeverity(a, b) ||
+    b.foundBy.length - a.foundBy.length ||
+    byCitation(a, b) ||
+    a.file.localeCompare(b.file, 'en') ||
+    (a.line ?? 0) - (b.line ?? 0)
+  );
 }
 
 export function bySeverity(a: { severity: Severity }, b: { severity: Severity }): number {
@@ -78,7 +84,7 @@ function belongTogether(left: Entry[], right: Entry[]): boolean {
   return pairs.every(([a, b]) => matchScore(a, b) >= 0.5);
 }
 
-function combine(group: CheckedFinding[]): FindingWithCode {
+function combine(group: CheckedFinding[]): MergedWithCode {
   const [worst] = group.toSorted(bySeverity) as [CheckedFinding];
   const [{ member, ...lead }, ...others] = group.sort((a, b) => byCitation(a, b) || bySeverity(a, b)) as [
     CheckedFinding,

@@ -5,8 +5,24 @@ import { redactDeep, redactionWarnings, type Redact } from '../../policy/redact.
 import { statusAfter } from '../../records/outcomes.js';
 import type { Change } from './change/with-change.js';
 import { saveExcerpts } from './evidence.js';
+import { applyVerdicts, byStanding } from './examine/standings.js';
+import { withIds } from './finding-ids.js';
 import { mergeFindings } from './merge.js';
-import type { ChangeStep, ChangeSummary, LeftOut, Reviewer, ReviewerStep, ReviewOutcome, Severity } from './types.js';
+import type {
+  ChangeStep,
+  ChangeSummary,
+  ExaminerStep,
+  Finding,
+  FindingsStep,
+  FindingWithCode,
+  LeftOut,
+  MergedWithCode,
+  ProverStep,
+  Reviewer,
+  ReviewerStep,
+  ReviewOutcome,
+  Severity,
+} from './types.js';
 
 const MAX_LISTED_FILES = 100;
 
@@ -32,36 +48,72 @@ export interface ReviewSteps {
   cwd: string;
   start: ChangeStep;
   ends: ReviewerStep[];
+  /** Absent if the review was cut short before all its reviewers had ended. */
+  merged?: FindingsStep;
+  examinations: ExaminerStep[];
+  proofs: ProverStep[];
+  minReviewers?: number;
   /** Why the review was cut short, if it was. */
   stoppedBy?: Failure;
 }
 
-/** Merges what the reviewers found, and says how far the review can be relied on. */
-export function concludeReview({ settings }: Hub, { runId, cwd, start, ends, stoppedBy }: ReviewSteps): ReviewOutcome {
-  const warnings = [...new Set([start, ...ends].flatMap((step) => step.warnings))];
-  const merged = mergeFindings(ends.flatMap(({ findings }) => findings));
+/** Gives each finding its standing, and says how far the review can be relied on. */
+export function concludeReview({ settings }: Hub, steps: ReviewSteps): ReviewOutcome {
+  const { runId, cwd, start, ends, merged, examinations, proofs, minReviewers = 1, stoppedBy } = steps;
+  const warnings = [start, ...ends, merged ?? []].flat().flatMap((step) => step.warnings);
+  const judged = merged
+    ? applyVerdicts(merged, examinations)
+    : { findings: asUnexamined(mergeFindings(ends.flatMap(({ findings }) => findings))), fixed: [] };
+  const findings = judged.findings.map((finding) => withProof(finding, proofs)).sort(byStanding);
   try {
-    const excerpts = merged.map(({ code }) => code ?? null);
-    saveExcerpts(settings.stateDir, runId, excerpts);
+    saveExcerpts(
+      settings.stateDir,
+      runId,
+      findings.map(({ code }) => code ?? null),
+    );
   } catch (error) {
     warnings.push(unsavedCodeWarning(error));
   }
-  const reviewers = ends.map(({ reviewer }) => reviewer);
+
+  const { reused, ...memory } = merged?.memory ?? {};
+  const reviewers = reused ?? ends.map(({ reviewer }) => reviewer);
   const silent = reviewers.filter(({ verdict }) => verdict === null);
-  const hasReview = silent.length < reviewers.length;
-  if (hasReview)
+  if (silent.length < reviewers.length)
     warnings.push(...silent.map(({ member }) => `${member} gave no valid review, so these findings are the others'.`));
+  for (const { examiner, verdicts } of stoppedBy ? [] : examinations)
+    if (verdicts.length === 0)
+      warnings.push(`${examiner.member} examined nothing${examiner.failure ? `: ${examiner.failure.message}` : '.'}`);
+  const failure = stoppedBy ?? tooFewReviews(reviewers, minReviewers);
+  const provers = proofs.flatMap(({ prover }) => prover ?? []);
   return {
     kind: 'review',
     runId,
-    status: stoppedBy ? statusAfter(stoppedBy) : hasReview ? 'succeeded' : 'failed',
-    failure: stoppedBy ?? (hasReview ? undefined : noValidReview(reviewers)),
+    status: stoppedBy ? statusAfter(stoppedBy) : failure ? 'failed' : 'succeeded',
+    failure,
     cwd,
     change: start.change,
-    findings: merged.map(({ code, ...finding }) => finding),
+    identity: start.identity,
+    findings: findings.map(({ code, ...finding }) => finding),
+    ...memory,
+    fixed: merged?.memory && [...merged.memory.fixed, ...judged.fixed.map(({ code, progress, ...finding }) => finding)],
     reviewers,
+    examiners: examinations.length > 0 ? examinations.map(({ examiner }) => examiner) : undefined,
+    provers: provers.length > 0 ? provers : undefined,
     warnings: [...new Set(warnings)],
   };
+}
+
+export function asUnexamined(findings: MergedWithCode[], others: Finding[] = []): FindingWithCode[] {
+  return withIds(findings, others).map(({ id, ...finding }) => ({ id, ...finding, standing: 'unexamined' }));
+}
+
+/** An attempt that showed nothing leaves the standing as it was: a bug that was not reproduced is not thereby false. */
+function withProof(finding: FindingWithCode, proofs: ProverStep[]): FindingWithCode {
+  const attempt = proofs.find(({ id }) => id === finding.id);
+  if (!attempt) return finding;
+  return attempt.proof
+    ? { ...finding, standing: 'proven', proof: attempt.proof }
+    : { ...finding, unproven: attempt.unproven };
 }
 
 export function unsavedCodeWarning(error: unknown): string {
@@ -87,9 +139,16 @@ export function redactStep(redact: Redact, { answers, ...raw }: ReviewerStep): R
   };
 }
 
-function noValidReview(reviewers: Reviewer[]): Failure {
-  const causes = reviewers.map(({ member, status, failure }) => `${member}: ${failure?.code ?? status}`);
-  const message = `No reviewer gave a valid review (${causes.join(', ')}).`;
-  const first = reviewers.find(({ failure }) => failure)?.failure;
+function tooFewReviews(reviewers: Reviewer[], wanted: number): Failure | undefined {
+  const silent = reviewers.filter(({ verdict }) => verdict === null);
+  const given = reviewers.length - silent.length;
+  if (given >= wanted) return undefined;
+  const causes = silent.map(({ member, status, failure }) => `${member}: ${failure?.code ?? status}`).join(', ');
+  const first = silent.find(({ failure }) => failure)?.failure;
+  if (wanted > 1) {
+    const message = `${wanted} valid reviews were wanted, and ${given} came (${causes}).`;
+    return toFailure(new HubError('too_few_reviewers', message, undefined, first));
+  }
+  const message = `No reviewer gave a valid review (${causes}).`;
   return first ? { ...first, message } : toFailure(new HubError('internal_error', message));
 }

@@ -2,6 +2,8 @@
 export const SCOPES = ['uncommitted', 'staged', 'branch', 'commit'] as const;
 /** Worst first. */
 export const SEVERITIES = ['critical', 'high', 'medium', 'low'] as const;
+/** Strongest first. */
+export const STANDINGS = ['proven', 'confirmed', 'uncertain', 'unexamined', 'refuted'] as const;
 export const VERDICTS = ['approve', 'request_changes'] as const;
 export const LEFT_OUT_REASONS = {
   secret: 'may hold secrets',

@@ -1,10 +1,13 @@
 import * as z from 'zod';
+import { VERIFY_LEVELS } from '../../config/agent-settings.js';
 import { WorkflowOutcome } from '../../records/outcomes.js';
 import { failureSchema, RunStatus, tokenUsageSchema } from '../../records/schemas.js';
-import { LEFT_OUT_REASONS, SCOPES, SEVERITIES, VERDICTS } from './terms.js';
+import { withIds } from './finding-ids.js';
+import { LEFT_OUT_REASONS, SCOPES, SEVERITIES, STANDINGS, VERDICTS } from './terms.js';
 
 export type Scope = (typeof SCOPES)[number];
 export type Severity = (typeof SEVERITIES)[number];
+export type Standing = (typeof STANDINGS)[number];
 export type ReviewVerdict = (typeof VERDICTS)[number];
 
 const Citation = z.enum(['verified', 'moved', 'not_found']);
@@ -18,6 +21,15 @@ export const ReviewRequest = z.object({
   focus: z.string().optional(),
   agents: z.array(z.string()).optional(),
   timeoutSeconds: z.number().optional(),
+  verify: z.enum(VERIFY_LEVELS).optional(),
+  /** A review's run id, or `last`. */
+  previous: z.string().optional(),
+  /** Ids of findings in `previous`. */
+  dismiss: z.array(z.string()).optional(),
+  /** Globs of paths to leave out. */
+  exclude: z.array(z.string()).optional(),
+  effort: z.string().optional(),
+  minReviewers: z.number().optional(),
 });
 export type ReviewRequest = z.infer<typeof ReviewRequest>;
 
@@ -29,6 +41,8 @@ const Remark = z.object({
   detail: z.string(),
   line: z.number().nullable(),
   citation: Citation,
+  /** Where it is not the finding's own file. */
+  file: z.string().optional(),
 });
 export type Remark = z.infer<typeof Remark>;
 
@@ -47,10 +61,46 @@ const Place = z.object({
 export type Place = z.infer<typeof Place>;
 
 /** The place and the words are those of the first in `foundBy`; `severity` is the worst that any of them gave. */
-export const Finding = Remark.omit({ member: true }).extend({
+export const MergedFinding = Remark.omit({ member: true }).extend({
   ...Place.shape,
   foundBy: z.array(z.string()),
   alsoSaid: z.array(Remark).optional(),
+});
+export type MergedFinding = z.infer<typeof MergedFinding>;
+
+/** The code that an examiner quoted against a finding, and that the hub found there. */
+const Ground = z.object({ file: z.string(), line: z.number().nullable(), quote: z.string() });
+export type Ground = z.infer<typeof Ground>;
+
+/** A test that the hub saw fail on the reviewed code, and pass with a fix. */
+const Proof = z.object({
+  /** The run whose patch holds both. */
+  runId: z.string(),
+  member: z.string(),
+  command: z.string(),
+  /** The end of the command's output without the fix, and with it. */
+  before: z.string(),
+  after: z.string(),
+  /** The test's files, and their diff. */
+  tests: z.array(z.string()),
+  test: z.string(),
+  fixedFiles: z.array(z.string()),
+});
+export type Proof = z.infer<typeof Proof>;
+
+// The defaults are for reviews that were stored before findings had these fields.
+const Finding = z.object({
+  id: z.string().default(''),
+  ...MergedFinding.shape,
+  standing: z.enum(STANDINGS).default('unexamined'),
+  examinedBy: z.array(z.string()).optional(),
+  /** Why it has this standing, or why it counts as fixed. */
+  reason: z.string().optional(),
+  ground: Ground.optional(),
+  proof: Proof.optional(),
+  /** Why an attempt to prove it showed nothing. */
+  unproven: z.string().optional(),
+  progress: z.enum(['new', 'open']).optional(),
 });
 export type Finding = z.infer<typeof Finding>;
 
@@ -66,9 +116,12 @@ export type Excerpt = z.infer<typeof Excerpt>;
 const CheckedFinding = Remark.extend({ ...Place.shape, code: Excerpt.optional() });
 export type CheckedFinding = z.infer<typeof CheckedFinding>;
 
-export interface FindingWithCode extends Finding {
+export interface MergedWithCode extends MergedFinding {
   code?: Excerpt;
 }
+
+const FindingWithCode = Finding.extend({ code: Excerpt.optional() });
+export type FindingWithCode = z.infer<typeof FindingWithCode>;
 
 const Reviewer = z.object({
   member: z.string(),
@@ -78,6 +131,7 @@ const Reviewer = z.object({
   /** The answer as it came, if it never became valid JSON. */
   prose: z.string().optional(),
   runId: z.string(),
+  sessionId: z.string().optional(),
   /** The run that was asked to correct the answer's form. `usage` and `durationMs` include it. */
   repairRunId: z.string().optional(),
   usage: tokenUsageSchema.optional(),
@@ -86,6 +140,10 @@ const Reviewer = z.object({
   failure: failureSchema.optional(),
 });
 export type Reviewer = z.infer<typeof Reviewer>;
+
+/** The turn of an examiner or a prover. */
+const Turn = Reviewer.omit({ verdict: true, summary: true });
+export type Turn = z.infer<typeof Turn>;
 
 const LeftOut = z.object({
   file: z.string(),
@@ -103,8 +161,24 @@ const ChangeSummary = z.object({
 });
 export type ChangeSummary = z.infer<typeof ChangeSummary>;
 
+/** What a later review compares, to pay for nothing twice. */
+const Identity = z.object({
+  /** A digest of the diff and of what the reviewers were told with it. */
+  brief: z.string(),
+  /** The reviewed version of the repository. */
+  tree: z.string(),
+});
+export type Identity = z.infer<typeof Identity>;
+
 /** The change is worked out, and the reviewers are about to be asked. */
-const ChangeStep = z.object({ step: z.literal('change'), change: ChangeSummary, warnings: z.array(z.string()) });
+const ChangeStep = z.object({
+  step: z.literal('change'),
+  change: ChangeSummary,
+  warnings: z.array(z.string()),
+  identity: Identity.optional(),
+  /** The reviewers' labels, which tell their runs from those of examiners and provers. */
+  members: z.array(z.string()).optional(),
+});
 export type ChangeStep = z.infer<typeof ChangeStep>;
 
 /** One reviewer has ended, and its citations are checked. A later step of the same reviewer replaces it. */
@@ -118,13 +192,71 @@ const ReviewerStep = z.object({
 });
 export type ReviewerStep = z.infer<typeof ReviewerStep>;
 
-export const ReviewStep = z.discriminatedUnion('step', [ChangeStep, ReviewerStep]);
+/** What an earlier review adds to this one. */
+const Memory = z.object({
+  previous: z.string(),
+  fixed: z.array(Finding),
+  dismissed: z.array(Finding),
+  /** The diff is the same, so these reviewers of the earlier review were not asked again. */
+  reused: z.array(Reviewer).optional(),
+});
+export type Memory = z.infer<typeof Memory>;
 
-/** A review has succeeded if at least one reviewer gave a valid review, whatever they found. */
+/** The findings are merged, named and matched with the earlier review's. */
+const FindingsStep = z.object({
+  step: z.literal('findings'),
+  findings: z.array(FindingWithCode),
+  memory: Memory.optional(),
+  /** Earlier findings that no reviewer made again, and that a refutation would show to be fixed. */
+  rechecks: z.array(z.object({ id: z.string(), isFileGone: z.boolean() })),
+  /** Who will be asked to examine them. */
+  examiners: z.array(z.string()),
+  warnings: z.array(z.string()),
+});
+export type FindingsStep = z.infer<typeof FindingsStep>;
+
+const Verdict = z.object({
+  id: z.string(),
+  /** As the examiner gave it. A refutation counts only with a `ground`. */
+  standing: z.enum(['confirmed', 'uncertain', 'refuted']).optional(),
+  reason: z.string(),
+  ground: Ground.optional(),
+  /** Why what it quoted is no ground. */
+  groundless: z.string().optional(),
+  sameAs: z.string().optional(),
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+const ExaminerStep = z.object({ step: z.literal('examiner'), examiner: Turn, verdicts: z.array(Verdict) });
+export type ExaminerStep = z.infer<typeof ExaminerStep>;
+
+const ProverStep = z.object({
+  step: z.literal('prover'),
+  prover: Turn.optional(),
+  id: z.string(),
+  proof: Proof.optional(),
+  unproven: z.string().optional(),
+});
+export type ProverStep = z.infer<typeof ProverStep>;
+
+export const ReviewStep = z.discriminatedUnion('step', [
+  ChangeStep,
+  ReviewerStep,
+  FindingsStep,
+  ExaminerStep,
+  ProverStep,
+]);
+export type ReviewStep = z.infer<typeof ReviewStep>;
+
+/** A review has succeeded if enough reviewers gave a valid review, whatever they found. */
 export const ReviewOutcome = WorkflowOutcome.extend({
   kind: z.literal('review'),
   change: ChangeSummary,
-  findings: z.array(Finding),
+  identity: Identity.optional(),
+  findings: z.array(Finding).transform((findings) => withIds(findings)),
   reviewers: z.array(Reviewer),
+  examiners: z.array(Turn).optional(),
+  provers: z.array(Turn).optional(),
+  ...Memory.omit({ reused: true }).partial().shape,
 });
 export type ReviewOutcome = z.infer<typeof ReviewOutcome>;

@@ -1,54 +1,62 @@
-import { toFailure } from '../../common/errors.js';
+import { toFailure, type ErrorInfo, type Failure } from '../../common/errors.js';
 import { realStateDir, type Hub } from '../../hub/hub.js';
-import { authorizeDirectory } from '../../policy/allowlist.js';
-import { numberRepeats, parseMembers } from '../../runs/members.js';
-import { timeLimitSeconds } from '../../runs/turn/check-request.js';
-import { cancellationOf, type Workflow, type WorkflowStart } from '../workflow.js';
+import { cancellationOf, type Summary, type Workflow, type WorkflowStart } from '../workflow.js';
 import { withChange } from './change/with-change.js';
+import { conductReview } from './conduct.js';
 import { saveDiff } from './evidence.js';
 import { reviewMarkdown } from './markdown.js';
 import { concludeReview, countBySeverity } from './outcome.js';
+import { preparePanel } from './panel.js';
 import { recoverReview } from './recover.js';
-import { reviewChange } from './review-change.js';
-import { REPAIR_SECONDS } from './reviewer.js';
-import { REVIEW_TIMEOUT_SECONDS } from './terms.js';
-import { ReviewOutcome, ReviewRequest } from './types.js';
+import { longestSeconds, planReview } from './request.js';
+import { ReviewOutcome, ReviewRequest, type Turn } from './types.js';
 
-/** Has several agents review a git change, read-only and blind to each other. */
+/** Has several agents review a git change, read-only and blind to each other, and then checks what they found. */
 export const review: Workflow<ReviewRequest, ReviewOutcome> = {
   kind: 'review',
   request: ReviewRequest,
   outcome: ReviewOutcome,
   run: runReview,
   recover: recoverReview,
-  summarize: (outcome, word) => ({
-    fields: {
-      change: outcome.change,
-      // Of all findings, also where a result that was cut to fit lists fewer.
-      counts: countBySeverity(outcome),
-      findings: outcome.findings,
-      reviewers: outcome.reviewers.map(({ failure, ...reviewer }) => ({
-        ...reviewer,
-        error: failure && word(failure),
-      })),
-    },
-    markdown: () => reviewMarkdown(outcome, word),
-  }),
+  summarize: summarizeReview,
 };
 
 async function runReview(hub: Hub, request: ReviewRequest, start: WorkflowStart): Promise<ReviewOutcome> {
-  const { allowedRoots } = hub.settings;
-  const cwd = authorizeDirectory(allowedRoots, request.cwd);
-  const members = numberRepeats(parseMembers(hub.agents, request.agents));
-  const wantedSeconds = request.timeoutSeconds ?? (start.background ? undefined : REVIEW_TIMEOUT_SECONDS);
-  const timeoutSeconds = timeLimitSeconds(hub, wantedSeconds, start);
-  const agentSeconds = members.length * (timeoutSeconds + Math.min(timeoutSeconds, REPAIR_SECONDS));
-  const call = { env: hub.env, signal: start.signal, allowedRoots, stateDir: realStateDir(hub) };
+  const plan = await planReview(hub, request, start);
+  const { cwd, members, timeoutSeconds, minReviewers } = plan;
+  const call = {
+    env: hub.env,
+    signal: start.signal,
+    allowedRoots: hub.settings.allowedRoots,
+    stateDir: realStateDir(hub),
+  };
   return withChange({ ...request, cwd }, call, async (change) => {
-    const { runId, ...open } = start.open({ cwd, title: change.description, agentSeconds });
+    const mode = plan.verify === 'prove' ? 'workspace_write' : 'read_only';
+    const { runId, ...open } = start.open({ cwd, title: change.description, mode, agentSeconds: longestSeconds(plan) });
     const record = { ...open, saveDiff: (diff: string) => saveDiff(hub.settings.stateDir, runId, diff) };
-    const steps = await reviewChange(hub, { change, members, focus: request.focus, timeoutSeconds }, record);
+    const task = { change, members, focus: request.focus, effort: request.effort, timeoutSeconds };
+    const steps = await conductReview(await preparePanel(hub, task, record), plan);
     const stoppedBy = open.context.signal.aborted ? toFailure(cancellationOf('review')) : undefined;
-    return concludeReview(hub, { runId, cwd, ...steps, stoppedBy });
+    return concludeReview(hub, { runId, cwd, ...steps, minReviewers, stoppedBy });
   });
+}
+
+function summarizeReview(outcome: ReviewOutcome, word: (failure: Failure) => ErrorInfo): Summary {
+  const { change, findings, previous, fixed, dismissed, reviewers, examiners, provers } = outcome;
+  const worded = ({ failure, ...turn }: Turn): object => ({ ...turn, error: failure && word(failure) });
+  return {
+    fields: {
+      change,
+      // Of all findings, also where a result that was cut to fit lists fewer.
+      counts: countBySeverity(outcome),
+      findings,
+      previous,
+      fixed,
+      dismissed,
+      reviewers: reviewers.map(worded),
+      examiners: examiners?.map(worded),
+      provers: provers?.map(worded),
+    },
+    markdown: () => reviewMarkdown(outcome, word),
+  };
 }

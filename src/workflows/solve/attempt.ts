@@ -6,16 +6,16 @@ import type { RunRequest } from '../../runs/request.js';
 import { runAgent } from '../../runs/run-agent.js';
 import type { PrivateCopy } from '../../workspaces/copies/copy.js';
 import type { Versions } from '../../workspaces/copies/versions.js';
-import type { Edit } from '../../workspaces/edits.js';
+import { pathOf, type Edit } from '../../workspaces/edits.js';
 import { listSome } from '../../workspaces/list-some.js';
 import { copyOf, readWorktree } from '../../workspaces/worktrees/store.js';
 import type { OpenWorkflow } from '../workflow.js';
 import { describeWork, noEvidence, patchRun } from './candidate.js';
-import { allPassed, type Checker } from './checker.js';
+import { allPassed, type Checker } from '../checks/checker.js';
 import { countLines, findSuspectFiles } from './measure-code.js';
 import { failurePrompt, givesUp, solvePrompt } from './prompt.js';
 import type { SolveTask } from './request.js';
-import { fromCwd, pathOf, type SplitEdits, type SplitPatch } from './split-patch.js';
+import { fromCwd, type SplitEdits, type SplitPatch } from './split-patch.js';
 import type { Baseline, Candidate, Evidence, SolveStep } from './types.js';
 
 /** What the members of one solve share. */

@@ -3,10 +3,11 @@ import { clip } from '../../common/text.js';
 import type { TokenUsage } from '../../common/usage.js';
 import { exclusiveGit, type PrivateCopy } from '../../workspaces/copies/copy.js';
 import { withThrowawayCopy } from '../../workspaces/copies/throwaway.js';
+import { askReviewers } from '../review/ask-reviewers.js';
 import { listChangedFiles } from '../review/change/changed-files.js';
 import type { Change } from '../review/change/with-change.js';
 import { mergeFindings } from '../review/merge.js';
-import { reviewChange } from '../review/review-change.js';
+import { preparePanel } from '../review/panel.js';
 import type { Attempt, Contest } from './attempt.js';
 
 const TASK_CHARS = 10_000;
@@ -34,11 +35,12 @@ export async function reviewByPeers(contest: Contest, attempt: Attempt, all: Att
     const change = await changeIn(contest, copy, patch.tree);
     const focus = `whether it does this task, and does not just satisfy the tests:\n<task>\n${clip(task.prompt, TASK_CHARS)}\n</task>`;
     const { timeoutSeconds, effort } = task;
-    const { ends } = await reviewChange(
+    const panel = await preparePanel(
       hub,
       { change, members, focus, timeoutSeconds, effort, readIn: copy },
       { context },
     );
+    const { ends } = await askReviewers(panel);
     const reviewers = ends.map(({ reviewer }) => reviewer);
     usages.push(...reviewers.flatMap(({ usage }) => usage ?? []));
     for (const { member, failure } of reviewers.filter(({ verdict }) => verdict === null))

@@ -1,5 +1,5 @@
 import { tail } from '../../common/text.js';
-import type { CheckResult } from './types.js';
+import type { CheckResult } from '../checks/check-result.js';
 
 const GIVE_UP = 'CANNOT BE DONE';
 const MAY_GIVE_UP = `If the task cannot be done honestly, as when it contradicts the tests, begin your answer with "${GIVE_UP}:" and say why. That is a good answer.`;

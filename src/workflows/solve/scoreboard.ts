@@ -1,7 +1,7 @@
 // The scoreboard's cells, which the terminal and the page both show.
 import { formatCost, formatDuration } from '../../common/format.js';
 import { crossChecks, severeFindings } from './rank.js';
-import type { Candidate, CheckResult, SolveOutcome } from './types.js';
+import type { Candidate, SolveOutcome } from './types.js';
 
 export interface Cell {
   text: string;
@@ -35,12 +35,6 @@ export function scoreColumns({ candidates }: SolveOutcome): ScoreColumn[] {
 export function verdictCell(passed: boolean | null | undefined): Cell {
   if (passed === null || passed === undefined) return NOT_RUN;
   return passed ? { text: 'pass', tone: 'good' } : { text: 'fail', tone: 'bad' };
-}
-
-/** How a check ended, as the rest of a sentence that begins with its command. */
-export function describeCheck({ passed, timedOut, exitCode }: CheckResult): string {
-  if (passed) return 'passes';
-  return timedOut ? 'does not end in time' : `fails${exitCode === null ? '' : ` with exit code ${exitCode}`}`;
 }
 
 function checksCell({ passed, gaveUp, changedFiles, rounds }: Candidate): Cell {

@@ -2,11 +2,10 @@ import { join, posix } from 'node:path';
 import { isInside, relativePosix } from '../../common/paths.js';
 import { isAtOrBelow } from '../../git/paths.js';
 import type { Git } from '../../git/run-git.js';
-import { displayPath } from '../../workspaces/byte-path.js';
 import type { PrivateCopy } from '../../workspaces/copies/copy.js';
-import { listEdits, type Edit, type FileVersion } from '../../workspaces/edits.js';
+import { listEdits, pathOf, type Edit, type FileVersion } from '../../workspaces/edits.js';
 import { changesTestSettings, isManifest, packageScripts } from './manifests.js';
-import { roleByPath, supportsTests, wordsOfCommand, type FileRole } from './test-files.js';
+import { roleByPath, supportsTests, wordsOfCommand, type FileRole } from '../checks/test-files.js';
 
 /** A patch, by the role of each file. */
 export interface SplitPatch extends Record<FileRole, Edit[]> {
@@ -73,8 +72,4 @@ export async function patchSplitter(
 /** A path from the repository's top, as a result names it. */
 export function fromCwd({ root, cwd }: Pick<PrivateCopy, 'root' | 'cwd'>, path: string): string {
   return relativePosix(cwd, join(root, path));
-}
-
-export function pathOf({ before, after }: Edit): string {
-  return displayPath((after ?? before)?.path ?? '');
 }

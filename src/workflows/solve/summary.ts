@@ -1,7 +1,8 @@
 import type { ErrorInfo, Failure } from '../../common/errors.js';
 import { clip, tail } from '../../common/text.js';
+import type { CheckResult } from '../checks/check-result.js';
 import type { Summary } from '../workflow.js';
-import type { Candidate, CheckResult, SolveOutcome } from './types.js';
+import type { Candidate, SolveOutcome } from './types.js';
 
 /** With three candidates, this keeps a whole result under 5 KB. */
 const BYTES_FOR_EACH = 1150;

@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { DiffSummary } from '../../git/tree-diff.js';
 import { WorkflowOutcome } from '../../records/outcomes.js';
 import { failureSchema, RunStatus, tokenUsageSchema } from '../../records/schemas.js';
-import { Finding } from '../review/types.js';
+import { CheckResult } from '../checks/check-result.js';
+import { MergedFinding } from '../review/types.js';
 
 export const SolveRequest = z.object({
   prompt: z.string(),
@@ -16,17 +17,6 @@ export const SolveRequest = z.object({
   timeoutSeconds: z.number().optional(),
 });
 export type SolveRequest = z.infer<typeof SolveRequest>;
-
-const CheckResult = z.object({
-  command: z.string(),
-  passed: z.boolean(),
-  exitCode: z.number().nullable(),
-  durationMs: z.number(),
-  timedOut: z.literal(true).optional(),
-  /** The end of what a failed check printed. */
-  output: z.string().optional(),
-});
-export type CheckResult = z.infer<typeof CheckResult>;
 
 /** What a member's runs say of it. */
 const Work = z.object({
@@ -65,7 +55,7 @@ const Evidence = z.object({
   codeLines: z.number(),
   /** Code files that gain a line which can end a test run early, or tell that it is in one. */
   suspectFiles: z.array(z.string()).optional(),
-  findings: z.array(Finding).optional(),
+  findings: z.array(MergedFinding).optional(),
   reviewedBy: z.array(z.string()).optional(),
 });
 export type Evidence = z.infer<typeof Evidence>;

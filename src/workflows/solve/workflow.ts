@@ -7,7 +7,7 @@ import { Versions } from '../../workspaces/copies/versions.js';
 import { cancellationOf, type OpenWorkflow, type Workflow, type WorkflowStart } from '../workflow.js';
 import { Attempt, type Contest } from './attempt.js';
 import { BASELINE_SOURCE, baselineWarnings, checkBaseline, findFlaky } from './baseline.js';
-import { Checker } from './checker.js';
+import { Checker } from '../checks/checker.js';
 import { concludeSolve } from './outcome.js';
 import { reviewByPeers } from './peer-review.js';
 import { recoverSolve } from './recover.js';

@@ -2,6 +2,7 @@ import { cpSync, existsSync } from 'node:fs';
 import path from 'node:path';
 import { HubError } from '../../../common/errors.js';
 import { isInside, pathsBelow, realPath, relativePosix } from '../../../common/paths.js';
+import type { ProjectConfig } from '../../../config/project-config.js';
 import type { Repository } from '../../../git/repository.js';
 import { createGit, joinNul, splitNul, type Git, type GitCall } from '../../../git/run-git.js';
 import { createScratchDirectory } from '../../../git/scratch.js';
@@ -30,6 +31,8 @@ export interface Change {
   undecided: string[];
   /** Files and folders that were skipped, because this user may not read them. */
   unreadable: string[];
+  /** The project's file as it is in the base of the change. */
+  project?: ProjectConfig;
   /** The reviewed version of the repository. */
   tree: string;
   /** Sees those objects, and writes nothing in the repository. */

@@ -12,7 +12,7 @@ import type { CommandRunner } from '../../workspaces/copies/command-runner.js';
 import { directoryInCopy, exclusiveGit, type PrivateCopy } from '../../workspaces/copies/copy.js';
 import { withThrowawayCopy } from '../../workspaces/copies/throwaway.js';
 import type { Versions } from '../../workspaces/copies/versions.js';
-import type { CheckResult } from './types.js';
+import type { CheckResult } from './check-result.js';
 
 const KEPT_OUTPUT_CHARS = 6000;
 const MAX_PARALLEL = 4;
@@ -38,6 +38,8 @@ export interface CheckPlan {
   setup?: string;
   commands: string[];
   timeoutMs: number;
+  /** Keeps the output of a command that passed too. */
+  keepsAllOutput?: boolean;
 }
 
 export interface CheckRun {
@@ -132,7 +134,7 @@ export class Checker {
     for (const command of plan.commands) {
       const [result, { couldNotStart }] = await runOne(command);
       run.results.push(result);
-      if (couldNotStart || MISSING_RUNNER.some((pattern) => pattern.test(result.output ?? '')))
+      if (!result.passed && (couldNotStart || MISSING_RUNNER.some((pattern) => pattern.test(result.output ?? ''))))
         run.unstarted ??= result;
       if (untilFailure && !result.passed) break;
     }
@@ -146,7 +148,7 @@ export class Checker {
   ): CheckResult {
     const { redact } = this.#hub;
     const result = { command: redact(command), passed: exitCode === 0, exitCode, durationMs };
-    if (result.passed) return result;
+    if (result.passed && !this.#parts.plan.keepsAllOutput) return result;
     // The copy is gone by the time that anybody reads its paths.
     const here = directoryInCopy(copy);
     const text = stripVTControlCharacters(output)

@@ -1,0 +1,85 @@
+import { messageOf } from '../../common/errors.js';
+import { askReviewers } from './ask-reviewers.js';
+import { askExaminers, MAX_EXAMINED, toExamine } from './examine/ask-examiners.js';
+import { applyVerdicts, byStanding } from './examine/standings.js';
+import { remember, type Remembered } from './memory/remember.js';
+import { mergeFindings } from './merge.js';
+import { asUnexamined, type ReviewSteps } from './outcome.js';
+import type { Panel } from './panel.js';
+import { askProvers, toProve } from './prove/ask-provers.js';
+import type { ReviewPlan } from './request.js';
+import type { FindingsStep, Reviewer, ReviewerStep } from './types.js';
+
+type Steps = Pick<ReviewSteps, 'start' | 'ends' | 'merged' | 'examinations' | 'proofs'>;
+
+/** Reviews, remembers, examines and proves, as far as the plan says. Each step is journalled as it ends. */
+export async function conductReview(panel: Panel, plan: ReviewPlan): Promise<Steps> {
+  const { start, hub, context } = panel;
+  const reused = reusableReviewers(panel, plan);
+  const { ends, redact } = reused ? { ends: [], redact: hub.redact } : await askReviewers(panel);
+  const valid = (reused ?? ends.map(({ reviewer }) => reviewer)).filter(({ verdict }) => verdict !== null);
+  // One that gave no review is out of quota, or cannot keep to a form, and would only fail again.
+  const able = panel.members.filter(({ label }) => valid.some(({ member }) => member === hub.redact(label)));
+  const examiners =
+    plan.verify !== 'none' && valid.length >= plan.minReviewers ? able.map(({ label }) => hub.redact(label)) : [];
+
+  const merged = await gatherFindings(panel, plan, ends, examiners, reused);
+  panel.saveStep(merged);
+  const examinations = context.signal.aborted ? [] : await askExaminers(panel, merged, redact);
+  const { runner } = plan;
+  const wanted =
+    runner && examiners.length > 0 && !context.signal.aborted
+      ? toProve(applyVerdicts(merged, examinations).findings)
+      : [];
+  const proofs = runner && wanted.length > 0 ? await askProvers(panel, wanted, { provers: able, runner, redact }) : [];
+  return { start, ends, merged, examinations, proofs };
+}
+
+/** The earlier review's reviewers, if all who would be asked now have already reviewed this very diff. */
+function reusableReviewers({ hub, members, start }: Panel, { previous }: ReviewPlan): Reviewer[] | undefined {
+  if (previous?.identity?.brief !== start.identity.brief) return undefined;
+  const answered = previous.reviewers.filter(({ verdict }) => verdict !== null);
+  if (!members.every(({ label }) => answered.some(({ member }) => member === hub.redact(label)))) return undefined;
+  // What they used belongs to the review that paid for it.
+  return answered.map(({ usage, ...reviewer }) => ({ ...reviewer, durationMs: 0 }));
+}
+
+async function gatherFindings(
+  panel: Panel,
+  plan: ReviewPlan,
+  ends: ReviewerStep[],
+  examiners: string[],
+  reused?: Reviewer[],
+): Promise<FindingsStep> {
+  const { previous } = plan;
+  const present = mergeFindings(ends.flatMap(({ findings }) => findings));
+  const warnings = [...plan.warnings];
+  if (reused)
+    warnings.push(`The diff is the same as in review ${previous?.runId ?? ''}, so the reviewers were not asked again.`);
+
+  let known: Remembered = { findings: asUnexamined(present), rechecks: [], fixed: [], dismissed: [] };
+  if (previous) {
+    const isSameTree = previous.identity?.tree === panel.start.identity.tree;
+    known = await remember(present, previous, { code: panel.code, isSameTree, examines: examiners.length > 0 }).catch(
+      (error: unknown) => {
+        // The reviewers are paid by now, and the earlier findings must not vanish either.
+        warnings.push(
+          `The earlier findings could not be looked up in the code, so all of them count as open: ${messageOf(error)}`,
+        );
+        const earlier = previous.findings.map((finding) => ({ ...finding, progress: 'open' as const }));
+        const fresh = asUnexamined(present, [...earlier, ...previous.dismissed]).map((finding) => ({
+          ...finding,
+          progress: 'new' as const,
+        }));
+        return { findings: [...earlier, ...fresh], rechecks: [], fixed: [], dismissed: previous.dismissed };
+      },
+    );
+  }
+  const { rechecks, fixed, dismissed } = known;
+  const findings = known.findings.toSorted(byStanding);
+  const { length } = toExamine({ findings });
+  if (examiners.length > 0 && length > MAX_EXAMINED)
+    warnings.push(`Only the ${MAX_EXAMINED} most severe of ${length} findings were examined.`);
+  const memory = previous && { previous: previous.runId, fixed, dismissed, reused };
+  return { step: 'findings', findings, memory, rechecks, examiners, warnings: warnings.map(panel.hub.redact) };
+}

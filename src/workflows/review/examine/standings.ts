@@ -1,0 +1,115 @@
+// From the examiners' verdicts to each finding's standing. It needs no I/O, so a journal gives the same result.
+import { byImportance, bySeverity } from '../merge.js';
+import { STANDINGS } from '../terms.js';
+import type { ExaminerStep, Finding, FindingsStep, FindingWithCode, Remark, Verdict } from '../types.js';
+
+interface Opinion extends Verdict {
+  member: string;
+}
+
+type Judgement = Pick<Finding, 'standing' | 'examinedBy' | 'reason' | 'ground'>;
+
+/** Nobody judges a finding that it alone made, unless there is nobody else. Anybody may say that an earlier one is fixed. */
+export function mayJudge(member: string, { id, foundBy }: Finding, { examiners, rechecks }: FindingsStep): boolean {
+  const madeItAlone = foundBy.length === 1 && foundBy[0] === member;
+  return !madeItAlone || examiners.length === 1 || rechecks.some((recheck) => recheck.id === id);
+}
+
+/** The findings with their standings, duplicates joined, and apart from them the earlier ones that were shown to be fixed. */
+export function applyVerdicts(
+  step: FindingsStep,
+  examinations: ExaminerStep[],
+): Record<'findings' | 'fixed', FindingWithCode[]> {
+  const opinions = examinations.flatMap(({ examiner: { member }, verdicts }) =>
+    verdicts.map((verdict) => ({ ...verdict, member })),
+  );
+  const rechecks = new Map(step.rechecks.map((recheck) => [recheck.id, recheck]));
+  const judged = step.findings.map((finding) => {
+    const own = opinions.filter(
+      ({ id, standing, member }) => id === finding.id && standing && mayJudge(member, finding, step),
+    );
+    // Those who found it too have said what they think already.
+    const independent = own.filter(({ member }) => rechecks.has(finding.id) || !finding.foundBy.includes(member));
+    return { ...finding, ...judge(independent.length > 0 ? independent : own, rechecks.get(finding.id)?.isFileGone) };
+  });
+
+  const groups = duplicateGroups(judged, opinions);
+  const isFixed = (group: Finding[]): boolean =>
+    group.every(({ id, standing }) => rechecks.has(id) && standing === 'refuted');
+  const isRecheck = ({ id }: Finding): boolean => rechecks.has(id);
+  return {
+    findings: groups
+      .filter((group) => !isFixed(group))
+      .map((group) => join(group, isRecheck))
+      .sort(byStanding),
+    fixed: groups.filter(isFixed).flat(),
+  };
+}
+
+/** Refuted findings come last. */
+export function byStanding(a: Finding, b: Finding): number {
+  return (
+    Number(a.standing === 'refuted') - Number(b.standing === 'refuted') ||
+    bySeverity(a, b) ||
+    strength(a) - strength(b) ||
+    byImportance(a, b)
+  );
+}
+
+function strength({ standing }: Finding): number {
+  return STANDINGS.indexOf(standing);
+}
+
+/** A file that is gone leaves nothing to quote. */
+function judge(opinions: Opinion[], isFileGone = false): Partial<Judgement> {
+  const [first] = opinions;
+  if (!first) return {};
+  const examinedBy = opinions.map(({ member }) => member);
+  const confirming = opinions.find(({ standing }) => standing === 'confirmed');
+  const refuting = opinions.find(
+    ({ standing, ground }) => standing === 'refuted' && (ground !== undefined || isFileGone),
+  );
+  if (confirming && refuting) {
+    const reason = `The examiners disagree. ${confirming.member}: ${confirming.reason} ${refuting.member}: ${refuting.reason}`;
+    return { standing: 'uncertain', examinedBy, reason, ground: refuting.ground };
+  }
+  if (refuting) return { standing: 'refuted', examinedBy, reason: refuting.reason, ground: refuting.ground };
+  if (confirming) return { standing: 'confirmed', examinedBy, reason: confirming.reason };
+  const { member, groundless, reason } = first;
+  const disbelief = groundless ? `${member} would refute it, but ${groundless}. It said: ` : '';
+  return { standing: 'uncertain', examinedBy, reason: disbelief + reason };
+}
+
+function duplicateGroups(findings: FindingWithCode[], opinions: Opinion[]): FindingWithCode[][] {
+  const groups = new Map(findings.map((finding) => [finding.id, [finding]]));
+  for (const { id, sameAs = '' } of opinions) {
+    const [one, other] = [groups.get(id), groups.get(sameAs)];
+    if (!one || !other || one === other) continue;
+    const both = [...one, ...other];
+    for (const finding of both) groups.set(finding.id, both);
+  }
+  return [...new Set(groups.values())];
+}
+
+/** The place and the words are those of the strongest, and everybody's own words stay. An earlier id outlives a new one. */
+function join(group: FindingWithCode[], isRecheck: (finding: Finding) => boolean): FindingWithCode {
+  const [lead, ...others] = group.toSorted(
+    (a, b) => strength(a) - strength(b) || Number(isRecheck(a)) - Number(isRecheck(b)) || byImportance(a, b),
+  ) as [FindingWithCode, ...FindingWithCode[]];
+  if (others.length === 0) return lead;
+  const remarks = others.flatMap(
+    ({ foundBy: [member = ''], severity, title, detail, line, citation, file, alsoSaid = [] }): Remark[] =>
+      [{ member, severity, title, detail, line, citation }, ...alsoSaid].map((remark) =>
+        file === lead.file ? remark : { file, ...remark },
+      ),
+  );
+  const { id, progress } = [lead, ...others].find((finding) => finding.progress === 'open') ?? lead;
+  return {
+    ...lead,
+    id,
+    progress,
+    severity: (group.toSorted(bySeverity)[0] ?? lead).severity,
+    foundBy: [...new Set([lead, ...others].flatMap(({ foundBy }) => foundBy))],
+    alsoSaid: [...(lead.alsoSaid ?? []), ...remarks],
+  };
+}

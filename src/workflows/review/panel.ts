@@ -1,0 +1,121 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import type { CallContext, Hub } from '../../hub/hub.js';
+import { REDACTED, redactDeep, withKnownSecrets } from '../../policy/redact.js';
+import { deniedReadTest } from '../../runs/denied-reads.js';
+import type { Member } from '../../runs/members.js';
+import type { RunRequest } from '../../runs/request.js';
+import type { RunOptions } from '../../runs/turn/state.js';
+import type { OpenWorkflow } from '../workflow.js';
+import { budgetDiff } from './change/budget.js';
+import { sidesOf } from './change/changed-files.js';
+import { PATHS_HINT, notReviewedWarnings, type Change } from './change/with-change.js';
+import type { ReviewedCode } from './citations/check.js';
+import { reviewedCode } from './citations/reviewed-code.js';
+import { budgetWarnings, summarizeChange, unsavedCodeWarning } from './outcome.js';
+import { changeMaterial, reviewPrompt } from './prompt.js';
+import type { ChangeStep, Identity, ReviewStep } from './types.js';
+
+const DIFF_REDACTION_WARNING = `In the diff that reviewers got, text that looked like a secret was replaced with ${REDACTED}.`;
+
+export interface ReviewTask extends Pick<RunOptions, 'readIn'> {
+  change: Change;
+  members: Member[];
+  focus?: string;
+  effort?: string;
+  timeoutSeconds: number;
+}
+
+/** A review that is part of other work keeps no record of its own. */
+interface ReviewRecord
+  extends Pick<OpenWorkflow, 'context'>, Partial<Pick<OpenWorkflow, 'saveStep' | 'redactRequest'>> {
+  saveDiff?: (diff: string) => void;
+}
+
+/** All that the members of one review are given, in every role. */
+export interface Panel extends Omit<ReviewTask, 'readIn' | 'focus'> {
+  /** Its redactor, and the context's progress, also know the secrets in the diff. */
+  hub: Hub;
+  context: CallContext;
+  options: RunOptions;
+  code: ReviewedCode;
+  start: ChangeStep & { identity: Identity };
+  material: string;
+  reviewPrompt: string;
+  saveStep: (step: ReviewStep) => void;
+}
+
+/** Works out what the members are told of a change, and journals that. Nobody is asked yet. */
+export async function preparePanel(
+  hub: Hub,
+  { focus, readIn, ...task }: ReviewTask,
+  { context, saveStep = () => undefined, redactRequest, saveDiff }: ReviewRecord,
+): Promise<Panel> {
+  const { change, members } = task;
+  const { cwd } = change;
+  const isDenied = await deniedReadTest(
+    hub,
+    members.map(({ agent }) => agent),
+    cwd,
+    context.signal,
+  );
+  for (const file of change.files)
+    if (sidesOf(file).some(({ name }) => isDenied(join(cwd, name)))) file.withheld ??= 'denied';
+  const { diff, leftOut, secrets } = await budgetDiff(change, hub.redact);
+  // Reviewers can read the files, and repeat a secret that the diff hid with nothing around it that marks it as one.
+  const redact = withKnownSecrets(hub.redact, secrets);
+  if (secrets.length > 0) redactRequest?.(redact);
+  const onProgress: CallContext['onProgress'] = (message, source) => context.onProgress?.(redact(message), source);
+
+  const warnings = [...budgetWarnings(leftOut), ...notReviewedWarnings(change)];
+  if (change.unchangedPaths.length > 0)
+    warnings.push(`No change in: ${change.unchangedPaths.join(', ')}. ${PATHS_HINT}`);
+  if (secrets.length > 0) warnings.push(DIFF_REDACTION_WARNING);
+  try {
+    saveDiff?.(diff);
+  } catch (error) {
+    warnings.push(unsavedCodeWarning(error));
+  }
+  const summary = summarizeChange(change, leftOut);
+  // The names of files that git knows stay, whatever they look like.
+  const shown = { ...redactDeep(redact, summary), leftOut: summary.leftOut };
+  const material = changeMaterial(summary, diff);
+  const start: Panel['start'] = {
+    step: 'change',
+    change: shown,
+    warnings: warnings.map(redact),
+    identity: identityOf(change, diff, focus),
+    members: members.map(({ label }) => redact(label)),
+  };
+  saveStep(start);
+  return {
+    ...task,
+    hub: { ...hub, redact, log: (message) => hub.log(redact(message)) },
+    context: secrets.length > 0 ? { ...context, onProgress } : context,
+    options: { readIn },
+    code: reviewedCode(change, redact),
+    start,
+    material,
+    reviewPrompt: reviewPrompt(summary, material, focus),
+    saveStep,
+  };
+}
+
+export function requestOf(
+  { change, effort, timeoutSeconds }: Panel,
+  member: Member,
+  prompt: string,
+): RunRequest & { timeoutSeconds: number } {
+  return { ...member, prompt, cwd: change.cwd, effort, timeoutSeconds, mode: 'read_only' };
+}
+
+/** It leaves out how the change was named, so that committing it makes it no other. */
+function identityOf({ files, tree }: Change, diff: string, focus = ''): Identity {
+  const versions = files.map((file) => sidesOf(file).map(({ name, mode, id }) => [name, mode, id]));
+  return {
+    brief: createHash('sha256')
+      .update(JSON.stringify([versions, diff, focus.trim()]))
+      .digest('hex'),
+    tree,
+  };
+}

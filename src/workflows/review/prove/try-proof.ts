@@ -1,0 +1,122 @@
+import { isAbsolute, join, posix } from 'node:path';
+import { relativePosix } from '../../../common/paths.js';
+import { clip, tail } from '../../../common/text.js';
+import { isAtOrBelow } from '../../../git/paths.js';
+import type { RunOutcome } from '../../../records/outcomes.js';
+import type { CommandRunner } from '../../../workspaces/copies/command-runner.js';
+import type { PrivateCopy } from '../../../workspaces/copies/copy.js';
+import type { Versions } from '../../../workspaces/copies/versions.js';
+import { pathOf, type Edit } from '../../../workspaces/edits.js';
+import { copyOf, readWorktree } from '../../../workspaces/worktrees/store.js';
+import { describeCheck } from '../../checks/check-result.js';
+import { Checker, type CheckRun } from '../../checks/checker.js';
+import { roleByPath } from '../../checks/test-files.js';
+import type { Panel } from '../panel.js';
+import type { Finding, Proof } from '../types.js';
+
+/** The limit for one run of one test. */
+export const TEST_SECONDS = 300;
+/** A test that passes or fails by chance seldom does so twice in the right order. */
+export const TRIALS = 2;
+const OUTPUT_CHARS = 1000;
+const TEST_CHARS = 4000;
+
+/** What the provers of one review share. */
+export interface ProvingGround {
+  panel: Panel;
+  /** The reviewed version, in which nothing ever runs. */
+  start: PrivateCopy;
+  versions: Versions;
+  runner: CommandRunner;
+}
+
+interface Claim {
+  finding: Finding;
+  member: string;
+  run: RunOutcome;
+  command: string;
+  tests: string[];
+  report: (activity: string) => void;
+}
+
+/** Runs a prover's test without its fix and with it. Only a failure and then a pass is a proof. */
+export async function tryProof(ground: ProvingGround, claim: Claim): Promise<{ proof: Proof } | { unproven: string }> {
+  const { panel, start, versions, runner } = ground;
+  const { member, run, report } = claim;
+  const worktree = readWorktree(panel.hub.settings.stateDir, run.runId);
+  if (claim.command === '' || worktree?.tip === undefined)
+    return { unproven: `${member} found no test that shows it.` };
+  const copy = copyOf(panel.hub.settings.stateDir, worktree);
+  const edits = await versions.takeEdits(copy, worktree.tip);
+  const isTest = testFileTest(copy, claim, panel.change.project?.tests);
+  const [test, fix] = [edits.filter(isTest), edits.filter((edit) => !isTest(edit))];
+  if (!test.some(({ after }) => after)) return { unproven: `${member} wrote no test.` };
+  if (fix.length === 0) return { unproven: `${member} wrote a test, but no fix that would show it to be fair.` };
+
+  const command = inAnyCopy(claim.command, copy);
+  const timeoutMs = Math.min(panel.timeoutSeconds, TEST_SECONDS) * 1000;
+  const plan = { setup: panel.change.project?.setup, commands: [command], timeoutMs, keepsAllOutput: true };
+  const checker = new Checker(panel.hub, { start, versions, runner, plan, signal: panel.context.signal });
+  const [withoutFix, withFix] = [await versions.compose(test), await versions.compose(edits)];
+  let outputs = { before: '', after: '' };
+  for (let trial = 1; trial <= TRIALS; trial++) {
+    const unproven = (why: string): { unproven: string } => ({
+      unproven: `The test by ${member} ${trial > 1 ? 'gives different results from run to run' : why}.`,
+    });
+    const before = await checker.run(withoutFix, { onCommand: () => report('running its test without the fix') });
+    if (before.unstarted)
+      return unproven(`cannot run: \`${before.unstarted.command}\` ${describeCheck(before.unstarted)}`);
+    if (passes(before)) return unproven('passes without the fix');
+    const after = await checker.run(withFix, { onCommand: () => report('running its test with the fix') });
+    if (!passes(after)) return unproven('fails with the fix too');
+    outputs = { before: outputOf(before), after: outputOf(after) };
+  }
+
+  const { stdout: diff } = await versions.git(['diff-tree', '-r', '-p', start.base, withoutFix]);
+  const names = (files: Edit[]): string[] =>
+    files.map((edit) => relativePosix(start.cwd, join(start.root, pathOf(edit))));
+  const shown = { tests: names(test), test: clip(panel.hub.redact(diff), TEST_CHARS), fixedFiles: names(fix) };
+  return { proof: { runId: run.runId, member, command, ...outputs, ...shown } };
+}
+
+/**
+ * What the prover names, and whatever else looks like a test: were a test's helper taken for the fix, the test would fail
+ * merely for the lack of it. The file of the finding is never a test, or the fix would be there in both runs.
+ */
+function testFileTest(
+  { root, cwd, tree }: PrivateCopy,
+  { finding, tests, command }: Claim,
+  patterns?: string[],
+): (edit: Edit) => boolean {
+  const prefix = relativePosix(root, cwd);
+  const named = new Set(
+    tests
+      .map((path) => path.trim().replace(/::.*|\/$/, ''))
+      .flatMap((path) =>
+        isAbsolute(path) ? [relativePosix(tree, path)] : [posix.join(prefix, path), posix.normalize(path)],
+      ),
+  );
+  const roleOf = roleByPath({ tests: patterns, commands: [command], prefix });
+  return (edit) => {
+    const path = pathOf(edit);
+    return path !== posix.join(prefix, finding.file) && (isAtOrBelow(named, path) || roleOf(path) !== 'code');
+  };
+}
+
+/** An agent knows its copy by its absolute path, but the test runs in other copies, and later in the user's checkout. */
+function inAnyCopy(command: string, { root, cwd, tree }: PrivateCopy): string {
+  const top = relativePosix(cwd, root) || '.';
+  return [tree, root].reduce(
+    (text, folder) => text.replaceAll(join(folder, relativePosix(root, cwd)), '.').replaceAll(folder, top),
+    command,
+  );
+}
+
+function passes({ results }: CheckRun): boolean {
+  return results.every(({ passed }) => passed);
+}
+
+function outputOf({ results }: CheckRun): string {
+  const { output = '', timedOut } = results.at(-1) ?? {};
+  return tail(timedOut ? `${output}\n[It did not end in time.]`.trim() : output, OUTPUT_CHARS);
+}
