@@ -67,7 +67,7 @@ export async function preparePanel(
   if (secrets.length > 0) redactRequest?.(redact);
   const onProgress: CallContext['onProgress'] = (message, source) => context.onProgress?.(redact(message), source);
 
-  const warnings = [...budgetWarnings(leftOut), ...notReviewedWarnings(change)];
+  const warnings = [...change.warnings, ...budgetWarnings(leftOut), ...notReviewedWarnings(change)];
   if (change.unchangedPaths.length > 0)
     warnings.push(`No change in: ${change.unchangedPaths.join(', ')}. ${PATHS_HINT}`);
   if (secrets.length > 0) warnings.push(DIFF_REDACTION_WARNING);

@@ -64,13 +64,16 @@ async function changeIn({ hub }: Contest, copy: PrivateCopy, tree: string): Prom
   return {
     scope: 'uncommitted',
     description,
+    root,
     cwd,
     prefix,
     files,
     unchangedPaths: [],
     undecided: [],
     unreadable: [],
+    base,
     tree,
+    warnings: [],
     git,
   };
 }

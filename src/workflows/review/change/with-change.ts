@@ -21,6 +21,8 @@ const MAX_NAMED_FILES = 20;
 export interface Change {
   scope: Scope;
   description: string;
+  /** The top of the repository. */
+  root: string;
   cwd: string;
   /** `cwd` within its repository: empty, or ending in a slash. */
   prefix: string;
@@ -33,8 +35,14 @@ export interface Change {
   unreadable: string[];
   /** The project's file as it is in the base of the change. */
   project?: ProjectConfig;
-  /** The reviewed version of the repository. */
+  /** The tree of the repository before the change. */
+  base: string;
+  /** The tree of the reviewed version. */
   tree: string;
+  /** The commit under review, if the change is committed. */
+  commit?: string;
+  /** What the user should know of how the change was worked out. */
+  warnings: string[];
   /** Sees those objects, and writes nothing in the repository. */
   git: Git;
 }
@@ -65,17 +73,19 @@ export async function withChange<Result>(
     };
     const onUndecided = (file: string): void => void undecided.push(...wantedName(file));
     const skipped = { root: repository.root, found: new Set<string>() };
-    const tree =
-      ends.after ??
-      (await uncommittedTree(git, scope, {
-        within: pathsBelow(repository.root, [cwd]),
-        leftOut,
-        onUndecided,
-        unreadable: skipped,
-      }));
+    const treeOf = async (commit: string): Promise<string> =>
+      (await git(['rev-parse', `${commit}^{tree}`])).stdout.trim();
+    const tree = ends.after
+      ? await treeOf(ends.after)
+      : await uncommittedTree(git, scope, {
+          within: pathsBelow(repository.root, [cwd]),
+          leftOut,
+          onUndecided,
+          unreadable: skipped,
+        });
     const unreadable = [...skipped.found].flatMap(wantedName).sort();
-    const before = ends.before ?? (await git(['mktree'], { input: '' })).stdout.trim();
-    const files = await listChangedFiles(git, [before, tree], prefix, within);
+    const base = ends.before ? await treeOf(ends.before) : (await git(['mktree'], { input: '' })).stdout.trim();
+    const files = await listChangedFiles(git, [base, tree], prefix, within);
     if (files.length === 0)
       throw new HubError(
         'nothing_to_review',
@@ -88,7 +98,22 @@ export async function withChange<Result>(
     const unchangedPaths = within.filter(
       (wanted) => wanted && !names.some((name) => `${name}/`.startsWith(`${wanted}/`)),
     );
-    return use({ scope, description, cwd, prefix, files, unchangedPaths, undecided, unreadable, tree, git: lasting });
+    return use({
+      scope,
+      description,
+      root: repository.root,
+      cwd,
+      prefix,
+      files,
+      unchangedPaths,
+      undecided,
+      unreadable,
+      base,
+      tree,
+      commit: ends.after,
+      warnings: [],
+      git: lasting,
+    });
   });
 }
 
