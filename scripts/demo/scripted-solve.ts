@@ -39,6 +39,7 @@ export function plantProject({ repo, git }: Pick<Stage, 'repo' | 'git'>): void {
 export function scriptedAttempt(
   stateDir: string,
   files: Record<string, string>,
+  { existing = listDirectory(PROJECT), answer = { text: 'Fixed it. All tests pass.' } } = {},
 ): Extract<Script, (turn: ModelRequest) => unknown> {
   return (turn) => {
     const worktrees = join(stateDir, 'worktrees');
@@ -46,8 +47,8 @@ export function scriptedAttempt(
     const name = listDirectory(worktrees).find((each) => said.includes(`hub-${each}`)) ?? '';
     const steps = Object.entries(files).flatMap(([file, content]): Step[] => {
       const path = join(worktrees, name, `hub-${name}`, file);
-      return [...(listDirectory(PROJECT).includes(file) ? [{ read: path }] : []), { write: { path, content } }];
+      return [...(existing.includes(file) ? [{ read: path }] : []), { write: { path, content } }];
     });
-    return steps[turn.toolResults.length] ?? { text: 'Fixed it. All tests pass.' };
+    return steps[turn.toolResults.length] ?? answer;
   };
 }

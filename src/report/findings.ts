@@ -1,36 +1,85 @@
+import { plural } from '../common/text.js';
+import { NAME } from '../package.js';
 import { distance } from '../workflows/review/citations/source-text.js';
 import { citationWords } from '../workflows/review/markdown.js';
-import type { FindingWithCode, Remark } from '../workflows/review/types.js';
-import { codeRow } from './diff.js';
+import { PROGRESS_WORDS } from '../workflows/review/terms.js';
+import type { Finding, FindingWithCode, Proof, Remark, Standing } from '../workflows/review/types.js';
+import { codeRow, renderDiff } from './diff.js';
 import { renderInlineMarkdown, renderMarkdown } from './markdown.js';
 import { markup, type Content, type Markup } from './markup.js';
 import type { Column } from './page.js';
-import type { FileDiff } from './parse-diff.js';
-import { agentName, badge } from './parts.js';
+import { parseDiff, type FileDiff } from './parse-diff.js';
+import { agentName, badge, type Tone } from './parts.js';
 
 const CITATION_TONES = { verified: 'good', moved: 'warn', not_found: 'bad' } as const;
+const STANDING_TONES: Record<Standing, Tone> = {
+  proven: 'bad',
+  confirmed: 'warn',
+  uncertain: 'plain',
+  unexamined: 'plain',
+  refuted: 'good',
+};
 
+/** Refuted findings are folded away, below the others. */
 export function renderFindings(findings: FindingWithCode[], columns: Column[], files: FileDiff[]): Content {
   if (findings.length === 0) return markup`<p class="card empty quiet">No findings were reported.</p>`;
   const diffs = new Map(files.map((file) => [file.name, file]));
-  return findings.map((finding) => renderFinding(finding, columns, diffs.get(finding.file)));
+  const render = (finding: FindingWithCode): Markup => renderFinding(finding, columns, diffs.get(finding.file));
+  const refuted = findings.filter(({ standing }) => standing === 'refuted');
+  return [
+    findings.filter(({ standing }) => standing !== 'refuted').map(render),
+    refuted.length > 0 &&
+      markup`<details class="card refuted"><summary>${plural(refuted.length, 'refuted finding')}</summary>${refuted.map(render)}</details>\n`,
+  ];
+}
+
+/** Earlier findings that need no more attention. */
+export function renderSettled(findings: Finding[], why: (finding: Finding) => string | undefined): Markup {
+  const rows = findings.map(
+    (finding) => markup`<div><dt><code>${finding.id}</code> ${placeOf(finding)}</dt>
+<dd><b>${renderInlineMarkdown(finding.title)}</b> ${why(finding)}</dd></div>`,
+  );
+  return markup`<dl class="card rows">${rows}</dl>`;
 }
 
 function renderFinding(finding: FindingWithCode, columns: Column[], diff?: FileDiff): Markup {
-  const { severity, title, detail, file, line, citation, foundBy, alsoSaid = [] } = finding;
+  const { id, severity, title, detail, line, citation, foundBy, alsoSaid = [], standing, progress, proof } = finding;
   const remarks = [{ member: foundBy[0] ?? '', severity, title, detail, line, citation }, ...alsoSaid];
   const renderRemark = (remark: Remark): Markup => markup`<div class="remark">${agentName(remark.member, columns)}
 ${remark.severity !== severity && markup`<span class="quiet">rated it ${remark.severity}</span>`}
+${remark.file && markup`<span class="quiet">in ${remark.file}</span>`}
 ${remark.citation === 'not_found' && citation !== 'not_found' && badge('bad', 'citation not found')}
 ${remark.title !== title && markup`<p class="own-title">${renderInlineMarkdown(remark.title)}</p>`}
 ${renderMarkdown(remark.detail)}</div>`;
 
   return markup`<article class="card finding">
 <header><span class="severity ${severity}">${severity}</span><h3>${renderInlineMarkdown(title)}</h3>
-<span class="quiet">found by ${foundBy.length} of ${columns.length}</span></header>
-<div class="remarks">${remarks.map(renderRemark)}</div>
-<figure><figcaption><code>${file}${line !== null && `:${line}`}</code>${badge(CITATION_TONES[citation], citationWords(finding))}</figcaption>
-${renderCode(finding, diff)}</figure></article>\n`;
+<span class="standing">${badge(STANDING_TONES[standing], standing)} ${progress && badge('plain', PROGRESS_WORDS[progress])}</span>
+<span class="quiet">found by ${foundBy.length} of ${Math.max(columns.length, foundBy.length)} · ${id}</span></header>
+<div class="remarks">${remarks.map(renderRemark)}${renderExamination(finding)}</div>
+<figure><figcaption><code>${placeOf(finding)}</code>${badge(CITATION_TONES[citation], citationWords(finding))}</figcaption>
+${renderCode(finding, diff)}</figure>${proof && renderProof(proof)}</article>\n`;
+}
+
+function renderExamination({ examinedBy, reason = '', ground, unproven }: Finding): Content {
+  return [
+    examinedBy &&
+      markup`<div class="examination"><span class="quiet">Examined by ${examinedBy.join(', ')}</span>${renderMarkdown(reason)}
+${ground && markup`<p class="quiet">The hub found this at ${placeOf(ground)}</p><pre>${ground.quote}</pre>`}</div>`,
+    unproven && markup`<p class="quiet">Not proven. ${unproven}</p>`,
+  ];
+}
+
+function renderProof({ runId, command, test, before, after, fixedFiles }: Proof): Markup {
+  const output = (tone: Tone, title: string, text: string): Markup =>
+    markup`<details class="card check"><summary>${badge(tone, title)}</summary><pre>${text || 'It printed nothing.'}</pre></details>`;
+  return markup`<div class="proof"><p>The hub ran this test with <code>${command}</code>. The fix changes ${fixedFiles.join(', ')}.
+Apply both with <code>${NAME} apply ${runId}</code></p>${renderDiff(parseDiff(test))}
+${output('bad', 'fails without the fix', before)}${output('good', 'passes with the fix', after)}</div>`;
+}
+
+function placeOf({ file, line }: Pick<Finding, 'file' | 'line'>): string {
+  return line === null ? file : `${file}:${line}`;
 }
 
 function renderCode({ code, quote, deleted, citation }: FindingWithCode, diff?: FileDiff): Content {

@@ -60,13 +60,16 @@ async function workflowParts(hub: Hub, record: RunRecord): Promise<Parts> {
 
 async function reviewParts(hub: Hub, record: RunRecord, outcome: ReviewOutcome): Promise<Parts> {
   const { stateDir } = hub.settings;
-  const { reviewers, findings, change, warnings, failure } = outcome;
+  const { reviewers, findings, fixed, dismissed, previous, change, warnings, failure } = outcome;
   const excerpts = readExcerpts(stateDir, record.runId);
-  const reviewed = reviewers.some(({ verdict }) => verdict !== null);
+  const reviewed = findings.length > 0 || reviewers.some(({ verdict }) => verdict !== null);
   return {
     columns: reviewers.map((reviewer) => reviewerColumn(stateDir, reviewer)),
     findings: reviewed ? findings.map((each, index) => ({ ...each, code: excerpts[index] ?? undefined })) : undefined,
+    fixed,
+    dismissed,
     facts: present([
+      ['Follows', previous],
       ['Files', change.files.toString()],
       ['Left out', change.leftOutCount ? String(change.leftOutCount) : undefined],
     ]),

@@ -1,6 +1,6 @@
 import type { TokenUsage } from '../common/usage.js';
 import type { RunStatus } from '../records/schemas.js';
-import type { FindingWithCode, LeftOut, ReviewVerdict } from '../workflows/review/types.js';
+import type { Finding, FindingWithCode, LeftOut, ReviewVerdict } from '../workflows/review/types.js';
 import type { SolveOutcome } from '../workflows/solve/types.js';
 
 /** All that a page shows. Every string is plain text unless it says Markdown, and must already be redacted. */
@@ -17,6 +17,9 @@ export interface Page {
   warnings?: string[];
   columns: Column[];
   findings?: FindingWithCode[];
+  /** Of an earlier review. */
+  fixed?: Finding[];
+  dismissed?: Finding[];
   solve?: Solve;
   /** A unified diff, as git prints it. */
   diff?: string;

@@ -1,10 +1,11 @@
 import { revealControls } from '../common/text.js';
 import { NAME } from '../package.js';
+import { tallyOf } from '../workflows/review/markdown.js';
 import { CITATION_NOTE, SEVERITIES } from '../workflows/review/terms.js';
 import type { FindingWithCode } from '../workflows/review/types.js';
 import { renderColumns } from './columns.js';
 import { renderDiff } from './diff.js';
-import { renderFindings } from './findings.js';
+import { renderFindings, renderSettled } from './findings.js';
 import { Markup, markup, type Content } from './markup.js';
 import type { Page } from './page.js';
 import { parseDiff } from './parse-diff.js';
@@ -51,16 +52,19 @@ ${alerts(page)}${renderSections(page)}
   return revealControls(html.replace(/\r\n?/g, '\n'));
 }
 
-function renderSections({
-  kind,
-  prompt,
-  columns,
-  findings,
-  solve,
-  diff = '',
-  leftOut = [],
-  tables = [],
-}: Page): Content {
+function renderSections(page: Page): Content {
+  const {
+    kind,
+    prompt,
+    columns,
+    findings,
+    fixed = [],
+    dismissed = [],
+    solve,
+    diff = '',
+    leftOut = [],
+    tables = [],
+  } = page;
   const files = parseDiff(diff);
   return [
     prompt &&
@@ -68,7 +72,22 @@ function renderSections({
 <summary>Prompt</summary><p>${prompt}</p></details>\n`,
     solve && renderSolve(solve, columns),
     columns.length > 0 && section(WORDS.get(kind)?.columns ?? 'Answers', renderColumns(columns)),
-    findings && section('Findings', renderFindings(findings, columns, files), tally(findings)),
+    findings &&
+      section(
+        'Findings',
+        renderFindings(findings, columns, files),
+        [tally(findings), tallyOf({ findings, fixed, dismissed })].filter(Boolean).join(' — '),
+      ),
+    fixed.length > 0 &&
+      section(
+        'Fixed',
+        renderSettled(fixed, ({ reason }) => reason),
+      ),
+    dismissed.length > 0 &&
+      section(
+        'Dismissed',
+        renderSettled(dismissed, () => undefined),
+      ),
     columns.some(({ steps }) => steps?.length) && section('Timeline', renderTimeline(columns)),
     files.length + leftOut.length > 0 && section('Changes', renderDiff(files, leftOut)),
     tables.map(({ title, rows }) => section(title, factList('card rows', rows))),

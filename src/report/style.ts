@@ -75,6 +75,10 @@ const FINDINGS = `
 .remark > .name { font-size: 13px; margin-right: 4px } .own-title { font-weight: 600 }
 figure { background: var(--sunk); border-left: 1px solid var(--line); padding-bottom: 8px }
 figcaption { flex-wrap: wrap; padding: 8px 16px } figcaption code, .file summary code { font-weight: 600 }
+.standing { flex: none } .examination { padding-top: 10px; border-top: 1px dashed var(--line) }
+.examination pre { margin-top: 4px; padding: 6px 10px; border-radius: 7px; background: var(--sunk) }
+.proof { grid-column: 1 / -1; display: grid; gap: 8px; padding: 12px 16px; border-top: 1px solid var(--line); font-size: 14px }
+.refuted > summary { color: var(--quiet); font-weight: 600 } .refuted > .finding { margin: 12px }
 .quote { display: grid; gap: 4px; padding: 0 16px 4px }
 .code { width: 100%; border-collapse: collapse }
 .code th { width: 1%; padding: 0 0 0 14px; font-weight: 400; color: var(--quiet); text-align: right; white-space: nowrap;

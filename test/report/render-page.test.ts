@@ -10,7 +10,33 @@ import { ACTIVE_ELEMENTS, activeText, CHROMIUM, startBrowser } from './browser.j
 function pageFullOf(text: string): Page {
   const line = text.replaceAll('\n', ' ');
   const words = { title: text, detail: text, line: 1, severity: 'high', citation: 'verified' } as const;
-  const finding = { ...words, file: text, quote: text, foundBy: [text, 'b'], alsoSaid: [{ ...words, member: 'b' }] };
+  const proof = {
+    runId: text,
+    member: text,
+    command: text,
+    before: text,
+    after: text,
+    tests: [text],
+    fixedFiles: [text],
+    test: `diff --git a/x b/x\n@@ -1 +1 @@\n+${line}\n`,
+  };
+  const judged = {
+    id: 'f1',
+    standing: 'proven',
+    examinedBy: [text],
+    reason: text,
+    unproven: text,
+    ground: { file: text, line: 1, quote: text },
+    proof,
+  } as const;
+  const finding = {
+    ...words,
+    ...judged,
+    file: text,
+    quote: text,
+    foundBy: [text, 'b'],
+    alsoSaid: [{ ...words, member: 'b' }],
+  };
   const notes = { facts: [[text, text] as const], errors: [text], warnings: [text] };
   const steps = [{ atMs: 5, kind: 'ran', text, detail: text } as const];
   return {
@@ -23,6 +49,8 @@ function pageFullOf(text: string): Page {
     columns: [text, 'b'].map((name) => ({ name, status: 'succeeded', answer: text, steps, ...notes })),
     findings: [finding, { ...finding, code: { firstLine: 1, lines: [line], cited: { first: 1, last: 1 } } }],
     diff: `diff --git a/x b/x\n+++ b/${line}\n@@ -1 +1 @@ ${line}\n-${line}\n+${line}\n`,
+    fixed: [finding],
+    dismissed: [finding],
     leftOut: [{ file: text, reason: 'secret' }],
     tables: [{ title: text, rows: [[text, text]] }],
   };

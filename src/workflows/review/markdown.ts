@@ -1,22 +1,30 @@
 import type { ErrorInfo, Failure } from '../../common/errors.js';
 import { plural } from '../../common/text.js';
+import { NAME } from '../../package.js';
 import { quoteName } from './change/file-diffs.js';
 import { code, codeBlock, inline, quoted } from './markdown-text.js';
 import { leftOutList } from './prompt.js';
-import { CITATION_NOTE } from './terms.js';
-import type { Finding, Remark, Reviewer, ReviewOutcome } from './types.js';
+import { CITATION_NOTE, PROGRESS_WORDS, STANDINGS } from './terms.js';
+import type { Finding, Proof, Remark, Reviewer, ReviewOutcome } from './types.js';
 
 /** A review for a terminal, or for a comment on a pull request. */
-export function reviewMarkdown(
-  { change, reviewers, findings, warnings, failure, runId }: ReviewOutcome,
-  word: (failure: Failure) => ErrorInfo,
-): string {
-  const reviewed = reviewers.some(({ verdict }) => verdict !== null);
+export function reviewMarkdown(outcome: ReviewOutcome, word: (failure: Failure) => ErrorInfo): string {
+  const { change, reviewers, findings, fixed = [], dismissed = [], warnings, failure, runId } = outcome;
+  const reviewed = findings.length > 0 || reviewers.some(({ verdict }) => verdict !== null);
+  const standing = findings.filter((finding) => finding.standing !== 'refuted');
+  const refuted = findings.filter((finding) => finding.standing === 'refuted');
+  const tally = tallyOf(outcome);
   return [
     `# Review of ${inline(change.description)} (${plural(change.files, 'file')})`,
     failure && `**${inline(failure.message)}**`,
     ...warnings.map((warning) => `**Warning:** ${inline(warning)}`),
-    ...(reviewed ? [`## ${plural(findings.length, 'finding')}`, ...findings.flatMap(findingBlocks)] : []),
+    ...(reviewed ? [`## ${plural(standing.length, 'finding')}`, tally, ...standing.flatMap(findingBlocks)] : []),
+    ...shortList('Fixed', fixed),
+    ...shortList('Refuted', refuted),
+    ...shortList(
+      'Dismissed',
+      dismissed.map(({ reason, ground, ...finding }) => finding),
+    ),
     '## Reviewers',
     ...reviewers.flatMap((reviewer) => reviewerBlocks(reviewer, word)),
     ...(change.leftOutCount > 0
@@ -28,20 +36,78 @@ export function reviewMarkdown(
     .join('\n\n');
 }
 
-function findingBlocks(finding: Finding, index: number): string[] {
-  const { severity, title, file, line, quote, detail, foundBy, alsoSaid = [] } = finding;
-  const place = code(quoteName(file) + (line === null ? '' : `:${line}`));
+/** How many findings have each standing, and with an earlier review how many are new, open and fixed. */
+export function tallyOf({
+  findings,
+  fixed = [],
+  dismissed = [],
+}: Pick<ReviewOutcome, 'findings' | 'fixed' | 'dismissed'>): string {
+  const stand = findings.filter(({ standing }) => standing !== 'refuted');
+  const counts: [string, number][] = [
+    ...STANDINGS.map((name): [string, number] => [name, findings.filter(({ standing }) => standing === name).length]),
+    ['new', stand.filter(({ progress }) => progress === 'new').length],
+    ['still open', stand.filter(({ progress }) => progress === 'open').length],
+    ['fixed', fixed.length],
+    ['dismissed', dismissed.length],
+  ];
+  return counts.flatMap(([name, count]) => (count > 0 ? `${count} ${name}` : [])).join(' · ');
+}
+
+function findingBlocks(finding: Finding, index: number): (string | undefined)[] {
+  const {
+    id,
+    severity,
+    title,
+    quote,
+    detail,
+    foundBy,
+    alsoSaid = [],
+    standing,
+    progress,
+    examinedBy,
+    reason,
+    unproven,
+  } = finding;
   const ownWords = (remark: Remark): string =>
     quoted(
-      `**${remark.member}** (${remark.severity}${remark.citation === 'not_found' ? ', citation not found' : ''}): ${remark.title}\n\n${remark.detail}`,
+      `**${remark.member}** (${remark.severity}${remark.citation === 'not_found' ? ', citation not found' : ''}${remark.file ? `, in ${remark.file}` : ''}): ${remark.title}\n\n${remark.detail}`,
     );
+  const state = [`**${standing}**`, progress && PROGRESS_WORDS[progress], `id ${code(id)}`].filter(Boolean).join(' · ');
   return [
     `### ${index + 1}. ${severity}: ${inline(title)}`,
-    `${place} · ${citationWords(finding)} · found by ${inline(foundBy.join(', '))}`,
+    `${state} · ${placeOf(finding)} · ${citationWords(finding)} · found by ${inline(foundBy.join(', '))}`,
     quote && codeBlock(quote),
     quoted(`**${foundBy[0] ?? ''}**: ${detail}`),
     ...alsoSaid.map(ownWords),
+    examinedBy && quoted(`**Examined by ${examinedBy.join(', ')}**: ${reason ?? ''}`),
+    unproven && `Not proven. ${inline(unproven)}`,
+    ...(finding.proof ? proofBlocks(finding.proof) : []),
   ];
+}
+
+function proofBlocks({ runId, command, test, before, fixedFiles }: Proof): string[] {
+  const fix = fixedFiles.map((file) => code(quoteName(file))).join(', ');
+  return [
+    `The hub ran this test with ${code(command.replace(/\s+/g, ' '))}. It fails on the change, and passes with a fix to ${fix}.`,
+    codeBlock(test.trimEnd()),
+    before && `Without the fix:\n\n${codeBlock(before)}`,
+    `Apply the test and the fix with ${code(`${NAME} apply ${runId}`)}.`,
+  ];
+}
+
+/** One line for each finding that needs no more attention. The JSON and the page have all of it. */
+function shortList(title: string, findings: Finding[]): string[] {
+  const lines = findings.map((finding) => {
+    const { id, severity, examinedBy, reason, ground } = finding;
+    const why = reason ? ` ${inline(examinedBy && ground ? `${examinedBy.join(', ')}: ${reason}` : reason)}` : '';
+    const where = ground ? ` See ${placeOf(ground)}.` : '';
+    return `- ${code(id)} ${severity}: ${inline(finding.title)} (${placeOf(finding)}).${why}${where}`;
+  });
+  return lines.length > 0 ? [`## ${title}`, lines.join('\n')] : [];
+}
+
+function placeOf({ file, line }: Pick<Finding, 'file' | 'line'>): string {
+  return code(quoteName(file) + (line === null ? '' : `:${line}`));
 }
 
 export function citationWords({ citation, citedLine, deleted }: Finding): string {

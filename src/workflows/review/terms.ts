@@ -4,6 +4,7 @@ export const SCOPES = ['uncommitted', 'staged', 'branch', 'commit'] as const;
 export const SEVERITIES = ['critical', 'high', 'medium', 'low'] as const;
 /** Strongest first. */
 export const STANDINGS = ['proven', 'confirmed', 'uncertain', 'unexamined', 'refuted'] as const;
+export const PROGRESS_WORDS = { new: 'new', open: 'still open' } as const;
 export const VERDICTS = ['approve', 'request_changes'] as const;
 export const LEFT_OUT_REASONS = {
   secret: 'may hold secrets',
@@ -14,5 +15,5 @@ export const LEFT_OUT_REASONS = {
   over_budget: 'over the size budget',
 } as const;
 export const CITATION_NOTE =
-  'A checked citation shows that the quoted code is there, not that the claim about it is true.';
+  "A checked citation shows that the quoted code is there, not that the claim about it is true. A standing is a model's opinion, unless it is proven.";
 export const REVIEW_TIMEOUT_SECONDS = 900;
