@@ -198,7 +198,7 @@ describe('proving', () => {
     expect((await closed.review({ verify: 'prove' })).error.code).toBe('write_not_allowed');
     expect(closed.turns).toEqual([]);
     expect(await closed.review()).toMatchObject({ ok: true, warnings: [expect.stringContaining('only examined')] });
-    const bare = benchFor({}, undefined, { AGENT_ALLOW_WRITE: 'true', AGENT_UNSANDBOXED_CHECKS: 'true' });
+    const bare = reviewBench({ codex: {} }, { AGENT_ALLOW_WRITE: 'true', AGENT_UNSANDBOXED_CHECKS: 'true' });
     expect((await bare.review({ verify: 'prove' })).error.code).toBe('sandbox_unavailable');
   });
 });

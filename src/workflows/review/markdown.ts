@@ -110,7 +110,8 @@ function placeOf({ file, line }: Pick<Finding, 'file' | 'line'>): string {
   return code(quoteName(file) + (line === null ? '' : `:${line}`));
 }
 
-export function citationWords({ citation, citedLine, deleted }: Finding): string {
+export function citationWords({ citation, citedLine, deleted, codeChanged }: Finding): string {
+  if (codeChanged) return 'its code has changed';
   const where = deleted ? ', in deleted code' : '';
   if (citation === 'not_found') return 'citation not found';
   if (citation === 'verified') return `citation verified${where}`;

@@ -101,6 +101,8 @@ const Finding = z.object({
   /** Why an attempt to prove it showed nothing. */
   unproven: z.string().optional(),
   progress: z.enum(['new', 'open']).optional(),
+  /** The quoted code was there in an earlier review, and is not now. `line` is where it was. */
+  codeChanged: z.literal(true).optional(),
 });
 export type Finding = z.infer<typeof Finding>;
 

@@ -42,13 +42,21 @@ export async function relocate(earlier: Finding[], code: ReviewedCode): Promise<
     const found = isThere(own) ? own : mayHaveMoved ? (await check(elsewhere())).find(isThere) : undefined;
     if (found) {
       const { file, line, code: excerpt } = found;
-      const place = { file, line, code: excerpt, citation: 'verified' as const, citedLine: undefined };
+      const place = {
+        file,
+        line,
+        code: excerpt,
+        citation: 'verified' as const,
+        citedLine: undefined,
+        codeChanged: undefined,
+      };
       relocated.push({ finding: { ...finding, ...place }, isCodeGone: false, isFileGone: false });
       continue;
     }
     const file = files.get(finding.file);
     // Code that was never found cannot be seen to go. A finding about deleted code is answered only when that is back.
-    const isCodeGone = finding.citation !== 'not_found' && (!finding.deleted || own?.citation !== 'not_found');
+    const wasFound = finding.citation !== 'not_found' || finding.codeChanged === true;
+    const isCodeGone = wasFound && (!finding.deleted || own?.citation !== 'not_found');
     const isFileGone =
       isCodeGone && !finding.deleted && (!file || (file.versions !== undefined && !file.versions.after));
     relocated.push({ finding, isCodeGone, isFileGone });

@@ -42,7 +42,11 @@ export async function remember(
       remembered.fixed.push({ id, ...stored, proof: undefined, reason: CODE_CHANGED });
     else {
       const { standing, examinedBy, reason, ground, proof, unproven, ...words } = stored;
-      const place = again ?? { ...words, code: excerpt, ...(isCodeGone && { citation: 'not_found' as const }) };
+      const place = again ?? {
+        ...words,
+        code: excerpt,
+        ...(isCodeGone && ({ citation: 'not_found', codeChanged: true } as const)),
+      };
       // A proof is of the code on which it ran.
       const judgement = isSameTree
         ? { standing, examinedBy, reason, ground, proof, unproven }
