@@ -54,7 +54,10 @@ test('the same calls still give every released result field, with its type', asy
 
 test('every released error code, setting, default, command and flag is still there', async () => {
   expect.soft(missing(released.errorCodes, Object.keys(ERROR_CODES))).toEqual([]);
-  expect.soft(missing(released.settings, describeSettings(settingsReference()))).toEqual([]);
+  const settings = describeSettings(settingsReference());
+  // A default that is a list may gain items, as AGENT_WORKTREE_INCLUDE gained `.venv`.
+  const hasGrown = (setting: string) => settings.some((present) => present.startsWith(`${setting},`));
+  expect.soft(missing(released.settings, settings).filter((setting) => !hasGrown(setting))).toEqual([]);
   expect.soft(missing(released.commands, describeCommands(await commandsReference()))).toEqual([]);
 });
 
