@@ -35,7 +35,9 @@ test('every released tool takes all that it took, asks for no more, and has the 
     expect.soft(tool.required, name).toEqual(expect.arrayContaining(tools[name].required));
     for (const [limit, most] of Object.entries<number>(tool.limits))
       expect.soft(tools[name].limits[limit] ?? Infinity, `${name} ${limit}`).toBeGreaterThanOrEqual(most);
-    expect.soft(tools[name].annotations, name).toMatchObject(tool.annotations);
+    // With the write gate open, a review can run a prover's test.
+    const annotations = { ...tool.annotations, ...(name === 'agent_review' && { readOnlyHint: false }) };
+    expect.soft(tools[name].annotations, name).toMatchObject(annotations);
     expect.soft(withoutWrites[name]?.annotations, name).toMatchObject(released.annotationsWithoutWrites[name]);
   }
 });

@@ -5,6 +5,7 @@ import { expect, it } from 'vitest';
 import { REDACTION_WARNING } from '../../src/policy/redact.js';
 import { createWorkbench, type Workbench } from '../support/workbench.js';
 import { commitAll, inspect } from './inspect.js';
+import { UNEXAMINED } from './shop.js';
 
 const edge = (word: string) => `-----${word} PRIVATE KEY-----`;
 const finding = (file, line, quote, more = {}) => ({
@@ -37,7 +38,7 @@ it('keeps every finding, path and line of code that only looks like a secret, an
   bench.write('db/postgres.js', `${code.join('\n')}\n`);
   const findings = code.map((quote, index) => finding('db/postgres.js', index + 1, quote));
   bench.model.play('codex', [{ text: answerOf(findings) }]);
-  const hub = await bench.startHub({ POSTGRES_PASSWORD: 'postgres' });
+  const hub = await bench.startHub({ ...UNEXAMINED, POSTGRES_PASSWORD: 'postgres' });
   const result = await hub.call('agent_review', { cwd: bench.repo, agents: ['codex'] });
 
   expect(result).toMatchObject({ warnings: [], findings: findings.map((each) => ({ ...each, citation: 'verified' })) });
@@ -56,7 +57,7 @@ it('checks a quote that holds the marker or the secret, after a repair too, and 
   bench.model.play(({ prompt }) => ({
     text: prompt.includes('could not be read') ? answerOf(findings) : `I saw ${password}.`,
   }));
-  const hub = await bench.startHub({ AGENT_DEBUG: 'true' });
+  const hub = await bench.startHub({ ...UNEXAMINED, AGENT_DEBUG: 'true' });
   const progress = [];
   const onProgress = ({ message }) => progress.push(message);
   const result = await hub.call('agent_review', { cwd: bench.repo, agents: ['codex'] }, { onProgress });

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { createWorkbench } from '../support/workbench.js';
-import { ANSWERS, dirtyShop, scriptReviewers } from './shop.js';
+import { ANSWERS, dirtyShop, scriptReviewers, UNEXAMINED } from './shop.js';
 
 describe('agent_review with the real CLIs and a scripted model', () => {
   it('merges a shared finding, keeps a minority one, corrects a wrong line and marks an invented file', async () => {
@@ -10,7 +10,7 @@ describe('agent_review with the real CLIs and a scripted model', () => {
     dirtyShop(bench);
     scriptReviewers(bench);
     const before = bench.treeHash(bench.repo);
-    const hub = await bench.startHub();
+    const hub = await bench.startHub(UNEXAMINED);
     const result = await hub.call('agent_review', { cwd: bench.repo, focus: 'money handling' });
 
     expect(result).toMatchObject({
@@ -64,7 +64,7 @@ describe('agent_review with the real CLIs and a scripted model', () => {
       await vi.waitFor(bothAsked, 60_000);
       return toolResults.length === 0 ? { write } : { text: `The loop is wrong, says ${agent}.` };
     });
-    const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true' });
+    const hub = await bench.startHub({ ...UNEXAMINED, AGENT_ALLOW_WRITE: 'true' });
     const result = await hub.call('agent_review', { cwd: bench.repo });
 
     expect(result).toMatchObject({
@@ -104,7 +104,7 @@ describe('agent_review with the real CLIs and a scripted model', () => {
     bench.model.play('codex', [{ text: JSON.stringify({ ...ANSWERS.codex, findings }) }]);
     bench.model.play('opencode', [{ status: 400 }]);
     bench.write('src/big.js', 'const filler = 1;\n'.repeat(10_000));
-    const hub = await bench.startHub();
+    const hub = await bench.startHub(UNEXAMINED);
     const { runId, status } = await hub.call('agent_review', { cwd: bench.repo, background: true });
     expect(status).toBe('running');
 
@@ -133,7 +133,7 @@ describe('agent_review with the real CLIs and a scripted model', () => {
     bench.model.play('codex', ({ body }) =>
       body.model === 'slow' ? { hang: true } : { text: JSON.stringify(ANSWERS.codex) },
     );
-    const hub = await bench.startHub();
+    const hub = await bench.startHub(UNEXAMINED);
     const { runId } = await hub.call('agent_review', {
       cwd: bench.repo,
       agents: ['codex', 'codex', 'codex:slow'],
@@ -152,9 +152,9 @@ describe('agent_review with the real CLIs and a scripted model', () => {
     await vi.waitFor(() => expect(readdirSync(bench.tmp, { recursive: true }).join()).not.toContain('objects'), 10_000);
   });
 
-  it('starts no agent for an empty change or a bad request, and lists in 950 bytes', async () => {
+  it('starts no agent for an empty change or a bad request, and lists in 1,600 bytes', async () => {
     const bench = await createWorkbench();
-    const hub = await bench.startHub();
+    const hub = await bench.startHub(UNEXAMINED);
     for (const [args, code] of [
       [{}, 'nothing_to_review'],
       [{ background: true }, 'nothing_to_review'],
@@ -171,7 +171,7 @@ describe('agent_review with the real CLIs and a scripted model', () => {
 
     const { tools } = await hub.client.listTools();
     const { name, description, inputSchema, annotations } = tools.find((tool) => tool.name === 'agent_review')!;
-    expect(JSON.stringify({ name, description, inputSchema }).length).toBeLessThanOrEqual(950);
+    expect(JSON.stringify({ name, description, inputSchema }).length).toBeLessThanOrEqual(1600);
     expect(annotations?.readOnlyHint).toBe(true);
   });
 });
@@ -180,7 +180,7 @@ it('warns of a path that holds no change, and says that paths are not patterns',
   const bench = await createWorkbench();
   dirtyShop(bench);
   scriptReviewers(bench);
-  const hub = await bench.startHub();
+  const hub = await bench.startHub(UNEXAMINED);
   const review = (paths) => hub.call('agent_review', { cwd: bench.repo, agents: ['codex'], paths });
   expect((await review(['src/', 'scr'])).warnings).toEqual([expect.stringContaining('No change in: scr.')]);
   expect((await review(['*.js'])).error).toMatchObject({

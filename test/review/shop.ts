@@ -32,6 +32,9 @@ export function findCoupon(code) {
 }
 `;
 
+/** For a hub whose scripted model plays only reviewers. */
+export const UNEXAMINED = { AGENT_REVIEW_VERIFY: 'none' };
+
 /** Scripted reviews: one finding is shared, one line number is wrong and one file is invented. */
 export const ANSWERS = {
   codex: {

@@ -1,4 +1,5 @@
 import { messageOf } from '../../common/errors.js';
+import type { Redact } from '../../policy/redact.js';
 import { askReviewers } from './ask-reviewers.js';
 import { askExaminers, MAX_EXAMINED, toExamine } from './examine/ask-examiners.js';
 import { applyVerdicts, byStanding } from './examine/standings.js';
@@ -13,10 +14,11 @@ import type { FindingsStep, Reviewer, ReviewerStep } from './types.js';
 type Steps = Pick<ReviewSteps, 'start' | 'ends' | 'merged' | 'examinations' | 'proofs'>;
 
 /** Reviews, remembers, examines and proves, as far as the plan says. Each step is journalled as it ends. */
-export async function conductReview(panel: Panel, plan: ReviewPlan): Promise<Steps> {
-  const { start, hub, context } = panel;
-  const reused = reusableReviewers(panel, plan);
-  const { ends, redact } = reused ? { ends: [], redact: hub.redact } : await askReviewers(panel);
+export async function conductReview(briefed: Panel, plan: ReviewPlan): Promise<Steps> {
+  const { start, hub, context } = briefed;
+  const reused = reusableReviewers(briefed, plan);
+  const { ends, redact } = reused ? { ends: [], redact: hub.redact } : await askReviewers(briefed);
+  const panel = knowingSecrets(briefed, redact);
   const valid = (reused ?? ends.map(({ reviewer }) => reviewer)).filter(({ verdict }) => verdict !== null);
   // One that gave no review is out of quota, or cannot keep to a form, and would only fail again.
   const able = panel.members.filter(({ label }) => valid.some(({ member }) => member === hub.redact(label)));
@@ -25,14 +27,24 @@ export async function conductReview(panel: Panel, plan: ReviewPlan): Promise<Ste
 
   const merged = await gatherFindings(panel, plan, ends, examiners, reused);
   panel.saveStep(merged);
-  const examinations = context.signal.aborted ? [] : await askExaminers(panel, merged, redact);
+  const examinations = context.signal.aborted ? [] : await askExaminers(panel, merged);
   const { runner } = plan;
   const wanted =
     runner && examiners.length > 0 && !context.signal.aborted
       ? toProve(applyVerdicts(merged, examinations).findings)
       : [];
-  const proofs = runner && wanted.length > 0 ? await askProvers(panel, wanted, { provers: able, runner, redact }) : [];
+  const proofs = runner && wanted.length > 0 ? await askProvers(panel, wanted, { provers: able, runner }) : [];
   return { start, ends, merged, examinations, proofs };
+}
+
+/** Examiners and provers read the cited files too, so their runs must be cleared of the secrets that were found there. */
+function knowingSecrets(panel: Panel, redact: Redact): Panel {
+  const { hub, context } = panel;
+  return {
+    ...panel,
+    hub: { ...hub, redact, log: (message) => hub.log(redact(message)) },
+    context: { ...context, onProgress: (message, source) => context.onProgress?.(redact(message), source) },
+  };
 }
 
 /** The earlier review's reviewers, if all who would be asked now have already reviewed this very diff. */

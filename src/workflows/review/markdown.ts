@@ -75,7 +75,7 @@ function findingBlocks(finding: Finding, index: number): (string | undefined)[] 
   const state = [`**${standing}**`, progress && PROGRESS_WORDS[progress], `id ${code(id)}`].filter(Boolean).join(' · ');
   return [
     `### ${index + 1}. ${severity}: ${inline(title)}`,
-    `${state} · ${placeOf(finding)} · ${citationWords(finding)} · found by ${inline(foundBy.join(', '))}`,
+    `${placeOf(finding)} · ${citationWords(finding)} · found by ${inline(foundBy.join(', '))} · ${state}`,
     quote && codeBlock(quote),
     quoted(`**${foundBy[0] ?? ''}**: ${detail}`),
     ...alsoSaid.map(ownWords),

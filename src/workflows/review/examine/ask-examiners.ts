@@ -58,7 +58,7 @@ export function toExamine({ findings }: Pick<FindingsStep, 'findings'>): Finding
 }
 
 /** Has each examiner judge all the findings in a fresh session. One who may judge none of them is not paid for it. */
-export async function askExaminers(panel: Panel, step: FindingsStep, redact: Redact): Promise<ExaminerStep[]> {
+export async function askExaminers(panel: Panel, step: FindingsStep): Promise<ExaminerStep[]> {
   const findings = toExamine(step).slice(0, MAX_EXAMINED);
   const examiners = panel.members.filter(({ label }) => {
     const name = panel.hub.redact(label);
@@ -67,7 +67,7 @@ export async function askExaminers(panel: Panel, step: FindingsStep, redact: Red
   const prompt = examinerPrompt(panel.material, findings, step.rechecks.length > 0);
   return Promise.all(
     examiners.map(async (member) => {
-      const examined = await askExaminer(panel, member, prompt, findings, redact);
+      const examined = await askExaminer(panel, member, prompt, findings);
       panel.saveStep(examined);
       return examined;
     }),
@@ -97,18 +97,12 @@ function examinerPrompt(material: string, findings: Finding[], hasEarlier: boole
     .join('\n\n');
 }
 
-async function askExaminer(
-  panel: Panel,
-  member: Member,
-  prompt: string,
-  findings: Finding[],
-  known: Redact,
-): Promise<ExaminerStep> {
+async function askExaminer(panel: Panel, member: Member, prompt: string, findings: Finding[]): Promise<ExaminerStep> {
   const request = { ...requestOf(panel, member, prompt), label: `${member.label} (examining)` };
   const question = { request, form: FORM, formText: FORM_TEXT, noun: 'a list of verdicts', options: panel.options };
   const { reading, turn } = await askMember(panel.hub, member.label, question, panel.context);
   const given = new Map(reading.value?.verdicts.flatMap((verdict) => (verdict ? [[verdict.id, verdict]] : [])));
-  const redactors = [known];
+  const redactors = [panel.hub.redact];
   const verdicts: Verdict[] = [];
   for (const finding of findings) {
     const verdict = given.get(finding.id);

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { AnswerForm } from '../../../common/ask-for-json.js';
 import { messageOf } from '../../../common/errors.js';
-import { redactDeep, type Redact } from '../../../policy/redact.js';
+import { redactDeep } from '../../../policy/redact.js';
 import type { Member } from '../../../runs/members.js';
 import type { CommandRunner } from '../../../workspaces/copies/command-runner.js';
 import { Versions } from '../../../workspaces/copies/versions.js';
@@ -43,12 +43,13 @@ export function toProve(findings: Finding[]): Finding[] {
 export async function askProvers(
   panel: Panel,
   findings: Finding[],
-  { provers, runner, redact }: { provers: Member[]; runner: CommandRunner; redact: Redact },
+  { provers, runner }: { provers: Member[]; runner: CommandRunner },
 ): Promise<ProverStep[]> {
   const steps: ProverStep[] = [];
   const save = (step: ProverStep): void => {
-    steps.push(redactDeep(redact, step));
-    panel.saveStep(redactDeep(redact, step));
+    const redacted = redactDeep(panel.hub.redact, step);
+    steps.push(redacted);
+    panel.saveStep(redacted);
   };
   try {
     await withReviewedCopy(panel.hub, panel.change, panel.context.signal, async (start) => {
