@@ -10,7 +10,7 @@ const QUICK = [
   'test/config/{user-config,project-config,keep-days}.test.ts',
   'test/demo/{audit,verification}.test.ts',
   'test/process/keeper.test.ts',
-  'test/review/{answer,change,citations,locate-quote,markdown-text,merge}.test.ts',
+  'test/review/{answer,change,citations,formats,locate-quote,markdown-text,merge}.test.ts',
   'test/runs/stop-timers.test.ts',
   'test/sign-in/rule.test.ts',
   'test/tools/progress.test.ts',

@@ -35,10 +35,15 @@ export async function main([name = '', ...args]: string[], env: Env): Promise<nu
     // What a stop makes Node throw is no bug.
     const cause = signal?.aborted ? (asHubError(thrown) ?? cancelled()) : thrown;
     const failure = redactDeep(hub.redact, toFailure(cause));
-    if (flags.includes('--json')) printJson({ ok: false, error: wordFailure(failure) });
+    if (asksForJson(flags)) printJson({ ok: false, error: wordFailure(failure) });
     else printError(describeFailure(failure, process.stderr));
     return failure.code === 'invalid_argument' ? USAGE_EXIT_CODE : 1;
   }
+}
+
+/** Read from the bare arguments, since a command line that does not parse gets its error in JSON too. */
+function asksForJson(flags: string[]): boolean {
+  return flags.some((flag, index) => /^--json$|^--format=json$/i.test(flag === '--format' ? `${flag}=${flags[index + 1]}` : flag));
 }
 
 function cancelled(): HubError {

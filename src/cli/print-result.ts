@@ -35,7 +35,7 @@ export function printReply(reply: Reply, json = false): number {
   return reply.kind === 'started' || reply.kind === 'active' ? 0 : exitCodeOf(reply);
 }
 
-function exitCodeOf(outcome: Outcome): number {
+export function exitCodeOf(outcome: Outcome): number {
   if (outcome.failure?.code === 'invalid_argument') return USAGE_EXIT_CODE;
   if (outcome.kind === 'solve' && outcome.status === 'succeeded') return outcome.recommended ? 0 : VERDICT_EXIT_CODE;
   const members = outcome.kind === 'run' ? [] : (outcome.members ?? []);

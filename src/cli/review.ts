@@ -14,7 +14,7 @@ import {
   type Command,
 } from './command.js';
 import { performCall } from './perform-call.js';
-import { printReply } from './print-result.js';
+import { FORMAT_OPTION, formatOption, needsReview, printInFormat } from './review-format.js';
 import {
   AGENTS_OPTION,
   agentsOption,
@@ -62,6 +62,7 @@ export const command: Command = defineCommand({
     effort: EFFORT_OPTION,
     timeout: TIMEOUT_OPTION,
     background: BACKGROUND_OPTION,
+    format: FORMAT_OPTION,
     json: JSON_OPTION,
   },
   async run({ options, positionals, hub: shared, signal }) {
@@ -71,6 +72,9 @@ export const command: Command = defineCommand({
     const failOn = parseOption('fail-on', options['fail-on'], choice(...SEVERITIES));
     if (failOn && options.background)
       throw usageError('--fail-on needs the result, so it cannot go with --background.');
+    const format = formatOption(options);
+    if (needsReview(format) && options.background)
+      throw usageError(`--format ${format} needs the result, so it cannot go with --background. Give it to \`show\` later.`);
     const request: ReviewRequest = {
       cwd: process.cwd(),
       scope: parseOption('scope', options.scope, choice(...SCOPES)),
@@ -87,7 +91,7 @@ export const command: Command = defineCommand({
       timeoutSeconds: timeoutOption(options.timeout, hub),
     };
     const reply = await performCall(hub, { kind: 'review', request }, signal, options.background);
-    const exitCode = printReply(reply, options.json);
+    const exitCode = printInFormat(hub, reply, format);
     if (exitCode !== 0 || reply.kind !== 'review' || !failOn) return exitCode;
     // A script from before findings were examined must not begin to pass because a model talked one away.
     const trustsExaminers =

@@ -1,3 +1,4 @@
+import { HubError } from '../common/errors.js';
 import { revealControls } from '../common/text.js';
 import { choice } from '../config/setting.js';
 import type { Hub } from '../hub/hub.js';
@@ -6,10 +7,10 @@ import { PARTS, textOf } from '../tools/results/parts.js';
 import { streamDiff } from '../workflows/history/diff-text.js';
 import { waitForRun } from '../workflows/history/lookup.js';
 import { eventsOf, stateOf } from '../workflows/history/views.js';
-import { defineCommand, JSON_OPTION, recordsHub, parseOption, type Command } from './command.js';
+import { defineCommand, JSON_OPTION, recordsHub, parseOption, usageError, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
 import { jsonText, paint, plain, print, printError, printJson } from './output.js';
-import { printReply } from './print-result.js';
+import { FORMAT_OPTION, formatOption, needsReview, printInFormat } from './review-format.js';
 import { runIdFrom } from './run-options.js';
 
 export const command: Command = defineCommand({
@@ -22,26 +23,42 @@ export const command: Command = defineCommand({
       help: 'Wait for the run to end, showing what it does, or with --part events each event. Ctrl-C leaves it running.',
     },
     part: { type: 'string', value: 'PART', help: `One of ${PARTS.join(', ')}.` },
+    format: FORMAT_OPTION,
     json: JSON_OPTION,
   },
   async run({ options, positionals, hub: shared, signal }) {
     const hub = recordsHub(shared);
     const runId = runIdFrom(positionals);
     const part = parseOption('part', options.part, choice(...PARTS)) ?? 'summary';
-    if (part === 'events' && options.follow && !options.json) return followEvents(hub, runId, signal);
+    const format = formatOption(options);
+    const json = format === 'json';
+    if (needsReview(format) && part !== 'summary') throw usageError(`--format ${format} cannot go with --part ${part}.`);
+    if (part === 'events' && options.follow && !json) return followEvents(hub, runId, signal);
+    const requireReview = ({ kind }: RunRecord): void => {
+      if (needsReview(format) && kind !== 'review')
+        throw usageError(`--format ${format} is for reviews, and ${runId} is a ${kind}.`);
+    };
     const record = await withLiveStatus(hub, signal, ({ onProgress }) => {
-      const onPoll = ({ activity, status, label, kind }: RunRecord): void =>
-        onProgress?.(activity ?? status, label ?? kind);
+      const onPoll = (polled: RunRecord): void => {
+        requireReview(polled);
+        onProgress?.(polled.activity ?? polled.status, polled.label ?? polled.kind);
+      };
       return waitForRun(hub, runId, { waitMs: options.follow ? Infinity : 0, signal, onPoll });
     });
+    requireReview(record);
     // A workflow has no one answer.
     if (part === 'summary' || (part === 'answer' && record.kind !== 'run')) {
-      const exitCode = printReply(await stateOf(hub, record), options.json);
+      const state = await stateOf(hub, record);
+      if (needsReview(format) && state.kind === 'active') {
+        signal.throwIfAborted();
+        throw new HubError('invalid_argument', `Review ${runId} has not ended.`, 'Add --follow to wait for it.');
+      }
+      const exitCode = printInFormat(hub, state, format);
       return signal.aborted ? 1 : exitCode;
     }
-    if (part === 'diff') return printDiff(hub, record, signal, options.json);
+    if (part === 'diff') return printDiff(hub, record, signal, json);
     const text = await textOf(hub, record, part);
-    if (options.json) printJson({ ok: true, runId: record.runId, status: record.status, part, text, warnings: [] });
+    if (json) printJson({ ok: true, runId: record.runId, status: record.status, part, text, warnings: [] });
     else process.stdout.write(plain(text === '' || text.endsWith('\n') ? text : `${text}\n`));
     return 0;
   },

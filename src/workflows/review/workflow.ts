@@ -4,6 +4,7 @@ import { cancellationOf, type Summary, type Workflow, type WorkflowStart } from 
 import { withChange } from './change/with-change.js';
 import { conductReview } from './conduct.js';
 import { saveDiff } from './evidence.js';
+import { saveLayout } from './formats/layout.js';
 import { reviewMarkdown } from './markdown.js';
 import { concludeReview, countBySeverity } from './outcome.js';
 import { preparePanel } from './panel.js';
@@ -34,6 +35,7 @@ async function runReview(hub: Hub, request: ReviewRequest, start: WorkflowStart)
     const mode = plan.verify === 'prove' ? 'workspace_write' : 'read_only';
     const { runId, ...open } = start.open({ cwd, title: change.description, mode, agentSeconds: longestSeconds(plan) });
     const record = { ...open, saveDiff: (diff: string) => saveDiff(hub.settings.stateDir, runId, diff) };
+    await saveLayout(hub.settings.stateDir, runId, change, request.ref);
     const task = { change, members, focus: request.focus, effort: request.effort, timeoutSeconds };
     const steps = await conductReview(await preparePanel(hub, task, record), plan);
     const stoppedBy = open.context.signal.aborted ? toFailure(cancellationOf('review')) : undefined;

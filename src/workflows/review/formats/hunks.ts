@@ -1,0 +1,111 @@
+import * as z from 'zod';
+import { joinNul, splitNul, type Git } from '../../../git/run-git.js';
+import { withinReadBudget } from '../change/blobs.js';
+import { sidesOf, type ChangedFile } from '../change/changed-files.js';
+import type { Change } from '../change/with-change.js';
+
+// GitHub shows no more files than this, and takes no comment on a diff that it finds too large to show.
+const MAX_FILES = 300;
+const MAX_DIFF_LINES = 3000;
+const MAX_DIFF_BYTES = 400_000;
+/** Git's defaults, spelled out so that no config changes them. */
+const GITHUB_DIFF = ['--unified=3', '--inter-hunk-context=0', '--diff-algorithm=myers', '--indent-heuristic'];
+
+const Lines = z.object({ first: z.number(), last: z.number() });
+
+export const FileHunks = z.object({
+  /** From the repository's root. */
+  path: z.string(),
+  /** Each hunk's lines in the new version. Its outermost context is left off, in case GitHub's git ends it a line sooner. */
+  shown: z.array(Lines),
+  /** The removed lines of the old version, and the line of the new one that is nearest to where they were. */
+  removed: z.array(Lines.extend({ at: z.number() })),
+});
+export type FileHunks = z.infer<typeof FileHunks>;
+
+/** The hunks of a change as GitHub computes them. The reviewers' diff has more context, and only what fits the budget. */
+export async function readHunks(change: Change): Promise<FileHunks[]> {
+  const { git, prefix } = change;
+  const sources = await sourcesInWholeChange(change);
+  if (sources.size > MAX_FILES) return [];
+  const binary = await markedAsBinary(change, [...sources.keys()]);
+  const comparable = change.files.flatMap((file) => {
+    const path = prefix + file.name;
+    const isPlainFile = sidesOf(file).every(({ mode }) => mode.startsWith('100'));
+    return isPlainFile && !file.withheld && !binary.has(path) && sources.has(path) ? [file] : [];
+  });
+  const files = withinReadBudget(comparable, (file) => sidesOf(file).map(({ size }) => size));
+  const sourceOf = ({ name }: ChangedFile): string | undefined => sources.get(prefix + name);
+  const diffs = await diffBlobs(
+    git,
+    files.map(sourceOf),
+    files.map(({ after }) => after?.id),
+  );
+  return files.flatMap((file, index) => {
+    const diff = diffs.get(index);
+    if (diff === undefined || Buffer.byteLength(diff) > MAX_DIFF_BYTES) return [];
+    if (diff.includes('\0') || diff.split('\n').length > MAX_DIFF_LINES) return [];
+    const { shown, removed } = parseHunks(diff);
+    // A finding in deleted code counts its line in the old version that the reviewers saw.
+    return [{ path: prefix + file.name, shown, removed: sourceOf(file) === file.before?.id ? removed : [] }];
+  });
+}
+
+/** The old blob of each changed path. GitHub finds renames in the whole repository, whatever part was reviewed. */
+async function sourcesInWholeChange({ git, base, tree }: Change): Promise<Map<string, string | undefined>> {
+  const options = ['-r', '-z', '--raw', '--find-renames', `-l${MAX_FILES}`, '--ignore-submodules=none'];
+  const fields = splitNul((await git(['diff-tree', ...options, base, tree])).stdout);
+  const sources = new Map<string, string | undefined>();
+  for (let index = 0; index < fields.length; index++) {
+    const [, , oldId, , status = ''] = (fields[index] ?? '').split(' ');
+    index += status.startsWith('R') ? 2 : 1;
+    sources.set(fields[index] ?? '', status === 'A' ? undefined : oldId);
+  }
+  return sources;
+}
+
+/** The paths whose diff the reviewed version's attributes turn off. It replaces the scratch index. */
+async function markedAsBinary({ git, tree }: Change, paths: string[]): Promise<Set<string>> {
+  await git(['read-tree', '--no-sparse-checkout', tree]);
+  const { stdout } = await git(['check-attr', '--cached', '-z', '--stdin', 'diff'], { input: joinNul(paths) });
+  const fields = splitNul(stdout);
+  return new Set(paths.filter((_, index) => fields[index * 3 + 2] === 'unset'));
+}
+
+/** The diff of each pair that has hunks. The blobs go into two flat trees with numbers for names, which need no unquoting. */
+async function diffBlobs(git: Git, ...sides: (string | undefined)[][]): Promise<Map<number, string>> {
+  const trees: string[] = [];
+  for (const ids of sides) {
+    const input = ids.map((id, index) => (id ? `100644 blob ${id}\t${index}\n` : '')).join('');
+    trees.push((await git(['mktree', '--missing'], { input })).stdout.trim());
+  }
+  const { stdout } = await git(['diff-tree', '--patch', '--text', '--no-renames', ...GITHUB_DIFF, ...trees]);
+  const sections = `\n${stdout}`.slice(0, -1).split('\ndiff --git a/');
+  return new Map(sections.filter((section) => section.includes('\n@@')).map((section) => [parseInt(section), section]));
+}
+
+function parseHunks(diff: string): Omit<FileHunks, 'path'> {
+  const hunks: Omit<FileHunks, 'path'> = { shown: [], removed: [] };
+  for (const hunk of diff.split('\n@@ ').slice(1)) {
+    const [header = '', ...lines] = hunk.split('\n');
+    const [, oldStart, newStart] = /^-(\d+)\S* \+(\d+)/.exec(header) ?? [];
+    // With `diff.suppressBlankEmpty`, an empty line of context has no sign.
+    const signs = lines.map((line) => line[0] ?? ' ').join('').replaceAll('\\', '');
+    const first = Number(newStart);
+    const last = first + signs.replaceAll('-', '').length - 1;
+    const shown = { first: first + Number(signs.startsWith('   ')), last: last - Number(signs.endsWith('   ')) };
+    if (shown.first <= shown.last) hunks.shown.push(shown);
+    let [oldLine, newLine] = [Number(oldStart), first];
+    for (const run of signs.match(/-+|\++| +/g) ?? []) {
+      if (run.startsWith('-'))
+        hunks.removed.push({ first: oldLine, last: oldLine + run.length - 1, at: Math.max(1, Math.min(newLine, last)) });
+      if (!run.startsWith('+')) oldLine += run.length;
+      if (!run.startsWith('-')) newLine += run.length;
+    }
+  }
+  return hunks;
+}
+
+export function rangeWith<Range extends z.infer<typeof Lines>>(line: number, ranges: Range[] = []): Range | undefined {
+  return ranges.find(({ first, last }) => first <= line && line <= last);
+}

@@ -1,0 +1,57 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { readJson, writePrivateFile } from '../../../common/files.js';
+import { relativePosix } from '../../../common/paths.js';
+import { locateRepository } from '../../../git/locate.js';
+import { runFolder } from '../../../records/store.js';
+import type { Change } from '../change/with-change.js';
+import { FileHunks, readHunks } from './hunks.js';
+
+/** Where a reviewed change lies in its repository. It is stored, since the repository moves on. */
+const Layout = z.object({
+  /** `cwd` within its repository: empty, or ending in a slash. */
+  prefix: z.string(),
+  /** Present only if the change is what a pull request with this commit as its head shows. */
+  headCommit: z.string().optional(),
+  /** The changed files whose diff GitHub shows. */
+  files: z.array(FileHunks),
+});
+export type Layout = z.infer<typeof Layout>;
+
+const StoredLayout = Layout.extend({ version: z.literal(1) });
+
+/** Never fails the review: without hunks its findings are listed, and not put on their lines. */
+export async function saveLayout(stateDir: string, runId: string, change: Change, ref?: string): Promise<void> {
+  const layout = await layoutOf(change, ref).catch((): Layout => ({ prefix: change.prefix, files: [] }));
+  try {
+    writePrivateFile(layoutFile(stateDir, runId), JSON.stringify({ version: 1, ...layout }));
+  } catch {
+    // It is then read like a review of an earlier release.
+  }
+}
+
+export async function layoutOf(change: Change, ref?: string): Promise<Layout> {
+  const headCommit = (await isPullRequest(change, ref)) ? change.commit : undefined;
+  return { prefix: change.prefix, headCommit, files: await readHunks(change) };
+}
+
+/** Earlier releases stored none, so their prefix comes from where `cwd` lies now. Undefined if nothing tells it. */
+export function readLayout(stateDir: string, runId: string, cwd: string): Layout | undefined {
+  const stored = StoredLayout.safeParse(readJson(layoutFile(stateDir, runId))).data;
+  if (stored) return stored;
+  const root = locateRepository(cwd)?.root;
+  return root === undefined ? undefined : { prefix: relativePosix(root, cwd).replace(/(?<=.)$/s, '/'), files: [] };
+}
+
+/** A pull request shows its head against the merge base. One commit, or `A..B`, may be any part of that. */
+async function isPullRequest({ scope, commit, base, git }: Change, ref = ''): Promise<boolean> {
+  const isFromMergeBase = scope === 'branch' || ((scope as string) === 'range' && ref.includes('...'));
+  if (commit === undefined || !isFromMergeBase) return false;
+  // By default CI checks out GitHub's trial merge of the head into the base, which is no commit of the pull request.
+  const mergedInto = /^tree \w+\nparent (\w+)\nparent /.exec((await git(['cat-file', 'commit', commit])).stdout)?.[1];
+  return !mergedInto || (await git(['rev-parse', `${mergedInto}^{tree}`])).stdout.trim() !== base;
+}
+
+function layoutFile(stateDir: string, runId: string): string {
+  return join(runFolder(stateDir, runId), 'layout.json');
+}
