@@ -43,7 +43,9 @@ export async function main([name = '', ...args]: string[], env: Env): Promise<nu
 
 /** Read from the bare arguments, since a command line that does not parse gets its error in JSON too. */
 function asksForJson(flags: string[]): boolean {
-  return flags.some((flag, index) => /^--json$|^--format=json$/i.test(flag === '--format' ? `${flag}=${flags[index + 1]}` : flag));
+  return flags.some((flag, index) =>
+    /^--json$|^--format=json$/i.test(flag === '--format' ? `${flag}=${flags[index + 1]}` : flag),
+  );
 }
 
 function cancelled(): HubError {

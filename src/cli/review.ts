@@ -74,7 +74,9 @@ export const command: Command = defineCommand({
       throw usageError('--fail-on needs the result, so it cannot go with --background.');
     const format = formatOption(options);
     if (needsReview(format) && options.background)
-      throw usageError(`--format ${format} needs the result, so it cannot go with --background. Give it to \`show\` later.`);
+      throw usageError(
+        `--format ${format} needs the result, so it cannot go with --background. Give it to \`show\` later.`,
+      );
     const request: ReviewRequest = {
       cwd: process.cwd(),
       scope: parseOption('scope', options.scope, choice(...SCOPES)),

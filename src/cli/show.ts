@@ -32,7 +32,8 @@ export const command: Command = defineCommand({
     const part = parseOption('part', options.part, choice(...PARTS)) ?? 'summary';
     const format = formatOption(options);
     const json = format === 'json';
-    if (needsReview(format) && part !== 'summary') throw usageError(`--format ${format} cannot go with --part ${part}.`);
+    if (needsReview(format) && part !== 'summary')
+      throw usageError(`--format ${format} cannot go with --part ${part}.`);
     if (part === 'events' && options.follow && !json) return followEvents(hub, runId, signal);
     const requireReview = ({ kind }: RunRecord): void => {
       if (needsReview(format) && kind !== 'review')

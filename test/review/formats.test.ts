@@ -130,10 +130,10 @@ describe('a review for GitHub', () => {
         else if (Number.isNaN(left)) continue;
         else if (text.startsWith('-')) allowed.add(`${path} LEFT ${left++}`);
         else if (text.startsWith('+')) changed.push(`${path} RIGHT ${right++}`);
-        else if (text.startsWith(" ")) {
- allowed.add(`${path} RIGHT ${right++}`);
- left++;
- }
+        else if (text.startsWith(' ')) {
+          allowed.add(`${path} RIGHT ${right++}`);
+          left++;
+        }
       }
     }
     for (const each of changed) allowed.add(each);
@@ -195,7 +195,21 @@ describe('a review for GitHub', () => {
   it("renders a model's text with no mention, reference, link, image or tag", () => {
     const markdown = new MarkdownIt({ html: true });
     const pieces = ['@ann', '\\@ann', '&#64;ann', '&commat;ann', 'fixes #1', 'GH\\-1', 'https://x.test/', 'www.x.test'];
-    const syntax = ['<img src=x>', '</details>', '![a](b)', '`', '``', '```', '~~~', '\\', '\n', '\u2028', '\r', ' ', '|'];
+    const syntax = [
+      '<img src=x>',
+      '</details>',
+      '![a](b)',
+      '`',
+      '``',
+      '```',
+      '~~~',
+      '\\',
+      '\n',
+      '\u2028',
+      '\r',
+      ' ',
+      '|',
+    ];
     const text = fc.array(fc.constantFrom(...pieces, ...syntax), { maxLength: 12 }).map((parts) => parts.join(''));
     const staysText = (one: string, other: string): void => {
       const fields = { title: one, detail: other, reason: one, quote: other, file: one, foundBy: [other] };

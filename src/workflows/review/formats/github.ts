@@ -88,7 +88,9 @@ function reviewBody(source: Source, listed: Finding[]): string {
 }
 
 function openingBlocks({ error, change, warnings, reviewers, standing, layout }: Source, listed: number): string[] {
-  const verdicts = reviewers.map(({ member, verdict, status }) => `${member}: ${(verdict ?? status).replace('_', ' ')}`);
+  const verdicts = reviewers.map(
+    ({ member, verdict, status }) => `${member}: ${(verdict ?? status).replace('_', ' ')}`,
+  );
   const commented = standing.length - listed;
   const count = `${plural(standing.length, 'finding')}${commented > 0 ? `, ${commented} in line comments` : ''}.`;
   return [

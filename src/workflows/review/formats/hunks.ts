@@ -90,7 +90,10 @@ function parseHunks(diff: string): Omit<FileHunks, 'path'> {
     const [header = '', ...lines] = hunk.split('\n');
     const [, oldStart, newStart] = /^-(\d+)\S* \+(\d+)/.exec(header) ?? [];
     // With `diff.suppressBlankEmpty`, an empty line of context has no sign.
-    const signs = lines.map((line) => line[0] ?? ' ').join('').replaceAll('\\', '');
+    const signs = lines
+      .map((line) => line[0] ?? ' ')
+      .join('')
+      .replaceAll('\\', '');
     const first = Number(newStart);
     const last = first + signs.replaceAll('-', '').length - 1;
     const shown = { first: first + Number(signs.startsWith('   ')), last: last - Number(signs.endsWith('   ')) };
@@ -98,7 +101,11 @@ function parseHunks(diff: string): Omit<FileHunks, 'path'> {
     let [oldLine, newLine] = [Number(oldStart), first];
     for (const run of signs.match(/-+|\++| +/g) ?? []) {
       if (run.startsWith('-'))
-        hunks.removed.push({ first: oldLine, last: oldLine + run.length - 1, at: Math.max(1, Math.min(newLine, last)) });
+        hunks.removed.push({
+          first: oldLine,
+          last: oldLine + run.length - 1,
+          at: Math.max(1, Math.min(newLine, last)),
+        });
       if (!run.startsWith('+')) oldLine += run.length;
       if (!run.startsWith('-')) newLine += run.length;
     }

@@ -28,7 +28,15 @@ export function readSource(
   outcome: ReviewOutcome | UnfinishedOutcome,
   word: (failure: Failure) => ErrorInfo,
 ): Source {
-  const nothing = { warnings: [], layout: NO_LAYOUT, reviewers: [], standing: [], refuted: [], fixed: [], dismissed: [] };
+  const nothing = {
+    warnings: [],
+    layout: NO_LAYOUT,
+    reviewers: [],
+    standing: [],
+    refuted: [],
+    fixed: [],
+    dismissed: [],
+  };
   const error = outcome.failure && word(outcome.failure);
   if (outcome.kind === 'unfinished') return { ...nothing, runId: outcome.runId, error };
   const { runId, cwd, change, reviewers, fixed = [], dismissed = [] } = outcome;
@@ -54,7 +62,15 @@ export function readSource(
 }
 
 /** How far a finding can be relied on, as short phrases. They hold members' names, which are foreign text. */
-export function findingFacts({ standing, examinedBy = [], proof, progress, foundBy, citation, deleted }: Finding): string[] {
+export function findingFacts({
+  standing,
+  examinedBy = [],
+  proof,
+  progress,
+  foundBy,
+  citation,
+  deleted,
+}: Finding): string[] {
   return [
     proof || examinedBy.length === 0 ? standing : `${standing}, examined by ${examinedBy.join(', ')}`,
     ...(progress ? [progress === 'open' ? 'still open' : 'new'] : []),
