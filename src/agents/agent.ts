@@ -68,6 +68,8 @@ export interface Task {
   model?: string;
   effort?: string;
   persona?: string;
+  /** The repository is under review, so the CLI must not take instructions from its files. */
+  skipsProjectInstructions?: boolean;
   session?: { id: string; memo?: JsonObject; usageTotal?: TokenUsage };
   /** The real directories that the task may concern. */
   roots: string[];

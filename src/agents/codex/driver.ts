@@ -10,6 +10,7 @@ import { commandEnvironment } from './command-environment.js';
 import { disabledFeatures } from './features.js';
 import { modeArguments } from './mode.js';
 import { accessAt } from './path-rules.js';
+import { withoutProjectInstructions, type RunSettings } from './project-instructions.js';
 import { approvalConfig, checkImposedPrograms, fallbackNotice, withManagedHooks } from './requirements.js';
 import { askSettings } from './settings.js';
 import { describeLogin } from './stored-login.js';
@@ -51,10 +52,15 @@ export const driver: Driver = {
 
 async function prepare(task: Task, cli: Cli): Promise<Launch> {
   const featuresOff = await disabledFeatures(cli);
-  const settings = await askSettings(task, cli);
+  const usual = await askSettings(task, cli);
+  const own: RunSettings = task.skipsProjectInstructions
+    ? await withoutProjectInstructions(task, cli, usual)
+    : { settings: usual };
+  const { settings } = own;
   const mode = await modeArguments(task, cli, settings);
   const environment = commandEnvironment(task, asObject(settings.config.shell_environment_policy), mode.variables);
   const warnings = [...(mode.warnings ?? []), ...environment.warnings, ...checkImposedPrograms(task, settings)];
+  warnings.push(...(own.warnings ?? []));
   if (asArray(asObject(settings.config.hooks).PreToolUse).length > 0 && !settings.requirements.hooks)
     warnings.push("The hub runs none of Codex's hooks, so your PreToolUse hooks did not check this run.");
   const ownFolders = ownFolderOverrides(task, cli.env, settings);
@@ -70,10 +76,12 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
     'skills.bundled.enabled': false,
     allow_login_shell: false,
     ...environment.config,
+    ...own.config,
     ...(task.effort && { model_reasoning_effort: task.effort }),
     ...(task.scriptedModelUrl && scriptedProvider(task.scriptedModelUrl)),
   };
   const { session } = task;
+  const access = task.sandboxed ? codexAccess(task, cli.env, { ...settings.config, ...ownFolders }) : undefined;
   return {
     // Options must come before `resume`, and all of them again on every turn.
     args: [
@@ -93,9 +101,11 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
     },
     cwd: task.cwd,
     input: withWorktreeBriefing(task),
-    access: task.sandboxed
-      ? { ...codexAccess(task, cli.env, { ...settings.config, ...ownFolders }), hidden: mode.hidden }
-      : undefined,
+    access: access && {
+      ...access,
+      readable: [...(access.readable ?? []), ...(own.readable ?? [])],
+      hidden: mode.hidden,
+    },
     warnings,
     leftMode: fallbackNotice,
     usageBefore: session && ((await storedThreadUsage(session.id, cli.env)) ?? session.usageTotal ?? 'unknown'),

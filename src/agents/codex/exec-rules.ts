@@ -27,8 +27,8 @@ export function findExecRules({ folders, runFolders }: CodexSettings): ExecRules
   if (lost) {
     throw new HubError(
       'sandbox_unavailable',
-      `Codex would not load the rules of ${lost.file} in this worktree.`,
-      'Keep git from ignoring that file and start a new worktree, or write in place.',
+      `Codex would not load the rules of ${lost.file} in this run.`,
+      "Keep git from ignoring that file and start a new worktree, or write in place. For a review, move the instructions in the project's Codex config to AGENTS.md.",
     );
   }
   const fixed = folders.filter((folder) => !isDroppable(folder)).map(({ path }) => path);
@@ -40,7 +40,7 @@ export function findExecRules({ folders, runFolders }: CodexSettings): ExecRules
   };
 }
 
-function ruleFiles(folder: string): { file: string; text: string }[] {
+export function ruleFiles(folder: string): { file: string; text: string }[] {
   return listDirectory(join(folder, 'rules'))
     .filter((name) => name.endsWith('.rules'))
     .map((name) => join(folder, 'rules', name))

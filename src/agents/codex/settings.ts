@@ -5,10 +5,10 @@ import { asArray, asObject, asString, parseJson, type JsonObject } from '../../c
 import { cliGitEnvironment } from '../../git/cli-environment.js';
 import type { Cli, Task } from '../agent.js';
 import { askCli, askCliOnce, probeFailure, tooOld } from '../cli.js';
-import { askAppServer } from './app-server.js';
+import { askAppServer, type Request } from './app-server.js';
 import { disabledFeatures } from './features.js';
 import { codexHome } from './home.js';
-import { configArguments } from './toml.js';
+import { configArguments, type Config } from './toml.js';
 
 export const REQUIREMENTS_FILE: string =
   process.platform === 'win32'
@@ -35,16 +35,25 @@ export interface CodexSettings {
   runFolders: string[];
 }
 
-/** Asked on every run, with the features off by which Codex would start something while it answers. */
-export async function askSettings(task: Task, cli: Cli): Promise<CodexSettings> {
-  const options = configArguments({ ...(await disabledFeatures(cli)), 'analytics.enabled': false });
+/** Switches off whatever Codex would start while it answers a question. */
+export async function quietConfig(cli: Cli): Promise<Config> {
+  return { ...(await disabledFeatures(cli)), 'analytics.enabled': false };
+}
+
+/** Asked on every run. `runConfig` is what the run's command line will add, if that changes which config is loaded. */
+export async function askSettings(task: Task, cli: Cli, runConfig?: Config): Promise<CodexSettings> {
+  const options = configArguments(await quietConfig(cli));
   if (!(await askCliOnce(cli, ['--help'])).includes('app-server')) return serversOnly(task, cli, options);
 
   const directories = task.origin === undefined ? [task.cwd] : [task.cwd, task.origin];
-  const [limits = {}, inRun = {}, byHand = inRun] = await askAppServer(task, cli, options, [
+  const read = (cwd: string): Request => ({ method: 'config/read', params: { cwd, includeLayers: true } });
+  const [limits = {}, usual = {}, byHand = usual] = await askAppServer(task, cli, options, [
     { method: 'configRequirements/read' },
-    ...directories.map((cwd) => ({ method: 'config/read', params: { cwd, includeLayers: true } })),
+    ...directories.map(read),
   ]);
+  const [inRun = usual] = runConfig
+    ? await askAppServer(task, cli, [...options, ...configArguments(runConfig)], [read(task.cwd)])
+    : [];
   const layers = activeLayers(byHand);
   const commandLine = layers.findIndex(({ name }) => asObject(name).type === 'sessionFlags');
   return {

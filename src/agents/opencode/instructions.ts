@@ -19,7 +19,7 @@ export function projectFolders({ cwd, roots }: Task): string[] {
 
 /** OpenCode starts outside the project, so it is told where that is, and given the AGENTS.md files it would have read. */
 export function writeInstructions(task: Task, userFolder: string): string {
-  const ofProject = projectFolders(task)
+  const ofProject = (task.skipsProjectInstructions ? [] : projectFolders(task))
     .flatMap((folder) => realPath(join(folder, 'AGENTS.md')) ?? realPath(join(folder, 'CLAUDE.md')) ?? [])
     .filter(
       (file) => isInsideAny(task.roots, file) && statSync(file).isFile() && statSync(file).size <= MAX_FILE_BYTES,

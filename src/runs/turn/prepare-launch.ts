@@ -22,10 +22,10 @@ import type { Workspace } from './workspace.js';
 
 /** The part of a task that the call decides. The settings decide the rest. */
 type Assignment = Pick<Task, 'runId' | 'prompt' | 'cwd' | 'roots' | 'write' | 'tempDir'> &
-  Pick<Task, 'origin' | 'model' | 'effort' | 'persona' | 'session' | 'scriptedModelUrl'>;
+  Pick<Task, 'origin' | 'model' | 'effort' | 'persona' | 'session' | 'scriptedModelUrl' | 'skipsProjectInstructions'>;
 
 export async function prepareLaunch(
-  { hub, request, facts, recorder }: Run,
+  { hub, request, facts, recorder, skipsProjectInstructions }: Run,
   { driver, session, tempDir, cwd: callerCwd }: Turn,
   cli: Cli,
   { cwd, roots }: Workspace,
@@ -46,6 +46,7 @@ export async function prepareLaunch(
     roots,
     tempDir,
     scriptedModelUrl,
+    skipsProjectInstructions,
     session:
       sessionId === undefined ? undefined : { id: sessionId, memo: session?.memo, usageTotal: session?.usageTotal },
   };

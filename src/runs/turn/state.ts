@@ -1,4 +1,5 @@
 import type { Agent, Driver } from '../../agents/agent.js';
+import type { ProjectConfig } from '../../config/project-config.js';
 import type { CallContext, Hub } from '../../hub/hub.js';
 import type { Recorder } from '../../records/recorder.js';
 import type { KnownSession } from '../../records/sessions.js';
@@ -13,6 +14,10 @@ export interface RunOptions {
   startFrom?: PrivateCopy;
   /** A read-only run reads this copy of the same `cwd` in place of the checkout. */
   readIn?: PrivateCopy;
+  /** A new worktree runs the `setup` of this project file, and not that of its own. */
+  project?: ProjectConfig;
+  /** The CLI loads none of the repository's instruction files, skills or rules. */
+  skipsProjectInstructions?: boolean;
 }
 
 /** One run in progress. Each step adds what it learns, so a result can be built wherever the run ends. */

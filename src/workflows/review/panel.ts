@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { CallContext, Hub } from '../../hub/hub.js';
+import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { REDACTED, redactDeep, withKnownSecrets } from '../../policy/redact.js';
 import { deniedReadTest } from '../../runs/denied-reads.js';
 import type { Member } from '../../runs/members.js';
 import type { RunRequest } from '../../runs/request.js';
 import type { RunOptions } from '../../runs/turn/state.js';
+import { directoryInCopy } from '../../workspaces/copies/copy.js';
 import type { OpenWorkflow } from '../workflow.js';
 import { budgetDiff } from './change/budget.js';
 import { sidesOf } from './change/changed-files.js';
@@ -14,11 +16,15 @@ import type { ReviewedCode } from './citations/check.js';
 import { reviewedCode } from './citations/reviewed-code.js';
 import { budgetWarnings, summarizeChange, unsavedCodeWarning } from './outcome.js';
 import { changeMaterial, reviewPrompt } from './prompt.js';
+import { baseProjectOf, type ReviewedFiles } from './reviewed-copy.js';
+import { budgetRules, type Rule } from './rules/budget.js';
+import { findRules } from './rules/find.js';
 import type { ChangeStep, Identity, ReviewStep } from './types.js';
 
 const DIFF_REDACTION_WARNING = `In the diff that reviewers got, text that looked like a secret was replaced with ${REDACTED}.`;
+const RULES_REDACTION_WARNING = `In the rules that reviewers got, text that looked like a secret was replaced with ${REDACTED}.`;
 
-export interface ReviewTask extends Pick<RunOptions, 'readIn'> {
+export interface ReviewTask extends ReviewedFiles {
   change: Change;
   members: Member[];
   focus?: string;
@@ -33,7 +39,7 @@ interface ReviewRecord
 }
 
 /** All that the members of one review are given, in every role. */
-export interface Panel extends Omit<ReviewTask, 'readIn' | 'focus'> {
+export interface Panel extends Omit<ReviewTask, keyof ReviewedFiles | 'focus'> {
   /** Its redactor, and the context's progress, also know the secrets in the diff. */
   hub: Hub;
   context: CallContext;
@@ -48,7 +54,7 @@ export interface Panel extends Omit<ReviewTask, 'readIn' | 'focus'> {
 /** Works out what the members are told of a change, and journals that. Nobody is asked yet. */
 export async function preparePanel(
   hub: Hub,
-  { focus, readIn, ...task }: ReviewTask,
+  { focus, readIn, copyFailure, ...task }: ReviewTask,
   { context, saveStep = () => undefined, redactRequest, saveDiff }: ReviewRecord,
 ): Promise<Panel> {
   const { change, members } = task;
@@ -61,7 +67,14 @@ export async function preparePanel(
   );
   for (const file of change.files)
     if (sidesOf(file).some(({ name }) => isDenied(join(cwd, name)))) file.withheld ??= 'denied';
-  const { diff, leftOut, secrets } = await budgetDiff(change, hub.redact);
+  const { diff, leftOut, secrets: inDiff } = await budgetDiff(change, hub.redact);
+  const roots = resolveRoots(hub.settings.allowedRoots);
+  const found = await findRules(change, {
+    isAllowed: (path) => isInsideAny(roots, join(change.root, path)),
+    isDenied: (path) => isDenied(join(change.root, path)),
+  });
+  const { rules, ...ofRules } = budgetRules(found, change.prefix, withKnownSecrets(hub.redact, inDiff));
+  const secrets = [...inDiff, ...ofRules.secrets];
   // Reviewers can read the files, and repeat a secret that the diff hid with nothing around it that marks it as one.
   const redact = withKnownSecrets(hub.redact, secrets);
   if (secrets.length > 0) redactRequest?.(redact);
@@ -70,7 +83,11 @@ export async function preparePanel(
   const warnings = [...change.warnings, ...budgetWarnings(leftOut), ...notReviewedWarnings(change)];
   if (change.unchangedPaths.length > 0)
     warnings.push(`No change in: ${change.unchangedPaths.join(', ')}. ${PATHS_HINT}`);
-  if (secrets.length > 0) warnings.push(DIFF_REDACTION_WARNING);
+  if (inDiff.length > 0) warnings.push(DIFF_REDACTION_WARNING);
+  if (ofRules.secrets.length > 0) warnings.push(RULES_REDACTION_WARNING);
+  warnings.push(...ofRules.warnings);
+  if (copyFailure !== undefined)
+    warnings.push(`Reviewers read your checkout, since the version under review could not be copied: ${copyFailure}`);
   try {
     saveDiff?.(diff);
   } catch (error) {
@@ -79,12 +96,13 @@ export async function preparePanel(
   const summary = summarizeChange(change, leftOut);
   // The names of files that git knows stay, whatever they look like.
   const shown = { ...redactDeep(redact, summary), leftOut: summary.leftOut };
-  const material = changeMaterial(summary, diff);
+  if (rules.length > 0) shown.rules = rules.map(({ file }) => file);
+  const material = changeMaterial(summary, diff, rules, copyFailure !== undefined);
   const start: Panel['start'] = {
     step: 'change',
     change: shown,
     warnings: warnings.map(redact),
-    identity: identityOf(change, diff, focus),
+    identity: identityOf(change, diff, rules, focus),
     members: members.map(({ label }) => redact(label)),
   };
   saveStep(start);
@@ -92,8 +110,8 @@ export async function preparePanel(
     ...task,
     hub: { ...hub, redact, log: (message) => hub.log(redact(message)) },
     context: secrets.length > 0 ? { ...context, onProgress } : context,
-    options: { readIn },
-    code: reviewedCode(change, redact),
+    options: { readIn, project: baseProjectOf(change), skipsProjectInstructions: true },
+    code: { ...reviewedCode(change, redact), cwdInCopy: readIn && directoryInCopy(readIn) },
     start,
     material,
     reviewPrompt: reviewPrompt(summary, material, focus),
@@ -110,11 +128,11 @@ export function requestOf(
 }
 
 /** It leaves out how the change was named, so that committing it makes it no other. */
-function identityOf({ files, tree }: Change, diff: string, focus = ''): Identity {
+function identityOf({ files, tree }: Change, diff: string, rules: Rule[], focus = ''): Identity {
   const versions = files.map((file) => sidesOf(file).map(({ name, mode, id }) => [name, mode, id]));
   return {
     brief: createHash('sha256')
-      .update(JSON.stringify([versions, diff, focus.trim()]))
+      .update(JSON.stringify([versions, diff, focus.trim(), ...rules]))
       .digest('hex'),
     tree,
   };

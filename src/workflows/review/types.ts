@@ -160,6 +160,8 @@ const ChangeSummary = z.object({
   /** The first of the changed files whose diff the reviewers were not given. */
   leftOut: z.array(LeftOut),
   leftOutCount: z.number(),
+  /** The files of the project's rules that the reviewers were given, if any. */
+  rules: z.array(z.string()).optional(),
 });
 export type ChangeSummary = z.infer<typeof ChangeSummary>;
 

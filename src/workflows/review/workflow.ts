@@ -10,6 +10,7 @@ import { concludeReview, countBySeverity } from './outcome.js';
 import { preparePanel } from './panel.js';
 import { recoverReview } from './recover.js';
 import { longestSeconds, planReview } from './request.js';
+import { withReviewedFiles } from './reviewed-copy.js';
 import { ReviewOutcome, ReviewRequest, type Turn } from './types.js';
 
 /** Has several agents review a git change, read-only and blind to each other, and then checks what they found. */
@@ -37,7 +38,9 @@ async function runReview(hub: Hub, request: ReviewRequest, start: WorkflowStart)
     const record = { ...open, saveDiff: (diff: string) => saveDiff(hub.settings.stateDir, runId, diff) };
     await saveLayout(hub.settings.stateDir, runId, change, request.ref);
     const task = { change, members, focus: request.focus, effort: request.effort, timeoutSeconds };
-    const steps = await conductReview(await preparePanel(hub, task, record), plan);
+    const steps = await withReviewedFiles(hub, change, open.context.signal, async (files) =>
+      conductReview(await preparePanel(hub, { ...task, ...files }, record), plan),
+    );
     const stoppedBy = open.context.signal.aborted ? toFailure(cancellationOf('review')) : undefined;
     return concludeReview(hub, { runId, cwd, ...steps, minReviewers, stoppedBy });
   });

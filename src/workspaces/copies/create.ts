@@ -13,9 +13,10 @@ import { copyForCommands, isFreshThrowaway } from './for-commands.js';
 import { fillFromCheckout, type CheckoutSource } from './from-checkout.js';
 import { fillFromCommit, type CommitSource } from './from-commit.js';
 import { fillFromCopy, type OtherCopySource } from './from-copy.js';
+import { fillFromTree, type TreeSource } from './from-tree.js';
 import { noteRegistration, pathsToRemove, removeCopyQuickly } from './remove.js';
 
-export type CopySource = CheckoutSource | CommitSource | OtherCopySource;
+export type CopySource = CheckoutSource | CommitSource | TreeSource | OtherCopySource;
 
 export interface CopyOptions {
   paths: CopyPaths;
@@ -90,10 +91,10 @@ async function repositoryOf(source: CopySource, call: GitCall): Promise<Reposito
 
 async function headOf(source: CopySource, { git, root }: Repository): Promise<string | undefined> {
   if (source.from === 'copy') return source.copy.head;
-  const name = source.from === 'commit' ? source.commit : 'HEAD';
+  const name = source.commit ?? 'HEAD';
   const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`];
   const id = /^[\da-f]+$/.exec((await git(args, { allowFailure: true })).stdout.trim())?.[0];
-  if (id !== undefined || source.from === 'checkout') return id;
+  if (id !== undefined || source.commit === undefined) return id;
   throw new HubError('invalid_argument', `The repository at ${root} has no commit ${JSON.stringify(name)}.`);
 }
 
@@ -106,9 +107,11 @@ function fill(
 ): Promise<CopyContents> {
   switch (source.from) {
     case 'checkout':
-      return fillFromCheckout(hub, repository, source.cwd, paths);
+      return fillFromCheckout(hub, repository, source, paths);
     case 'commit':
       return fillFromCommit(hub, repository, head, paths);
+    case 'tree':
+      return fillFromTree(repository, source, paths);
     case 'copy':
       return fillFromCopy(hub, repository, source, paths);
   }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { pathsBelow, realPath, toPosix } from '../../common/paths.js';
 import { holdsSecrets } from '../../common/secret-files.js';
-import { PROJECT_CONFIG_NAME, readProjectConfig } from '../../config/project-config.js';
+import { PROJECT_CONFIG_NAME, readProjectConfig, type ProjectConfig } from '../../config/project-config.js';
 import { isAtOrBelow, outermost } from '../../git/paths.js';
 import type { Repository } from '../../git/repository.js';
 import { pathspec, splitNul } from '../../git/run-git.js';
@@ -17,7 +17,7 @@ import { relocate } from './relocate.js';
 import { placeInCopy } from './variables.js';
 
 // The included paths are the ignored ones that a copy gets too, such as `node_modules`. The user's setting names them at
-// any depth, and the project's file from the top. They always come from the checkout, and so does that file.
+// any depth, and the project's file from the top. They always come from the checkout, and by default so does that file.
 
 /** What an editable install writes in the project itself: its version and its entry points. */
 const INSTALL_METADATA = /\.egg-info$|\/_*version_*\.py$/;
@@ -30,14 +30,18 @@ export async function findIncluded(
   hub: Hub,
   repository: Repository,
   listed: string[] = [],
+  project: ProjectConfig = readProjectConfig(repository.root),
 ): Promise<Pick<CopyContents, 'included' | 'warnings'>> {
-  const project = readProjectConfig(repository.root);
+  // A project file that was not read from the checkout knows nothing of its links.
+  const wanted = project.include.filter(
+    (path) => realPath(join(repository.root, path)) === join(repository.root, path),
+  );
   const args = ['ls-files', '-z', '--others', '--exclude-standard', '--ignored', '--directory'];
   const ignored = splitNul((await repository.git(args)).stdout).map((entry) => entry.replace(/\/$/, ''));
   const wantsPython = wantedNames(hub).includes('.venv');
   const environments = await untrackedEnvironments(repository, [...listed, ...(wantsPython ? ignored : [])], ignored);
   const metadata = environments.length > 0 ? ignored.filter((path) => INSTALL_METADATA.test(path)) : [];
-  const included = [...namedByUser(hub, ignored), ...environments, ...metadata, ...overlap(project.include, ignored)];
+  const included = [...namedByUser(hub, ignored), ...environments, ...metadata, ...overlap(wanted, ignored)];
   const whole = new Set(environments);
   const isListedAnyway = (path: string): boolean => isAtOrBelow(whole, posix.dirname(path));
   return { included: [...new Set(included)].filter((path) => !isListedAnyway(path)), warnings: project.warnings };

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { DURATIONS } from '../../common/durations.js';
 import { messageOf } from '../../common/errors.js';
 import { oneLine } from '../../common/text.js';
-import { PROJECT_CONFIG_NAME, readProjectConfig } from '../../config/project-config.js';
+import { PROJECT_CONFIG_NAME, readProjectConfig, type ProjectConfig } from '../../config/project-config.js';
 import { isAtOrBelow, outermost, parentsOf } from '../../git/paths.js';
 import { splitNul, type Git } from '../../git/run-git.js';
 import type { Hub } from '../../hub/hub.js';
@@ -16,6 +16,8 @@ const SHOWN_OUTPUT_CHARS = 400;
 
 export interface SetupOptions extends RunnerOptions {
   onStart?: () => void;
+  /** Takes the place of the copy's project file. */
+  project?: ProjectConfig;
 }
 
 /**
@@ -25,9 +27,9 @@ export interface SetupOptions extends RunnerOptions {
 export async function runSetup(
   hub: Hub,
   copy: PrivateCopy,
-  { onStart, ...options }: SetupOptions,
+  { onStart, project, ...options }: SetupOptions,
 ): Promise<{ included: string[]; warnings: string[] }> {
-  const { setup: command } = readProjectConfig(copy.tree);
+  const { setup: command } = project ?? readProjectConfig(copy.tree);
   if (command === undefined) return { included: copy.included, warnings: [] };
   onStart?.();
   const name = `The setup in ${PROJECT_CONFIG_NAME} (${oneLine(hub.redact(command), SHOWN_COMMAND_CHARS)})`;

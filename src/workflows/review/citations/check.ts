@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { relativePosix } from '../../../common/paths.js';
+import { isInside, relativePosix } from '../../../common/paths.js';
 import { clip } from '../../../common/text.js';
 import { withKnownSecrets, type Redact } from '../../../policy/redact.js';
 import type { RawFinding } from '../answer.js';
@@ -19,6 +19,8 @@ export interface CitedFile {
 /** The code that was reviewed. All names are relative to `cwd`, with forward slashes. */
 export interface ReviewedCode {
   cwd: string;
+  /** What stands for `cwd` in the copy that reviewers read, if they read one. */
+  cwdInCopy?: string;
   /** `cwd` within its repository: empty, or ending in a slash. */
   prefix: string;
   changed: readonly string[];
@@ -104,14 +106,15 @@ function excerpt({ source, first, last }: Match, line: number | null, redact: Re
 }
 
 /** The files inside `cwd` that a reviewer may mean by `cited`, likeliest first. Nothing here touches the disk. */
-function possibleNames(cited: string, { cwd, prefix, changed }: ReviewedCode): string[] {
+function possibleNames(cited: string, { cwd, cwdInCopy, prefix, changed }: ReviewedCode): string[] {
   if (cited.length > MAX_PATH_CHARS || cited.includes('\0')) return [];
   const tidy = cited
     .trim()
     .replace(/^`|`$/g, '')
     .replace(/(?::\d+){1,2}(?:-\d+)?$|#L\d+$/, '')
     .replaceAll('\\', '/');
-  const name = path.isAbsolute(tidy) ? relativePosix(cwd, tidy) : path.posix.normalize(tidy);
+  const folder = cwdInCopy !== undefined && isInside(cwdInCopy, tidy) ? cwdInCopy : cwd;
+  const name = path.isAbsolute(tidy) ? relativePosix(folder, tidy) : path.posix.normalize(tidy);
   const endings = changed.filter((file) => file.endsWith(`/${name}`));
   const names = [
     cited,
