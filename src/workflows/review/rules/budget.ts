@@ -40,9 +40,10 @@ export function budgetRules({ files, withheld }: FoundRules, prefix: string, red
   const [secrets, cut, leftOut]: [string[], string[], string[]] = [[], [], []];
   let room = RULES_BUDGET_CHARS;
   for (const file of ranked) {
+    if (file.text === undefined) continue;
     const nameChars = file.path.length + file.folders.join().length;
     const share = room - nameChars;
-    if (file.text === undefined || (file.text.length > share && share < MIN_PART_CHARS)) {
+    if (file.text.length > share && share < MIN_PART_CHARS) {
       leftOut.push(file.path);
       continue;
     }
@@ -69,9 +70,11 @@ export function budgetRules({ files, withheld }: FoundRules, prefix: string, red
   const warn = (paths: string[], words: string): string[] =>
     paths.length > 0 ? [`${words}: ${listSome(paths.map((path) => quoteName(shown(path))))}.`] : [];
   const limit = `The project's rules exceed ${RULES_BUDGET_CHARS} characters, so reviewers got`;
+  const unread = files.filter(({ text }) => text === undefined).map(({ path }) => path);
   const warnings = [
     ...warn(cut, `${limit} only the start of`),
     ...warn(leftOut, `${limit} nothing of`),
+    ...warn(unread, 'Reviewers did not get these rules, which are too large or are not in this clone'),
     ...warn(withheld, 'Reviewers did not get these rules, which one of them may not read or which may hold secrets'),
   ];
   return { rules, secrets, warnings };

@@ -18,7 +18,7 @@ export interface RuleFile {
   path: string;
   /** The folders whose files it covers. */
   folders: string[];
-  /** Not redacted. Absent if it is too large to read. */
+  /** Not redacted. Absent if it is too large to read, or is not in this clone. */
   text?: string;
 }
 
