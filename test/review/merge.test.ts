@@ -80,8 +80,38 @@ describe('mergeFindings', () => {
       all.slice(index + 1).map((b) => [a.words, b.words, a.problem === b.problem ? 1 : 2, quote] as const),
     );
   });
-  it.each(pairs)('on one line, "%s" and "%s" make %i', (a, b, count, quote) => {
-    expect(mergeFindings([finding('codex', a, { quote }), finding('opencode', b, { quote })])).toHaveLength(count);
+  it.each(pairs)('by their words alone, "%s" and "%s" make %i', (a, b, count, quote) => {
+    const unfound = finding('opencode', b, { quote, citation: 'not_found' });
+    expect(mergeFindings([finding('codex', a, { quote }), unfound])).toHaveLength(count);
+  });
+
+  it('joins two findings with one line and one quote whatever their words, unless a reviewer lists two there', () => {
+    const quote = 'return self.min - 1 if self.min_open else self.min';
+    const clamp = finding('codex', 'Keep clamped values inside open integer bounds', { quote });
+    const count = (more: Partial<CheckedFinding>, ...others: CheckedFinding[]) =>
+      mergeFindings([clamp, finding('opencode', 'Wrong sign', { quote, ...more }), ...others]).length;
+    expect(count({})).toBe(1);
+    expect(count({ quote: 'self.min-1', citation: 'moved' })).toBe(1);
+    for (const more of [
+      { line: 11 },
+      { quote: '' },
+      { quote: '# why' },
+      { deleted: true },
+      { citation: 'not_found' },
+    ] as const)
+      expect(count(more)).toBe(2);
+    expect(count({}, finding('codex', 'Unclear name', { quote }))).toBe(3);
+    expect(count({}, finding('opencode', 'Unclear name', { quote }))).toBe(3);
+  });
+
+  it('joins a cause and its distant effect if they name the same code', () => {
+    const cause = finding(
+      'codex',
+      'loadCart no longer sets itemCount | It was renamed, but renderBadge reads itemCount.',
+    );
+    const count = (words: string) => mergeFindings([cause, finding('opencode', words, { line: 40 })]).length;
+    expect(count('renderBadge shows undefined | It reads itemCount, which loadCart renamed.')).toBe(1);
+    expect(count('renderBadge is open to XSS | Text from loadCart goes unescaped into the page.')).toBe(2);
   });
 
   it("keeps each reviewer's words and citation, the worst severity, and a place that was found", () => {
@@ -119,6 +149,7 @@ describe('mergeFindings', () => {
     expect(count('opencode', { line: 12 })).toBe(1);
     expect(count('opencode', { file: 'b.js' })).toBe(2);
     expect(count('opencode', { line: 40 })).toBe(2);
+    expect(count('opencode', { line: 40, citation: 'not_found' })).toBe(1);
     expect(count('codex', { line: 11 })).toBe(2);
   });
 

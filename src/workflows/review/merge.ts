@@ -1,17 +1,11 @@
-import type { LineRange } from './citations/source-text.js';
+import { comparables, matchScore, type Comparable } from './match-score.js';
 import { SEVERITIES } from './terms.js';
 import type { CheckedFinding, MergedFinding, MergedWithCode, Remark, Severity } from './types.js';
-import { wordSimilarity, wordingOf, type Wording } from './wording.js';
 
-/** How alike two findings must read when their lines overlap, and when they are only near each other. */
-const SAME_LINES_LIKENESS = 0.25;
-const NEAR_LINES_LIKENESS = 0.45;
-const NEAR_LINES = 5;
-const MAX_CODE_CHARS = 1000;
+/** How well the findings of two groups must match on average, each pair counting for 1 at most. */
+const MIN_MEAN_SCORE = 0.7;
 
-interface Entry {
-  finding: CheckedFinding;
-  wording: Wording;
+interface Entry extends Comparable {
   /** Shared by the entries that have been merged. */
   group: Entry[];
 }
@@ -23,15 +17,14 @@ export function mergeFindings(findings: readonly CheckedFinding[]): MergedWithCo
 
 /** The findings that are about one problem, as groups. No group holds two of one member. */
 export function groupFindings(findings: readonly CheckedFinding[]): CheckedFinding[][] {
-  const entries = findings.map((finding) => {
-    const wording = wordingOf(finding.title, finding.detail, finding.quote.slice(0, MAX_CODE_CHARS));
-    const entry: Entry = { finding, wording, group: [] };
+  const entries = comparables(findings).map((comparable) => {
+    const entry: Entry = { ...comparable, group: [] };
     entry.group.push(entry);
     return entry;
   });
   const pairs = entries.flatMap((a, index) =>
     entries.slice(index + 1).flatMap((b) => {
-      const score = matchScore(a, b);
+      const score = a.finding.member === b.finding.member ? 0 : matchScore(a, b);
       return score >= 1 ? { a, b, score } : [];
     }),
   );
@@ -62,26 +55,11 @@ function byCitation(a: Pick<Remark, 'citation'>, b: Pick<Remark, 'citation'>): n
   return Number(a.citation === 'not_found') - Number(b.citation === 'not_found');
 }
 
-/** 1 or more for two findings that are about the same thing. */
-function matchScore(a: Entry, b: Entry): number {
-  if (a.finding.file !== b.finding.file) return 0;
-  const gap = linesBetween(a.finding, b.finding);
-  if (gap > NEAR_LINES) return 0;
-  return wordSimilarity(a.wording, b.wording) / (gap === 0 ? SAME_LINES_LIKENESS : NEAR_LINES_LIKENESS);
-}
-
-function linesBetween(a: CheckedFinding, b: CheckedFinding): number {
-  const rangeOf = ({ code, line }: CheckedFinding): LineRange => code?.cited ?? { first: line ?? 0, last: line ?? 0 };
-  // A finding about a whole file is near all of its lines.
-  if ((a.line === null) !== (b.line === null)) return NEAR_LINES;
-  return Math.max(rangeOf(a).first - rangeOf(b).last, rangeOf(b).first - rangeOf(a).last, 0);
-}
-
 /** What one reviewer listed as two findings stays two, and one broad finding does not chain two narrow ones. */
 function belongTogether(left: Entry[], right: Entry[]): boolean {
-  const pairs = left.flatMap((a) => right.map((b) => [a, b] as const));
-  if (pairs.some(([a, b]) => a.finding.member === b.finding.member)) return false;
-  return pairs.every(([a, b]) => matchScore(a, b) >= 0.5);
+  if (left.some((a) => right.some((b) => a.finding.member === b.finding.member))) return false;
+  const scores = left.flatMap((a) => right.map((b) => Math.min(matchScore(a, b), 1)));
+  return scores.reduce((sum, score) => sum + score) / scores.length >= MIN_MEAN_SCORE;
 }
 
 function combine(group: CheckedFinding[]): MergedWithCode {

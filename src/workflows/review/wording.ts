@@ -1,8 +1,10 @@
 /** What a finding talks about, reduced so that two findings can be compared. */
 export interface Wording {
   title: string;
-  /** Word stems with their weights, less the names in the cited code, which any finding on that line would use. */
+  /** Word stems with their weights, scaled to a length of 1. */
   words: Map<string, number>;
+  /** The words that can only be names in code, such as `fetchOne` and `run_query`. */
+  identifiers: Set<string>;
   /** The names from the cited code that the title uses. */
   subjects: Set<string>;
   kinds: Set<RegExp>;
@@ -10,9 +12,13 @@ export interface Wording {
 
 const MAX_DETAIL_CHARS = 1500;
 const TITLE_WEIGHT = 2;
+/** Names from the cited code say little, since any finding on that line would use them. */
+const CITED_NAME_WEIGHT = 0.3;
 const STEM_CHARS = 6;
 const SAME_KIND_BONUS = 0.3;
 const CLASH_FACTOR = 0.5;
+
+const IDENTIFIER = /[a-z][A-Z]|[a-z]_[a-z]|[A-Z]_[A-Z]/;
 
 const FILLER = new Set(
   `a about add after all also an and any are as at be because been before bug but by call called can case cause causes
@@ -52,11 +58,13 @@ export function wordingOf(title: string, detail: string, code: string): Wording 
     ...stems(body).map((stem) => [stem, 1] as const),
     ...stems(title).map((stem) => [stem, TITLE_WEIGHT] as const),
   ]);
-  for (const name of names) words.delete(name);
+  for (const [stem, weight] of words) if (names.has(stem)) words.set(stem, weight * CITED_NAME_WEIGHT);
+  const length = Math.hypot(...words.values()) || 1;
   const titleKinds = kindsIn(title);
   return {
     title: title.toLowerCase(),
-    words,
+    words: new Map([...words].map(([stem, weight]) => [stem, weight / length])),
+    identifiers: new Set(`${title} ${body}`.match(/\w+/g)?.filter((word) => IDENTIFIER.test(word))),
     subjects: new Set(stems(title).filter((stem) => names.has(stem))),
     kinds: new Set(titleKinds.length > 0 ? titleKinds : kindsIn(body)),
   };
@@ -74,6 +82,13 @@ export function wordSimilarity(a: Wording, b: Wording): number {
   return words + shared.length * SAME_KIND_BONUS;
 }
 
+/** Whether they name mostly the same things in the code, and more than one. */
+export function shareIdentifiers({ identifiers: a }: Wording, { identifiers: b }: Wording): boolean {
+  let shared = 0;
+  for (const name of a) if (b.has(name)) shared++;
+  return shared >= Math.max(2, Math.min(a.size, b.size) / 2);
+}
+
 function clash<Item>(a: Set<Item>, b: Set<Item>): boolean {
   return a.size > 0 && b.size > 0 && ![...a].some((item) => b.has(item));
 }
@@ -81,7 +96,7 @@ function clash<Item>(a: Set<Item>, b: Set<Item>): boolean {
 function cosine(a: Map<string, number>, b: Map<string, number>): number {
   let shared = 0;
   for (const [stem, weight] of a) shared += weight * (b.get(stem) ?? 0);
-  return shared && shared / (Math.hypot(...a.values()) * Math.hypot(...b.values()));
+  return shared;
 }
 
 function kindsIn(text: string): RegExp[] {
@@ -90,7 +105,11 @@ function kindsIn(text: string): RegExp[] {
 }
 
 function stems(text: string): string[] {
-  const words = text.toLowerCase().match(/[\p{L}\p{N}_]{2,}/gu) ?? [];
+  const words =
+    text
+      .replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ')
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]{2,}/gu) ?? [];
   return words
     .filter((word) => !FILLER.has(word))
     .map((word) => word.replace(/(?<=...)(?:ing|ed|es|ly|e|s)$/, '').slice(0, STEM_CHARS));
