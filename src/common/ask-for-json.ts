@@ -1,18 +1,6 @@
-import type * as z from 'zod';
-import type { JsonObject } from './json.js';
-import { findJsonObjects } from './model-json.js';
+import { countItems, readAnswer, type AnswerForm, type Reading } from './read-answer.js';
 
-const MAX_PROBLEMS = 10;
-
-/** What an answer holds, or what is wrong with it in words that the model can act on. */
-export type Reading<Value> = { value: Value; problem?: undefined } | { value?: undefined; problem: string };
-
-/** The form in which a model is asked to answer. */
-export interface AnswerForm<Value> {
-  /** The field that tells the answer from other JSON in the same text. */
-  key: string;
-  schema: z.ZodType<Value>;
-}
+export type { AnswerForm };
 
 export interface JsonQuestion<Reply, Value> {
   form: AnswerForm<Value>;
@@ -30,27 +18,30 @@ export interface JsonAnswer<Reply, Value> {
   reading: Reading<Value>;
   first: Reply;
   repair?: Reply;
+  /** The reply that `reading` is of. */
+  used: Reply;
 }
 
-/** Asks a model for JSON, and once more if its reply is complete but not in that form. */
+/** Asks a model for JSON, and once more if its reply is complete but some of it cannot be read. The better one counts. */
 export async function askForJson<Reply, Value>(
   question: JsonQuestion<Reply, Value>,
 ): Promise<JsonAnswer<Reply, Value>> {
   const { form, textOf, isComplete } = question;
   const first = await question.ask();
   const reading = readAnswer(textOf(first), form);
-  if (reading.problem === undefined || !isComplete(first) || question.signal.aborted) return { reading, first };
-  const repair = await question.askToRepair(reading.problem, first);
-  return { reading: isComplete(repair) ? readAnswer(textOf(repair), form) : reading, first, repair };
+  const fault = reading.problem ?? reading.loss?.reason;
+  if (fault === undefined || !isComplete(first) || question.signal.aborted) return { reading, first, used: first };
+  const repair = await question.askToRepair(fault, first);
+  const repaired = readAnswer(textOf(repair), form);
+  return isBetter(repaired, reading)
+    ? { reading: repaired, first, repair, used: repair }
+    : { reading, first, repair, used: first };
 }
 
-/** The last object with the form's key counts, since a draft or a quoted example comes before the answer. */
-export function readAnswer<Value>(text: string, { key, schema }: AnswerForm<Value>): Reading<Value> {
-  const objects = findJsonObjects(text);
-  const candidate: JsonObject | undefined = objects.findLast((object) => key in object);
-  if (!candidate) return { problem: `It holds no valid JSON object with a "${key}"` };
-  const parsed = schema.safeParse(candidate);
-  if (parsed.success) return { value: parsed.data };
-  const issues = parsed.error.issues.slice(0, MAX_PROBLEMS);
-  return { problem: issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; ') };
+function isBetter<Value>(repaired: Reading<Value>, first: Reading<Value>): boolean {
+  if (first.problem !== undefined) return true;
+  if (repaired.problem !== undefined) return false;
+  const gain = countItems(repaired.value) - countItems(first.value);
+  // A repair that only leaves out what was wrong would hide the loss.
+  return gain > 0 || (gain === 0 && !repaired.loss && first.loss?.dropped === 0);
 }

@@ -1,11 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { findJsonObjects } from '../../src/common/model-json.js';
+import { locateObjects } from '../../src/common/model-json.js';
 
+const findJsonObjects = (text: string) => locateObjects(text).map(({ object }) => object);
 const answer = { verdict: 'approve', text: 'a } and a { and a " and ```', list: [{ n: -1.5e-7 }, null, true] };
 const json = JSON.stringify(answer);
 
-describe('findJsonObjects', () => {
+describe('locateObjects', () => {
   it.each([
     ['bare', json],
     ['fenced', `\`\`\`json\r\n${JSON.stringify(answer, null, 2).replaceAll('\n', '\r\n')}\r\n\`\`\``],

@@ -93,6 +93,33 @@ describe('agent_review with the real CLIs and a scripted model', () => {
     expect(existsSync(write.path)).toBe(true);
   });
 
+  it('keeps the readable findings of answers that stay broken, and says what it dropped', async () => {
+    const bench = await createWorkbench();
+    dirtyShop(bench);
+    const odd = { ...ANSWERS.codex.findings[0], title: 'An odd one', severity: 'urgent' };
+    const texts = {
+      codex: JSON.stringify({ ...ANSWERS.codex, findings: [odd, ...ANSWERS.codex.findings] }),
+      opencode: JSON.stringify({ ...ANSWERS.opencode, summary: 'TAB' })
+        .replace('TAB', 'a\tb')
+        .replace(/}$/, ',}'),
+    };
+    bench.model.play(({ agent }) => ({ text: agent === 'codex' ? texts.codex : texts.opencode }));
+    const hub = await bench.startHub();
+    const { reviewers, findings } = await hub.call('agent_review', { cwd: bench.repo, verify: 'none' });
+
+    expect(reviewers).toMatchObject([
+      {
+        status: 'succeeded',
+        repairRunId: expect.any(String),
+        prose: expect.stringContaining('An odd one'),
+        warnings: expect.arrayContaining([expect.stringMatching(/findings.0.severity.*1 item had to be dropped/)]),
+      },
+      { status: 'succeeded', summary: 'a\tb' },
+    ]);
+    expect(reviewers[1].repairRunId).toBeUndefined();
+    expect(findings).toContainEqual(expect.objectContaining({ foundBy: ['codex', 'opencode'] }));
+  });
+
   it('survives a failed reviewer in the background, and keeps every finding of a long result', async () => {
     const bench = await createWorkbench();
     dirtyShop(bench);

@@ -18,7 +18,7 @@ export interface AdvisorReply {
 
 /** Asks for advice, and once more if the reply does not fit the schema. The advice is not yet redacted. */
 export async function askAdvisor(target: Target, question: Question, context: AskContext): Promise<AdvisorReply> {
-  const { reading, first, repair } = await askForJson({
+  const { reading, first, repair, used } = await askForJson({
     form: ADVICE_FORM,
     ask: () => ask(target, question, context),
     askToRepair(problem, { text }) {
@@ -33,10 +33,14 @@ export async function askAdvisor(target: Target, question: Question, context: As
     isComplete: ({ error, incomplete }) => !error && !incomplete,
     signal: context.signal,
   });
-  const { error, incomplete } = repair ?? first;
+  const { error, incomplete } = reading.value ? used : (repair ?? first);
   if (error) return withSpend({ error }, first, repair);
   if (incomplete) return withSpend(invalid(incomplete), first, repair);
-  if (reading.problem === undefined) return withSpend({ advice: reading.value }, first, repair);
+  if (reading.problem === undefined) {
+    const reply = withSpend({ advice: reading.value }, first, repair);
+    if (reading.loss) reply.warnings.push(`${reading.loss.warning} The whole text was: ${used.text}`);
+    return reply;
+  }
   return withSpend(
     invalid(`The advice was not valid${repair ? ', even after one repair' : ''}: ${reading.problem}.`),
     first,

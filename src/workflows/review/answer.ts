@@ -11,6 +11,7 @@ const optionalText = z
 const lineNumber = z
   .union([z.number(), z.string()])
   .nullish()
+  .catch(null)
   .transform((line) => Number(/^L?(\d{1,9})/.exec(String(line).trim())?.[1]) || null);
 
 const findingSchema = z.object({
@@ -23,11 +24,16 @@ const findingSchema = z.object({
 });
 const answerSchema = z.object({
   verdict: z.preprocess(foldKeyword, z.enum(VERDICTS)),
-  summary: z.string(),
+  summary: optionalText,
   findings: z.array(findingSchema),
 });
 
 export type RawFinding = z.output<typeof findingSchema>;
 export type ReviewReply = z.output<typeof answerSchema>;
 
-export const REVIEW_FORM: AnswerForm<ReviewReply> = { key: 'verdict', schema: answerSchema };
+export const REVIEW_FORM: AnswerForm<ReviewReply> = {
+  key: 'verdict',
+  listKey: 'findings',
+  schema: answerSchema,
+  defaults: { verdict: 'request_changes', summary: '' },
+};

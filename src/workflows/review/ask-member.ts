@@ -63,8 +63,12 @@ export async function askMember<Value>(
     signal: context.signal,
   });
 
-  const { reading, first, repair } = answer;
+  const { reading, first, repair, used } = answer;
   const turn = describeTurn(member, first, repair);
+  if (reading.loss) {
+    turn.prose = used.rawAnswer;
+    turn.warnings = [...(turn.warnings ?? []), `${reading.loss.warning} The whole text is kept, in run ${used.runId}.`];
+  }
   if (reading.problem === undefined) return { ...answer, turn };
   if (first.rawAnswer.trim()) turn.prose = first.rawAnswer;
   if (!first.failure) {

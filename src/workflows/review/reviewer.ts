@@ -29,7 +29,7 @@ export async function askReviewer(panel: Panel, member: Member, prompt: string):
   return { ...(reading.value ? withAnswer(reviewer, reading.value) : { reviewer, reported: [] }), answers };
 }
 
-/** A whole answer counts even if its run then failed; the reviewer's status still says so. */
+/** What was read of an answer counts even if its run then failed; the reviewer's status still says so. */
 function withAnswer(reviewer: Reviewer, { verdict, summary, findings }: ReviewReply): Omit<ReviewerAnswer, 'answers'> {
   const reported = findings.toSorted(bySeverity).slice(0, MAX_FINDINGS);
   if (reported.length < findings.length) {

@@ -130,7 +130,7 @@ const Reviewer = z.object({
   status: RunStatus,
   verdict: z.enum(VERDICTS).nullable(),
   summary: z.string().nullable(),
-  /** The answer as it came, if it never became valid JSON. */
+  /** The answer as it came, if some or all of it could not be read. */
   prose: z.string().optional(),
   runId: z.string(),
   sessionId: z.string().optional(),
