@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { checkCitations, type ReportedFinding } from '../src/workflows/review/citations/check.js';
+import { checkCitations, type ReportedFinding, type ReviewedCode } from '../src/workflows/review/citations/check.js';
 import { SourceText } from '../src/workflows/review/citations/source-text.js';
 import { groupFindings } from '../src/workflows/review/merge.js';
 import type { CheckedFinding } from '../src/workflows/review/types.js';
@@ -78,7 +78,8 @@ async function labelledReviews(reviews: Sample[]): Promise<Labelled[][]> {
     const matches = [judges.sonnet, judges.gpt]
       .map(({ reasoning }) => matchesIn(reasoning))
       .find(({ length }) => length > 0);
-    const bugsOf = (index: number) => matches?.filter((match) => match.index === index).map(({ bug }) => bug);
+    const bugsOf = (index: number): number[] | undefined =>
+      matches?.filter((match) => match.index === index).map(({ bug }) => bug);
     return findings
       .filter(({ member }) => member === modelSlug)
       .map((finding, index) => ({ ...finding, bugs: bugsOf(index) }));
@@ -101,7 +102,7 @@ async function findingsOf(reviews: Sample[]): Promise<CheckedFinding[]> {
       return { member: modelSlug, file: relevantFile, line: null, quote: existingCode, ...words };
     }),
   );
-  const read = () => Promise.resolve(new Map([[file, { file, versions: { after } }]]));
+  const read: ReviewedCode['read'] = () => Promise.resolve(new Map([[file, { file, versions: { after } }]]));
   const { findings } = await checkCitations(reported, {
     cwd: '/',
     prefix: '',

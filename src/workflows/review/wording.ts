@@ -54,7 +54,7 @@ const KINDS = [
 export function wordingOf(title: string, detail: string, code: string): Wording {
   const names = new Set(stems(code));
   const body = detail.slice(0, MAX_DETAIL_CHARS);
-  const words = new Map([
+  const words = new Map<string, number>([
     ...stems(body).map((stem) => [stem, 1] as const),
     ...stems(title).map((stem) => [stem, TITLE_WEIGHT] as const),
   ]);
