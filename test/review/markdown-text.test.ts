@@ -40,3 +40,10 @@ describe('foreign text in Markdown', () => {
     );
   });
 });
+
+it('ends a bare address before what it would swallow, and takes U+2028 for a line break', () => {
+  expect(quoted('http://a.test/`<img>` www.a.test/<img> `http://a.test/`')).toBe(
+    '> http://a.test/ `<img>` www.a.test/ \\<img> `http://a.test/`',
+  );
+  expect(quoted('a\u2028```\n<img>\n```')).toBe('> a\n> ```\n> <img>\n> ```');
+});

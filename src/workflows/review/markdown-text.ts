@@ -3,6 +3,8 @@
 const FENCED = /^```\w*\n([^]*?)(?:\n```$|(?![^]))/m;
 /** A simple code span or an escape, which stay; or something active, which is escaped. */
 const INLINE = /`[^`\n|]+`(?!`)|\\.|(<(?=[a-z/!?])|!(?=\[)|`|~(?=~~)|(?<=\])[(:])/gi;
+/** GitHub's link for a bare address runs to the next space, and would swallow an escape or the start of a code span. */
+const AFTER_ADDRESS = /(?=\\?[<`])(?<=(?::\/\/|www\.)[^\s<`]*)/iy;
 
 export function inline(text: string): string {
   return escapeActive(text.replace(/\s+/g, ' '));
@@ -12,7 +14,7 @@ export function inline(text: string): string {
 export function quoted(text: string): string {
   return text
     .trim()
-    .replace(/\r\n?/g, '\n')
+    .replace(/\r\n?|[\u2028\u2029]/g, '\n')
     .split(FENCED)
     .map((part, index) => (index % 2 === 0 ? escapeActive(part) : codeBlock(part)))
     .join('')
@@ -30,7 +32,10 @@ export function codeBlock(text: string): string {
 }
 
 function escapeActive(text: string): string {
-  return text.replace(INLINE, (match, active) => (active ? `\\${match}` : match));
+  return text.replace(INLINE, (match, active, offset: number) => {
+    AFTER_ADDRESS.lastIndex = offset;
+    return (AFTER_ADDRESS.test(text) ? ' ' : '') + (active ? `\\${match}` : match);
+  });
 }
 
 /** A run of backticks that nothing in `text` can close. */

@@ -58,10 +58,10 @@ function reviewBody(source: Source, listed: Finding[]): string {
   let omitted = 0;
   const takeRoom = (length: number): boolean => length <= room && (room -= length) >= 0;
   // Every finding gets one line first, and what room is then left goes to details.
-  const groups = [listed, refuted, fixed, dismissed].map((findings) =>
+  const groups = [listed, refuted, fixed, dismissed].map((findings, group) =>
     findings.flatMap((finding) => {
       const place = safeCode(layout.prefix + finding.file + (finding.line === null ? '' : `:${finding.line}`));
-      const brief = `${place} ${headline(finding)}`;
+      const brief = `${place} ${headline(finding, group < 2)}`;
       if (takeRoom(brief.length + GAP.length)) return [{ finding, place, brief }];
       omitted++;
       return [];
@@ -106,8 +106,9 @@ function openingBlocks({ error, change, warnings, reviewers, standing, layout }:
   ].filter((block) => typeof block === 'string');
 }
 
-function headline(finding: Finding): string {
-  const facts = safeLine([...findingFacts(finding), finding.id].join(' · '));
+/** A fixed or dismissed finding is not `current`: its standing is that of an earlier review. */
+function headline(finding: Finding, current = true): string {
+  const facts = safeLine([...(current ? findingFacts(finding) : []), finding.id].join(' · '));
   return `**${finding.severity}**: ${safeLine(finding.title)} · ${facts}`;
 }
 
