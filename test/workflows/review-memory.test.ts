@@ -97,6 +97,17 @@ test('a dismissal carries forward, though reviewers make the finding again', asy
   expect(await again()).toMatchObject(expected);
 });
 
+test('a dismissal does not hide another, worse problem on its line', async () => {
+  const { write, roles, again, sign } = await reviewedOnce({ verify: 'none' });
+  write({ 'math.js': `${MATH}\n` });
+  roles.alpha.finds = [
+    { ...SIGN, title: 'Prototype pollution', detail: 'An object operand runs its valueOf.', severity: 'critical' },
+  ];
+  const { findings, dismissed } = await again({ dismiss: [sign] });
+  expect(dismissed).toMatchObject([{ id: sign }]);
+  expect(findings).toContainEqual(expect.objectContaining({ title: 'Prototype pollution', progress: 'new' }));
+});
+
 test('an unchanged diff is not paid for twice, even once it is committed, but what was not done yet is', async () => {
   const { again, turns, git } = await reviewedOnce({ verify: 'none' });
   git('add', '.');

@@ -1,6 +1,6 @@
 import type { ReviewedCode } from '../citations/check.js';
 import { withIds } from '../finding-ids.js';
-import { groupFindings } from '../merge.js';
+import { bySeverity, groupFindings } from '../merge.js';
 import type { CheckedFinding, Finding, FindingsStep, FindingWithCode, MergedWithCode } from '../types.js';
 import type { Previous } from './previous.js';
 import { relocate, type Relocated } from './relocate.js';
@@ -29,6 +29,11 @@ export async function remember(
   const earlier = await relocate([...previous.findings, ...previous.dismissed], code);
   const dismissedIds = new Set(previous.dismissed.map(({ id }) => id));
   const foundAgain = matchUp(present, earlier);
+  for (const [each, again] of foundAgain) {
+    // A dismissed nitpick must not hide a worse problem that merely stands on the same line.
+    const isWorse = dismissedIds.has(each.finding.id) && bySeverity(again, each.finding) < 0;
+    if (isWorse && matchUp([again], [{ ...each, isCodeGone: true }]).size === 0) foundAgain.delete(each);
+  }
   const remembered: Remembered = { findings: [], rechecks: [], fixed: [], dismissed: [] };
 
   for (const each of earlier) {
