@@ -28,8 +28,16 @@ export const command: Command = defineCommand({
   usage: '[PATH...]',
   summary: 'Have several agents review the git change in the current directory, and print the findings as Markdown.',
   options: {
-    scope: { type: 'string', value: 'SCOPE', help: `One of ${SCOPES.join(', ')}. The first is the default.` },
-    ref: { type: 'string', value: 'REF', help: 'The base of the branch, or the commit.' },
+    scope: {
+      type: 'string',
+      value: 'SCOPE',
+      help: `One of ${SCOPES.join(', ')}. The first is the default, and all is the branch with its uncommitted work.`,
+    },
+    ref: {
+      type: 'string',
+      value: 'REF',
+      help: "The base for branch and all, the commit, the range as A..B or A...B, or the run's id.",
+    },
     focus: { type: 'string', value: 'TEXT', help: 'What the reviewers should look at especially.' },
     exclude: { type: 'string', multiple: true, value: 'GLOB', help: 'Leave these paths out. Repeat it for several.' },
     verify: {

@@ -14,8 +14,8 @@ export function agentReview(hub: Hub): Tool {
       "Have other agents review the git change under cwd (default: uncommitted). Another agent examines each finding, which gives its standing. Never changes the user's files.",
     input: z.object({
       cwd,
-      scope: z.enum(SCOPES).optional(),
-      ref: shortText.describe('Base branch, or the commit'),
+      scope: z.enum(SCOPES).optional().describe('all: branch and uncommitted'),
+      ref: shortText.describe('Base branch, commit, A..B or runId'),
       paths: z.array(z.string()).max(100).optional(),
       focus: z.string().max(10_000).optional(),
       exclude: z.array(z.string().max(1000)).max(100).optional().describe('Globs'),

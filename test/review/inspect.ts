@@ -12,16 +12,20 @@ export type Cite = [file: string, line: number | null, quote: string];
 export function inspect(bench: Workbench, request: Partial<ReviewRequest> = {}, cites: Cite[] = []) {
   const redact = createRedactor({});
   const cwd = request.cwd ?? bench.repo;
-  return withChange({ ...request, cwd }, { env: bench.env, allowedRoots: [cwd] }, async (change) => {
+  const runEnds = () => Promise.reject(new Error('A run needs a hub.'));
+  return withChange({ ...request, cwd }, { env: bench.env, allowedRoots: [cwd], runEnds }, async (change) => {
     const words = { member: 'codex', title: 'T', detail: '', severity: 'low' } as const;
     const claims = cites.map(([file, line, quote]) => ({ file, line, quote, ...words }));
     const { findings: checked } = await checkCitations(claims, reviewedCode(change, redact));
+    const budgeted = await budgetDiff(change, redact);
     return {
       names: change.files.map(({ name }) => name),
       undecided: change.undecided,
       unreadable: change.unreadable,
       description: change.description,
-      ...(await budgetDiff(change, redact)),
+      ...budgeted,
+      warnings: [...change.warnings, ...budgeted.warnings],
+      project: change.project,
       checked,
       places: checked.map(
         ({ citation, file, line, deleted }) => `${citation} ${file}:${line}${deleted ? ' deleted' : ''}`,

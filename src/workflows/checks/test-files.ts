@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { matchesPathGlob } from '../../agents/wildcard.js';
 import { PROJECT_CONFIG_NAME } from '../../config/project-config.js';
+import { globMatcher } from '../path-globs.js';
 
 /** What a file is to the checks: what they judge, what they judge it by, or what decides how they run. */
 export type FileRole = 'code' | 'test' | 'config';
@@ -27,8 +27,6 @@ const SCRIPT_FOR_CHECKS =
 const BUILD_FILE =
   /(?:^|\/)(?:(?:gnu)?makefile|[^/]*\.mk|tsconfig[^/]*\.json|pom\.xml|[^/]*\.gradle(?:\.kts)?|cargo\.toml)$/i;
 const INTERPRETER = /^(?:(?:ba|z|da)?sh|node|tsx|bun|python[\d.]*|ruby|perl|php|pwsh)$/;
-/** Bounds what a pattern's braces can expand to. */
-const MAX_ALTERNATIVES = 100;
 
 export interface TestRules {
   /** The project's `tests`. */
@@ -40,8 +38,8 @@ export interface TestRules {
 
 /** Makes the function that tells a file's role by its path from the repository's top. */
 export function roleByPath({ tests, commands, prefix }: TestRules): (path: string) => FileRole {
-  const isTest = matcher(tests ?? words(DEFAULT_TESTS));
-  const isConfiguration = matcher(words(CONFIGURATION));
+  const isTest = globMatcher(tests ?? words(DEFAULT_TESTS));
+  const isConfiguration = globMatcher(words(CONFIGURATION));
   // A check may start the very program that is to be mended. A project says so by listing its tests.
   const started = commands.flatMap(scriptsStartedBy).filter((script) => !tests || SCRIPT_FOR_CHECKS.test(script));
   const scripts = new Set(started.map((script) => posix.join(prefix, script)));
@@ -49,32 +47,13 @@ export function roleByPath({ tests, commands, prefix }: TestRules): (path: strin
 }
 
 /** Whether a test file is one that other tests rely on. */
-export const supportsTests: (path: string) => boolean = matcher(
+export const supportsTests: (path: string) => boolean = globMatcher(
   words(`${SUPPORT} support helper* util* common* setup* __init__.py`),
 );
 
 /** Whether a piece of test configuration also says how the code is built. */
 export function isBuildFile(path: string): boolean {
   return BUILD_FILE.test(path);
-}
-
-/** As in `.gitignore`, a pattern without a slash holds at any depth, and a folder stands for all below it. */
-function matcher(patterns: string[]): (path: string) => boolean {
-  const globs = patterns
-    .map((pattern) => pattern.toLowerCase().replaceAll('\\', '/').replace(/\/$/, '').replace(/^\.\//, '/'))
-    .flatMap(expandBraces)
-    .map((glob) => (glob.includes('/') ? glob : `**/${glob}`));
-  return (path) => globs.some((glob) => matchesPathGlob(glob, path.toLowerCase()));
-}
-
-function expandBraces(pattern: string): string[] {
-  return pattern.split(/\{([^{}]*)\}/).reduce(
-    (starts, part, index) => {
-      const choices = index % 2 === 0 ? [part] : part.split(',');
-      return starts.flatMap((start) => choices.map((choice) => start + choice)).slice(0, MAX_ALTERNATIVES);
-    },
-    [''],
-  );
 }
 
 function scriptsStartedBy(commandLine: string): string[] {

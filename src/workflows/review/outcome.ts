@@ -1,5 +1,4 @@
 import { HubError, messageOf, toFailure, type Failure } from '../../common/errors.js';
-import { plural } from '../../common/text.js';
 import type { Hub } from '../../hub/hub.js';
 import { redactDeep, redactionWarnings, type Redact } from '../../policy/redact.js';
 import { statusAfter } from '../../records/outcomes.js';
@@ -34,13 +33,6 @@ export function summarizeChange({ scope, description, files }: Change, leftOut: 
     leftOut: leftOut.slice(0, MAX_LISTED_FILES),
     leftOutCount: leftOut.length,
   };
-}
-
-export function budgetWarnings(leftOut: LeftOut[]): string[] {
-  const { length } = leftOut.filter(({ reason }) => reason === 'over_budget' || reason === 'cut_short');
-  return length > 0
-    ? [`The diff of ${plural(length, 'file')} did not fit. Review the rest separately, with paths.`]
-    : [];
 }
 
 export interface ReviewSteps {

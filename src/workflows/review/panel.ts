@@ -11,10 +11,11 @@ import { directoryInCopy } from '../../workspaces/copies/copy.js';
 import type { OpenWorkflow } from '../workflow.js';
 import { budgetDiff } from './change/budget.js';
 import { sidesOf } from './change/changed-files.js';
-import { PATHS_HINT, notReviewedWarnings, type Change } from './change/with-change.js';
+import { notReviewedWarnings } from './change/unseen.js';
+import { PATHS_HINT, type Change } from './change/with-change.js';
 import type { ReviewedCode } from './citations/check.js';
 import { reviewedCode } from './citations/reviewed-code.js';
-import { budgetWarnings, summarizeChange, unsavedCodeWarning } from './outcome.js';
+import { summarizeChange, unsavedCodeWarning } from './outcome.js';
 import { changeMaterial, reviewPrompt } from './prompt.js';
 import { baseProjectOf, type ReviewedFiles } from './reviewed-copy.js';
 import { budgetRules, type Rule } from './rules/budget.js';
@@ -67,7 +68,7 @@ export async function preparePanel(
   );
   for (const file of change.files)
     if (sidesOf(file).some(({ name }) => isDenied(join(cwd, name)))) file.withheld ??= 'denied';
-  const { diff, leftOut, secrets: inDiff } = await budgetDiff(change, hub.redact);
+  const { diff, leftOut, secrets: inDiff, warnings: unseen } = await budgetDiff(change, hub.redact);
   const roots = resolveRoots(hub.settings.allowedRoots);
   const found = await findRules(change, {
     isAllowed: (path) => isInsideAny(roots, join(change.root, path)),
@@ -80,7 +81,7 @@ export async function preparePanel(
   if (secrets.length > 0) redactRequest?.(redact);
   const onProgress: CallContext['onProgress'] = (message, source) => context.onProgress?.(redact(message), source);
 
-  const warnings = [...change.warnings, ...budgetWarnings(leftOut), ...notReviewedWarnings(change)];
+  const warnings = [...change.warnings, ...unseen, ...notReviewedWarnings(change)];
   if (change.unchangedPaths.length > 0)
     warnings.push(`No change in: ${change.unchangedPaths.join(', ')}. ${PATHS_HINT}`);
   if (inDiff.length > 0) warnings.push(DIFF_REDACTION_WARNING);

@@ -1,5 +1,5 @@
 // Apart from the schemas, so that listing the tools loads none of them.
-export const SCOPES = ['uncommitted', 'staged', 'branch', 'commit'] as const;
+export const SCOPES = ['uncommitted', 'staged', 'branch', 'commit', 'all', 'range', 'run'] as const;
 /** Worst first. */
 export const SEVERITIES = ['critical', 'high', 'medium', 'low'] as const;
 /** Strongest first. */
@@ -11,6 +11,9 @@ export const LEFT_OUT_REASONS = {
   filtered: 'under a git filter, may hold secrets',
   denied: "a reviewer's settings deny reading it",
   binary: 'binary',
+  outputs: 'a notebook in which only outputs or metadata changed',
+  not_utf8: 'not UTF-8, so the diff shows some characters wrongly',
+  excluded: 'excluded, not to be reviewed',
   cut_short: 'cut short at the size budget',
   over_budget: 'over the size budget',
 } as const;

@@ -1,7 +1,8 @@
 import { toFailure, type ErrorInfo, type Failure } from '../../common/errors.js';
 import { realStateDir, type Hub } from '../../hub/hub.js';
 import { cancellationOf, type Summary, type Workflow, type WorkflowStart } from '../workflow.js';
-import { withChange } from './change/with-change.js';
+import { runEnds } from './change/run-patch.js';
+import { withChange, type ChangeCall } from './change/with-change.js';
 import { conductReview } from './conduct.js';
 import { saveDiff } from './evidence.js';
 import { saveLayout } from './formats/layout.js';
@@ -26,11 +27,12 @@ export const review: Workflow<ReviewRequest, ReviewOutcome> = {
 async function runReview(hub: Hub, request: ReviewRequest, start: WorkflowStart): Promise<ReviewOutcome> {
   const plan = await planReview(hub, request, start);
   const { cwd, members, timeoutSeconds, minReviewers } = plan;
-  const call = {
+  const call: ChangeCall = {
     env: hub.env,
     signal: start.signal,
     allowedRoots: hub.settings.allowedRoots,
     stateDir: realStateDir(hub),
+    runEnds: (repository, runId) => runEnds(hub, start.recall, repository, runId),
   };
   return withChange({ ...request, cwd }, call, async (change) => {
     const mode = plan.verify === 'prove' ? 'workspace_write' : 'read_only';

@@ -22,13 +22,18 @@ export async function findBlobs(git: Git, names: readonly string[]): Promise<Map
 }
 
 /** Those of `items`, taken in order, whose blobs are small enough to read. */
-export function withinReadBudget<Item>(items: readonly Item[], sizesOf: (item: Item) => number[]): Item[] {
+export function withinReadBudget<Item>(
+  items: readonly Item[],
+  sizesOf: (item: Item) => number[],
+  maxBytesOf: (item: Item) => number = () => MAX_FILE_BYTES,
+): Item[] {
   let total = 0;
   return items.filter((item) => {
     const sizes = sizesOf(item);
-    if (sizes.some((size) => size > MAX_FILE_BYTES)) return false;
-    total += sizes.reduce((sum, size) => sum + size, 0);
-    return total <= MAX_TOTAL_BYTES;
+    const withItem = sizes.reduce((sum, size) => sum + size, total);
+    if (withItem > MAX_TOTAL_BYTES || sizes.some((size) => size > maxBytesOf(item))) return false;
+    total = withItem;
+    return true;
   });
 }
 

@@ -3,8 +3,10 @@ import { redactLines } from '../redact-lines.js';
 import type { LeftOut } from '../types.js';
 import { withinReadBudget } from './blobs.js';
 import { sidesOf, type ChangedFile } from './changed-files.js';
-import { diffFiles } from './file-diffs.js';
 import { budgetTier, GENERATED_TIER } from './file-kinds.js';
+import { diffFilesAndCells } from './notebook-diffs.js';
+import { maxBytesOf } from './notebook.js';
+import { leftOutWarnings } from './unseen.js';
 import type { Change } from './with-change.js';
 
 /** The most diff that reviewers are given: about 30,000 tokens. */
@@ -19,8 +21,10 @@ const REDACTION_MARGIN_CHARS = 25_000;
 export interface BudgetedDiff {
   /** Redacted. */
   diff: string;
-  /** Withheld files first, then in the order of the budget. */
+  /** Withheld files first, then in the order of the budget, and excluded files last. */
   leftOut: LeftOut[];
+  /** They name what reviewers do not get whole. */
+  warnings: string[];
   /** What was taken out of `diff`. */
   secrets: string[];
 }
@@ -28,9 +32,9 @@ export interface BudgetedDiff {
 /** Fills the budget with source first and generated files last; among equals, with the smaller diffs first. */
 export async function budgetDiff({ git, files }: Change, redact: Redact): Promise<BudgetedDiff> {
   const sizesOf = (file: ChangedFile): number[] => sidesOf(file).map(({ size }) => size);
-  const open = files.filter(({ withheld }) => !withheld);
+  const open = files.filter(({ withheld, isExcluded }) => !withheld && !isExcluded);
   const ranked = rank(open, (file) => Math.abs((file.after?.size ?? 0) - (file.before?.size ?? 0)));
-  const diffs = await diffFiles(git, withinReadBudget(ranked, sizesOf).slice(0, MAX_DIFFED_FILES));
+  const diffs = await diffFilesAndCells(git, withinReadBudget(ranked, sizesOf, maxBytesOf).slice(0, MAX_DIFFED_FILES));
 
   const leftOut = files.flatMap(({ name, withheld }): LeftOut[] =>
     withheld ? [{ file: name, reason: withheld }] : [],
@@ -39,8 +43,9 @@ export async function budgetDiff({ git, files }: Change, redact: Redact): Promis
   const secrets: string[][] = [];
   let room = DIFF_BUDGET_CHARS;
   const take = (file: ChangedFile): LeftOut['reason'] | undefined => {
-    const whole = diffs.get(file);
+    const { text: whole, isGarbled, onlyOutputs } = diffs.get(file) ?? {};
     if (whole?.includes('\0')) return 'binary';
+    if (onlyOutputs) return 'outputs';
     const mayCut = room >= MIN_PART_CHARS && budgetTier(file.name) !== GENERATED_TIER;
     if (whole === undefined || (whole.length > room && !mayCut)) return 'over_budget';
     const start = whole.slice(0, room + REDACTION_MARGIN_CHARS);
@@ -53,12 +58,15 @@ export async function budgetDiff({ git, files }: Change, redact: Redact): Promis
     given.set(file, part);
     if (hunks && part.includes(REDACTED)) secrets.push(hunks.secrets);
     room -= part.length;
-    return fits ? undefined : 'cut_short';
+    return !fits ? 'cut_short' : isGarbled ? 'not_utf8' : undefined;
   };
-  for (const file of rank(ranked, (each) => diffs.get(each)?.length ?? Number.MAX_SAFE_INTEGER)) {
+  for (const file of rank(ranked, (each) => diffs.get(each)?.text.length ?? Number.MAX_SAFE_INTEGER)) {
     const reason = take(file);
     if (reason) leftOut.push({ file: file.name, reason });
   }
+  for (const { name, withheld, isExcluded } of files)
+    if (isExcluded && !withheld) leftOut.push({ file: name, reason: 'excluded' });
+  const garbled = [...given.keys()].flatMap((file) => (diffs.get(file)?.isGarbled ? file.name : []));
   return {
     diff: rank(
       files.filter((file) => given.has(file)),
@@ -67,6 +75,7 @@ export async function budgetDiff({ git, files }: Change, redact: Redact): Promis
       .map((file) => given.get(file))
       .join(''),
     leftOut,
+    warnings: leftOutWarnings(leftOut, garbled),
     secrets: secrets.flat(),
   };
 }

@@ -21,6 +21,8 @@ export interface ChangedFile {
   after?: Side;
   /** Why its text is shown to nobody, going by either of its names. */
   withheld?: Withheld;
+  /** The caller or the project left it out of the review. It can still be read and cited. */
+  isExcluded?: boolean;
 }
 
 /** Finding renames compares each removed file with each new one, so past this many only exact ones are found. */

@@ -1,21 +1,24 @@
-import { cpSync, existsSync } from 'node:fs';
 import path from 'node:path';
 import { HubError } from '../../../common/errors.js';
 import { isInside, pathsBelow, realPath, relativePosix } from '../../../common/paths.js';
-import type { ProjectConfig } from '../../../config/project-config.js';
+import { PROJECT_CONFIG_NAME, type ProjectConfig } from '../../../config/project-config.js';
 import type { Repository } from '../../../git/repository.js';
-import { createGit, joinNul, splitNul, type Git, type GitCall } from '../../../git/run-git.js';
+import { createGit, type Git, type GitCall } from '../../../git/run-git.js';
 import { createScratchDirectory } from '../../../git/scratch.js';
-import { snapshot, type SnapshotOptions } from '../../../git/snapshot.js';
+import { snapshot } from '../../../git/snapshot.js';
 import { withTempDirectory } from '../../../process/temp-directory.js';
 import { authorizeRepository } from '../../../workspaces/authorize-repository.js';
 import type { ReviewRequest, Scope } from '../types.js';
+import { readBaseProject } from './base-project.js';
+import { beyondScopeWarnings } from './beyond-scope.js';
 import { listChangedFiles, sidesOf, type ChangedFile } from './changed-files.js';
-import { quoteName } from './file-diffs.js';
-import { resolveScope } from './scope.js';
+import { exclusionTest, normalizeGlobs } from './exclude.js';
+import { requireFetched } from './partial-clone.js';
+import { resolveScope, type Ends, type Scratch, type Trees } from './scope.js';
+import { adoptHookIndex, setConflictsAside } from './scratch-index.js';
+import { listNames, notReviewedWarnings } from './unseen.js';
 
 export const PATHS_HINT = 'Paths are files or folders relative to the reviewed directory, and not patterns.';
-const MAX_NAMED_FILES = 20;
 
 /** A change below one directory, frozen as git objects: later edits of the working tree don't alter it. */
 export interface Change {
@@ -47,89 +50,109 @@ export interface Change {
   git: Git;
 }
 
+export interface ChangeCall extends GitCall {
+  allowedRoots: readonly string[];
+  stateDir?: string;
+  /** Finds the patch of a run in that repository. */
+  runEnds: (repository: Repository, runId: string) => Promise<Ends>;
+}
+
 /** Works out the change that `request` means, for as long as `use` runs. `request.cwd` is an authorized real path. */
 export async function withChange<Result>(
-  { cwd, scope = 'uncommitted', ref, paths = [] }: ReviewRequest,
-  call: GitCall & { allowedRoots: readonly string[]; stateDir?: string },
+  { cwd, scope = 'uncommitted', ref, paths = [], exclude = [] }: ReviewRequest,
+  call: ChangeCall,
   use: (change: Change) => Promise<Result>,
 ): Promise<Result> {
   const within = paths.filter((name) => name.trim() !== '').map((name) => relativePath(cwd, name));
+  const globs = normalizeGlobs(cwd, exclude);
   const repository = await authorizeRepository(call.allowedRoots, cwd, call);
-  const prefix = relativePosix(repository.root, cwd).replace(/(?<=.)$/s, '/');
-  const ends = await resolveScope(repository.git, scope, ref?.trim() || undefined);
+  const { root } = repository;
+  const prefix = relativePosix(root, cwd).replace(/(?<=.)$/s, '/');
+  const ends = await resolveScope(repository.git, scope, ref?.trim() || undefined, (runId) =>
+    call.runEnds(repository, runId),
+  );
   const description =
     ends.description + (within.length > 0 ? ` in ${within.map((name) => name || '.').join(', ')}` : '');
+  const isWanted = (file: string): boolean =>
+    (within.length > 0 ? within : ['']).some((name) => `${file}/`.startsWith(name ? `${prefix}${name}/` : prefix));
 
   return withTempDirectory(async (gitDir) => {
     await createScratchDirectory(gitDir, repository, 'index');
     adoptHookIndex(repository, gitDir);
-    const git = createGit(repository.root, call, { gitDir });
-    const leftOut = new Set(pathsBelow(repository.root, call.stateDir ? [call.stateDir] : []));
-    const undecided: string[] = [];
-    const wantedName = (file: string): string[] => {
-      const name = file.slice(prefix.length);
-      const isWanted = within.length === 0 || within.some((wanted) => !wanted || `${name}/`.startsWith(`${wanted}/`));
-      return isWanted ? [name] : [];
-    };
-    const onUndecided = (file: string): void => void undecided.push(...wantedName(file));
-    const skipped = { root: repository.root, found: new Set<string>() };
-    const treeOf = async (commit: string): Promise<string> =>
-      (await git(['rev-parse', `${commit}^{tree}`])).stdout.trim();
-    const tree = ends.after
-      ? await treeOf(ends.after)
-      : await uncommittedTree(git, scope, {
-          within: pathsBelow(repository.root, [cwd]),
-          leftOut,
-          onUndecided,
-          unreadable: skipped,
-        });
-    const unreadable = [...skipped.found].flatMap(wantedName).sort();
-    const base = ends.before ? await treeOf(ends.before) : (await git(['mktree'], { input: '' })).stdout.trim();
-    const files = await listChangedFiles(git, [base, tree], prefix, within);
-    if (files.length === 0)
-      throw new HubError(
-        'nothing_to_review',
-        [`In ${cwd} there are no ${description}.`, ...notReviewedWarnings({ undecided, unreadable })].join(' '),
-        within.length > 0 ? PATHS_HINT : undefined,
-      );
-    // From here on git outlives a cancellation, so that answers which were paid for still get checked.
-    const lasting = createGit(repository.root, { env: call.env }, { gitDir });
-    const names = files.flatMap(sidesOf).map(({ name }) => name);
-    const unchangedPaths = within.filter(
-      (wanted) => wanted && !names.some((name) => `${name}/`.startsWith(`${wanted}/`)),
-    );
-    return use({
+    const git = createGit(root, call, { gitDir });
+    await setConflictsAside(git);
+    const ownFolders = new Set(pathsBelow(root, call.stateDir ? [call.stateDir] : []));
+    const skipped = { undecided: new Set<string>(), unreadable: new Set<string>() };
+    const workingTree = (): Promise<string> =>
+      snapshot(git, {
+        within: pathsBelow(root, [cwd]),
+        leftOut: ownFolders,
+        onUndecided: (file) => skipped.undecided.add(file),
+        unreadable: { root, found: skipped.unreadable },
+      });
+    const { files, ...trees } = await requireFetched(repository, git, ends, async () => {
+      const sides = await treesOf(scope, ends, { git, gitDir, workingTree });
+      // Listing the files may replace the index, which is needed again to tell what lies beyond the scope.
+      const own = createGit(root, call, { gitDir, indexFile: path.join(gitDir, 'listing-index') });
+      return { ...sides, files: await listChangedFiles(own, [sides.base, sides.tree], prefix, within) };
+    });
+    const { project, warnings } = await readBaseProject(git, trees.base);
+    const isExcluded = exclusionTest(prefix, globs, project?.review.exclude ?? []);
+    // Both names count, or a file could be moved out of its review.
+    for (const file of files) file.isExcluded = sidesOf(file).every(({ name }) => isExcluded(prefix + name));
+
+    const names = files.flatMap(sidesOf).map(({ name }) => `${name}/`);
+    // The user's files are only the background of a run's patch.
+    const wantedNames = (found: Set<string>): string[] =>
+      [...found]
+        .flatMap((file) => (scope !== 'run' && isWanted(file) && !isExcluded(file) ? file.slice(prefix.length) : []))
+        .sort();
+    const change: Change = {
       scope,
       description,
-      root: repository.root,
+      root,
       cwd,
       prefix,
       files,
-      unchangedPaths,
-      undecided,
-      unreadable,
-      base,
-      tree,
+      unchangedPaths: within.filter((wanted) => wanted && !names.some((name) => name.startsWith(`${wanted}/`))),
+      undecided: wantedNames(skipped.undecided),
+      unreadable: wantedNames(skipped.unreadable),
+      project,
+      base: trees.base,
+      tree: trees.tree,
       commit: ends.after,
-      warnings: [],
-      git: lasting,
-    });
+      warnings: [...(ends.warnings ?? []), ...(trees.warnings ?? []), ...warnings],
+      git,
+    };
+    change.warnings.push(...(await beyondScopeWarnings(change, { within, ownFolders, isWanted, isExcluded })));
+    if (files.every((file) => file.isExcluded)) throw nothingToReview(change, within, globs);
+    // From here on git outlives a cancellation, so that answers which were paid for still get checked.
+    return use({ ...change, git: createGit(root, { env: call.env }, { gitDir }) });
   });
 }
 
-export function notReviewedWarnings({ undecided, unreadable }: Pick<Change, 'undecided' | 'unreadable'>): string[] {
-  const warnings: string[] = [];
-  if (undecided.length > 0)
-    warnings.push(
-      `Only a git filter, which the hub does not run, could tell whether these files changed, so they were not reviewed: ${listNames(undecided)}. \`git status\` tells.`,
-    );
-  if (unreadable.length > 0) warnings.push(`Not reviewed, because you may not read them: ${listNames(unreadable)}.`);
-  return warnings;
+async function treesOf(scope: Scope, { before, after, makeTrees }: Ends, scratch: Scratch): Promise<Trees> {
+  if (makeTrees) return makeTrees(scratch);
+  const idFrom = async (...args: string[]): Promise<string> => (await scratch.git(args, { input: '' })).stdout.trim();
+  const base = await (before ? idFrom('rev-parse', `${before}^{tree}`) : idFrom('mktree'));
+  if (after) return { base, tree: await idFrom('rev-parse', `${after}^{tree}`) };
+  return { base, tree: await (scope === 'staged' ? idFrom('write-tree', '--missing-ok') : scratch.workingTree()) };
 }
 
-function listNames(names: string[]): string {
-  const more = names.length > MAX_NAMED_FILES ? ` and ${names.length - MAX_NAMED_FILES} more` : '';
-  return names.slice(0, MAX_NAMED_FILES).map(quoteName).join(', ') + more;
+function nothingToReview(change: Change, within: string[], globs: string[]): HubError {
+  const { cwd, description, files, project, warnings } = change;
+  const refuse = (why: string, hint?: string): HubError =>
+    new HubError('nothing_to_review', [why, ...warnings, ...notReviewedWarnings(change)].join(' '), hint);
+  if (files.length === 0)
+    return refuse(`In ${cwd} there are no ${description}.`, within.length > 0 ? PATHS_HINT : undefined);
+  const sources = [
+    ...(globs.length > 0 ? ['the globs that you gave'] : []),
+    ...(project?.review.exclude.length ? [`[review] exclude in the base's ${PROJECT_CONFIG_NAME}`] : []),
+  ];
+  return refuse(
+    `In ${cwd} every file of the ${description} is excluded: ${listNames(files.map(({ name }) => name))}.`,
+    `To review them, narrow ${sources.join(', or ')}.`,
+  );
 }
 
 function relativePath(cwd: string, name: string): string {
@@ -144,26 +167,4 @@ function relativePath(cwd: string, name: string): string {
     `The path "${given}" is not inside ${cwd}.`,
     'Give paths relative to that directory.',
   );
-}
-
-/** During `git commit -a` or `git commit FILE`, what is being committed is in an index that only the hook is told of. */
-function adoptHookIndex({ root, gitDir, call }: Repository, scratchDirectory: string): void {
-  const index = call.env.GIT_INDEX_FILE && path.resolve(root, call.env.GIT_INDEX_FILE);
-  if (!index || !existsSync(index) || realPath(path.dirname(index)) !== gitDir) return;
-  cpSync(index, path.join(scratchDirectory, 'index'), { preserveTimestamps: true, dereference: true });
-}
-
-async function uncommittedTree(git: Git, scope: Scope, options: SnapshotOptions): Promise<string> {
-  await setConflictsAside(git);
-  if (scope === 'uncommitted') return snapshot(git, options);
-  return (await git(['write-tree', '--missing-ok'])).stdout.trim();
-}
-
-/** An index with conflicts makes no tree, so in the scratch index each such file goes back to our side of the merge. */
-async function setConflictsAside(git: Git): Promise<void> {
-  const entries = splitNul((await git(['ls-files', '--unmerged', '-z'])).stdoutBytes.toString('latin1'));
-  if (entries.length === 0) return;
-  const removals = entries.map((entry) => entry.replace(/^\d+/, '0'));
-  const ours = entries.filter((entry) => /^\w+ \w+ 2\t/.test(entry)).map((entry) => entry.replace(' 2\t', ' 0\t'));
-  await git(['update-index', '-z', '--index-info'], { input: Buffer.from(joinNul([...removals, ...ours]), 'latin1') });
 }

@@ -4,6 +4,8 @@ import { distance, withoutSpace, type LineRange, type SourceText } from './sourc
 export interface FileVersions {
   before?: SourceText;
   after?: SourceText;
+  /** Its cells' source is plain here, and JSON in the file that a reviewer may have quoted. */
+  isNotebook?: boolean;
 }
 
 export interface Match extends LineRange {
@@ -15,8 +17,12 @@ export interface Match extends LineRange {
 const MIN_TELLING_CHARS = 8;
 
 /** Finds the code that a reviewer quoted: at the cited line if it is there, else at the nearest place. */
-export function locateQuote(quote: string, line: number | null, { before, after }: FileVersions): Match | undefined {
-  for (const pieces of readings(quote)) {
+export function locateQuote(
+  quote: string,
+  line: number | null,
+  { before, after, isNotebook }: FileVersions,
+): Match | undefined {
+  for (const pieces of [...readings(quote), ...(isNotebook ? readings(withoutJson(quote)) : [])]) {
     const lead = pieces[0] ?? '';
     const search = (source: SourceText | undefined, deleted: boolean): Match[] => {
       const range = source?.find(pieces, line ?? 1);
@@ -49,4 +55,11 @@ function readings(quote: string): string[][] {
   return [...texts.map((text) => [text]), ...elided]
     .map((pieces) => pieces.filter(Boolean))
     .filter((pieces) => !/^[.…]*$/.test(pieces.join('')));
+}
+
+/** Lines of JSON strings, or parts of such lines, as the text that they stand for. */
+function withoutJson(quote: string): string {
+  return quote
+    .replace(/^\s*(?:\d+[:|→\t]\s*)?"|(?<!\\)",?\s*$/gm, '')
+    .replace(/\\(?:u[\da-f]{4}|["\\/nrt])/g, (escape) => String(JSON.parse(`"${escape}"`)));
 }

@@ -2,6 +2,7 @@ import { holdsSecrets } from '../../../common/secret-files.js';
 import type { Redact } from '../../../policy/redact.js';
 import { withinReadBudget, findBlobs, readBlobs, type Blob } from '../change/blobs.js';
 import { filteredNames, sidesOf, SUBMODULE_MODE, type Withheld } from '../change/changed-files.js';
+import { isNotebook, maxBytesOf, withPlainSource } from '../change/notebook.js';
 import type { Change } from '../change/with-change.js';
 import { redactLines } from '../redact-lines.js';
 import type { CitedFile, ReviewedCode } from './check.js';
@@ -32,15 +33,15 @@ async function readFiles(change: Change, names: string[], redact: Redact): Promi
   const textFiles = [...new Set(found.values())].filter(
     (file) => !file.withheld && sidesOf(file).every(({ mode }) => mode !== SUBMODULE_MODE),
   );
-  const readable = withinReadBudget(textFiles, (file) => sidesOf(file).map(({ size }) => size));
+  const readable = withinReadBudget(textFiles, (file) => sidesOf(file).map(({ size }) => size), maxBytesOf);
   const texts = await readBlobs(change.git, readable.flatMap(sidesOf));
   const read = (file: StoredFile): Omit<CitedFile, 'file'> => {
-    const [before, after] = [file.before, file.after].map(
-      (side) => side && redactLines(redact, texts.get(side.id) ?? ''),
-    );
+    const textOf = ({ id }: Blob): string => (isNotebook(file) ? withPlainSource : String)(texts.get(id) ?? '');
+    const [before, after] = [file.before, file.after].map((side) => side && redactLines(redact, textOf(side)));
     const versionsOf = (form: 'raw' | 'lines'): FileVersions => ({
       before: before && new SourceText(before[form]),
       after: after && new SourceText(after[form]),
+      isNotebook: isNotebook(file),
     });
     const secrets = sidesOf({ before, after }).flatMap((side) => side.secrets);
     return {
