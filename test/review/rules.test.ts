@@ -163,4 +163,27 @@ describe("a CLI's own loading of instructions", () => {
       expect(loaded(bench, 'codex')).toEqual([]);
     },
   );
+
+  it.skipIf(lacks('bubblewrap'))(
+    "is off in a solve's peer review, which gets the rules of the starting state",
+    async () => {
+      const bench = await createWorkbench();
+      bench.write('REVIEW.md', 'No Greek.');
+      bench.model.play((turn) => {
+        if (turn.prompt.includes('<diff>')) return review();
+        const copy = /which lies at (.*?)\. A path/.exec(turn.prompt)![1];
+        if (turn.agent === 'claude')
+          for (const name of ['AGENTS.md', 'REVIEW.md']) bench.write(join(copy, name), 'MARK_TOP');
+        return { text: 'Done.' };
+      });
+      const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true' });
+      await hub.call('agent_solve', { cwd: bench.repo, prompt: 'Go.', agents: ['claude', 'codex'], review: true });
+
+      const [asked] = bench.model.turns.filter(
+        ({ agent, prompt }) => agent === 'codex' && prompt.includes('+MARK_TOP'),
+      );
+      expect(rulesIn(asked.prompt)).toMatchObject([{ file: 'REVIEW.md', text: 'No Greek.' }]);
+      expect(loaded(bench, 'codex')).toEqual([]);
+    },
+  );
 });
