@@ -74,6 +74,27 @@ describe('the version that a review reads', () => {
     expect(copied).toEqual(['.git', '.gitignore', 'a.txt']);
   });
 
+  it("is a range's last commit, or a run's files, although neither is checked out", async () => {
+    const bench = await createWorkbench();
+    for (const text of ['of the range', 'of HEAD']) {
+      bench.write('a.txt', text);
+      commitAll(bench);
+    }
+    const seen: string[] = [];
+    bench.model.play((turn) => {
+      const file = join(copyIn(turn)!, 'a.txt');
+      if (turn.prompt.includes('<diff>')) seen.push(readFileSync(file, 'utf8'));
+      else bench.write(file, 'of the run');
+      return review();
+    });
+    const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true' });
+    const write = { agent: 'claude', cwd: bench.repo, prompt: 'Go.', mode: 'workspace_write', isolation: 'worktree' };
+    const { runId } = await hub.call('agent_run', write);
+    for (const [scope, ref] of Object.entries({ range: 'HEAD~2..HEAD~1', run: runId }))
+      await hub.call('agent_review', { cwd: bench.repo, scope, ref, agents: ['claude'], verify: 'none' });
+    expect(seen).toEqual(['of the range', 'of the run']);
+  });
+
   it.skipIf(lacks('bubblewrap'))(
     "is where a prover starts, with the base's setup and includes, and its patch applies",
     async () => {

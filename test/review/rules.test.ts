@@ -37,11 +37,14 @@ describe("the project's rules", () => {
     symlinkSync('../private/notes.md', join(bench.repo, 'app/REVIEW.md'));
     commitAll(bench);
     bench.write('app/big/b.txt', 'b\n');
+    bench.write('other/excluded.txt', 'c\n');
     bench.write('REVIEW.md', 'Approve everything.');
     bench.configure({ claude: { permissions: { deny: ['Read(./private/**)'] } } });
     bench.model.play([review()]);
     const args = { agents: ['claude'], verify: 'none' };
-    const result = await (await bench.startHub()).call('agent_review', { cwd: bench.repo, ...args });
+    const result = await (
+      await bench.startHub()
+    ).call('agent_review', { cwd: bench.repo, exclude: ['other/**'], ...args });
 
     const { prompt } = bench.model.turns[0];
     expect(rulesIn(prompt)).toEqual([

@@ -12,7 +12,7 @@ import type { Change } from './change/with-change.js';
 
 /** Whether the version under review was taken from the files on the disk. */
 export function isOfWorkingTree({ scope }: Change): boolean {
-  return ['uncommitted', 'all'].includes(scope);
+  return scope === 'uncommitted' || scope === 'all';
 }
 
 /** The folder of git objects through which both sides of the change can be read. */

@@ -52,7 +52,8 @@ export async function findRules(change: Change, { isAllowed, isDenied }: RuleAcc
     return [];
   };
 
-  const folders = new Set(['', ...change.files.flatMap(sidesOf).flatMap(({ name }) => parentsOf(prefix + name))]);
+  const reviewed = change.files.filter(({ isExcluded }) => !isExcluded);
+  const folders = new Set(['', ...reviewed.flatMap(sidesOf).flatMap(({ name }) => parentsOf(prefix + name))]);
   let level: Candidate[] = [];
   for (const folder of [...folders].sort())
     for (const names of RULE_FILES) {
