@@ -71,6 +71,7 @@ async function reviewParts(hub: Hub, record: RunRecord, outcome: ReviewOutcome):
     facts: present([
       ['Follows', previous],
       ['Files', change.files.toString()],
+      ['Rules', change.rules?.join(', ')],
       ['Left out', change.leftOutCount ? String(change.leftOutCount) : undefined],
     ]),
     diff: (await diffOf(hub, record)).text,

@@ -30,6 +30,8 @@ export function reviewMarkdown(outcome: ReviewOutcome, word: (failure: Failure) 
     ...(change.leftOutCount > 0
       ? ['## Left out of the diff', leftOutList(change, (name) => code(quoteName(name)))]
       : []),
+    change.rules &&
+      `The reviewers were given the rules in ${change.rules.map((file) => code(quoteName(file))).join(', ')}.`,
     `Run ${runId}. ${CITATION_NOTE}`,
   ]
     .filter(Boolean)
