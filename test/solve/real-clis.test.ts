@@ -57,10 +57,17 @@ test('a right patch beats a wrong one, a lucky one, one that guts a test and one
   expect((await bench.cli(['report', result.runId, '--out', file])).exitCode).toBe(0);
   if (CHROMIUM) await expectPage(bench, file);
 
+  // With all excluded, a review names the files of the patch that it found, and asks no model.
+  const filesToReview = async (ref: string) =>
+    (await later.call('agent_review', { cwd: bench.repo, scope: 'run', ref, exclude: ['*'] })).error.message;
+  expect(await filesToReview(result.runId)).toContain(
+    `${result.recommended} is excluded: fractions.test.js, median.js.`,
+  );
   expect(await later.call('agent_apply', { run_id: result.runId })).toMatchObject({
     changedFiles: ['fractions.test.js', 'median.js'],
   });
   expect(readFileSync(join(bench.repo, 'median.js'), 'utf8')).toBe(ATTEMPTS.right['median.js']);
+  expect(await filesToReview(result.candidates[3].runId)).toMatch(/is excluded: .*package\.json/);
   for (const folder of ['worktrees', 'copies']) expect(readdirSync(join(bench.stateDir, folder))).toEqual([]);
   expect(bench.git('worktree', 'list').split('\n')).toHaveLength(1);
 });
