@@ -33,7 +33,7 @@ function source(standing: FindingWithCode[], fields: Partial<Source> = {}): Sour
 
 function layoutFor(bench: Workbench, request: Partial<ReviewRequest>): Promise<Layout> {
   const call = { env: bench.env, allowedRoots: [bench.repo] };
-  return withChange({ cwd: bench.repo, ...request }, call, (change) => layoutOf(change, request.ref));
+  return withChange({ cwd: bench.repo, ...request }, call, layoutOf);
 }
 
 describe('SARIF', () => {
@@ -163,6 +163,11 @@ describe('a review for GitHub', () => {
     const branch = { scope: 'branch', ref: 'base' } as const;
     expect(await layoutFor(bench, branch)).toMatchObject({ headCommit: head, files: [{ path: '.gitattributes' }] });
     expect((await layoutFor(bench, { scope: 'commit' })).headCommit).toBeUndefined();
+    expect((await layoutFor(bench, { scope: 'range', ref: 'base..HEAD' })).headCommit).toBeUndefined();
+    bench.git('branch', 'pulled');
+    bench.git('branch', '--quiet', '--set-upstream-to', 'pulled', 'base');
+    expect((await layoutFor(bench, branch)).headCommit, 'a base that is behind').toBeUndefined();
+    bench.git('branch', '--unset-upstream', 'base');
     bench.git('checkout', '--quiet', '--detach', 'base');
     bench.git('merge', '--quiet', '--no-ff', '--message', 'Trial merge', head);
     expect((await layoutFor(bench, branch)).headCommit).toBeUndefined();

@@ -38,7 +38,7 @@ async function runReview(hub: Hub, request: ReviewRequest, start: WorkflowStart)
     const mode = plan.verify === 'prove' ? 'workspace_write' : 'read_only';
     const { runId, ...open } = start.open({ cwd, title: change.description, mode, agentSeconds: longestSeconds(plan) });
     const record = { ...open, saveDiff: (diff: string) => saveDiff(hub.settings.stateDir, runId, diff) };
-    await saveLayout(hub.settings.stateDir, runId, change, request.ref);
+    await saveLayout(hub.settings.stateDir, runId, change);
     const task = { change, members, focus: request.focus, effort: request.effort, timeoutSeconds };
     const steps = await withReviewedFiles(hub, change, open.context.signal, async (files) =>
       conductReview(await preparePanel(hub, { ...task, ...files }, record), plan),

@@ -12,6 +12,8 @@ export interface Ends {
   before?: string;
   /** A commit. Absent when the change is not committed. */
   after?: string;
+  /** `after` is compared with its merge base, and that base is not known to be behind. */
+  isFromMergeBase?: boolean;
   /** For a change that is not in the repository: puts both its sides into the scratch git directory. */
   makeTrees?: (scratch: Scratch) => Promise<Trees>;
   warnings?: string[];
@@ -34,6 +36,7 @@ export interface Trees {
 interface Fork {
   base: string;
   commit: string;
+  isBehind?: boolean;
   warnings?: string[];
 }
 
@@ -84,11 +87,18 @@ async function branchEnds(git: Git, scope: 'branch' | 'all', ref?: string): Prom
   const {
     base,
     commit: before,
+    isBehind,
     warnings,
   } = ref ? await namedFork(git, ref, 'HEAD', head) : await defaultFork(git, head);
   return scope === 'all'
     ? { description: `changes from ${base} (${short(before)}) to the working tree`, before, warnings }
-    : { description: `changes from ${base} to HEAD (${short(before)}..${short(head)})`, before, after: head, warnings };
+    : {
+        description: `changes from ${base} to HEAD (${short(before)}..${short(head)})`,
+        before,
+        after: head,
+        isFromMergeBase: !isBehind,
+        warnings,
+      };
 }
 
 /** As for `git diff`, two dots compare the commits, three start from their merge base, and a missing side is HEAD. */
@@ -111,8 +121,8 @@ async function rangeEnds(git: Git, ref = ''): Promise<Ends> {
     warnings,
   });
   if (dots === '...') {
-    const { commit, warnings } = await namedFork(git, from, to, after);
-    return ends(commit, warnings);
+    const { commit, isBehind, warnings } = await namedFork(git, from, to, after);
+    return { ...ends(commit, warnings), isFromMergeBase: !isBehind };
   }
   const before = await requireCommit(git, from);
   const common = await mergeBase(git, before, after);
@@ -127,7 +137,7 @@ async function namedFork(git: Git, base: string, tipName: string, tip: string): 
   const nearer = await nearerFork(git, fork, tip);
   if (!nearer) return fork;
   const warning = `${base} is behind ${nearer.base}, so the change includes commits that are already there. Name ${nearer.base} as the base to leave them out.`;
-  return { ...fork, warnings: [warning] };
+  return { ...fork, isBehind: true, warnings: [warning] };
 }
 
 async function defaultFork(git: Git, head: string): Promise<Fork> {

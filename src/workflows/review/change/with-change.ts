@@ -44,6 +44,8 @@ export interface Change {
   tree: string;
   /** The commit under review, if the change is committed. */
   commit?: string;
+  /** `commit` is compared with its merge base, as in a pull request. */
+  isFromMergeBase?: boolean;
   /** What the user should know of how the change was worked out. */
   warnings: string[];
   /** Sees those objects, and writes nothing in the repository. */
@@ -121,6 +123,7 @@ export async function withChange<Result>(
       base: trees.base,
       tree: trees.tree,
       commit: ends.after,
+      isFromMergeBase: ends.isFromMergeBase,
       warnings: [...(ends.warnings ?? []), ...(trees.warnings ?? []), ...warnings],
       git,
     };

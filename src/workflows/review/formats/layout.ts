@@ -21,8 +21,8 @@ export type Layout = z.infer<typeof Layout>;
 const StoredLayout = Layout.extend({ version: z.literal(1) });
 
 /** Never fails the review: without hunks its findings are listed, and not put on their lines. */
-export async function saveLayout(stateDir: string, runId: string, change: Change, ref?: string): Promise<void> {
-  const layout = await layoutOf(change, ref).catch((): Layout => ({ prefix: change.prefix, files: [] }));
+export async function saveLayout(stateDir: string, runId: string, change: Change): Promise<void> {
+  const layout = await layoutOf(change).catch((): Layout => ({ prefix: change.prefix, files: [] }));
   try {
     writePrivateFile(layoutFile(stateDir, runId), JSON.stringify({ version: 1, ...layout }));
   } catch {
@@ -30,8 +30,8 @@ export async function saveLayout(stateDir: string, runId: string, change: Change
   }
 }
 
-export async function layoutOf(change: Change, ref?: string): Promise<Layout> {
-  const headCommit = (await isPullRequest(change, ref)) ? change.commit : undefined;
+export async function layoutOf(change: Change): Promise<Layout> {
+  const headCommit = (await isPullRequest(change)) ? change.commit : undefined;
   return { prefix: change.prefix, headCommit, files: await readHunks(change) };
 }
 
@@ -44,8 +44,7 @@ export function readLayout(stateDir: string, runId: string, cwd: string): Layout
 }
 
 /** A pull request shows its head against the merge base. One commit, or `A..B`, may be any part of that. */
-async function isPullRequest({ scope, commit, base, git }: Change, ref = ''): Promise<boolean> {
-  const isFromMergeBase = scope === 'branch' || ((scope as string) === 'range' && ref.includes('...'));
+async function isPullRequest({ isFromMergeBase, commit, base, git }: Change): Promise<boolean> {
   if (commit === undefined || !isFromMergeBase) return false;
   // By default CI checks out GitHub's trial merge of the head into the base, which is no commit of the pull request.
   const mergedInto = /^tree \w+\nparent (\w+)\nparent /.exec((await git(['cat-file', 'commit', commit])).stdout)?.[1];
