@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { sarifErrors } from '../review/sarif-schema.js';
 import { createWorkbench, type Workbench } from '../support/workbench.js';
 import { ADVISOR_SESSION, PATCHED, prepareRepository, scenarioEnv, scriptAdvisor, scriptAnswers } from './scenario.js';
 import { placeRoot, RELEASE, replaceEach, restoreFolder } from './stored-files.js';
@@ -178,3 +179,16 @@ function correctWorkflowHint(parts) {
       JSON.stringify(parts[part]).replace(released, corrected).replaceAll(released, 'Start the task again.'),
     );
 }
+
+test('a stored review is printed as SARIF and for GitHub, and an abandoned one does not look clean', async () => {
+  const bench = await createWorkbench();
+  await restore(bench);
+  const show = async (name: string, format: string) =>
+    JSON.parse((await bench.cli(['show', runIds[name], '--format', format])).stdout);
+  const { findings } = shown[runIds.review].summary;
+  const sarif = await show('review', 'sarif');
+  expect(sarifErrors(sarif)).toEqual([]);
+  expect(sarif.runs[0].results).toHaveLength(findings.length);
+  expect((await show('review', 'github')).body).toContain(findings[0].title);
+  expect((await show('abandonedReview', 'sarif')).runs[0].invocations[0].executionSuccessful).toBe(false);
+});
