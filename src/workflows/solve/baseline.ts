@@ -1,8 +1,8 @@
 import { HubError } from '../../common/errors.js';
 import { oneLine, plural, tail } from '../../common/text.js';
 import type { CallContext } from '../../hub/hub.js';
-import type { Checker } from '../checks/checker.js';
 import { describeCheck, type CheckResult } from '../checks/check-result.js';
+import type { Checker } from '../checks/checker.js';
 import type { Baseline } from './types.js';
 
 /** Names the starting state where progress names a member. */

@@ -13,11 +13,11 @@ import { numberRepeats, parseMembers, type Member } from '../../runs/members.js'
 import { checkWords, timeLimitSeconds } from '../../runs/turn/check-request.js';
 import { authorizeRepository } from '../../workspaces/authorize-repository.js';
 import { findCommandRunner, type CommandRunner } from '../../workspaces/copies/command-runner.js';
+import { wordsOfCommand } from '../checks/test-files.js';
 import { REPAIR_SECONDS } from '../review/ask-member.js';
 import type { WorkflowStart } from '../workflow.js';
 import { solvePrompt } from './prompt.js';
 import { DEFAULT_ROUNDS, MAX_CHECK_CHARS, MAX_CHECKS, MAX_ROUNDS, SOLVE_TIMEOUT_SECONDS } from './terms.js';
-import { wordsOfCommand } from '../checks/test-files.js';
 import type { SolveRequest } from './types.js';
 
 /** A request that has passed every check that costs nothing, with its defaults filled in. */

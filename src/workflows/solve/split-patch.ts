@@ -4,8 +4,8 @@ import { isAtOrBelow } from '../../git/paths.js';
 import type { Git } from '../../git/run-git.js';
 import type { PrivateCopy } from '../../workspaces/copies/copy.js';
 import { listEdits, pathOf, type Edit, type FileVersion } from '../../workspaces/edits.js';
-import { changesTestSettings, isManifest, packageScripts } from './manifests.js';
 import { roleByPath, supportsTests, wordsOfCommand, type FileRole } from '../checks/test-files.js';
+import { changesTestSettings, isManifest, packageScripts } from './manifests.js';
 
 /** A patch, by the role of each file. */
 export interface SplitPatch extends Record<FileRole, Edit[]> {

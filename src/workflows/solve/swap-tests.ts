@@ -1,8 +1,8 @@
 // A patch that passes its own version of the tests has shown little. Here its code meets tests that it did not write.
 import { pathOf, type Edit } from '../../workspaces/edits.js';
-import type { Attempt, Patch } from './attempt.js';
 import { allPassed } from '../checks/checker.js';
 import { isBuildFile } from '../checks/test-files.js';
+import type { Attempt, Patch } from './attempt.js';
 import type { Baseline } from './types.js';
 
 /** A member's tests, which fail on the starting state and pass on its own code. */
