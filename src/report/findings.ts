@@ -70,11 +70,11 @@ ${ground && markup`<p class="quiet">The hub found this at ${placeOf(ground)}</p>
   ];
 }
 
-function renderProof({ runId, command, test, before, after, fixedFiles }: Proof): Markup {
+function renderProof({ runId, command, test, before, after, fix }: Proof): Markup {
   const output = (tone: Tone, title: string, text: string): Markup =>
     markup`<details class="card check"><summary>${badge(tone, title)}</summary><pre>${text || 'It printed nothing.'}</pre></details>`;
-  return markup`<div class="proof"><p>The hub ran this test with <code>${command}</code>. The fix changes ${fixedFiles.join(', ')}.
-Apply both with <code>${NAME} apply ${runId}</code></p>${renderDiff(parseDiff(test))}
+  return markup`<div class="proof"><p>The hub ran this test with <code>${command}</code>. Its fix follows it. With the reviewed version in your files,
+apply both with <code>${NAME} apply ${runId}</code></p>${renderDiff([...parseDiff(test), ...parseDiff(fix)])}
 ${output('bad', 'fails without the fix', before)}${output('good', 'passes with the fix', after)}</div>`;
 }
 

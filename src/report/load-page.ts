@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { wordFailure, type Failure } from '../common/errors.js';
+import { formatCost, formatDuration, totalTokens } from '../common/format.js';
 import { asString } from '../common/json.js';
 import { plural } from '../common/text.js';
 import type { Hub } from '../hub/hub.js';
@@ -10,7 +11,7 @@ import { findRun } from '../workflows/history/lookup.js';
 import { diffOf, stateOf } from '../workflows/history/views.js';
 import { findWorkflow } from '../workflows/registry.js';
 import { readExcerpts } from '../workflows/review/evidence.js';
-import type { Reviewer, ReviewOutcome } from '../workflows/review/types.js';
+import type { Reviewer, ReviewOutcome, Turn } from '../workflows/review/types.js';
 import type { Candidate, SolveOutcome } from '../workflows/solve/types.js';
 import type { Column, Fact, Page, Step } from './page.js';
 import { stepsOf } from './steps.js';
@@ -68,6 +69,7 @@ async function reviewParts(hub: Hub, record: RunRecord, outcome: ReviewOutcome):
     findings: reviewed ? findings.map((each, index) => ({ ...each, code: excerpts[index] ?? undefined })) : undefined,
     fixed,
     dismissed,
+    tables: [turnTable('Examiners', outcome.examiners), turnTable('Provers', outcome.provers)].flat(),
     facts: present([
       ['Follows', previous],
       ['Files', change.files.toString()],
@@ -155,6 +157,17 @@ function reviewerColumn(stateDir: string, reviewer: Reviewer): Column {
     warnings,
     steps: [...steps, ...repairSteps],
   };
+}
+
+/** What the further turns of a review cost. */
+function turnTable(title: string, turns: Turn[] = []): NonNullable<Page['tables']> {
+  const rows = turns.map(({ member, status, durationMs, usage, failure }): Fact => {
+    const spend = usage
+      ? [plural(totalTokens(usage), 'token'), ...(usage.costUsd ? [formatCost(usage.costUsd)] : [])]
+      : [];
+    return [member, [status, formatDuration(durationMs), ...spend, ...errorLines(failure)].join(', ')];
+  });
+  return rows.length > 0 ? [{ title, rows }] : [];
 }
 
 function errorLines(failure?: Failure): string[] {

@@ -96,7 +96,7 @@ function renderSections(page: Page): Content {
 
 function tally(findings: FindingWithCode[]): string {
   return SEVERITIES.flatMap((level) => {
-    const { length } = findings.filter(({ severity }) => severity === level);
+    const { length } = findings.filter(({ severity, standing }) => severity === level && standing !== 'refuted');
     return length > 0 ? `${length} ${level}` : [];
   }).join(' · ');
 }

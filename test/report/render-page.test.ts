@@ -18,6 +18,7 @@ function pageFullOf(text: string): Page {
     after: text,
     tests: [text],
     fixedFiles: [text],
+    fix: '',
     test: `diff --git a/x b/x\n@@ -1 +1 @@\n+${line}\n`,
   };
   const judged = {

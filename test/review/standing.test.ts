@@ -32,7 +32,7 @@ test('the real CLIs refute, prove and remember', async () => {
     if (!turn.prompt.includes('<prove>')) return { text: answerOf(roles[turn.agent], turn.prompt) };
     const files = turn.prompt.includes(SIGN.title)
       ? { 'sum.test.js': TEST, 'math.js': MATH.replace('a - b', 'a + b') }
-      : { 'sum.test.js': 'process.exit(1);\n', 'math.js': `${MATH}// Fixed\n` };
+      : { 'sum.test.js': 'process.exit(1);\n', 'math.js': `${MATH}exports.fixed = true;\n` };
     const answer = { text: JSON.stringify({ command: 'node sum.test.js', tests: ['sum.test.js'] }) };
     return scriptedAttempt(bench.stateDir, files, { existing: ['math.js'], answer })(turn);
   });

@@ -39,7 +39,7 @@ export interface Roles {
   finds?: object[];
   /** By a finding's title. Null fails the turn. */
   judges?: Record<string, any> | null;
-  proves?: { files: Files; command: string; tests: string[] };
+  proves?: { files: Files; command: string; tests: string[] } | null;
 }
 
 const between = (tag: string, prompt: string) =>
@@ -71,7 +71,7 @@ export function reviewBench(roles: Record<string, Roles>, settings: Record<strin
       const role = prompt.includes('<prove>') ? 'prove' : prompt.includes('<findings>') ? 'examine' : 'review';
       turns.push({ member, role, prompt });
       if (role === 'prove') writeFiles(cwd, roles[member].proves?.files ?? {});
-      if (role === 'examine' && roles[member].judges === null)
+      if ({ examine: roles[member].judges, prove: roles[member].proves }[role] === null)
         return yield { type: 'verdict', ok: false, message: 'Out of quota' };
       const [, ...rest] = answers(answerOf(roles[member], prompt))(prompt, stopped, cwd) as any;
       yield* [{ type: 'session', id: `session-${1000 + ++sessions}` }, ...rest];

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { CONFIRMED, MATH, reviewBench, SIGN, standings, ZERO, type Roles } from './review-bench.js';
+import { CONFIRMED, GUARD, MATH, reviewBench, SIGN, standings, ZERO, type Roles } from './review-bench.js';
 
 const BOTH_CONFIRMED = { [SIGN.title]: CONFIRMED, [ZERO.title]: CONFIRMED };
 
@@ -72,7 +72,9 @@ test('no finding is fixed by an invented quote or by a failed examiner, but one 
   const second = await again();
   expect([standings(second), second.fixed]).toEqual([['Division by zero: unexamined', 'Sum subtracts: uncertain'], []]);
 
-  write({ 'math.js': null, 'other.js': '\n' });
+  write({ 'math.js': null, 'renamed.js': 'exports.other = 1;\n' });
+  expect((await again()).fixed).toEqual([]);
+  write({ 'renamed.js': null, 'sum.js': '\n' });
   expect((await again()).fixed).toMatchObject([{ title: SIGN.title }]);
 });
 
@@ -106,6 +108,77 @@ test('a dismissal does not hide another, worse problem on its line', async () =>
   const { findings, dismissed } = await again({ dismiss: [sign] });
   expect(dismissed).toMatchObject([{ id: sign }]);
   expect(findings).toContainEqual(expect.objectContaining({ title: 'Prototype pollution', progress: 'new' }));
+});
+
+test('another problem on the line of a dismissed one is listed with it, and warned of', async () => {
+  const { write, roles, again, sign } = await reviewedOnce({ verify: 'none' });
+  write({ 'math.js': `${MATH}\n` });
+  roles.alpha.finds = [{ ...SIGN, title: 'Prototype pollution', detail: 'An object operand runs its valueOf.' }];
+  expect(await again({ dismiss: [sign] })).toMatchObject({
+    dismissed: [{ alsoSaid: [{ title: 'Prototype pollution' }] }],
+    warnings: [expect.stringContaining('Prototype pollution')],
+  });
+});
+
+test('a rename is no fix when too few reviewers are left to examine it, nor in the review after that', async () => {
+  const { write, roles, again } = await reviewedOnce();
+  write({ 'math.js': MATH.replace('(a, b) => a - b', '(x, y) => x - y') });
+  roles.beta.finds = 'none' as any;
+  expect(await again({ minReviewers: 2 })).toMatchObject({
+    ok: false,
+    fixed: [],
+    findings: [{}, { codeChanged: true }],
+  });
+  roles.beta.finds = [];
+  expect(await again()).toMatchObject({ fixed: [], findings: [{}, { standing: 'confirmed', codeChanged: true }] });
+});
+
+test('a fix that only takes something away is a fix, and an old guard is a refutation but none', async () => {
+  const { write, roles, again, sign, zero, git } = await reviewedOnce();
+  write({ 'sum.js': '\n' });
+  roles.beta.judges = { [SIGN.title]: CONFIRMED, [ZERO.title]: GUARD };
+  expect(await again()).toMatchObject({ fixed: [], findings: [{ id: sign }, { id: zero, standing: 'refuted' }] });
+
+  git('checkout', 'sum.js');
+  write({ 'math.js': MATH.replace('a - b;', 'a').replace(GUARD.quote, '') });
+  roles.beta.judges = { [SIGN.title]: { ...GUARD, quote: 'exports.sum = (a, b) => a' }, [ZERO.title]: CONFIRMED };
+  // The guard has gone too, and with it the refutation.
+  expect(await again()).toMatchObject({ fixed: [{ id: sign }], findings: [{ id: zero, standing: 'confirmed' }] });
+});
+
+test('examiners get all that was said of a joined finding, and its dismissal covers all of it', async () => {
+  const roles: Record<string, Roles> = {
+    alpha: { finds: [SIGN, ZERO] },
+    beta: { judges: { [SIGN.title]: { ...CONFIRMED, sameAs: ZERO.title } } },
+  };
+  const { review, write, turns } = reviewBench(roles);
+  const [{ id }] = (await review()).findings;
+  write({ 'math.js': `${MATH}\n` });
+  roles.alpha.finds = [];
+  await review({ previous: 'last' });
+  expect(turns.at(-1).prompt).toContain(ZERO.detail);
+  write({ 'math.js': `${MATH}\n\n` });
+  roles.alpha.finds = [SIGN, ZERO];
+  expect((await review({ previous: 'last', dismiss: [id] })).findings).toEqual([]);
+});
+
+test('`last` keeps the reviews of two ranges apart', async () => {
+  const roles: Record<string, Roles> = { alpha: { finds: [SIGN] } };
+  const { review, write, git } = reviewBench(roles);
+  git('tag', 'base');
+  const commitOn = (branch: string) =>
+    ['checkout -q -b ' + branch, 'add .', 'commit -qm Change'].forEach((line) => git(...line.split(' ')));
+  commitOn('one');
+  git('checkout', '-q', 'base');
+  write({ 'other.js': '\n' });
+  commitOn('two');
+  const reviewOf = (branch: string) =>
+    review({ scope: 'range', ref: `base...${branch}`, previous: 'last', verify: 'none' });
+  const first = await reviewOf('one');
+  roles.alpha.finds = [];
+  const other = await reviewOf('two');
+  expect([other.previous, other.fixed, other.findings]).toEqual([undefined, undefined, []]);
+  expect(await reviewOf('one')).toMatchObject({ previous: first.runId, findings: [{ progress: 'open' }] });
 });
 
 test('an unchanged diff is not paid for twice, even once it is committed, but what was not done yet is', async () => {

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { HubError, toFailure } from '../../src/common/errors.js';
 import { readRecord } from '../../src/records/store.js';
 import { applyRun } from '../../src/workflows/history/apply-run.js';
+import { applyRunOrSolve } from '../../src/workflows/history/apply-solve.js';
 import { rebuildOutcome } from '../../src/workflows/history/recover.js';
 import { withoutComments } from '../../src/workflows/review/examine/comments.js';
 import { lacks } from '../support/capabilities.js';
@@ -56,6 +57,18 @@ describe('examining', () => {
       beta: { judges: { [ZERO.title]: { ...GUARD, quote } } },
     }).review();
     expect(result.findings).toMatchObject([{ standing: 'uncertain', reason: expect.stringContaining(why) }]);
+  });
+
+  test("takes the rest of a finding's own line only if that is a guard", async () => {
+    const standingOf = async (part: typeof ZERO, quote: string) =>
+      (
+        await reviewBench({
+          alpha: { finds: [part] },
+          beta: { judges: { [ZERO.title]: { ...GUARD, quote } } },
+        }).review()
+      ).findings[0].standing;
+    expect(await standingOf({ ...ZERO, quote: 'a / b' }, ZERO.quote)).toBe('uncertain');
+    expect(await standingOf({ ...ZERO, line: 4, quote: 'return null;' }, GUARD.quote)).toBe('refuted');
   });
 
   test('takes a guard that is quoted with a comment, or with the line that it guards', async () => {
@@ -186,12 +199,60 @@ describe('proving', () => {
       undefined,
       'passes without the fix',
     ],
+    [
+      'imports what the fix adds',
+      { 'extra.js': '\n', 'sum.test.js': "require('./extra.js');\n" },
+      undefined,
+      'which its test imports',
+    ],
+    ['is met by a comment', { 'math.js': `${MATH}// checked\n`, ...TEST }, 'grep -q checked math.js', 'only comments'],
+    ['is never run', { ...FIX, ...TEST }, 'grep -q "a + b" math.js', 'does not run its test'],
     ['cannot start', { ...FIX, ...TEST }, 'no-such-runner', 'cannot run'],
   ])('a test that %s leaves the standing as it was', async (_what, files, command, why) => {
     const [finding] = (await benchFor(files, command).review({ verify: 'prove' })).findings;
     expect(finding).toMatchObject({ standing: 'confirmed', unproven: expect.stringContaining(why) });
     expect(finding.proof).toBeUndefined();
   });
+
+  test.skipIf(lacks('bubblewrap'))(
+    'passes from a prover that fails to another, or else to the next review',
+    async () => {
+      const roles: Record<string, Roles> = {
+        alpha: { finds: [SIGN], proves: null },
+        beta: { judges: { [SIGN.title]: CONFIRMED }, proves: null },
+      };
+      const { review, turns } = reviewBench(roles, OPEN);
+      expect((await review({ verify: 'prove' })).findings).toMatchObject([
+        { standing: 'confirmed', proverFailed: true },
+      ]);
+      roles.beta.proves = { files: { ...FIX, ...TEST }, command: 'node sum.test.js', tests: ['sum.test.js'] };
+      const { findings } = await review({ verify: 'prove', previous: 'last' });
+      expect(findings).toMatchObject([{ standing: 'proven', proof: { member: 'beta' } }]);
+      expect(turns.filter(({ role }) => role === 'prove').map(({ member }) => member)).toEqual([
+        'alpha',
+        'beta',
+        'alpha',
+        'beta',
+      ]);
+    },
+  );
+
+  test.skipIf(lacks('bubblewrap'))(
+    "is not undone by an opinion on unchanged code, and the review's id names its patch",
+    async () => {
+      const roles: Record<string, Roles> = {
+        alpha: { finds: [SIGN], proves: { files: { ...FIX, ...TEST }, command: 'node sum.test.js', tests: [] } },
+      };
+      const { review, write, hub } = reviewBench(roles, OPEN);
+      const { runId, findings } = await review({ verify: 'prove' });
+      await expect(applyRunOrSolve(hub, runId, 'apply')).rejects.toMatchObject({
+        hint: expect.stringContaining(findings[0].proof.runId),
+      });
+      write({ 'README.md': 'Hello\n' });
+      roles.alpha = { judges: { [SIGN.title]: GUARD } };
+      expect(await review({ previous: 'last' })).toMatchObject({ fixed: [], findings: [{ standing: 'uncertain' }] });
+    },
+  );
 
   test('needs the write gate and a sandbox: a call is refused, and the setting gives way', async () => {
     const closed = benchFor({}, undefined, { AGENT_REVIEW_VERIFY: 'prove' });

@@ -2,7 +2,7 @@ import { HubError, messageOf } from '../../common/errors.js';
 import { remedy } from '../../common/remedy.js';
 import type { Hub } from '../../hub/hub.js';
 import { assertWriteAllowed } from '../../policy/write-gate.js';
-import { isActive, readRecord } from '../../records/store.js';
+import { isActive, readRecord, writingRuns } from '../../records/store.js';
 import type { RunRecord } from '../../records/types.js';
 import { readReceipt } from '../../workspaces/apply/receipt.js';
 import { shelveWorktree } from '../../workspaces/worktrees/shelve.js';
@@ -33,6 +33,8 @@ export async function applyRunOrSolve(
 ): Promise<AppliedPatch> {
   const record = await findRun(hub, wanted, { anywhere: options.to !== undefined });
   const { runId, kind, status } = record;
+  if (kind === 'review' && record.mode === 'workspace_write' && !isActive(status))
+    return actOnProofs(hub, record, action, options);
   if (kind !== 'solve') return applyRun(hub, runId, action, options);
   assertWriteAllowed(hub.settings);
   if (isActive(status))
@@ -59,6 +61,25 @@ export async function applyRunOrSolve(
   const others = action === 'apply' ? stored.filter((other) => other.runId !== chosen.runId) : [];
   const warnings = [...result.warnings, ...(await removeCopies(hub, others))];
   return { ...result, runId, candidate: { member: chosen.member, runId: chosen.runId }, warnings };
+}
+
+/** A review can hold several proofs, of which the user picks. Its own id only drops them all. */
+async function actOnProofs(
+  hub: Hub,
+  record: RunRecord,
+  action: ApplyAction,
+  options: ApplyOptions,
+): Promise<ApplyResult> {
+  const runs = writingRuns(hub.settings.stateDir, record);
+  const stored = runs.flatMap(
+    ({ runId, label = '' }) => storedCandidate(hub, { runId, member: hub.redact(label) }) ?? [],
+  );
+  if (action === 'discard') return discardAll(hub, record, stored, options);
+  const ids = stored.map(({ runId, member }) => `${runId}, by ${member}`).join('; ');
+  const hint = ids
+    ? `Name a prover's patch by its own id: ${ids}. The review says which of them proved something.`
+    : 'No prover left a patch.';
+  throw new HubError('invalid_argument', `Review ${record.runId} has no patch of its own to ${action}.`, hint);
 }
 
 function storedCandidate(
@@ -99,7 +120,7 @@ async function discardAll(
 ): Promise<ApplyResult> {
   const waiting = stored.filter(({ isApplied }) => !isApplied);
   if (waiting.length === 0)
-    throw new HubError('invalid_argument', `No patch of solve ${runId} is left to discard.`, 'There is nothing to do.');
+    throw new HubError('invalid_argument', `No patch of ${runId} is left to discard.`, 'There is nothing to do.');
   const warnings = stored
     .filter(({ isApplied }) => isApplied)
     .map(({ member }) => `The patch of ${member} stays applied.`);

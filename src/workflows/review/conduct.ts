@@ -4,6 +4,7 @@ import { askReviewers } from './ask-reviewers.js';
 import { askExaminers, MAX_EXAMINED, toExamine } from './examine/ask-examiners.js';
 import { applyVerdicts, byStanding } from './examine/standings.js';
 import { remember, type Remembered } from './memory/remember.js';
+import { continuesCommit, hasGainedFile } from './memory/since.js';
 import { mergeFindings } from './merge.js';
 import { asUnexamined, type ReviewSteps } from './outcome.js';
 import type { Panel } from './panel.js';
@@ -14,7 +15,8 @@ import type { FindingsStep, Reviewer, ReviewerStep } from './types.js';
 type Steps = Pick<ReviewSteps, 'start' | 'ends' | 'merged' | 'examinations' | 'proofs'>;
 
 /** Reviews, remembers, examines and proves, as far as the plan says. Each step is journalled as it ends. */
-export async function conductReview(briefed: Panel, plan: ReviewPlan): Promise<Steps> {
+export async function conductReview(briefed: Panel, asked: ReviewPlan): Promise<Steps> {
+  const plan = await withoutStranger(briefed, asked);
   const { start, hub, context } = briefed;
   const reused = reusableReviewers(briefed, plan);
   const { ends, redact } = reused ? { ends: [], redact: hub.redact } : await askReviewers(briefed);
@@ -27,7 +29,7 @@ export async function conductReview(briefed: Panel, plan: ReviewPlan): Promise<S
 
   const merged = await gatherFindings(panel, plan, ends, examiners, reused);
   panel.saveStep(merged);
-  const examinations = context.signal.aborted ? [] : await askExaminers(panel, merged);
+  const examinations = context.signal.aborted ? [] : await askExaminers(panel, merged, plan.previous?.identity);
   const { runner } = plan;
   const wanted =
     runner && examiners.length > 0 && !context.signal.aborted
@@ -35,6 +37,14 @@ export async function conductReview(briefed: Panel, plan: ReviewPlan): Promise<S
       : [];
   const proofs = runner && wanted.length > 0 ? await askProvers(panel, wanted, { provers: able, runner }) : [];
   return { start, ends, merged, examinations, proofs };
+}
+
+/** One checkout serves many pull requests, and the findings of one must not be counted as fixed in another. */
+async function withoutStranger({ change }: Panel, plan: ReviewPlan): Promise<ReviewPlan> {
+  const { previous, warnings } = plan;
+  if (!previous?.isGuess || (await continuesCommit(change, previous.identity))) return plan;
+  const warning = `This range does not build on what the last review, ${previous.runId}, covered, so it is reviewed as new. Name that review to follow it all the same.`;
+  return { ...plan, previous: undefined, warnings: [...warnings, warning] };
 }
 
 /** Examiners and provers read the cited files too, so their runs must be cleared of the secrets that were found there. */
@@ -69,25 +79,30 @@ async function gatherFindings(
   if (reused)
     warnings.push(`The diff is the same as in review ${previous?.runId ?? ''}, so the reviewers were not asked again.`);
 
-  let known: Remembered = { findings: asUnexamined(present), rechecks: [], fixed: [], dismissed: [] };
+  let known: Remembered = { findings: asUnexamined(present), rechecks: [], fixed: [], dismissed: [], warnings: [] };
   if (previous) {
     const isSameTree = previous.identity?.tree === panel.start.identity.tree;
-    known = await remember(present, previous, { code: panel.code, isSameTree, examines: examiners.length > 0 }).catch(
-      (error: unknown) => {
-        // The reviewers are paid by now, and the earlier findings must not vanish either.
-        warnings.push(
-          `The earlier findings could not be looked up in the code, so all of them count as open: ${messageOf(error)}`,
-        );
-        const earlier = previous.findings.map((finding) => ({ ...finding, progress: 'open' as const }));
-        const fresh = asUnexamined(present, [...earlier, ...previous.dismissed]).map((finding) => ({
-          ...finding,
-          progress: 'new' as const,
-        }));
-        return { findings: [...earlier, ...fresh], rechecks: [], fixed: [], dismissed: previous.dismissed };
-      },
-    );
+    const mayHaveRenames = hasGainedFile(panel.change, previous.identity);
+    known = await remember(present, previous, {
+      code: panel.code,
+      isSameTree,
+      mayHaveRenames,
+      examines: plan.verify !== 'none',
+    }).catch((error: unknown) => {
+      // The reviewers are paid by now, and the earlier findings must not vanish either.
+      warnings.push(
+        `The earlier findings could not be looked up in the code, so all of them count as open: ${messageOf(error)}`,
+      );
+      const earlier = previous.findings.map((finding) => ({ ...finding, progress: 'open' as const }));
+      const fresh = asUnexamined(present, [...earlier, ...previous.dismissed]).map((finding) => ({
+        ...finding,
+        progress: 'new' as const,
+      }));
+      return { findings: [...earlier, ...fresh], rechecks: [], fixed: [], dismissed: previous.dismissed, warnings: [] };
+    });
   }
   const { rechecks, fixed, dismissed } = known;
+  warnings.push(...known.warnings);
   const findings = known.findings.toSorted(byStanding);
   const { length } = toExamine({ findings });
   if (examiners.length > 0 && length > MAX_EXAMINED)

@@ -87,21 +87,21 @@ function findingBlocks(finding: Finding, index: number): (string | undefined)[] 
   ];
 }
 
-function proofBlocks({ runId, command, test, before, fixedFiles }: Proof): string[] {
-  const fix = fixedFiles.map((file) => code(quoteName(file))).join(', ');
+function proofBlocks({ runId, command, test, before, fix }: Proof): string[] {
   return [
-    `The hub ran this test with ${code(command.replace(/\s+/g, ' '))}. It fails on the change, and passes with a fix to ${fix}.`,
+    `The hub ran this test with ${code(command.replace(/\s+/g, ' '))}. It fails on the change, and passes with the fix below.`,
     codeBlock(test.trimEnd()),
     before && `Without the fix:\n\n${codeBlock(before)}`,
-    `Apply the test and the fix with ${code(`${NAME} apply ${runId}`)}.`,
+    `The fix:\n\n${codeBlock(fix.trimEnd())}`,
+    `With the reviewed version in your files, apply the test and the fix with ${code(`${NAME} apply ${runId}`)}.`,
   ];
 }
 
 /** One line for each finding that needs no more attention. The JSON and the page have all of it. */
 function shortList(title: string, findings: Finding[]): string[] {
   const lines = findings.map((finding) => {
-    const { id, severity, examinedBy, reason, ground } = finding;
-    const why = reason ? ` ${inline(examinedBy && ground ? `${examinedBy.join(', ')}: ${reason}` : reason)}` : '';
+    const { id, severity, reason, ground } = finding;
+    const why = reason ? ` ${inline(reason)}` : '';
     const where = ground ? ` See ${placeOf(ground)}.` : '';
     return `- ${code(id)} ${severity}: ${inline(finding.title)} (${placeOf(finding)}).${why}${where}`;
   });

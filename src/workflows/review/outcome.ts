@@ -72,9 +72,13 @@ export function concludeReview({ settings }: Hub, steps: ReviewSteps): ReviewOut
   const silent = reviewers.filter(({ verdict }) => verdict === null);
   if (silent.length < reviewers.length)
     warnings.push(...silent.map(({ member }) => `${member} gave no valid review, so these findings are the others'.`));
-  for (const { examiner, verdicts } of stoppedBy ? [] : examinations)
-    if (verdicts.length === 0)
+  for (const { examiner, verdicts, asked } of stoppedBy ? [] : examinations) {
+    const { length } = verdicts.filter(({ standing }) => standing);
+    if (length === 0)
       warnings.push(`${examiner.member} examined nothing${examiner.failure ? `: ${examiner.failure.message}` : '.'}`);
+    else if (length < asked && findings.some(({ standing }) => standing === 'unexamined'))
+      warnings.push(`${examiner.member} gave a verdict on only ${length} of ${asked} findings.`);
+  }
   const failure = stoppedBy ?? tooFewReviews(reviewers, minReviewers);
   const provers = proofs.flatMap(({ prover }) => prover ?? []);
   return {
@@ -101,11 +105,10 @@ export function asUnexamined(findings: MergedWithCode[], others: Finding[] = [])
 
 /** An attempt that showed nothing leaves the standing as it was: a bug that was not reproduced is not thereby false. */
 function withProof(finding: FindingWithCode, proofs: ProverStep[]): FindingWithCode {
-  const attempt = proofs.find(({ id }) => id === finding.id);
+  const attempt = proofs.findLast(({ id }) => id === finding.id);
   if (!attempt) return finding;
-  return attempt.proof
-    ? { ...finding, standing: 'proven', proof: attempt.proof }
-    : { ...finding, unproven: attempt.unproven };
+  const { proof, unproven, proverFailed } = attempt;
+  return { ...finding, standing: proof ? 'proven' : finding.standing, proof, unproven, proverFailed };
 }
 
 export function unsavedCodeWarning(error: unknown): string {

@@ -22,6 +22,7 @@ import { budgetRules, type Rule } from './rules/budget.js';
 import { findRules } from './rules/find.js';
 import type { ChangeStep, Identity, ReviewStep } from './types.js';
 
+const MAX_REMEMBERED_FILES = 1500;
 const DIFF_REDACTION_WARNING = `In the diff that reviewers got, text that looked like a secret was replaced with ${REDACTED}.`;
 const RULES_REDACTION_WARNING = `In the rules that reviewers got, text that looked like a secret was replaced with ${REDACTED}.`;
 
@@ -129,12 +130,15 @@ export function requestOf(
 }
 
 /** It leaves out how the change was named, so that committing it makes it no other. */
-function identityOf({ files, tree }: Change, diff: string, rules: Rule[], focus = ''): Identity {
+function identityOf({ files, tree, base, commit }: Change, diff: string, rules: Rule[], focus = ''): Identity {
   const versions = files.map((file) => sidesOf(file).map(({ name, mode, id }) => [name, mode, id]));
   return {
     brief: createHash('sha256')
       .update(JSON.stringify([versions, diff, focus.trim(), ...rules]))
       .digest('hex'),
     tree,
+    base,
+    blobs: Object.fromEntries(files.slice(0, MAX_REMEMBERED_FILES).map(({ name, after }) => [name, after?.id ?? ''])),
+    commit,
   };
 }

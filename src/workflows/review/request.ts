@@ -48,9 +48,12 @@ export async function planReview(hub: Hub, request: ReviewRequest, start: Workfl
 /** The sum of the time limits of all that a review can start. */
 export function longestSeconds({ members, timeoutSeconds, verify }: ReviewPlan): number {
   const turn = timeoutSeconds + Math.min(timeoutSeconds, REPAIR_SECONDS);
-  // Each trial runs the set-up and the test, without the fix and with it.
-  const proof = turn + TRIALS * 4 * Math.min(timeoutSeconds, TEST_SECONDS);
-  return members.length * turn * (verify === 'none' ? 1 : 2) + (verify === 'prove' ? MAX_PROVEN * proof : 0);
+  // Each trial runs the set-up and the test, without the fix and with it, and one more shows that the test is run.
+  const proof = turn + (TRIALS + 1) * 4 * Math.min(timeoutSeconds, TEST_SECONDS);
+  return (
+    members.length * turn * (verify === 'none' ? 1 : 2) +
+    (verify === 'prove' ? MAX_PROVEN * proof + members.length * turn : 0)
+  );
 }
 
 /** A call that asks for proofs is refused where there can be none. A setting that asks for them gives way, with a warning. */

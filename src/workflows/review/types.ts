@@ -84,7 +84,9 @@ const Proof = z.object({
   /** The test's files, and their diff. */
   tests: z.array(z.string()),
   test: z.string(),
+  /** The same for the fix. */
   fixedFiles: z.array(z.string()),
+  fix: z.string(),
 });
 export type Proof = z.infer<typeof Proof>;
 
@@ -100,6 +102,8 @@ const Finding = z.object({
   proof: Proof.optional(),
   /** Why an attempt to prove it showed nothing. */
   unproven: z.string().optional(),
+  /** That attempt was cut short, so a later review makes another. */
+  proverFailed: z.literal(true).optional(),
   progress: z.enum(['new', 'open']).optional(),
   /** The quoted code was there in an earlier review, and is not now. `line` is where it was. */
   codeChanged: z.literal(true).optional(),
@@ -171,6 +175,10 @@ const Identity = z.object({
   brief: z.string(),
   /** The reviewed version of the repository. */
   tree: z.string(),
+  /** With `blobs`, which holds the first changed files by name, this says what a file held once `tree` is gone. */
+  base: z.string(),
+  blobs: z.record(z.string(), z.string()),
+  commit: z.string().optional(),
 });
 export type Identity = z.infer<typeof Identity>;
 
@@ -212,7 +220,7 @@ const FindingsStep = z.object({
   findings: z.array(FindingWithCode),
   memory: Memory.optional(),
   /** Earlier findings that no reviewer made again, and that a refutation would show to be fixed. */
-  rechecks: z.array(z.object({ id: z.string(), isFileGone: z.boolean() })),
+  rechecks: z.array(z.object({ id: z.string(), isFileGone: z.boolean(), wasProven: z.boolean() })),
   /** Who will be asked to examine them. */
   examiners: z.array(z.string()),
   warnings: z.array(z.string()),
@@ -227,11 +235,18 @@ const Verdict = z.object({
   ground: Ground.optional(),
   /** Why what it quoted is no ground. */
   groundless: z.string().optional(),
+  /** Neither its file nor the finding's code has changed since the earlier review, so it shows no fix. */
+  isOldGround: z.boolean().optional(),
   sameAs: z.string().optional(),
 });
 export type Verdict = z.infer<typeof Verdict>;
 
-const ExaminerStep = z.object({ step: z.literal('examiner'), examiner: Turn, verdicts: z.array(Verdict) });
+const ExaminerStep = z.object({
+  step: z.literal('examiner'),
+  examiner: Turn,
+  verdicts: z.array(Verdict),
+  /** How many findings it was given. */ asked: z.number(),
+});
 export type ExaminerStep = z.infer<typeof ExaminerStep>;
 
 const ProverStep = z.object({
@@ -240,6 +255,7 @@ const ProverStep = z.object({
   id: z.string(),
   proof: Proof.optional(),
   unproven: z.string().optional(),
+  proverFailed: z.literal(true).optional(),
 });
 export type ProverStep = z.infer<typeof ProverStep>;
 

@@ -6,15 +6,18 @@ import { clip } from '../../../common/text.js';
 import { redactDeep, type Redact } from '../../../policy/redact.js';
 import type { Member } from '../../../runs/members.js';
 import { askMember } from '../ask-member.js';
+import { isUntouched } from '../memory/since.js';
 import { requestOf, type Panel } from '../panel.js';
 import { taggedJson } from '../prompt.js';
-import type { ExaminerStep, Finding, FindingsStep, Verdict } from '../types.js';
+import type { ExaminerStep, Finding, FindingsStep, Identity, Verdict } from '../types.js';
 import { checkGround, type CheckedGround } from './ground.js';
 import { mayJudge } from './standings.js';
 
 /** More than this would not be looked at with care, or would not fit beside the diff. */
 export const MAX_EXAMINED = 100;
 const TEXT_CHARS = 1500;
+const MAX_REMARKS = 7;
+const REMARK_CHARS = 400;
 
 const FORM_TEXT = `Answer with one JSON object and nothing else, with a verdict for every id:
 {
@@ -31,7 +34,7 @@ const FORM_TEXT = `Answer with one JSON object and nothing else, with a verdict 
 }
 confirmed: you followed the code, and the failure can happen. refuted: other code rules it out, such as a guard, a type or
 a caller. The quote is checked against the file; a comment or the finding's own quote is no ground. uncertain: anything
-else, mere doubt included. Give sameAs also where one finding names the cause and another its effect.`;
+else, mere doubt included, or where only a part of its detail is ruled out. Give sameAs also where one finding names the cause and another its effect.`;
 
 const RECHECK_TEXT =
   'Some were made on an earlier version, so their quoted code may have moved, been renamed or gone. Judge whether the problem is in the code as it is now. If it was fixed, refute it and quote the code that now stands there or guards it. A rename is no fix.';
@@ -43,8 +46,12 @@ const text = z.coerce
   .transform((value) => value ?? '');
 const id = text.transform((value) => value.trim().toLowerCase());
 const standing = z.preprocess(foldKeyword, z.enum(['confirmed', 'uncertain', 'refuted']).optional()).catch(undefined);
-const rawVerdict = z.object({ id, standing, reason: text, file: text, quote: text, sameAs: id });
+// An item of a list called `verdicts` is easily given a `verdict`.
+const rawVerdict = z
+  .object({ id, standing, verdict: standing, reason: text, file: text, quote: text, sameAs: id })
+  .transform(({ verdict, ...rest }) => ({ ...rest, standing: rest.standing ?? verdict }));
 type RawVerdict = z.output<typeof rawVerdict>;
+type GroundCheck = (finding: Finding, verdict: RawVerdict) => Promise<CheckedGround & Pick<Verdict, 'isOldGround'>>;
 
 /** One verdict that cannot be read costs no other. */
 const FORM: AnswerForm<{ verdicts: (RawVerdict | undefined)[] }> = {
@@ -58,16 +65,18 @@ export function toExamine({ findings }: Pick<FindingsStep, 'findings'>): Finding
 }
 
 /** Has each examiner judge all the findings in a fresh session. One who may judge none of them is not paid for it. */
-export async function askExaminers(panel: Panel, step: FindingsStep): Promise<ExaminerStep[]> {
+export async function askExaminers(panel: Panel, step: FindingsStep, earlier?: Identity): Promise<ExaminerStep[]> {
   const findings = toExamine(step).slice(0, MAX_EXAMINED);
   const examiners = panel.members.filter(({ label }) => {
     const name = panel.hub.redact(label);
     return step.examiners.includes(name) && findings.some((finding) => mayJudge(name, finding, step));
   });
   const prompt = examinerPrompt(panel.material, findings, step.rechecks.length > 0);
+  const check: GroundCheck = (finding, verdict) =>
+    groundOf(panel, finding, verdict, step.rechecks.some(({ id }) => id === finding.id) ? { earlier } : undefined);
   return Promise.all(
     examiners.map(async (member) => {
-      const examined = await askExaminer(panel, member, prompt, findings);
+      const examined = await askExaminer(panel, member, prompt, findings, check);
       panel.saveStep(examined);
       return examined;
     }),
@@ -75,14 +84,21 @@ export async function askExaminers(panel: Panel, step: FindingsStep): Promise<Ex
 }
 
 function examinerPrompt(material: string, findings: Finding[], hasEarlier: boolean): string {
-  const shown = findings.map(({ id, file, line, quote, title, detail }) => {
+  const shown = findings.map(({ id, file, line, quote, title, detail, alsoSaid = [] }) => {
+    // A joined finding is refuted or fixed only if all that was said of it is.
+    const others = alsoSaid.map(
+      (remark) => `Also, at ${remark.file ?? file}:${remark.line ?? ''}: ${remark.title}. ${remark.detail}`,
+    );
     return {
       id,
       file,
       line,
       quote: clip(quote, TEXT_CHARS),
       title: clip(title, TEXT_CHARS),
-      detail: clip(detail, TEXT_CHARS),
+      detail: [
+        clip(detail, TEXT_CHARS),
+        ...others.slice(0, MAX_REMARKS).map((other) => clip(other, REMARK_CHARS)),
+      ].join('\n'),
     };
   });
   return [
@@ -97,7 +113,13 @@ function examinerPrompt(material: string, findings: Finding[], hasEarlier: boole
     .join('\n\n');
 }
 
-async function askExaminer(panel: Panel, member: Member, prompt: string, findings: Finding[]): Promise<ExaminerStep> {
+async function askExaminer(
+  panel: Panel,
+  member: Member,
+  prompt: string,
+  findings: Finding[],
+  check: GroundCheck,
+): Promise<ExaminerStep> {
   const request = { ...requestOf(panel, member, prompt), label: `${member.label} (examining)` };
   const question = { request, form: FORM, formText: FORM_TEXT, noun: 'a list of verdicts', options: panel.options };
   const { reading, turn } = await askMember(panel.hub, member.label, question, panel.context);
@@ -107,13 +129,13 @@ async function askExaminer(panel: Panel, member: Member, prompt: string, finding
   for (const finding of findings) {
     const verdict = given.get(finding.id);
     if (!verdict) continue;
-    const { redact, ...grounds } = verdict.standing === 'refuted' ? await groundOf(panel, finding, verdict) : {};
+    const { redact, ...grounds } = verdict.standing === 'refuted' ? await check(finding, verdict) : {};
     if (redact) redactors.push(redact);
     const sameAs = findings.find((other) => other !== finding && other.id === verdict.sameAs)?.id;
     verdicts.push({ id: finding.id, standing: verdict.standing, reason: verdict.reason, sameAs, ...grounds });
   }
   const redactAll: Redact = (value) => redactors.reduce((redacted, redact) => redact(redacted), value);
-  const step = redactDeep(redactAll, { step: 'examiner' as const, examiner: turn, verdicts });
+  const step = redactDeep(redactAll, { step: 'examiner' as const, examiner: turn, verdicts, asked: findings.length });
   return {
     ...step,
     verdicts: step.verdicts.map((verdict) => ({ ...verdict, reason: clip(verdict.reason.trim(), TEXT_CHARS) })),
@@ -121,8 +143,18 @@ async function askExaminer(panel: Panel, member: Member, prompt: string, finding
 }
 
 /** The answer is paid for, so a failure here costs only this refutation. */
-function groundOf({ code }: Panel, finding: Finding, verdict: RawVerdict): Promise<CheckedGround> {
-  return checkGround(code, finding, verdict).catch((error: unknown) => ({
-    groundless: `its quote could not be checked (${messageOf(error)})`,
-  }));
+async function groundOf(
+  { code, change }: Panel,
+  finding: Finding,
+  verdict: RawVerdict,
+  recheck?: { earlier?: Identity },
+): ReturnType<GroundCheck> {
+  try {
+    const mayBeMended = recheck !== undefined && !(await isUntouched(change, recheck.earlier, finding.file));
+    const checked = await checkGround(code, finding, verdict, { mayBeMended });
+    if (!recheck || !checked.ground || finding.codeChanged) return checked;
+    return { ...checked, isOldGround: await isUntouched(change, recheck.earlier, checked.ground.file) };
+  } catch (error) {
+    return { groundless: `its quote could not be checked (${messageOf(error)})` };
+  }
 }

@@ -18,8 +18,9 @@ export type CheckedGround = Pick<Verdict, 'ground' | 'groundless'> & { redact?: 
  */
 export async function checkGround(
   code: ReviewedCode,
-  finding: Pick<Finding, 'file' | 'line' | 'quote'>,
+  finding: Pick<Finding, 'file' | 'line' | 'quote' | 'codeChanged'>,
   cited: { file: string; quote: string },
+  { mayBeMended = false } = {},
 ): Promise<CheckedGround> {
   if (cited.quote.trim() === '') return { groundless: 'it quoted no code' };
   const reported = { file: cited.file || finding.file, quote: cited.quote, line: null };
@@ -40,24 +41,27 @@ export async function checkGround(
   const inCode = locateQuote(quoted, match.first, { after: bare });
   if (!inCode) return { groundless: 'it quoted only a comment', redact };
 
-  const own =
-    found.file === finding.file ? withoutSpace(withoutComments(found.file, finding.quote.split('\n')).join('')) : '';
-  const ground = withoutSpace(quoted);
-  const lines = bare.lines
-    .slice(inCode.first - 1, inCode.last)
-    .map(withoutSpace)
-    .join('');
+  // Once a finding's code has changed, what stands in its place is the fix, however little it differs.
+  const isInOwnFile = found.file === finding.file && !finding.codeChanged;
+  const ownCode = isInOwnFile ? withoutComments(found.file, finding.quote.split('\n')).join('\n') : '';
+  const [own, ground] = [withoutSpace(ownCode), withoutSpace(quoted)];
+  const lines = withoutSpace(bare.lines.slice(inCode.first - 1, inCode.last).join(''));
   // Both are measured, since a quote may be part of its lines, or carry line numbers that they lack.
   const addsCode = [ground, lines].every(
     (text) => !own.includes(text) && text.replace(own, '').length >= MIN_CODE_CHARS,
   );
-  if (!addsCode)
-    return {
-      groundless:
-        own && (own.includes(ground) || lines.includes(own))
-          ? "it quoted only the finding's own code"
-          : 'its quote is too short to show anything',
-      redact,
-    };
-  return { ground: { file: found.file, line: inCode.first, quote: clip(found.quote, QUOTE_CHARS) }, redact };
+  const isOnOwnLine = own !== '' && inCode.first === inCode.last && lines.includes(own);
+  const addsCondition = countConditions(quoted) > countConditions(ownCode);
+  if (addsCode && (!isOnOwnLine || addsCondition || mayBeMended))
+    return { ground: { file: found.file, line: inCode.first, quote: clip(found.quote, QUOTE_CHARS) }, redact };
+  const isOwn = own !== '' && (own.includes(ground) || lines.includes(own));
+  return {
+    groundless: isOwn ? "it quoted only the finding's own code" : 'its quote is too short to show anything',
+    redact,
+  };
+}
+
+/** The rest of a finding's own line can rule it out only by being a guard. */
+function countConditions(code: string): number {
+  return code.match(/\b(?:if|unless|and|or|try|assert)\b|\?|&&|\|\|/g)?.length ?? 0;
 }

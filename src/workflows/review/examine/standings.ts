@@ -7,6 +7,7 @@ interface Opinion extends Verdict {
   member: string;
 }
 
+type Recheck = FindingsStep['rechecks'][number];
 type Judgement = Pick<Finding, 'standing' | 'examinedBy' | 'reason' | 'ground'>;
 
 /** Nobody judges a finding that it alone made, unless there is nobody else. Anybody may say that an earlier one is fixed. */
@@ -30,12 +31,15 @@ export function applyVerdicts(
     );
     // Those who found it too have said what they think already.
     const independent = own.filter(({ member }) => rechecks.has(finding.id) || !finding.foundBy.includes(member));
-    return { ...finding, ...judge(independent.length > 0 ? independent : own, rechecks.get(finding.id)?.isFileGone) };
+    return { ...finding, ...judge(independent.length > 0 ? independent : own, rechecks.get(finding.id)) };
   });
 
   const groups = duplicateGroups(judged, opinions);
+  const showsFix = ({ id }: Finding): boolean =>
+    rechecks.has(id) &&
+    opinions.some((opinion) => opinion.id === id && refutes(opinion, rechecks.get(id)) && !opinion.isOldGround);
   const isFixed = (group: Finding[]): boolean =>
-    group.every(({ id, standing }) => rechecks.has(id) && standing === 'refuted');
+    group.every((finding) => finding.standing === 'refuted' && showsFix(finding));
   const isRecheck = ({ id }: Finding): boolean => rechecks.has(id);
   return {
     findings: groups
@@ -61,14 +65,21 @@ function strength({ standing }: Finding): number {
 }
 
 /** A file that is gone leaves nothing to quote. */
-function judge(opinions: Opinion[], isFileGone = false): Partial<Judgement> {
+function refutes({ standing, ground }: Opinion, recheck?: Recheck): boolean {
+  return standing === 'refuted' && (ground !== undefined || recheck?.isFileGone === true);
+}
+
+function judge(opinions: Opinion[], recheck?: Recheck): Partial<Judgement> {
   const [first] = opinions;
   if (!first) return {};
   const examinedBy = opinions.map(({ member }) => member);
   const confirming = opinions.find(({ standing }) => standing === 'confirmed');
-  const refuting = opinions.find(
-    ({ standing, ground }) => standing === 'refuted' && (ground !== undefined || isFileGone),
-  );
+  const refutations = opinions.filter((opinion) => refutes(opinion, recheck));
+  const refuting = refutations.find(({ isOldGround }) => !isOldGround) ?? refutations[0];
+  if (refuting?.isOldGround && recheck?.wasProven) {
+    const reason = `A test proved it, and neither its code nor the code that ${refuting.member} quotes has changed since. It said: ${refuting.reason}`;
+    return { standing: confirming ? 'confirmed' : 'uncertain', examinedBy, reason };
+  }
   if (confirming && refuting) {
     const reason = `The examiners disagree. ${confirming.member}: ${confirming.reason} ${refuting.member}: ${refuting.reason}`;
     return { standing: 'uncertain', examinedBy, reason, ground: refuting.ground };

@@ -1,7 +1,7 @@
 import { HubError } from '../../../common/errors.js';
 import { oneLine } from '../../../common/text.js';
 import type { Hub } from '../../../hub/hub.js';
-import { allRunIds, isActive, readRecord } from '../../../records/store.js';
+import { allRunIds, isActive, readRecord, readRequest } from '../../../records/store.js';
 import type { RunRecord } from '../../../records/types.js';
 import type { WorkflowStart } from '../../workflow.js';
 import { ReviewOutcome, type Finding, type ReviewRequest } from '../types.js';
@@ -11,6 +11,8 @@ const ID_CHARS = 40;
 /** An earlier review, after the user's new dismissals. */
 export interface Previous extends Pick<ReviewOutcome, 'runId' | 'findings' | 'reviewers' | 'identity'> {
   dismissed: Finding[];
+  /** It was found as `last` for a range that it did not name, so it may be of another pull request. */
+  isGuess: boolean;
 }
 
 /** Undefined if none is asked for, or if `last` finds none: a hook can then pass it from its very first review on. */
@@ -22,10 +24,13 @@ export async function findPrevious(
 ): Promise<Previous | undefined> {
   const wanted = request.previous?.trim().toLowerCase();
   const ids = new Set((request.dismiss ?? []).map((id) => id.trim().toLowerCase()).filter(Boolean));
+  const isOfSameRange = (runId: string): boolean => readRequest(hub.settings.stateDir, runId).ref === request.ref;
+  const isRange = wanted === 'last' && request.scope === 'range';
+  const ofSameRange = isRange ? await lastReview(hub, cwd, start, isOfSameRange) : undefined;
   const outcome = !wanted
     ? undefined
     : wanted === 'last'
-      ? await lastReview(hub, cwd, start)
+      ? (ofSameRange ?? (await lastReview(hub, cwd, start)))
       : await namedReview(wanted, cwd, start);
   if (!outcome && ids.size > 0)
     throw new HubError(
@@ -48,6 +53,7 @@ export async function findPrevious(
     runId,
     reviewers,
     identity,
+    isGuess: isRange && !ofSameRange && ids.size === 0,
     findings: findings.filter(({ id }) => !ids.has(id)),
     dismissed: [...dismissed, ...findings.filter(({ id }) => ids.has(id))],
   };
@@ -73,12 +79,14 @@ async function lastReview(
   { settings }: Hub,
   cwd: string,
   { recall }: WorkflowStart,
+  isWanted: (runId: string) => boolean = () => true,
 ): Promise<ReviewOutcome | undefined> {
   const isOfHere = (record?: RunRecord): boolean => record?.kind === 'review' && record.cwd === cwd;
   for (const runId of allRunIds(settings.stateDir)) {
-    if (!isOfHere(readRecord(settings.stateDir, runId))) continue;
+    if (!isOfHere(readRecord(settings.stateDir, runId)) || !isWanted(runId)) continue;
     const review = ReviewOutcome.safeParse((await recall(runId)).outcome).data;
-    if (review && (review.status === 'succeeded' || review.previous !== undefined)) return review;
+    if (review && (review.reviewers.some(({ verdict }) => verdict !== null) || review.previous !== undefined))
+      return review;
   }
   return undefined;
 }

@@ -1,4 +1,5 @@
 import type { ReviewedCode } from '../citations/check.js';
+import { checkGround } from '../examine/ground.js';
 import { withIds } from '../finding-ids.js';
 import { bySeverity, groupFindings } from '../merge.js';
 import type { CheckedFinding, Finding, FindingsStep, FindingWithCode, MergedWithCode } from '../types.js';
@@ -6,16 +7,20 @@ import type { Previous } from './previous.js';
 import { relocate, type Relocated } from './relocate.js';
 
 const CODE_CHANGED = 'Its code changed. Nobody examined whether that fixed it.';
+/** A joined remark has no quote by which it could be followed, only its old line. */
+const NEAR_LINES = 20;
 
 interface Circumstances {
   code: ReviewedCode;
   /** The repository is as it was in the earlier review, so what was judged then still holds. */
   isSameTree: boolean;
-  /** Somebody will examine the findings. */
+  /** A file that is gone may live on under another name. */
+  mayHaveRenames: boolean;
+  /** The review is meant to examine. If nobody then can, the earlier findings stay open. */
   examines: boolean;
 }
 
-export interface Remembered extends Pick<FindingsStep, 'findings' | 'rechecks'> {
+export interface Remembered extends Pick<FindingsStep, 'findings' | 'rechecks' | 'warnings'> {
   fixed: Finding[];
   dismissed: Finding[];
 }
@@ -24,57 +29,96 @@ export interface Remembered extends Pick<FindingsStep, 'findings' | 'rechecks'> 
 export async function remember(
   present: MergedWithCode[],
   previous: Previous,
-  { code, isSameTree, examines }: Circumstances,
+  circumstances: Circumstances,
 ): Promise<Remembered> {
-  const earlier = await relocate([...previous.findings, ...previous.dismissed], code);
-  const dismissedIds = new Set(previous.dismissed.map(({ id }) => id));
+  const earlier = await relocate([...previous.findings, ...previous.dismissed], circumstances.code);
+  const [open, dismissed] = [earlier.slice(0, previous.findings.length), earlier.slice(previous.findings.length)];
   const foundAgain = matchUp(present, earlier);
-  for (const [each, again] of foundAgain) {
-    // A dismissed nitpick must not hide a worse problem that merely stands on the same line.
-    const isWorse = dismissedIds.has(each.finding.id) && bySeverity(again, each.finding) < 0;
-    if (isWorse && matchUp([again], [{ ...each, isCodeGone: true }]).size === 0) foundAgain.delete(each);
-  }
-  const remembered: Remembered = { findings: [], rechecks: [], fixed: [], dismissed: [] };
+  const taken = new Set(open.flatMap((each) => foundAgain.get(each) ?? []));
+  const remembered: Remembered = { findings: [], rechecks: [], fixed: [], dismissed: [], warnings: [] };
+  for (const each of open) await carryOver(each, foundAgain.get(each), circumstances, remembered);
 
-  for (const each of earlier) {
-    const { finding, isCodeGone, isFileGone } = each;
+  for (const each of dismissed) {
+    const { code, progress, ...finding } = each.finding;
     const again = foundAgain.get(each);
-    const { id, code: excerpt, progress, ...stored } = finding;
-    const staysRefuted = finding.standing === 'refuted' && !again;
-    const needsLook = examines && !isSameTree && !staysRefuted;
-    if (dismissedIds.has(id)) remembered.dismissed.push({ id, ...stored });
-    else if (!again && isCodeGone && !needsLook)
-      remembered.fixed.push({ id, ...stored, proof: undefined, reason: CODE_CHANGED });
-    else {
-      const { standing, examinedBy, reason, ground, proof, unproven, ...words } = stored;
-      const place = again ?? {
-        ...words,
-        code: excerpt,
-        ...(isCodeGone && ({ citation: 'not_found', codeChanged: true } as const)),
-      };
-      // A proof is of the code on which it ran.
-      const judgement = isSameTree
-        ? { standing, examinedBy, reason, ground, proof, unproven }
-        : { standing: standing === 'proven' ? 'confirmed' : standing, examinedBy, reason, ground };
-      remembered.findings.push({
-        id,
-        ...place,
-        ...(needsLook ? { standing: 'unexamined' } : judgement),
-        progress: 'open',
-      });
-      if (needsLook && !again) remembered.rechecks.push({ id, isFileGone });
+    const inItsWords = present.filter((other) => !taken.has(other) && readsAlike(other, each.finding, other === again));
+    // A dismissed nitpick must not hide a worse problem on its line, nor any other without a word.
+    const onItsLine = again && !inItsWords.includes(again) && bySeverity(again, finding) >= 0 ? [again] : [];
+    for (const other of [...inItsWords, ...onItsLine]) taken.add(other);
+    for (const { title, detail, severity, line, citation, foundBy } of onItsLine) {
+      finding.alsoSaid = [
+        ...(finding.alsoSaid ?? []),
+        { member: foundBy[0] ?? '', severity, title, detail, line, citation },
+      ];
+      remembered.warnings.push(
+        `"${title}" quotes the code of the dismissed finding ${finding.id}, so it is listed with that one.`,
+      );
     }
+    remembered.dismissed.push(finding);
   }
-  const matched = new Set(foundAgain.values());
-  const fresh = present.filter((finding) => !matched.has(finding));
-  const named = withIds(
-    fresh,
+  const fresh = withIds(
+    present.filter((finding) => !taken.has(finding)),
     earlier.map(({ finding }) => finding),
   );
   remembered.findings.push(
-    ...named.map((finding): FindingWithCode => ({ ...finding, standing: 'unexamined', progress: 'new' })),
+    ...fresh.map((finding): FindingWithCode => ({ ...finding, standing: 'unexamined', progress: 'new' })),
   );
   return remembered;
+}
+
+async function carryOver(
+  { finding, isCodeGone, isFileGone }: Relocated,
+  again: MergedWithCode | undefined,
+  { code, isSameTree, mayHaveRenames, examines }: Circumstances,
+  { findings, fixed, rechecks }: Remembered,
+): Promise<void> {
+  const {
+    id,
+    code: excerpt,
+    progress,
+    standing,
+    examinedBy,
+    reason,
+    ground,
+    proof,
+    unproven,
+    proverFailed,
+    ...words
+  } = finding;
+  const isRefuted = standing === 'refuted';
+  if (!again && isCodeGone && !isSameTree && (!examines || isRefuted)) {
+    fixed.push({ id, ...words, standing, reason: CODE_CHANGED });
+    return;
+  }
+  const place = again ?? {
+    ...words,
+    code: excerpt,
+    ...(isCodeGone && ({ citation: 'not_found', codeChanged: true } as const)),
+  };
+  // A refutation lasts only as long as its ground, and a proof is of the code on which it ran.
+  const groundNow = ground && (await checkGround(code, finding, ground)).ground;
+  const holds = isRefuted ? groundNow !== undefined && !(again && examines) : !examines;
+  const judgement: Partial<Finding> = isSameTree
+    ? { standing, examinedBy, reason, ground, proof, unproven, proverFailed }
+    : holds
+      ? { standing: standing === 'proven' ? 'confirmed' : standing, examinedBy, reason, ground: groundNow }
+      : {};
+  const carried: FindingWithCode = { id, ...place, standing: 'unexamined', ...judgement, progress: 'open' };
+  findings.push(carried);
+  const mayBeFixed = !again && !isRefuted && (!isSameTree || isCodeGone);
+  if (examines && mayBeFixed && carried.standing === 'unexamined')
+    rechecks.push({ id, isFileGone: isFileGone && !mayHaveRenames, wasProven: standing === 'proven' });
+}
+
+/** Whether `present` says in its words what `earlier`, or anybody who was joined with it, said. */
+function readsAlike(present: MergedWithCode, earlier: Finding, isMatched: boolean): boolean {
+  return [earlier, ...(earlier.alsoSaid ?? [])].some((remark) => {
+    // The same words elsewhere are about another case of the same mistake.
+    if (!isMatched && (remark === earlier || Math.abs((remark.line ?? 0) - (present.line ?? 0)) > NEAR_LINES))
+      return false;
+    const then = { ...earlier, ...remark, member: 'then', citation: 'not_found' } as const;
+    return groupFindings([{ ...present, member: 'now' }, then]).length === 1;
+  });
 }
 
 /** The earlier review counts as one more reviewer, so its findings match as any two reviewers' do. */

@@ -36,7 +36,7 @@ const FORM: AnswerForm<{ command: string; tests: string[] }> = {
 /** The most severe findings that stand, and that nobody has tried to prove on this code. */
 export function toProve(findings: Finding[]): Finding[] {
   const standing = findings.filter((finding) => finding.standing !== 'refuted').slice(0, MAX_PROVEN);
-  return standing.filter(({ proof, unproven }) => !proof && unproven === undefined);
+  return standing.filter(({ proof, unproven, proverFailed }) => !proof && (unproven === undefined || proverFailed));
 }
 
 /** Has the members take turns at proving `findings`, each in a private copy of the reviewed code. It never throws. */
@@ -56,16 +56,25 @@ export async function askProvers(
       const ground = { panel, start, runner, versions: new Versions(start, { env: panel.hub.env }) };
       // A member proves one finding at a time, or the rest would wait for slots longer than a run may.
       const waiting = [...findings];
+      const able = new Set(provers);
       const work = async (member: Member): Promise<void> => {
-        for (let finding = waiting.shift(); finding && !panel.context.signal.aborted; finding = waiting.shift())
-          save(await prove(ground, member, finding));
+        for (let finding; able.has(member) && !panel.context.signal.aborted && (finding = waiting.shift());) {
+          const step = await prove(ground, member, finding);
+          save(step);
+          // One that is out of quota leaves its finding to the others.
+          if (step.prover?.failure && step.proverFailed) {
+            able.delete(member);
+            waiting.unshift(finding);
+          }
+        }
       };
-      await Promise.all(provers.map(work));
+      while (waiting.length > 0 && able.size > 0 && !panel.context.signal.aborted)
+        await Promise.all([...able].map(work));
     });
   } catch (error) {
     const untried = findings.filter(({ id }) => !panel.context.signal.aborted && !steps.some((step) => step.id === id));
     for (const { id } of untried)
-      save({ step: 'prover', id, unproven: `No copy could be made for it: ${messageOf(error)}` });
+      save({ step: 'prover', id, unproven: `No copy could be made for it: ${messageOf(error)}`, proverFailed: true });
   }
   return steps;
 }
@@ -88,9 +97,13 @@ async function prove(ground: ProvingGround, member: Member, finding: Finding): P
     ? await tryProof(ground, { ...reading.value, finding, run: first, member: member.label, report }).catch(
         (error: unknown) => ({
           unproven: `Its test could not be run: ${messageOf(error)}`,
+          proverFailed: true as const,
         }),
       )
-    : { unproven: `${member.label} gave no test: ${turn.failure?.message ?? turn.status}` };
+    : {
+        unproven: `${member.label} gave no test: ${turn.failure?.message ?? turn.status}`,
+        proverFailed: true as const,
+      };
   report('proof' in result ? 'proven' : 'not proven');
   // What showed nothing was paid for too. It can still be read and applied, but waits for no decision.
   if (!('proof' in result) && first.worktree !== undefined)

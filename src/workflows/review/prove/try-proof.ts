@@ -13,13 +13,15 @@ import { Checker, type CheckRun } from '../../checks/checker.js';
 import { roleByPath } from '../../checks/test-files.js';
 import type { Panel } from '../panel.js';
 import type { Finding, Proof } from '../types.js';
+import { flawOfFix } from './fix-flaws.js';
 
 /** The limit for one run of one test. */
 export const TEST_SECONDS = 300;
 /** A test that passes or fails by chance seldom does so twice in the right order. */
 export const TRIALS = 2;
+const NO_CODE = ')]} "no language reads this\n';
 const OUTPUT_CHARS = 1000;
-const TEST_CHARS = 4000;
+const DIFF_CHARS = 4000;
 
 /** What the provers of one review share. */
 export interface ProvingGround {
@@ -53,11 +55,21 @@ export async function tryProof(ground: ProvingGround, claim: Claim): Promise<{ p
   if (!test.some(({ after }) => after)) return { unproven: `${member} wrote no test.` };
   if (fix.length === 0) return { unproven: `${member} wrote a test, but no fix that would show it to be fair.` };
 
+  const diffTo = async (tree: string): Promise<string> =>
+    (await versions.git(['diff-tree', '-r', '-p', start.base, tree])).stdout;
+  const [withoutFix, withFix, withoutTest] = [
+    await versions.compose(test),
+    await versions.compose(edits),
+    await versions.compose(fix),
+  ];
+  const testDiff = await diffTo(withoutFix);
+  const flaw = await flawOfFix(versions.git, fix, testDiff, claim.finding);
+  if (flaw) return { unproven: `The fix by ${member} ${flaw}.` };
+
   const command = inAnyCopy(claim.command, copy);
   const timeoutMs = Math.min(panel.timeoutSeconds, TEST_SECONDS) * 1000;
   const plan = { setup: panel.change.project?.setup, commands: [command], timeoutMs, keepsAllOutput: true };
   const checker = new Checker(panel.hub, { start, versions, runner, plan, signal: panel.context.signal });
-  const [withoutFix, withFix] = [await versions.compose(test), await versions.compose(edits)];
   let outputs = { before: '', after: '' };
   for (let trial = 1; trial <= TRIALS; trial++) {
     const unproven = (why: string): { unproven: string } => ({
@@ -72,10 +84,21 @@ export async function tryProof(ground: ProvingGround, claim: Claim): Promise<{ p
     outputs = { before: outputOf(before), after: outputOf(after) };
   }
 
-  const { stdout: diff } = await versions.git(['diff-tree', '-r', '-p', start.base, withoutFix]);
+  // A command that passes although the test is no longer even code does not run that test.
+  const id = (await versions.git(['hash-object', '-w', '--stdin'], { input: NO_CODE })).stdout.trim();
+  const spoilt = test.map(({ before, after }) => ({ before, after: after && { ...after, id, link: false } }));
+  if (await checker.passes(await versions.compose([...fix, ...spoilt]), () => report('checking that its test is run')))
+    return { unproven: `The command by ${member} does not run its test.` };
+
   const names = (files: Edit[]): string[] =>
     files.map((edit) => relativePosix(start.cwd, join(start.root, pathOf(edit))));
-  const shown = { tests: names(test), test: clip(panel.hub.redact(diff), TEST_CHARS), fixedFiles: names(fix) };
+  const show = (diff: string): string => clip(panel.hub.redact(diff), DIFF_CHARS);
+  const shown = {
+    tests: names(test),
+    test: show(testDiff),
+    fixedFiles: names(fix),
+    fix: show(await diffTo(withoutTest)),
+  };
   return { proof: { runId: run.runId, member, command, ...outputs, ...shown } };
 }
 
