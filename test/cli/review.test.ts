@@ -46,7 +46,7 @@ describe('local-agent-hub review', () => {
     for (const args of [
       ['--fail-on', 'severe'],
       ['--fail-on', ''],
-      ['--scope', 'all'],
+      ['--scope', 'everything'],
       ['--fail-on', 'low', '--background'],
       ['--timeout', 'soon'],
     ]) {

@@ -19,7 +19,9 @@ const REACH = `const net = require('node:net');
 const reach = (name, target) => new Promise((end) =>
   net.connect(target, () => end(console.log('reached ' + name))).on('error', end));
 const own = net.createServer();
-own.listen(0, '127.0.0.1', () => go({ self: { host: '127.0.0.1', port: own.address().port } })).on('error', () => go({}));
+// In a network of its own, any port is free, so one chosen by chance could be a target's. This one is below those.
+const OWN_PORT = 20000 + (require('./targets.json').model.port % 10000);
+own.listen(OWN_PORT, '127.0.0.1', () => go({ self: { host: '127.0.0.1', port: own.address().port } })).on('error', () => go({}));
 async function go(more) {
   for (const [name, target] of Object.entries({ ...more, ...require('./targets.json') })) await reach(name, target);
   process.exit();
