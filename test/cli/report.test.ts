@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { PACKAGE_ROOT } from '../../src/package.js';
 import { ACTIVE_ELEMENTS, activeText, CHROMIUM, startBrowser } from '../report/browser.js';
 import { ANSWERS, dirtyShop, scriptReviewers } from '../review/shop.js';
 import { createWorkbench, type Workbench } from '../support/workbench.js';
@@ -68,12 +67,6 @@ describe.runIf(CHROMIUM)('local-agent-hub report, in Chromium', () => {
     expect(await texts('.file summary code')).toEqual(['src/cart.js', 'src/coupons.js']);
     expect(await texts('.rows dt')).toEqual(['.env']);
     expect(await page.content()).not.toMatch(/private-host|rewritten since/);
-
-    if (process.env.UPDATE_SCREENSHOT) {
-      const { y, height } = (await page.locator('.finding').last().boundingBox())!;
-      const clip = { x: 0, y: 0, width: 1160, height: y + height + 20 };
-      await page.screenshot({ path: join(PACKAGE_ROOT, 'docs/images/review.png'), fullPage: true, clip });
-    }
   });
 
   it("shows a reviewer's HTML as text, also when its answer stayed prose", async () => {

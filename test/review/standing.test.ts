@@ -91,7 +91,7 @@ async function expectPage(bench, runId: string) {
   const { page } = await browser.open(file, { viewport: { width: 1280, height: 1250 } });
   expect(await page.locator('.finding:visible .standing').allInnerTexts()).toEqual(['proven', 'uncertain']);
   expect(await page.locator('.proof').innerText()).toContain('sum(1, 1), 2');
-  if (process.env.UPDATE_SCREENSHOT) await page.screenshot({ path: 'docs/images/review-proof.png' });
+  if (process.env.UPDATE_SCREENSHOT) await page.screenshot({ path: 'docs/images/review.png' });
   await page.getByText('1 refuted finding').click();
   expect(await page.locator('.refuted .examination').innerText()).toContain(GUARD.quote);
 }
