@@ -65,7 +65,8 @@ describe.runIf(CHROMIUM)('local-agent-hub report, in Chromium', () => {
     ]);
     expect(await texts('.remark .name')).toEqual(['codex', 'codex', 'opencode', 'opencode']);
     expect(await texts('.file summary code')).toEqual(['src/cart.js', 'src/coupons.js']);
-    expect(await texts('.rows dt')).toEqual(['.env']);
+    // What was left out, and then what the examiners used.
+    expect(await texts('.rows dt')).toEqual(['.env', 'codex', 'opencode']);
     expect(await page.content()).not.toMatch(/private-host|rewritten since/);
   });
 

@@ -88,7 +88,7 @@ async function expectPage(bench, runId: string) {
   ]);
   const browser = await startBrowser();
   onTestFinished(browser.close);
-  const { page } = await browser.open(file, { viewport: { width: 1280, height: 1250 } });
+  const { page } = await browser.open(file, { viewport: { width: 1280, height: 1480 } });
   expect(await page.locator('.finding:visible .standing').allInnerTexts()).toEqual(['proven', 'uncertain']);
   expect(await page.locator('.proof').innerText()).toContain('sum(1, 1), 2');
   if (process.env.UPDATE_SCREENSHOT) await page.screenshot({ path: 'docs/images/review.png' });

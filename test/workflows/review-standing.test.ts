@@ -130,6 +130,7 @@ describe('examining', () => {
     ['a.py', 'a // 2 # b\n"""c\nd""" + "#"', 'a // 2 \n\n + "#"'],
     ['run.sh', 'echo $# ${#a} # b', 'echo $# ${#a} '],
     ['a.c', '#include <a.h> // b', '#include <a.h> '],
+    ['CMakeLists.txt', 'set(A 1) # b', 'set(A 1) '],
     ['README.md', 'It is safe.\nReally.', '\n'],
   ])('knows the comments of %s', (file, text, bare) => {
     expect(withoutComments(file, text.split('\n')).join('\n')).toBe(bare);

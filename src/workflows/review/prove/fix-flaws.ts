@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Git } from '../../../git/run-git.js';
 import { pathOf, type Edit, type FileVersion } from '../../../workspaces/edits.js';
-import { withoutComments } from '../examine/comments.js';
+import { isProse, withoutComments } from '../examine/comments.js';
 import type { Finding } from '../types.js';
 
 /** Why a test could fail without `fix` and pass with it, whether or not the finding is true. */
@@ -20,7 +20,8 @@ export async function flawOfFix(
 
   for (const edit of fix) {
     const { before, after } = edit;
-    if (!before || !after || before.executable !== after.executable) return undefined;
+    // A text file can be a template or data, which a test may well see.
+    if (isProse(pathOf(edit)) || !before || !after || before.executable !== after.executable) return undefined;
     const codeOf = async ({ id }: FileVersion): Promise<string> => {
       const lines = withoutComments(pathOf(edit), (await git(['cat-file', 'blob', id])).stdout.split('\n'));
       return lines
