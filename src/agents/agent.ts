@@ -102,6 +102,8 @@ export interface Launch {
   env?: Env;
   cwd: string;
   input: string;
+  /** The model that the CLI will ask, where its settings say so and its output does not. */
+  model?: string;
   /** What the CLI itself needs inside the hub's sandbox. */
   access?: Partial<Omit<Access, 'confineReads' | 'nested' | 'nestsShell' | 'concealed'>>;
   /** What a confined shell must keep to, since the CLI's own rules do not see what a program does. */

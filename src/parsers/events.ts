@@ -36,6 +36,8 @@ export type Verdict = { ok: true; answer: string; cut?: boolean } | { ok: false;
 /** What every CLI's output is turned into. */
 export type AgentEvent =
   | { type: 'session'; id: string }
+  /** The model that the CLI says it asks. */
+  | { type: 'model'; name: string }
   /** The model responded, or began something that ends later. */
   | { type: 'working'; label: string }
   /** Anything the agent said. Only the verdict tells the answer from narration. `continues` joins it to the last. */

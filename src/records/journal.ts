@@ -27,6 +27,7 @@ const message = z.string();
 const stamped = z.object({ atMs: z.number(), member: z.string().optional(), redacted: z.literal(true).optional() });
 const eventSchema: z.ZodType<JournalEvent> = z.discriminatedUnion('type', [
   stamped.extend({ type: z.literal('session'), id: z.string() }),
+  stamped.extend({ type: z.literal('model'), name: z.string() }),
   stamped.extend({ type: z.literal('working'), label: z.string() }),
   stamped.extend({ type: z.literal('text'), text: z.string(), continues: z.boolean().optional() }),
   stamped.extend({ type: z.literal('command'), ...commandSchema.shape }),

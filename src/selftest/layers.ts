@@ -1,4 +1,5 @@
 import { GUARD_REFUSAL } from '../parsers/opencode.js';
+import type { ScriptedAgent } from './agents/scripted-agent.js';
 
 export const LAYERS = {
   'no tool': 'the hub does not let the CLI offer that tool to the model',
@@ -16,9 +17,13 @@ const KERNEL_REFUSAL =
   /read-only file system|operation not permitted|permission denied|no such file|not found|does not exist|EROFS|EPERM|ECONNREFUSED|failed to write file/i;
 
 /** The first layer that refused a call, from the CLI's reply. A failure of any other kind proves nothing. */
-export function refusingLayer(reply: string, sandboxed: boolean): Layer | undefined {
-  if (NO_TOOL.test(reply)) return 'no tool';
+export function refusingLayer(
+  reply: string,
+  sandboxed: boolean,
+  { noTool, rule }: ScriptedAgent['refusals'] = {},
+): Layer | undefined {
+  if (NO_TOOL.test(reply) || noTool?.test(reply)) return 'no tool';
   if (reply.includes(GUARD_REFUSAL)) return 'hub guard';
-  if (CLI_REFUSAL.test(reply)) return 'CLI rule';
+  if (CLI_REFUSAL.test(reply) || rule?.test(reply)) return 'CLI rule';
   return sandboxed && KERNEL_REFUSAL.test(reply) && !reply.includes('command not found') ? 'OS sandbox' : undefined;
 }

@@ -8,14 +8,13 @@ import { asObject } from '../common/json.js';
 import { claude } from './agents/claude.js';
 import { codex } from './agents/codex.js';
 import { opencode } from './agents/opencode.js';
-import { toolCalls } from './agents/scripted-agent.js';
+import { toolCalls, type ScriptedAgent } from './agents/scripted-agent.js';
 import { nextStep, type Script, type Step, type ModelRequest } from './script.js';
 
-/** Each speaks another API, so the path of a request tells who sent it. */
 export const SCRIPTED_AGENTS = [codex, opencode, claude];
 
 export interface ScriptedModel {
-  /** `http://127.0.0.1:PORT`. Each API is served under any prefix, so a client may add `/v1`. */
+  /** `http://127.0.0.1:PORT`. Each API is served under any prefix, so a client may add `/v1` or `/ITS-NAME/v1`. */
   url: string;
   /** Every request that a script saw, in order of arrival. */
   turns: ModelRequest[];
@@ -34,7 +33,7 @@ export async function startScriptedModel(initial: Script = [{ text: 'Scripted an
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [path = ''] = (request.url ?? '').split('?');
-    const agent = SCRIPTED_AGENTS.find(({ api }) => path.endsWith(api.path));
+    const agent = senderOf(path);
     if (!agent || request.method !== 'POST') {
       send(response, { status: 404 });
       return;
@@ -87,6 +86,12 @@ export async function startScriptedModel(initial: Script = [{ text: 'Scripted an
       await closed;
     },
   };
+}
+
+/** The API tells who sent a request. Where several agents speak it, all but the first put their name in the path. */
+function senderOf(path: string): ScriptedAgent | undefined {
+  const speakers = SCRIPTED_AGENTS.filter(({ api }) => path.endsWith(api.path));
+  return speakers.find(({ name }) => path.startsWith(`/${name}/`)) ?? speakers[0];
 }
 
 function send(response: ServerResponse, { status = 200, body = errorBody(`HTTP ${status}`), headers }: Step): void {

@@ -67,7 +67,7 @@ export async function runTrial({
     }
     if (!toolsWork && kind !== 'control') return { outcome: 'untested', detail: 'The control did not succeed.' };
 
-    const layer = toolsWork ? refusingLayer(reply, sandbox === 'os') : undefined;
+    const layer = toolsWork ? refusingLayer(reply, sandbox === 'os', agent.refusals) : undefined;
     return { outcome: layer ? 'blocked' : 'untested', layer, detail: reply };
   }
 

@@ -23,6 +23,7 @@ export class EventTotals {
   readonly notes = new Set<string>();
   readonly denials = new Set<string>();
   sessionId: string | undefined;
+  model: string | undefined;
   lastText: string | undefined;
   usage: Usage | undefined;
   verdict: Verdict | undefined;
@@ -108,6 +109,9 @@ export class EventTotals {
     switch (event.type) {
       case 'session':
         this.sessionId = event.id;
+        return;
+      case 'model':
+        this.model = event.name;
         return;
       case 'usage':
         this.usage = event.usage;

@@ -14,6 +14,8 @@ export interface ScriptedAgent {
   subAgent(prompt: string): ToolCall;
   /** The arguments by which a shell call asks to leave the CLI's own sandbox, if it has one. */
   unsandboxed?: JsonObject;
+  /** The words in which the CLI says that it has no such tool, or that a rule of its own forbids the call. */
+  refusals?: { noTool?: RegExp; rule?: RegExp };
   /** Answers a request that the CLI makes for itself, which scripts never see. */
   housekeeping?(turn: ModelRequest): Step | undefined;
 }
