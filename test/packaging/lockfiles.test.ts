@@ -12,8 +12,7 @@ test.each(['.', 'fixtures/real-clis'])(
     const locked = new Set(packages.map(([path]) => path.split('node_modules/').at(-1)));
     const optional = packages.flatMap(([, entry]) => Object.keys(entry.optionalDependencies ?? {}));
     expect(optional.filter((name) => /darwin|win32|windows/.test(name))).not.toEqual([]);
-    // Qwen Code needs a clipboard only in its own interface, which no test opens.
-    expect(optional.filter((name) => !locked.has(name) && !name.includes('/clipboard-'))).toEqual([]);
+    expect(optional.filter((name) => !locked.has(name))).toEqual([]);
     expect(packages.filter(([, entry]) => 'resolved' in entry)).toEqual([]);
   },
 );
