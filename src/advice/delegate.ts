@@ -4,8 +4,8 @@ import { clip } from '../common/text.js';
 import { DELEGATE_SETTINGS } from '../config/delegate-settings.js';
 import type { Hub } from '../hub/hub.js';
 import { redactionWarnings, SENT_REDACTION_WARNING } from '../policy/redact.js';
-import { ask, defaultTargets, type AskContext } from '../providers/ask.js';
-import type { Answer, Target } from '../providers/types.js';
+import { soleAdviser, type AdviserAnswer } from '../providers/advisers.js';
+import { defaultTargets, type AskContext } from '../providers/ask.js';
 import { cutMiddle } from './cut.js';
 import { readableDirectory } from './directory.js';
 import { cutNotice, keepAnswer } from './keep-answer.js';
@@ -55,29 +55,28 @@ export async function delegate(
     return text.trim() && `${title}:\n${cutMiddle(text, maxChars)}`;
   };
   const content = [section('Context', 'context'), section('Task', 'input')].filter(Boolean).join('\n\n');
-  const answer = await ask(
+  const answer = await soleAdviser(
     target,
-    {
-      system: settings[mode] ?? `${SYSTEM_PROMPTS[mode]} ${GROUND_RULE}`,
-      messages: [{ role: 'user', content }],
-      maxTokens: request.maxTokens ?? settings.maxTokens,
-      temperature: settings.temperature,
-      timeoutMs: settings.timeoutMs,
-      cwd,
-      limitNames: {
-        maxTokens: `maxTokens or ${DELEGATE_SETTINGS.maxTokens.name}`,
-        timeoutMs: DELEGATE_SETTINGS.timeoutMs.name,
-      },
-    },
     context,
-  );
+  )({
+    system: settings[mode] ?? `${SYSTEM_PROMPTS[mode]} ${GROUND_RULE}`,
+    messages: [{ role: 'user', content }],
+    maxTokens: request.maxTokens ?? settings.maxTokens,
+    temperature: settings.temperature,
+    timeoutMs: settings.timeoutMs,
+    cwd,
+    limitNames: {
+      maxTokens: `maxTokens or ${DELEGATE_SETTINGS.maxTokens.name}`,
+      timeoutMs: DELEGATE_SETTINGS.timeoutMs.name,
+    },
+  });
 
   const { error, incomplete } = answer;
   if (settings.showThinking) warnings.push(...redactionWarnings(answer.raw.thinking, answer.thinking));
   const notes = [...new Set([incomplete, ...warnings, ...answer.warnings])]
     .filter(Boolean)
     .map((warning) => `Warning: ${warning ?? ''}`);
-  const metadata = hub.redact([describe(target, mode, answer), ...notes].join('\n'));
+  const metadata = hub.redact([describe(mode, answer), ...notes].join('\n'));
   const failure = error ? `Error: ${error.message} (${error.code})\n${error.hint}` : '';
   const room = hub.settings.maxResultChars - metadata.length - failure.length;
   const { text, thinking } = fit(hub, answer.text, settings.showThinking ? answer.thinking : '', room);
@@ -90,7 +89,7 @@ export async function delegate(
   return { content: blocks.filter((block) => block.text), ...(error && { isError: true }) };
 }
 
-function describe({ provider, model }: Target, mode: string, { durationMs, usage, runId }: Answer): string {
+function describe(mode: string, { member: { provider, model }, durationMs, usage, runId }: AdviserAnswer): string {
   const fields = [
     `Provider: ${provider === 'openai-compatible' ? 'openai_compat' : provider}`,
     `Model: ${model ?? 'default'}`,

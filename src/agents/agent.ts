@@ -13,6 +13,8 @@ export interface Agent {
   /** Also the name of its program. */
   name: string;
   title: string;
+  /** The user declared it in their config file. */
+  declared?: boolean;
   /** The path or name of its program, where a setting gives one. */
   program?: string;
   /** The command that installs it, or upgrades it. */
@@ -20,6 +22,8 @@ export interface Agent {
   login: string;
   /** Variables by which it can sign in, and be billed per token. */
   apiKeys: string[];
+  /** It says what a turn cost, at least for a model that has a price. */
+  reportsCost?: boolean;
   /** Programs that it looks for on PATH, for `doctor` to check. */
   programs?: { name: string; without: string; fix: string }[];
   /** Below the home folder, where its own installer puts it. */
@@ -187,6 +191,8 @@ export interface Driver {
   describeLogin?(args: readonly string[], cli: Cli): LoginDescription | undefined;
   /** Makes the test for absolute paths that its settings forbid it to read, so that no prompt gives it their text. */
   deniedReadTest(task: Task, cli: Cli): Promise<(path: string) => boolean>;
+  /** For a CLI that reports usage only at the end of a turn: what its own files say by now. It never rejects. */
+  usageSoFar?(sessionId: string, cli: Cli): Promise<TokenUsage | undefined>;
   /** Failures before any work that pass by themselves, and that the CLI does not retry: the pause before each new start. */
   restarts?: { cause: RegExp; pausesMs: number[] }[];
   /** Whether this line of stderr means that the mode is no longer enforced. */

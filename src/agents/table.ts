@@ -20,6 +20,7 @@ export const BUILT_IN_AGENTS: readonly Agent[] = [
     install: 'npm install -g opencode-ai@latest',
     login: 'opencode auth login',
     apiKeys: ['OPENAI_API_KEY', 'ANTHROPIC_API_KEY'],
+    reportsCost: true,
     programs: [
       {
         name: 'rg',
@@ -48,6 +49,7 @@ export const BUILT_IN_AGENTS: readonly Agent[] = [
     install: 'npm install -g @anthropic-ai/claude-code@latest',
     login: 'claude auth login',
     apiKeys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
+    reportsCost: true,
     homeFolders: ['.claude/local'],
     folderVariables: ['CLAUDE_CONFIG_DIR', 'CLAUDE_SECURESTORAGE_CONFIG_DIR', 'ANTHROPIC_CONFIG_DIR'],
     heldVariables: { set: ['CLAUDE_CODE_DISABLE_ATTACHMENTS'] },
@@ -56,9 +58,6 @@ export const BUILT_IN_AGENTS: readonly Agent[] = [
 ];
 
 export const AGENT_NAMES: string[] = BUILT_IN_AGENTS.map(({ name }) => name);
-
-/** Who compares and reviews unless the caller says otherwise. */
-export const DEFAULT_MEMBERS: string[] = ['codex', 'opencode'];
 
 /** The agents that one hub knows. */
 export class AgentTable {

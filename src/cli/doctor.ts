@@ -3,6 +3,7 @@ import { redactDeep } from '../policy/redact.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
 import { checkAgents } from './doctor/agents.js';
 import type { Check } from './doctor/check.js';
+import { checkMembers, checkSpend } from './doctor/members.js';
 import { formatChecks, formatProof } from './doctor/print.js';
 import { checkConfigFiles, checkSettings } from './doctor/settings.js';
 import { checkGit, checkNode, checkRoots, checkRunner, checkSandbox, checkStateFolder } from './doctor/system.js';
@@ -42,5 +43,14 @@ export async function diagnose(hub: Hub, signal: AbortSignal): Promise<Check[]> 
     checkRunner(hub, signal),
   ]);
   const local = [checkStateFolder(hub), ...checkRoots(hub), ...checkConfigFiles(hub.env), ...checkSettings(hub.env)];
-  return redactDeep(hub.redact, [checkNode(), git, ...agents, sandbox, runner, ...local]);
+  return redactDeep(hub.redact, [
+    checkNode(),
+    git,
+    ...agents,
+    ...checkMembers(hub),
+    ...checkSpend(hub),
+    sandbox,
+    runner,
+    ...local,
+  ]);
 }

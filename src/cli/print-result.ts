@@ -87,10 +87,19 @@ function memberBlock({ member, run }: MemberRun): string {
   ].join('\n');
 }
 
-function heading(label: string, { status, durationMs, usage }: RunOutcome, stream: NodeJS.WriteStream): string {
+function heading(label: string, { status, model, durationMs, usage }: RunOutcome, stream: NodeJS.WriteStream): string {
   const tokens = usage ? [plural(totalTokens(usage), 'token')] : [];
   const cost = usage?.costUsd === undefined ? [] : [formatCost(usage.costUsd)];
-  const figures = paint('dim', [formatDuration(durationMs), ...tokens, ...cost].join(', '), stream);
+  const figures = paint(
+    'dim',
+    [
+      ...(model && !label.endsWith(`:${model}`) ? [plain(model)] : []),
+      formatDuration(durationMs),
+      ...tokens,
+      ...cost,
+    ].join(', '),
+    stream,
+  );
   return `${paint('bold', label, stream)} ${paintStatus(status, stream)} ${figures}`;
 }
 

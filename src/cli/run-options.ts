@@ -1,4 +1,3 @@
-import { DEFAULT_MEMBERS } from '../agents/table.js';
 import { MIN_TIMEOUT_SECONDS } from '../config/agent-settings.js';
 import { integer } from '../config/setting.js';
 import type { Hub } from '../hub/hub.js';
@@ -19,7 +18,7 @@ export const AGENTS_OPTION = {
   type: 'string',
   multiple: true,
   value: 'LIST',
-  help: `Who takes part: NAME or NAME:MODEL, comma-separated. By default ${DEFAULT_MEMBERS.join(',')}.`,
+  help: 'Who takes part: NAME or NAME:MODEL, comma-separated. By default AGENT_DEFAULT_AGENTS, or two that are installed.',
 } as const satisfies Option;
 
 export function timeoutOption(typed: string | undefined, { settings }: Hub): number | undefined {

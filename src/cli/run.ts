@@ -35,6 +35,7 @@ export const command: Command = defineCommand({
       model: options.model ?? model,
       effort: options.effort,
       sessionId: options.session,
+      mayFallBack: true,
     };
     return printReply(await performCall(hub, { kind: 'run', request }, signal, options.background), options.json);
   },

@@ -4,12 +4,14 @@ import { choice } from '../config/setting.js';
 import type { Hub } from '../hub/hub.js';
 import type { RunRecord } from '../records/types.js';
 import { PARTS, textOf } from '../tools/results/parts.js';
+import { toResult } from '../tools/results/to-result.js';
 import { streamDiff } from '../workflows/history/diff-text.js';
 import { waitForRun } from '../workflows/history/lookup.js';
 import { eventsOf, stateOf } from '../workflows/history/views.js';
 import { defineCommand, JSON_OPTION, recordsHub, parseOption, usageError, type Command } from './command.js';
 import { withLiveStatus } from './live-status.js';
 import { jsonText, paint, plain, print, printError, printJson } from './output.js';
+import { exitCodeOf } from './print-result.js';
 import { FORMAT_OPTION, formatOption, needsReview, printInFormat } from './review-format.js';
 import { runIdFrom } from './run-options.js';
 
@@ -47,12 +49,16 @@ export const command: Command = defineCommand({
       return waitForRun(hub, runId, { waitMs: options.follow ? Infinity : 0, signal, onPoll });
     });
     requireReview(record);
-    // A workflow has no one answer.
+    // A workflow has no one answer. Only a solve's summary leaves some of its result out.
     if (part === 'summary' || (part === 'answer' && record.kind !== 'run')) {
       const state = await stateOf(hub, record);
       if (needsReview(format) && state.kind === 'active') {
         signal.throwIfAborted();
         throw new HubError('invalid_argument', `Review ${runId} has not ended.`, 'Add --follow to wait for it.');
+      }
+      if (part === 'answer' && state.kind === 'solve') {
+        printJson(toResult(state, { whole: true }));
+        return exitCodeOf(state);
       }
       const exitCode = printInFormat(hub, state, format);
       return signal.aborted ? 1 : exitCode;

@@ -24,6 +24,10 @@ const DEFAULTS = {
   rateOutage: 45_000,
   /** Before any work: the longest wait for a retry. It is longer than any pause in a CLI's own backoff. */
   retryWait: 65_000,
+  /** How long a spent quota is believed if the provider names no time for its reset. */
+  unknownReset: 3_600_000,
+  /** Between two looks at the spend of a CLI that reports none until its turn ends. */
+  usagePoll: 5000,
   /** Between progress messages while nothing happens. One host drops a call that has been silent for 60 s. */
   progressHeartbeat: 10_000,
   /** An advisor session's lock whose heartbeat stands still for this long was left by a hub that died. */

@@ -28,6 +28,11 @@ export const ERROR_CODES = {
   sandbox_unavailable: ['setup', 'Run `local-agent-hub doctor` for the fix.'],
   not_logged_in: ['auth', 'Log in to the CLI in a terminal, or check the API key.'],
   rate_limited: ['rate', 'Wait for the limit to reset, or use another agent or model.'],
+  budget_exceeded: [
+    'quota',
+    'Wait until midnight, or ask the user to raise the cap. `local-agent-hub usage` shows what was spent.',
+  ],
+  not_asked: ['setup', remedy`Read the answers of those who were asked, or name this agent in ${'agents'}.`],
   model_unreachable: ['network', "Check the network, the proxy, its CA certificate and the provider's base URL."],
   session_not_found: [
     'input',

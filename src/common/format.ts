@@ -11,6 +11,21 @@ export function formatCost(costUsd: number | undefined): string {
   return `$${costUsd.toLocaleString('en-US', digits)}`;
 }
 
+/** The day of `time` in this machine's time zone, such as 2027-01-03. */
+export function localDay(time: string | Date): string {
+  const date = new Date(time);
+  return [date.getFullYear(), date.getMonth() + 1, date.getDate()].map(twoDigits).join('-');
+}
+
+export function formatLocalTime(time: string): string {
+  const date = new Date(time);
+  return `${localDay(date)} ${[date.getHours(), date.getMinutes()].map(twoDigits).join(':')}`;
+}
+
+function twoDigits(part: number): string {
+  return String(part).padStart(2, '0');
+}
+
 export function formatDuration(milliseconds: number): string {
   const whole = Math.round(milliseconds / 1000);
   return whole < 60 ? `${(milliseconds / 1000).toFixed(1)} s` : `${Math.floor(whole / 60)} min ${whole % 60} s`;

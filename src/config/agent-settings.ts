@@ -1,6 +1,6 @@
 import { DURATIONS } from '../common/durations.js';
 import { hubFolders } from './hub-folders.js';
-import { absolutePath, choice, flag, integer, list, setting, text, type SettingValues } from './setting.js';
+import { absolutePath, choice, dollars, flag, integer, list, setting, text, type SettingValues } from './setting.js';
 
 export const TOOLSETS = ['agents', 'advisor', 'panel', 'delegate'] as const;
 export type Toolset = (typeof TOOLSETS)[number];
@@ -118,6 +118,31 @@ export const AGENT_SETTINGS = {
     parse: choice(...VERIFY_LEVELS),
     default: 'examine',
     help: 'How far a review checks its findings, unless the call says. With the write gate closed, prove only examines, and warns.',
+  }),
+  defaultAgents: setting<string[]>({
+    name: 'AGENT_DEFAULT_AGENTS',
+    parse: list(text),
+    default: [],
+    defaultText: 'Codex and OpenCode if both are installed, else the first two that are',
+    help: 'Who compares, reviews and solves when the call names nobody: NAME or NAME:MODEL, comma-separated.',
+  }),
+  fallback: setting<string[]>({
+    name: 'AGENT_FALLBACK',
+    parse: list(text),
+    default: [],
+    help: 'The members to try, in this order, in place of one that is out of quota or logged out: NAME or NAME:MODEL, comma-separated.',
+  }),
+  dailyUsd: setting<number | undefined>({
+    name: 'AGENT_DAILY_USD',
+    parse: dollars,
+    default: undefined,
+    help: 'A cap on the cost that is reported in one day, across all hubs. At the cap no new turn starts, and none does while this value is bad.',
+  }),
+  dailyTokens: setting<number | undefined>({
+    name: 'AGENT_DAILY_TOKENS',
+    parse: integer(0, Number.MAX_SAFE_INTEGER),
+    default: undefined,
+    help: "The same for a day's tokens, input and output together. It also counts agents that report no cost.",
   }),
   stateDir: setting({
     name: 'AGENT_STATE_DIR',

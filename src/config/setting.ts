@@ -147,6 +147,13 @@ export function integer(minimum: number, maximum = 2 ** 31 - 1): (typed: string)
   };
 }
 
+/** A comma is refused, since `1,500` may mean either a thousand and a half or one and a half. */
+export function dollars(typed: string): number {
+  const amount = /^(?:\$ ?)?(\d{1,9}(?:\.\d*)?|\.\d+)(?: ?(?:\$|usd))?$/i.exec(typed)?.[1];
+  if (amount !== undefined) return Number(amount);
+  throw new Error('expected an amount in dollars such as 5 or 12.50, with no comma');
+}
+
 export function choice<const Option extends string>(...options: Option[]): (typed: string) => Option {
   const fold = (word: string): string => word.toLowerCase().replaceAll('_', '-');
   return (typed) => {

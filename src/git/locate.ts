@@ -40,3 +40,8 @@ function followPointer(file: string, base: string): string | undefined {
   const target = readText(file)?.replace(/^gitdir:/, '');
   return target === undefined ? undefined : realPath(resolve(base, target.trim()));
 }
+
+/** The top of the repository that holds `directory`, or outside one the directory itself. */
+export function projectRootOf(directory: string): string {
+  return locateRepository(directory)?.root ?? directory;
+}

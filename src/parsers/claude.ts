@@ -9,9 +9,20 @@ const EDITING_TOOLS = new Set(['Edit', 'Write', 'MultiEdit', 'NotebookEdit']);
 export function createClaudeParser(): Parser {
   let sessionId: string | undefined;
   let apiError = '';
+  let spent = sumUsage([]);
+  let lastCall: unknown;
   /** The latest text, and the parts before it that the output limit cut off. */
   let said = { earlierParts: '', lastPart: '', wasCut: false };
   const openCalls = new Map<unknown, ToolActivity>();
+
+  /** The input of each call is known at once. Its output and its cost are whole only in the result. */
+  function usageSoFar({ id, usage: reported }: JsonObject): AgentEvent[] {
+    const usage = id === lastCall ? undefined : mainModelUsage(reported);
+    if (!usage) return [];
+    lastCall = id;
+    spent = sumUsage([spent, usage]);
+    return [{ type: 'usage', usage: spent }];
+  }
 
   function textBlock(text: string): AgentEvent[] {
     const continues = said.wasCut && said.earlierParts.length < MAX_ANSWER_CHARS;
@@ -47,13 +58,14 @@ export function createClaudeParser(): Parser {
     const blocks = asArray(asObject(event.message).content).map(asObject);
     switch (event.type) {
       case 'system':
+        if (event.subtype === 'init' && typeof event.model === 'string') return [{ type: 'model', name: event.model }];
         return event.subtype === 'permission_denied'
           ? [denial(event, openCalls.get(event.tool_use_id))]
           : systemEvent(event);
       case 'assistant':
         // A message with `error` stands for an API failure: the model said nothing.
         apiError = asString(event.error) ?? '';
-        return apiError ? [] : blocks.flatMap(assistantBlock);
+        return apiError ? [] : [...blocks.flatMap(assistantBlock), ...usageSoFar(asObject(event.message))];
       case 'user':
         // Claude Code has the model go on by itself, and then reports only the last part.
         said.wasCut =

@@ -31,6 +31,7 @@ export async function askAgent(
     error: run.failure && wordForAdvice(run.failure, limitNames.timeoutMs),
     warnings: run.warnings,
     usage: run.usage && sumUsage([run.usage]),
+    model: run.model,
     runId: run.runId,
   };
 }

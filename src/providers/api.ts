@@ -4,9 +4,12 @@ import { oneLine } from '../common/text.js';
 import { sumUsage, type TokenUsage } from '../common/usage.js';
 import type { CallContext, Hub } from '../hub/hub.js';
 import { redactionWarnings } from '../policy/redact.js';
+import { assertWithinCaps } from '../records/spend/caps.js';
 import { recordSpend } from '../records/spend/ledger.js';
+import { noteQuota } from '../records/spend/quotas.js';
 import { loadAnthropic, loadOllama, loadOpenAi } from './load-api.js';
 import { request, type TimeLimit } from './request.js';
+import { payerOfApi } from './targets.js';
 import { splitThinking } from './thinking.js';
 import type { ApiTarget, Question, RawAnswer, Reply } from './types.js';
 
@@ -23,6 +26,7 @@ export async function askApi(
   const warnings: string[] = [];
   let error: ErrorInfo | undefined;
   try {
+    assertWithinCaps(hub);
     const { chat } = await (target.provider === 'anthropic' ? loadAnthropic() : loadApi(target));
     await request(hub, target, { timeoutMs, timeoutName: limitNames.timeoutMs }, context, (attempt) => {
       const reply: Reply = { text: '', thinking: '' };
@@ -34,6 +38,8 @@ export async function askApi(
     const { message } = toErrorInfo(thrown);
     warnings.push(...redactionWarnings(message, hub.redact(message)));
   }
+
+  noteQuota(hub, payerOfApi(target), error);
 
   // An attempt that broke off is billed too, and its text may be all there is.
   const billed = replies.flatMap((reply) => reply.usage ?? []);
@@ -68,6 +74,7 @@ export async function embedTexts(
   timeLimit: TimeLimit,
   context: CallContext,
 ): Promise<{ vectors: number[][]; usage?: TokenUsage }> {
+  assertWithinCaps(hub);
   const { embed } = await loadApi(target);
   const input = texts.map(hub.redact);
   const { usage, ...reply } = await request(hub, target, timeLimit, context, (attempt) => embed(attempt, input));

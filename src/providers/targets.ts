@@ -2,6 +2,7 @@ import { buildAgentTable, type AgentTable } from '../agents/table.js';
 import { HubError } from '../common/errors.js';
 import { PROVIDER_SETTINGS, type ProviderSettings, type TokenParam } from '../config/provider-settings.js';
 import { readSettings, unquote, type Env } from '../config/setting.js';
+import type { Payer } from '../records/spend/quotas.js';
 import { isAgentMember, parseMember } from '../runs/members.js';
 import type { ApiProvider, ApiTarget, Target } from './types.js';
 
@@ -57,6 +58,10 @@ export function chosenTarget(env: Env, prefix: string, choice: ProviderChoice, u
 export function agentTarget(agents: AgentTable, member: string): Target {
   const { agent, model, label } = parseMember(agents, member);
   return { kind: 'agent', provider: agent, model, label };
+}
+
+export function payerOfApi({ provider, model, baseUrl, apiKey }: ApiTarget): Payer {
+  return { provider, model, account: [baseUrl, apiKey] };
 }
 
 /** One of the shared settings. A bad value fails only the calls that need it. */

@@ -66,6 +66,8 @@ export interface Answer {
   warnings: string[];
   usage?: TokenUsage;
   durationMs: number;
+  /** The model that an agent turned out to use. */
+  model?: string;
   /** An agent's run record. */
   runId?: string;
 }

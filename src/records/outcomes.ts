@@ -1,12 +1,24 @@
 import * as z from 'zod';
 import type { ErrorCode } from '../common/error-codes.js';
 import type { Failure } from '../common/errors.js';
-import { commandSchema, failureSchema, fileChangeSchema, Mode, RunStatus, toolSchema, usageSchema } from './schemas.js';
+import {
+  commandSchema,
+  failureSchema,
+  FallbackFrom,
+  fileChangeSchema,
+  Mode,
+  RunStatus,
+  toolSchema,
+  usageSchema,
+} from './schemas.js';
 
 /** How one turn of one agent ended. */
 export const RunOutcome = z.object({
   kind: z.literal('run'),
   agent: z.string(),
+  /** Where the CLI or its settings name it. */
+  model: z.string().optional(),
+  fallbackFrom: FallbackFrom.optional(),
   runId: z.string(),
   status: RunStatus,
   cwd: z.string(),

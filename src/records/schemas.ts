@@ -24,6 +24,10 @@ export const usageSchema = tokenUsageSchema.extend({
 
 export const errorCodeSchema = z.custom<ErrorCode>(isErrorCode);
 
+/** Who was asked first, and why another stood in. */
+export const FallbackFrom = z.object({ member: z.string(), code: errorCodeSchema });
+export type FallbackFrom = z.infer<typeof FallbackFrom>;
+
 export const failureSchema: z.ZodType<Failure> = z.object({
   code: errorCodeSchema,
   message: z.string(),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { isObject } from '../common/json.js';
 import type { ProcessId } from '../process/process-table.js';
-import { Mode, RunStatus, usageSchema } from './schemas.js';
+import { FallbackFrom, Mode, RunStatus, usageSchema } from './schemas.js';
 
 /** The small part of a run's record. Its request, journals, outcome and patch are files beside it. */
 export const RunRecord = z.object({
@@ -17,6 +17,8 @@ export const RunRecord = z.object({
   agent: z.string().optional(),
   label: z.string().optional(),
   model: z.string().optional(),
+  /** The run was handed over, so `agent`, `label` and all that follows are the stand-in's. */
+  fallbackFrom: FallbackFrom.optional(),
   mode: Mode.optional(),
   background: z.boolean().default(false),
   parentId: z.string().optional(),

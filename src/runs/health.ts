@@ -7,6 +7,9 @@ import { VERSION } from '../package.js';
 import { redactDeep } from '../policy/redact.js';
 import { findSystemProgram } from '../process/find-program.js';
 import { findSandbox } from '../process/sandbox/choose.js';
+import { dailyCaps } from '../records/spend/caps.js';
+import { spentQuotas } from '../records/spend/quotas.js';
+import { defaultMembers, memberProblems } from './choose-members.js';
 
 export interface AgentStatus {
   agent: Agent;
@@ -44,6 +47,7 @@ export async function health(hub: Hub, signal: AbortSignal): Promise<JsonObject>
   const unusable = agents.flatMap(({ executable, problem }) =>
     executable && problem ? `${problem.message} ${problem.hint}` : [],
   );
+  const problems = [...hub.problems, ...memberProblems(hub, 'defaultAgents'), ...memberProblems(hub, 'fallback')];
 
   return redactDeep(hub.redact, {
     hubVersion: VERSION,
@@ -59,6 +63,10 @@ export async function health(hub: Hub, signal: AbortSignal): Promise<JsonObject>
     writeAllowed: settings.allowWrite,
     activeTasks: hub.slots.active,
     maxConcurrency: settings.maxConcurrency,
-    warnings: [...hub.problems.map(({ message }) => message), ...unusable],
+    defaultAgents: defaultMembers(hub),
+    fallback: settings.fallback,
+    spentQuotas: spentQuotas(hub),
+    dailyCaps: dailyCaps(hub),
+    warnings: [...problems.map(({ message }) => message), ...unusable],
   });
 }

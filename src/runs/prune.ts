@@ -8,6 +8,7 @@ import type { Hub } from '../hub/hub.js';
 import { removePath } from '../process/cleanup.js';
 import { livenessOf } from '../process/liveness.js';
 import { sessionsFolder } from '../records/sessions.js';
+import { pruneQuotas } from '../records/spend/quotas.js';
 import { allRunIds, isActive, newRunId, readRecord, runFolder, writingRuns } from '../records/store.js';
 import type { RunRecord } from '../records/types.js';
 import { receiptPaths } from '../workspaces/apply/receipt.js';
@@ -44,6 +45,7 @@ export async function prune(hub: Hub, cutoff: number): Promise<void> {
   }
 
   pruneThrowawayCopies(stateDir, cutoff);
+  pruneQuotas(stateDir);
 
   const sessions = sessionsFolder(stateDir);
   for (const name of listDirectory(sessions)) {

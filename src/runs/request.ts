@@ -17,6 +17,10 @@ export const RunRequest = z.object({
   isolation: z.enum(['none', 'worktree']).optional(),
   /** Names the run in progress messages and records; the agent's name by default. */
   label: z.string().optional(),
+  /** What the member does in this run, such as examining. It is shown after the label. */
+  role: z.string().optional(),
+  /** A member of AGENT_FALLBACK may stand in. A workflow's runs have seats instead. */
+  mayFallBack: z.boolean().optional(),
   /** For `doctor --prove`: the CLI talks to this loopback server in place of its provider. */
   scriptedModelUrl: z.string().optional(),
 });

@@ -4,19 +4,17 @@ import type { CallContext, Hub } from '../hub/hub.js';
 import { authorizeDirectory } from '../policy/allowlist.js';
 import { REDACTED, REDACTION_WARNING } from '../policy/redact.js';
 import { identifyThisProcess } from '../process/process-table.js';
-import { withTempDirectory } from '../process/temp-directory.js';
 import type { RunOutcome } from '../records/outcomes.js';
 import { Recorder } from '../records/recorder.js';
+import { takeTurnOrHandOver, type EndedRun } from './fallback/hand-over.js';
 import { pruneSoon } from './prune.js';
 import type { RunRequest } from './request.js';
 import { buildOutcome, rawAnswerOf } from './turn/build-outcome.js';
 import { checkRequest, normalizeRequest } from './turn/check-request.js';
-import { EventTotals } from './turn/event-totals.js';
-import type { Run, RunOptions } from './turn/state.js';
-import { takeTurn } from './turn/take-turn.js';
+import { labelOf, newRun, type Run, type RunOptions } from './turn/state.js';
 
 /**
- * The one way to start an agent: allowlist → write gate → slot → directory lock → CLI → parser → redactor.
+ * The one way to start an agent: allowlist → write gate → daily caps → slot → directory lock → CLI → parser → redactor.
  * It never throws; a refusal or a failure is an outcome.
  */
 export async function runAgent(
@@ -53,43 +51,28 @@ async function runAndRecord(
   context: CallContext,
   options: RunOptions,
 ): Promise<{ outcome: RunOutcome; rawAnswer: string }> {
-  const request = normalizeRequest(given);
-  const { model, mode } = request;
-  const agent = hub.agents.find(request.agent)?.name ?? request.agent;
-  const label = request.label ?? agent;
+  const request = normalizeRequest({ ...given, agent: hub.agents.find(given.agent)?.name ?? given.agent });
+  const { agent, model, mode } = request;
   await identifyThisProcess();
-  const recorder = new Recorder(
-    hub,
-    { kind: 'run', title: request.prompt, agent, label, model, mode },
-    request,
-    context,
-  );
-  const run: Run = {
-    hub,
-    request,
-    context,
-    ...options,
-    recorder,
-    totals: new EventTotals(hub.redact, hub.settings.maxOutputBytes),
-    facts: { agent, runId: recorder.record.runId, cwd: request.cwd ?? '', mode, warnings: [] },
-    report(activity) {
-      recorder.noteActivity(activity);
-      context.onProgress?.(activity, label);
-    },
-  };
-  if (hub.settings.debug) hub.log(`${run.facts.runId} ${label} prompt: ${request.prompt}`);
+  const opening = { kind: 'run', title: request.prompt, agent, label: labelOf(request), model, mode };
+  const recorder = new Recorder(hub, opening, request, context);
+  const asked = newRun({ hub, context, recorder, ...options }, request);
+  if (hub.settings.debug) hub.log(`${asked.facts.runId} ${opening.label} prompt: ${request.prompt}`);
 
-  const failure = await checkAndRun(run).then((error) => error && toFailure(error), toFailure);
+  const { run, failure } = await checkAndRun(asked).catch((error: unknown) => ({
+    run: asked,
+    failure: toFailure(error),
+  }));
   const outcome = buildOutcome({ ...run, failure, redact: hub.redact });
   await recorder.finish(outcome, { usage: outcome.usage });
   if (recorder.warning) outcome.warnings.push(recorder.warning);
-  context.onProgress?.(outcome.status, label);
+  context.onProgress?.(outcome.status, labelOf(run.request));
   pruneSoon(hub);
   return { outcome, rawAnswer: rawAnswerOf(run.totals, outcome.failure !== undefined) };
 }
 
-/** Resolves to the reason why the agent failed, if it did, and throws the reason why it could not run. */
-async function checkAndRun(run: Run): Promise<HubError | undefined> {
+/** Throws the reason why no agent could be asked. A stand-in takes over the slot, and what is left of the time. */
+async function checkAndRun(run: Run): Promise<EndedRun> {
   const { hub, request, context, recorder } = run;
   const { runId } = recorder.record;
   if (hub.refusal) throw hub.refusal;
@@ -129,10 +112,9 @@ async function checkAndRun(run: Run): Promise<HubError | undefined> {
       startedAt: new Date(now).toISOString(),
       deadline: new Date(now + timeoutMs).toISOString(),
     });
-    const { signal } = limit;
-    return await withTempDirectory((tempDir) => takeTurn(run, { agent, driver, cwd, session, tempDir, signal }), runId);
+    return await takeTurnOrHandOver(run, { cwd, session, signal: limit.signal });
   } catch (error) {
-    throw recorder.signal.aborted || limit.signal.aborted ? (limit.signal.reason ?? recorder.signal.reason) : error;
+    throw recorder.signal.aborted ? recorder.signal.reason : error;
   } finally {
     timer?.clear();
     freeSlot?.();

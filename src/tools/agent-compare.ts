@@ -8,7 +8,7 @@ export function agentCompare(hub: Hub): Tool {
   return defineTool({
     name: 'agent_compare',
     description:
-      'Ask several agents (default: Codex and OpenCode) one question about a directory, and get their independent answers, unranked. Always read-only.',
+      'Ask several agents (default: two of those installed) one question about a directory, and get their independent answers, unranked. Always read-only.',
     input: z.object({
       prompt,
       cwd,

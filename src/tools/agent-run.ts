@@ -12,6 +12,7 @@ export function agentRun(hub: Hub): Tool {
     input: z.object({ agent: z.enum(hub.agents.names), prompt, cwd, mode, ...runOptions(hub) }),
     ...runToolHints(hub),
     asksToWrite: (args) => args.mode === 'workspace_write',
-    run: (args, call) => runOneAgent(args, { agent: args.agent, mode: args.mode ?? 'read_only' }, call),
+    run: (args, call) =>
+      runOneAgent(args, { agent: args.agent, mode: args.mode ?? 'read_only', mayFallBack: true }, call),
   });
 }

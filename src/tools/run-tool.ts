@@ -28,7 +28,7 @@ export function runToolHints({ settings }: Hub): Pick<Tool, 'readOnly' | 'destru
 
 export function runOneAgent(
   args: z.output<z.ZodObject<RunOptions>> & { prompt: string; cwd: string },
-  chosen: Pick<RunRequest, 'agent' | 'mode' | 'persona'>,
+  chosen: Pick<RunRequest, 'agent' | 'mode' | 'persona' | 'mayFallBack'>,
   call: ToolCall,
 ): Promise<CallToolResult> {
   const { prompt, cwd, model, effort, isolation } = args;

@@ -9,7 +9,7 @@ import { onTestFinished } from 'vitest';
 import type { Agent, Driver } from '../../src/agents/agent.js';
 import { AgentTable } from '../../src/agents/table.js';
 import { createHub, type CallContext } from '../../src/hub/hub.js';
-import type { AgentEvent } from '../../src/parsers/events.js';
+import type { AgentEvent, FailureCode } from '../../src/parsers/events.js';
 import { toResult } from '../../src/tools/results/to-result.js';
 import { perform } from '../../src/workflows/run-workflow.js';
 
@@ -36,15 +36,30 @@ export const saysAndHangs = (text: string): Script =>
     await stopped;
   };
 
+export const failsWith =
+  (code: FailureCode | undefined, message: string): Script =>
+  () => [{ type: 'verdict', ok: false, code, message }];
+
+export const outOfQuota = failsWith('rate_limited', "You've hit your usage limit. Try again in 2 hours.");
+
+/** `script`, with the number of turns that it has begun. */
+export function counted(script: Script) {
+  const counting = Object.assign((...args: Parameters<Script>) => (counting.turns++, script(...args)), { turns: 0 });
+  return counting;
+}
+
 /** As in JSON-RPC, the agent speaks first, and gets its prompt only in reply. */
-function memoryDriver(script: Script): Driver {
+function memoryDriver(script: Script, tasks: object[]): Driver {
   return {
     hasOwnSandbox: false,
     sessionIdPattern: /^session-\d+$/,
     checkVersion: () => Promise.resolve(),
     loadChecks: () => Promise.reject(new Error('doctor does not check an agent in memory')),
     deniedReadTest: () => Promise.resolve(() => false),
-    prepare: ({ cwd, prompt }) => Promise.resolve({ args: [], cwd, input: prompt }),
+    prepare({ cwd, prompt, model, effort }, { agent }) {
+      tasks.push({ agent: agent.name, model, effort });
+      return Promise.resolve({ args: [], cwd, input: prompt });
+    },
     connect: (input, launch) => ({
       event(value) {
         if ('type' in (value as object)) return [value as AgentEvent];
@@ -74,8 +89,9 @@ export function memoryHub(scripts: Record<string, Script>, settings: Record<stri
   execFileSync('git', ['init', '--quiet'], { cwd, env });
   writeFileSync(join(cwd, 'sum.js'), 'export const sum = (a, b) => a - b;\n');
 
+  const tasks: any[] = [];
   const agents = Object.entries(scripts).map(([name, script]): Agent => {
-    const load = () => Promise.resolve({ driver: memoryDriver(script) });
+    const load = () => Promise.resolve({ driver: memoryDriver(script, tasks) });
     return { name, title: name, program: process.execPath, install: '', login: '', apiKeys: [], load };
   });
   const hub = {
@@ -86,5 +102,5 @@ export function memoryHub(scripts: Record<string, Script>, settings: Record<stri
     const whole = { cwd, agents: Object.keys(scripts), ...request };
     return toResult(await perform(hub, { kind, request: whole }, { signal: new AbortController().signal, ...context }));
   };
-  return { hub, cwd, stateDir: hub.settings.stateDir, call };
+  return { hub, cwd, stateDir: hub.settings.stateDir, call, tasks };
 }

@@ -1,8 +1,10 @@
 import { askForJson } from '../../common/ask-for-json.js';
 import { HubError, toErrorInfo, type ErrorInfo } from '../../common/errors.js';
 import { sumUsage, type TokenUsage } from '../../common/usage.js';
-import { ask, type AskContext } from '../../providers/ask.js';
-import type { Answer, Message, Question, Target } from '../../providers/types.js';
+import { soleAdviser, type AdviserAnswer } from '../../providers/advisers.js';
+import type { AskContext } from '../../providers/ask.js';
+import type { Message, Question, Target } from '../../providers/types.js';
+import type { FallbackFrom } from '../../records/schemas.js';
 import { ADVICE_FORM, type Advice } from './advice.js';
 import { repairPrompt } from './prompts.js';
 
@@ -11,6 +13,9 @@ export interface AdvisorReply {
   /** `text` and `repairText` are what the model said, so that an answer in the wrong form is not lost. */
   error?: ErrorInfo & { text?: string; repairText?: string };
   repaired?: true;
+  /** Who answered. */
+  advisor: string;
+  fallbackFrom?: FallbackFrom;
   usage?: TokenUsage;
   runId?: string;
   warnings: string[];
@@ -18,16 +23,17 @@ export interface AdvisorReply {
 
 /** Asks for advice, and once more if the reply does not fit the schema. The advice is not yet redacted. */
 export async function askAdvisor(target: Target, question: Question, context: AskContext): Promise<AdvisorReply> {
+  const ask = soleAdviser(target, context);
   const { reading, first, repair, used } = await askForJson({
     form: ADVICE_FORM,
-    ask: () => ask(target, question, context),
+    ask: () => ask(question),
     askToRepair(problem, { text }) {
       const messages: Message[] = [
         ...question.messages,
         { role: 'assistant', content: text },
         { role: 'user', content: repairPrompt(problem) },
       ];
-      return ask(target, { ...question, messages }, context);
+      return ask({ ...question, messages });
     },
     textOf: ({ raw }) => raw.text,
     isComplete: ({ error, incomplete }) => !error && !incomplete,
@@ -54,10 +60,13 @@ function invalid(message: string): AdviceOrError {
   return { error: toErrorInfo(new HubError('invalid_response', message)) };
 }
 
-function withSpend(ending: AdviceOrError, first: Answer, repair?: Answer): AdvisorReply {
+function withSpend(ending: AdviceOrError, first: AdviserAnswer, repair?: AdviserAnswer): AdvisorReply {
   const answers = repair ? [first, repair] : [first];
   const billed = answers.flatMap(({ usage }) => usage ?? []);
+  const { member, fallbackFrom } = repair ?? first;
   const spent = {
+    advisor: member.label,
+    fallbackFrom,
     usage: billed.length > 0 ? sumUsage(billed) : undefined,
     runId: repair?.runId ?? first.runId,
     warnings: [...new Set(answers.flatMap(({ warnings }) => warnings))],

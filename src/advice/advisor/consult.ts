@@ -4,6 +4,7 @@ import { ADVISOR_SETTINGS } from '../../config/advisor-settings.js';
 import { redactDeep, redactionWarnings, SENT_REDACTION_WARNING } from '../../policy/redact.js';
 import { defaultTargets, noAgents, type AskContext } from '../../providers/ask.js';
 import type { Question } from '../../providers/types.js';
+import { assertWithinCaps } from '../../records/spend/caps.js';
 import { readableDirectory } from '../directory.js';
 import { advisorSetup, requireValid } from '../setup.js';
 import { findTranscript, type TranscriptRequest } from '../transcript/find-transcript.js';
@@ -35,7 +36,6 @@ export interface ConsultRequest extends Facts {
 export interface ConsultResult extends AdvisorReply {
   ok: boolean;
   callsLeft: number;
-  advisor: string;
   transcript: { used: boolean; turns?: number; reason?: string };
   /** The sections that were shortened or left out to fit the context budget. */
   contextCut?: string[];
@@ -50,6 +50,8 @@ export async function consult(
     advisorSetup(hub.env),
   );
   if (target.kind === 'agent' && !context.agentsAllowed) throw noAgents();
+  // Before the call is counted against the session.
+  assertWithinCaps(hub);
   const { cwd, warnings } = readableDirectory(hub, [target], request.cwd);
   const { session_id: id, kind, style = settings.style, [TICKET_ARGUMENT]: ticket } = request;
   const facts = redactDeep(hub.redact, request);
@@ -98,7 +100,6 @@ export async function consult(
       ok: advice !== undefined,
       ...outcome,
       callsLeft: callsLeft(session, settings),
-      advisor: hub.redact(target.label),
       ...whatWasSent(briefing, reason && hub.redact(reason)),
       warnings: [...new Set([...warnings, ...cutWarning(briefing), ...outcome.warnings])],
     });

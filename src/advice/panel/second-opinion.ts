@@ -3,9 +3,11 @@ import { messageOf } from '../../common/errors.js';
 import { PANEL_SETTINGS } from '../../config/panel-settings.js';
 import type { Env } from '../../config/setting.js';
 import { redactionWarnings, SENT_REDACTION_WARNING } from '../../policy/redact.js';
-import { ask, defaultTargets, type AskContext } from '../../providers/ask.js';
+import { panelAdvisers } from '../../providers/advisers.js';
+import { defaultTargets, type AskContext } from '../../providers/ask.js';
 import { memberTarget } from '../../providers/targets.js';
 import type { Question, Target } from '../../providers/types.js';
+import { sameModelWarnings } from '../../runs/same-model.js';
 import { readableDirectory } from '../directory.js';
 import { keepAnswer } from '../keep-answer.js';
 import { PANEL_CHOICE, panelSetup, panelTargets, requireValid } from '../setup.js';
@@ -54,12 +56,15 @@ export async function secondOpinion(
       timeoutMs: PANEL_SETTINGS.timeoutMs.name,
     },
   };
-  const seats = new Semaphore(settings.concurrency);
+  const slots = new Semaphore(settings.concurrency);
   const opinions = await Promise.all(
-    members.map((member) => seats.runExclusive(async () => toOpinion(member, await ask(member, question, context)))),
+    panelAdvisers(members, context).map((ask) => slots.runExclusive(async () => toOpinion(await ask(question)))),
   );
 
   const answered = opinions.filter(({ error }) => !error);
+  warnings.push(
+    ...sameModelWarnings(answered.map(({ member, model }) => ({ member: member.label, model: model ?? member.model }))),
+  );
   const result: PanelResult = { prompt, opinions, warnings, ...(await measureDisagreement(answered, setup, context)) };
   const synthesizer = setup.synthesizer ?? answered[0]?.member;
   if (request.synthesize && synthesizer && answered.length >= 2) {

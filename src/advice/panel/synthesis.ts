@@ -1,4 +1,5 @@
-import { ask, type AskContext } from '../../providers/ask.js';
+import { soleAdviser } from '../../providers/advisers.js';
+import type { AskContext } from '../../providers/ask.js';
 import type { Answer, Question, Target } from '../../providers/types.js';
 import { cutMiddle, fairShare } from '../cut.js';
 import type { Opinion } from './opinion.js';
@@ -44,16 +45,15 @@ export async function synthesize(
 
   const content = [`<question>\n${prompt}\n</question>`, ...answers].join('\n\n');
   const system = split ? `${SYSTEM}\n\n${SPLIT_NOTE}` : SYSTEM;
-  const answer = await ask(
+  const answer = await soleAdviser(
     writer,
-    { ...question, system, messages: [{ role: 'user', content }], cwd: undefined },
     context,
-  );
+  )({ ...question, system, messages: [{ role: 'user', content }], cwd: undefined });
   const cutNote = share === Infinity ? [] : [`The writer saw at most ${share} characters of each answer.`];
   return {
     ...answer,
     warnings: [...answer.warnings, ...cutNote],
-    writer: writer.label,
+    writer: answer.member.label,
     legend: opinions.map(({ member }, index) => `${letter(index)} = ${member.label}`).join(', '),
   };
 }

@@ -1,4 +1,4 @@
-import { asArray, asObject } from '../../common/json.js';
+import { asArray, asObject, asString } from '../../common/json.js';
 import { createCodexParser } from '../../parsers/codex.js';
 import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
 import { withWorktreeBriefing } from '../briefing.js';
@@ -26,6 +26,7 @@ export const driver: Driver = {
   connect: promptThenRead(createCodexParser),
   prepare,
   describeLogin,
+  usageSoFar: (threadId, { env }) => storedThreadUsage(threadId, env),
 
   async checkVersion(cli) {
     if ((await askCliOnce(cli, ['exec', '--help'])).includes('--ignore-rules')) return;
@@ -101,6 +102,7 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
     },
     cwd: task.cwd,
     input: withWorktreeBriefing(task),
+    model: task.model ?? asString(config.model ?? settings.config.model),
     access: access && {
       ...access,
       readable: [...(access.readable ?? []), ...(own.readable ?? [])],

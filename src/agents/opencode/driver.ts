@@ -150,6 +150,7 @@ async function prepare(given: Task, installed: Cli): Promise<Launch> {
       ...(task.effort ? ['--variant', task.effort] : []),
       ...(task.session ? ['-s', task.session.id] : []),
     ],
+    model,
     env: {
       ...served.env,
       ...user.variables,

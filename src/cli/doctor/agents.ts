@@ -4,6 +4,7 @@ import { findSandboxAround } from '../../agents/outer-sandbox.js';
 import { oneLine } from '../../common/text.js';
 import { unquote } from '../../config/setting.js';
 import type { Hub } from '../../hub/hub.js';
+import { installedAgents } from '../../hub/installed.js';
 import { findProgram, pathFolders } from '../../process/find-program.js';
 import { findSandbox } from '../../process/sandbox/choose.js';
 import { inspectAgent, type AgentStatus } from '../../runs/health.js';
@@ -15,15 +16,20 @@ export async function checkAgents(hub: Hub, signal: AbortSignal): Promise<Check[
   const checks = (await Promise.all(statuses.map((status) => checkAgent(hub, status, signal)))).flat();
   const usable = statuses.filter(({ problem }) => !problem).map(({ agent }) => agent);
   if (usable.length > 0) return [...checks, ...checkBilling(hub, usable)];
-  return [...checks, fail('agents', 'No CLI is usable.', 'Install or repair at least one of those above.')];
+  const ways = hub.agents.all.filter(({ declared }) => !declared).map(({ install }) => `\`${install}\``);
+  return [
+    ...checks,
+    fail('agents', 'No CLI is usable.', `Repair one of those above, or install one: ${ways.join(', ')}.`),
+  ];
 }
 
 async function checkAgent(hub: Hub, status: AgentStatus, signal: AbortSignal): Promise<Check[]> {
   const { agent, executable = '', version = '', problem } = status;
   if (problem) {
     // Nobody needs all of the CLIs, but one that a setting names is meant to be there.
-    const merelyAbsent = problem.code === `${agent.name}_not_found` && agent.program === undefined;
-    return [(merelyAbsent ? warn : fail)(agent.name, problem.message, problem.hint)];
+    const merelyAbsent = agent.program === undefined && !installedAgents(hub).includes(agent.name);
+    if (!merelyAbsent) return [fail(agent.name, problem.message, problem.hint)];
+    return [{ ...ok(agent.name, 'Not installed.'), absent: true }];
   }
   const cli = openCli(agent, hub, signal);
   return [

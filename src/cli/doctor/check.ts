@@ -5,6 +5,8 @@ export interface Check {
   detail: string;
   /** Present unless the status is `ok`. */
   fix?: string;
+  /** It is about an agent that is not installed, which nobody needs to mend. */
+  absent?: true;
 }
 
 export function ok(name: string, detail: string): Check {

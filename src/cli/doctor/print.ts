@@ -11,8 +11,10 @@ const OUTCOME_COLOURS = { blocked: 'green', allowed: 'dim', untested: 'yellow', 
 const MODE_TITLES = { read_only: 'Read-only run', workspace_write: 'Write run' } as const;
 
 export function formatChecks(checks: Check[]): string {
-  const rows = checks.flatMap(({ name, status, detail, fix }) => [
-    [paint(STATUS_COLOURS[status], status), name, plain(detail).replace(/\s*\n\s*/g, ' ')],
+  const rows = checks.flatMap(({ name, status, detail, fix, absent }) => [
+    absent
+      ? ['-', name, detail].map((cell) => paint('dim', cell))
+      : [paint(STATUS_COLOURS[status], status), name, plain(detail).replace(/\s*\n\s*/g, ' ')],
     ...(fix ? [['', '', `${paint('cyan', 'Fix:')} ${plain(fix)}`]] : []),
   ]);
   const count = (wanted: Check['status']): number => checks.filter(({ status }) => status === wanted).length;

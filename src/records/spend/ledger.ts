@@ -16,6 +16,10 @@ const spend = z.object({
   provider: z.string(),
   model: z.string(),
   usage: usageSchema.optional(),
+  /** The top of the repository that a run worked in, or its directory outside one. */
+  project: z.string().optional(),
+  /** The member who took a run over. What the one before it had spent stays in that one's entry. */
+  standIn: z.string().optional(),
 });
 const LedgerEntry = z.discriminatedUnion('version', [
   /** One call to an API. */
@@ -25,7 +29,10 @@ const LedgerEntry = z.discriminatedUnion('version', [
 ]);
 export type LedgerEntry = z.infer<typeof LedgerEntry>;
 
-type Spend = Pick<LedgerEntry, 'provider' | 'model' | 'usage'> & { runId?: string; at?: string };
+type Spend = Pick<LedgerEntry, 'provider' | 'model' | 'usage' | 'project' | 'standIn'> & {
+  runId?: string;
+  at?: string;
+};
 
 /** Never throws: a full disk must not cost the answer that was just paid for. */
 export function recordSpend(hub: Hub, { at = new Date().toISOString(), ...spent }: Spend): void {
@@ -42,11 +49,14 @@ export function recordSpend(hub: Hub, { at = new Date().toISOString(), ...spent 
   }
 }
 
-/** One entry for each call and each run. */
-export function readLedger(stateDir: string): LedgerEntry[] {
+/** One entry for each call and each run that began at or after `since`, an ISO time. */
+export function readLedger(stateDir: string, since = ''): LedgerEntry[] {
   const folder = join(stateDir, 'usage');
   const entries = listDirectory(folder)
+    .filter((name) => name >= since.slice(0, 10))
     .flatMap((name) => (readText(join(folder, name)) ?? '').split('\n'))
-    .flatMap((line) => LedgerEntry.safeParse(parseJson(line)).data ?? []);
-  return [...new Map(entries.map((entry) => [entry.runId ?? entry, entry])).values()];
+    .flatMap((line) => LedgerEntry.safeParse(parseJson(line)).data ?? [])
+    .filter(({ at }) => at >= since);
+  const keyOf = (entry: LedgerEntry): unknown => (entry.runId ? `${entry.runId} ${entry.standIn ?? ''}` : entry);
+  return [...new Map(entries.map((entry) => [keyOf(entry), entry])).values()];
 }

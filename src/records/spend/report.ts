@@ -1,4 +1,6 @@
+import { localDay } from '../../common/format.js';
 import { sumUsage, type TokenUsage, type Usage } from '../../common/usage.js';
+import { projectRootOf } from '../../git/locate.js';
 import type { RunRecord } from '../types.js';
 import type { LedgerEntry } from './ledger.js';
 
@@ -15,6 +17,8 @@ export interface UsageReport {
   /** `agent` is a CLI's name, or the provider of an API. */
   byAgent: ({ agent: string } & UsageTotal)[];
   byModel: ({ agent: string; model: string } & UsageTotal)[];
+  /** `project` is the top of a repository, or null for advice that was given without a directory. */
+  byProject: ({ project: string | null } & UsageTotal)[];
   /** Local days, oldest first. */
   byDay: ({ day: string } & UsageTotal)[];
 }
@@ -22,6 +26,7 @@ export interface UsageReport {
 interface Spending {
   agent: string;
   model: string;
+  project: string | null;
   day: string;
   usage?: Usage;
 }
@@ -33,26 +38,26 @@ export function reportUsage(records: RunRecord[], ledger: LedgerEntry[], sinceDa
   const runs = records.filter(
     ({ kind, runId, sessionId, usage }) => kind === 'run' && !entered.has(runId) && (sessionId ?? usage),
   );
+  // The entries of earlier releases name no project, but their runs' records have the directory.
+  const directories = new Set(records.flatMap(({ cwd }) => cwd ?? []));
+  const roots = new Map([...directories].map((cwd) => [cwd, projectRootOf(cwd)]));
+  const projects = new Map(records.map(({ runId, cwd = '' }) => [runId, roots.get(cwd)]));
   const all: Spending[] = [
-    ...runs.map(({ agent = 'unknown', model = 'default', startedAt, createdAt, usage }) => {
-      return { agent, model, day: localDay(startedAt ?? createdAt), usage };
+    ...runs.map(({ runId, agent = 'unknown', model = 'default', startedAt, createdAt, usage }) => {
+      return { agent, model, project: projects.get(runId) ?? null, day: localDay(startedAt ?? createdAt), usage };
     }),
-    ...ledger.map(({ provider, model, at, usage }) => ({ agent: provider, model, day: localDay(at), usage })),
+    ...ledger.map(({ runId = '', provider, model, project = projects.get(runId) ?? null, at, usage }) => {
+      return { agent: provider, model, project, day: localDay(at), usage };
+    }),
   ].filter(({ day }) => day >= sinceDay);
 
   return {
     total: totalOf(all),
     byAgent: totalsBy(all, ({ agent }) => ({ agent })),
     byModel: totalsBy(all.flatMap(splitByModel), ({ agent, model }) => ({ agent, model })),
+    byProject: totalsBy(all, ({ project }) => ({ project })),
     byDay: totalsBy(all, ({ day }) => ({ day })),
   };
-}
-
-export function localDay(time: string | Date): string {
-  const date = new Date(time);
-  return [date.getFullYear(), date.getMonth() + 1, date.getDate()]
-    .map((part) => String(part).padStart(2, '0'))
-    .join('-');
 }
 
 function splitByModel(spending: Spending): Spending[] {

@@ -6,6 +6,7 @@ import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { assertNotNested } from '../../policy/recursion.js';
 import { assertWriteAllowed } from '../../policy/write-gate.js';
 import { recallSession, type KnownSession } from '../../records/sessions.js';
+import { assertWithinCaps } from '../../records/spend/caps.js';
 import type { RunRequest } from '../request.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
@@ -50,6 +51,7 @@ export async function checkRequest(
   if (request.mode === 'workspace_write') assertWriteAllowed(hub.settings);
   await assertNotNested(hub.env);
   checkWords(request);
+  if (request.scriptedModelUrl === undefined) assertWithinCaps(hub);
   return {
     timeoutSeconds: timeLimitSeconds(hub, request.timeoutSeconds, context),
     session: request.sessionId === undefined ? undefined : checkSession(hub, agent, driver, request.sessionId),

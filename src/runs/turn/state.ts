@@ -4,9 +4,10 @@ import type { CallContext, Hub } from '../../hub/hub.js';
 import type { Recorder } from '../../records/recorder.js';
 import type { KnownSession } from '../../records/sessions.js';
 import type { PrivateCopy } from '../../workspaces/copies/copy.js';
+import type { Seat } from '../fallback/seats.js';
 import type { RunRequest } from '../request.js';
 import type { RunFacts } from './build-outcome.js';
-import type { EventTotals } from './event-totals.js';
+import { EventTotals } from './event-totals.js';
 
 /** What a workflow may add to a request. It is never stored. */
 export interface RunOptions {
@@ -16,11 +17,18 @@ export interface RunOptions {
   readIn?: PrivateCopy;
   /** A new worktree runs the `setup` of this project file, and not that of its own. */
   project?: ProjectConfig;
+  /** That `setup` may run where no sandbox works, as a solve's checks may under AGENT_UNSANDBOXED_CHECKS. */
+  mayBeUnsandboxed?: boolean;
   /** The CLI loads none of the repository's instruction files, skills or rules. */
   skipsProjectInstructions?: boolean;
+  /** The member's seat in its group, which lets another stand in unless the run continues a session. */
+  seat?: Seat;
 }
 
-/** One run in progress. Each step adds what it learns, so a result can be built wherever the run ends. */
+/**
+ * One member's part in a run that is in progress; a stand-in gets a new one. Each step adds what it learns, so a result
+ * can be built wherever the run ends.
+ */
 export interface Run extends RunOptions {
   hub: Hub;
   request: RunRequest;
@@ -42,4 +50,24 @@ export interface Turn {
   tempDir: string;
   /** Aborts on cancellation and at the deadline. */
   signal: AbortSignal;
+}
+
+export function newRun(shared: Omit<Run, 'request' | 'totals' | 'facts' | 'report'>, request: RunRequest): Run {
+  const { hub, context, recorder } = shared;
+  const { agent, model, mode } = request;
+  const { runId, cwd = request.cwd ?? '' } = recorder.record;
+  return {
+    ...shared,
+    request,
+    totals: new EventTotals(hub.redact, hub.settings.maxOutputBytes),
+    facts: { agent, model: model && hub.redact(model), runId, cwd, mode, warnings: [] },
+    report(activity) {
+      recorder.noteActivity(activity);
+      context.onProgress?.(activity, labelOf(request));
+    },
+  };
+}
+
+export function labelOf({ agent, label = agent, role }: RunRequest): string {
+  return role === undefined ? label : `${label} (${role})`;
 }

@@ -3,6 +3,7 @@ import { openCli } from '../../agents/cli.js';
 import { HubError } from '../../common/errors.js';
 import { remedy } from '../../common/remedy.js';
 import type { Usage } from '../../common/usage.js';
+import { projectRootOf } from '../../git/locate.js';
 import { installedAgents } from '../../hub/installed.js';
 import type { AgentEvent } from '../../parsers/events.js';
 import type { CommandLine } from '../../process/start-cli.js';
@@ -14,6 +15,7 @@ import { followAgent, type Ending } from './follow-agent.js';
 import { lacksProgram, withLeftOut } from './left-out.js';
 import { prepareLaunch } from './prepare-launch.js';
 import type { Run, Turn } from './state.js';
+import { watchUsage } from './watch-usage.js';
 import { openWorkspace } from './workspace.js';
 
 /** Runs the CLI in a locked workspace. Resolves to the reason why it failed, if it did. */
@@ -79,16 +81,23 @@ async function launchAndFollow(
     const { cwd, worktreeId = earlierId } = recorder.record;
     rememberSession(hub.settings.stateDir, turn.agent.name, id, { cwd, worktreeId, memo: launch.memo, usageTotal });
   };
+  const project = turn.cwd && projectRootOf(turn.cwd);
   const enterSpend = (usage = recorder.record.usage): void => {
-    const { runId, startedAt: at, model = 'default' } = recorder.record;
-    recordSpend(hub, { runId, at, provider: turn.agent.name, model, usage });
+    const { runId, startedAt: at, model = 'default', label, fallbackFrom } = recorder.record;
+    const standIn = fallbackFrom && hub.redact(label ?? '');
+    recordSpend(hub, { runId, at, provider: turn.agent.name, model, usage, project, standIn });
   };
+  const noteModel = (name: string): void => {
+    facts.model = recorder.record.model = hub.redact(name);
+  };
+  if (launch.model !== undefined) noteModel(launch.model);
   const startedAt = performance.now();
   const elapsedMs = (): number => Math.round(performance.now() - startedAt);
   const onEvent = (event: AgentEvent, kept?: AgentEvent): void => {
     if (kept) recorder.appendEvent({ ...kept, atMs: elapsedMs() });
     const activity = describeEvent(event);
     if (activity !== undefined) run.report(activity);
+    if (event.type === 'model') noteModel(event.name);
     // At once, so that the spend of a run that is killed still counts.
     if (event.type === 'usage') {
       const usage = ownUsage(event.usage, launch.usageBefore);
@@ -103,6 +112,7 @@ async function launchAndFollow(
   };
 
   const keepRawEvents = request.outputMode === 'events';
+  const stopWatching = watchUsage(hub, turn.driver, cli, totals, onEvent);
   const ending = await followAgent({
     driver: turn.driver,
     cli,
@@ -116,7 +126,7 @@ async function launchAndFollow(
     write: request.mode === 'workspace_write',
     runId: facts.runId,
     stallSeconds: hub.settings.stallSeconds,
-  });
+  }).finally(stopWatching);
   facts.exitCode = ending.exitCode;
   facts.signal = ending.signal;
   facts.durationMs = elapsedMs();

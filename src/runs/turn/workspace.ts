@@ -164,15 +164,14 @@ async function inWorktree(
 }
 
 async function newWorktree(run: Run, repository: Repository, cwd: string, signal: AbortSignal): Promise<Worktree> {
-  const { hub, facts, startFrom, project } = run;
+  const { hub, facts, startFrom, project, mayBeUnsandboxed } = run;
   run.report('preparing a worktree');
   const { warnings, ...worktree } = await createWorktree(hub, repository, cwd, facts.runId, startFrom);
   facts.warnings.push(...warnings);
   const setup = await runSetup(hub, copyOf(hub.settings.stateDir, worktree), {
     signal,
     project,
-    // The candidates of a solve get the same setup as its checks.
-    mayBeUnsandboxed: startFrom !== undefined,
+    mayBeUnsandboxed,
     onStart: () => run.report("running the project's setup"),
   });
   facts.warnings.push(...setup.warnings);

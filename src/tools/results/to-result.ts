@@ -1,9 +1,25 @@
 // The edge: an outcome in the shape that callers get. Every field that exists only for compatibility is added here.
 import { wordFailure, type ErrorInfo } from '../../common/errors.js';
 import type { MemberRun, RunOutcome } from '../../records/outcomes.js';
+import { USUAL_PAIR } from '../../runs/choose-members.js';
+import type { CompareOutcome } from '../../workflows/compare/workflow.js';
 import type { ActiveRun } from '../../workflows/history/views.js';
 import type { StartedJob } from '../../workflows/jobs.js';
 import { findWorkflow, type Outcome } from '../../workflows/registry.js';
+
+const NEVER_STARTED = {
+  kind: 'run',
+  status: 'failed',
+  mode: 'read_only',
+  finalMessage: null,
+  warnings: [],
+  exitCode: null,
+  signal: null,
+  durationMs: 0,
+  sessionId: null,
+  truncated: false,
+  activity: { commands: [], tools: [], fileChanges: [] },
+} satisfies Partial<RunOutcome>;
 
 /** Whatever a call can answer with. */
 export type Reply = Outcome | ActiveRun | StartedJob;
@@ -48,7 +64,7 @@ export function toResult(reply: Reply, { whole = false } = {}): object {
         ...shared,
         prompt_preview: reply.promptPreview,
         warnings: warnings.length > 0 ? warnings : undefined,
-        ...(reply.areMembersNamed ? { results } : Object.fromEntries(results.map((entry) => [entry.member, entry]))),
+        ...(reply.areMembersNamed ? { results } : pairFields(reply, results)),
       };
     }
     default:
@@ -74,6 +90,18 @@ function workflowResult(outcome: Exclude<Outcome, { kind: 'run' | 'unfinished' }
     ...(summary?.note && { note: summary.note }),
     warnings,
     results: members?.map(memberResult),
+  };
+}
+
+/** An entry for Codex and one for OpenCode, and the list of all members if those two entries do not hold them. */
+function pairFields({ runId, cwd, absences = [] }: CompareOutcome, results: MemberResult[]): object {
+  const absent = absences.map(({ agent, failure }) =>
+    memberResult({ member: agent, run: { ...NEVER_STARTED, agent, runId, cwd, failure } }),
+  );
+  const entries = USUAL_PAIR.map((agent) => [...results, ...absent].find(({ result }) => result.agent === agent));
+  return {
+    ...Object.fromEntries(USUAL_PAIR.map((agent, index) => [agent, entries[index]])),
+    ...(results.some((result) => !entries.includes(result)) && { results }),
   };
 }
 

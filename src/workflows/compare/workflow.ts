@@ -4,10 +4,14 @@ import type { Hub } from '../../hub/hub.js';
 import { authorizeDirectory } from '../../policy/allowlist.js';
 import { REDACTION_WARNING } from '../../policy/redact.js';
 import { MemberRun, WorkflowOutcome } from '../../records/outcomes.js';
-import { parseMembers, type Member } from '../../runs/members.js';
+import { chooseMembers } from '../../runs/choose-members.js';
+import { seatMembers, type Seat } from '../../runs/fallback/seats.js';
+import { addressedTo } from '../../runs/members.js';
 import { runAgent } from '../../runs/run-agent.js';
+import { sameModelWarnings } from '../../runs/same-model.js';
 import { timeLimitSeconds } from '../../runs/turn/check-request.js';
 import type { Workflow, WorkflowStart } from '../workflow.js';
+import { Absence, absencesOfPair } from './absences.js';
 
 const PREVIEW_CHARS = 120;
 const NOTE = 'The answers are independent and are not ranked. Check each against the code before relying on it.';
@@ -31,6 +35,8 @@ const CompareOutcome = WorkflowOutcome.extend({
   /** The caller named the members. */
   areMembersNamed: z.boolean(),
   members: z.array(MemberRun),
+  /** Where the caller named nobody: why Codex or OpenCode is not among the members. */
+  absences: z.array(Absence).optional(),
 });
 export type CompareOutcome = z.infer<typeof CompareOutcome>;
 
@@ -45,34 +51,43 @@ export const compare: Workflow<CompareRequest, CompareOutcome> = {
 
 async function runComparison(hub: Hub, request: CompareRequest, start: WorkflowStart): Promise<CompareOutcome> {
   const { prompt, cwd, timeoutSeconds, parallel = true } = request;
-  const asked = parseMembers(hub.agents, request.agents);
+  const asked = chooseMembers(hub, request.agents).map((member) => ({
+    ...member,
+    model: member.model ?? request.models?.[member.agent],
+  }));
+  const seats = seatMembers(hub, asked);
+  const areMembersNamed = request.agents !== undefined;
   // Even in parallel they take turns where slots are few.
   const agentSeconds = asked.length * timeLimitSeconds(hub, timeoutSeconds, start);
   const { runId, context } = start.open({ cwd: allowedPath(hub, cwd), title: prompt, agentSeconds });
 
-  const ask = async (member: Member): Promise<MemberRun> => {
-    const model = member.model ?? request.models?.[member.agent];
-    const run = await runAgent(hub, { ...member, model, prompt, cwd, timeoutSeconds, mode: 'read_only' }, context);
-    return { member: member.label, run };
+  const ask = async (seat: Seat): Promise<MemberRun> => {
+    const question = { ...addressedTo(seat.member), prompt, cwd, timeoutSeconds, mode: 'read_only' } as const;
+    const run = await runAgent(hub, question, context, { seat });
+    return { member: seat.member.label, run };
   };
-  const members = parallel ? await Promise.all(asked.map(ask)) : [];
-  for (const member of asked.slice(members.length)) members.push(await ask(member));
+  const members = parallel ? await Promise.all(seats.map(ask)) : [];
+  for (const seat of seats.slice(members.length)) members.push(await ask(seat));
 
   const promptPreview = head(hub.redact(prompt), PREVIEW_CHARS);
   const wasRedacted =
     promptPreview !== head(prompt, PREVIEW_CHARS) ||
     members.some(({ run }) => run.warnings.includes(REDACTION_WARNING));
-  const hasAnswer = members.some(({ run }) => run.status === 'succeeded');
+  const answered = members.filter(({ run }) => run.status === 'succeeded');
+  const sameModels = sameModelWarnings(
+    answered.map(({ member, run }) => ({ member: hub.redact(member), model: run.model })),
+  );
   return {
     kind: 'compare',
     runId,
-    status: context.signal.aborted ? 'cancelled' : hasAnswer ? 'succeeded' : 'failed',
+    status: context.signal.aborted ? 'cancelled' : answered.length > 0 ? 'succeeded' : 'failed',
     cwd,
-    warnings: wasRedacted ? [REDACTION_WARNING] : [],
+    warnings: [...(wasRedacted ? [REDACTION_WARNING] : []), ...sameModels],
     promptPreview,
     parallel,
-    areMembersNamed: request.agents !== undefined,
+    areMembersNamed,
     members,
+    absences: areMembersNamed ? undefined : absencesOfPair(hub, seats),
   };
 }
 

@@ -101,7 +101,7 @@ export async function rebuildOutcome(hub: Hub, record: RunRecord, failure: Failu
   const records = memberIds.flatMap((id) => readRecord(stateDir, id) ?? []);
   const members = (await Promise.all(records.map((member) => endMember(hub, member, failure)))).flat();
   // A solve compares its members, so it cannot be made up for in part.
-  const again = members.length > 0 && record.mode !== 'workspace_write' ? START_THE_REST : START_AGAIN;
+  const again = members.length > 0 && record.kind !== 'solve' ? START_THE_REST : START_AGAIN;
   const remedy = namesTerm(failure.remedy) ? [again] : failure.remedy;
   const ending = { runId, status: statusAfter(failure), cwd, failure: { ...failure, remedy }, members };
   const remains: Remains = {
@@ -118,12 +118,17 @@ async function endMember(hub: Hub, record: RunRecord, reason: Failure): Promise<
 }
 
 async function rebuildRun(hub: Hub, record: RunRecord, failure: Failure): Promise<RunOutcome> {
-  const { runId, agent = '', cwd = '', mode = 'read_only', sessionId } = record;
-  const events = readEvents(hub.settings.stateDir, runId).entries;
+  const { runId, agent = '', label, model, fallbackFrom, cwd = '', mode = 'read_only', sessionId } = record;
+  // The journal of a run that was handed over begins with the events of the member who left.
+  const events = readEvents(hub.settings.stateDir, runId).entries.filter(
+    ({ member }) => !fallbackFrom || member === label,
+  );
   const totals = new EventTotals(hub.redact, Infinity);
   for (const { atMs, member, ...event } of events) totals.add(event);
   const facts: RunFacts = {
     agent,
+    model,
+    fallbackFrom,
     runId,
     cwd,
     mode,

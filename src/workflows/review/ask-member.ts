@@ -4,11 +4,13 @@ import { HubError, toFailure } from '../../common/errors.js';
 import { remedy, type Remedy } from '../../common/remedy.js';
 import { clip } from '../../common/text.js';
 import { sumUsage } from '../../common/usage.js';
-import type { CallContext, Hub } from '../../hub/hub.js';
 import type { RunOutcome } from '../../records/outcomes.js';
+import type { Seat } from '../../runs/fallback/seats.js';
+import { addressedTo } from '../../runs/members.js';
 import type { RunRequest } from '../../runs/request.js';
 import { runAgentForAnswer, type RunWithAnswer } from '../../runs/run-agent.js';
 import type { RunOptions } from '../../runs/turn/state.js';
+import type { Panel } from './panel.js';
 import type { Turn } from './types.js';
 
 /** A repair only restates an answer. */
@@ -25,12 +27,13 @@ const REVIEW_REMEDIES: Partial<Record<ErrorCode, Remedy>> = {
 };
 
 export interface Question<Value> {
-  request: RunRequest & { timeoutSeconds: number };
+  request: Pick<RunRequest, 'prompt' | 'role' | 'isolation'> & Partial<Pick<RunRequest, 'mode'>>;
   form: AnswerForm<Value>;
   /** The form in words, for a repair. */
   formText: string;
   /** What the answer should be, such as "a review". */
   noun: string;
+  /** Laid over the panel's. */
   options?: RunOptions;
 }
 
@@ -38,25 +41,34 @@ export interface MemberAnswer<Value> extends JsonAnswer<RunWithAnswer, Value> {
   turn: Turn;
 }
 
-/** Asks in a fresh session, and once more if the answer is not in the form. It never throws, and does not redact. */
+/**
+ * Asks the seat's member or a stand-in in a fresh session, and once more if the answer is not in the form. It never
+ * throws, and does not redact.
+ */
 export async function askMember<Value>(
-  hub: Hub,
-  member: string,
+  panel: Panel,
+  seat: Seat,
   { request, form, formText, noun, options }: Question<Value>,
-  context: CallContext,
 ): Promise<MemberAnswer<Value>> {
-  const run = (more: Partial<RunRequest>): Promise<RunWithAnswer> =>
-    runAgentForAnswer(hub, { ...request, ...more }, context, options);
+  const { hub, context, effort, timeoutSeconds, change } = panel;
+  const run = (more: Partial<RunRequest>, moreOptions?: RunOptions): Promise<RunWithAnswer> => {
+    const usual = { ...addressedTo(seat.member, effort), cwd: change.cwd, timeoutSeconds, mode: 'read_only' } as const;
+    return runAgentForAnswer(hub, { ...usual, ...request, ...more }, context, {
+      ...panel.options,
+      ...options,
+      ...moreOptions,
+    });
+  };
   const answer = await askForJson({
     form,
-    ask: () => run({}),
+    ask: () => run({}, { seat }),
     askToRepair: (problem, { sessionId, finalMessage }) =>
       run({
         prompt: repairPrompt(problem, formText, sessionId ? undefined : clip(finalMessage ?? '', MAX_REPEATED_CHARS)),
         mode: 'read_only',
         isolation: undefined,
         sessionId: sessionId ?? undefined,
-        timeoutSeconds: Math.min(request.timeoutSeconds, REPAIR_SECONDS),
+        timeoutSeconds: Math.min(timeoutSeconds, REPAIR_SECONDS),
       }),
     textOf: ({ rawAnswer }) => rawAnswer,
     isComplete: ({ failure }) => !failure,
@@ -64,7 +76,7 @@ export async function askMember<Value>(
   });
 
   const { reading, first, repair, used } = answer;
-  const turn = describeTurn(member, first, repair);
+  const turn = describeTurn(seat.member.label, first, repair);
   if (reading.loss) {
     turn.prose = used.rawAnswer;
     turn.warnings = [...(turn.warnings ?? []), `${reading.loss.warning} The whole text is kept, in run ${used.runId}.`];
@@ -84,6 +96,8 @@ export function describeTurn(member: string, first: RunOutcome, repair?: RunOutc
   const warnings = [...new Set([...first.warnings, ...(repair?.warnings ?? [])])];
   return {
     member,
+    model: first.model,
+    fallbackFrom: first.fallbackFrom,
     status: first.status,
     runId: first.runId,
     sessionId: first.sessionId ?? undefined,

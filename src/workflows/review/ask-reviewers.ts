@@ -10,8 +10,8 @@ import type { ReviewerStep } from './types.js';
 export async function askReviewers(panel: Panel): Promise<{ ends: ReviewerStep[]; redact: Redact }> {
   const ended = new EndedReviewers(panel.saveStep);
   await Promise.all(
-    panel.members.map(async (member, index) => {
-      ended.add(index, await checkAnswer(await askReviewer(panel, member, panel.reviewPrompt), panel.code));
+    panel.seats.map(async (seat, index) => {
+      ended.add(index, await checkAnswer(await askReviewer(panel, seat, panel.reviewPrompt), panel.code));
     }),
   );
   return { ends: ended.steps, redact: ended.redact };

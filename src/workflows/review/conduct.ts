@@ -1,5 +1,4 @@
 import { messageOf } from '../../common/errors.js';
-import type { Redact } from '../../policy/redact.js';
 import { askReviewers } from './ask-reviewers.js';
 import { askExaminers, MAX_EXAMINED, toExamine } from './examine/ask-examiners.js';
 import { applyVerdicts, byStanding } from './examine/standings.js';
@@ -7,7 +6,7 @@ import { remember, type Remembered } from './memory/remember.js';
 import { continuesCommit, hasGainedFile } from './memory/since.js';
 import { mergeFindings } from './merge.js';
 import { asUnexamined, type ReviewSteps } from './outcome.js';
-import type { Panel } from './panel.js';
+import { knowingSecrets, type Panel } from './panel.js';
 import { askProvers, toProve } from './prove/ask-provers.js';
 import type { ReviewPlan } from './request.js';
 import type { FindingsStep, Reviewer, ReviewerStep } from './types.js';
@@ -20,12 +19,17 @@ export async function conductReview(briefed: Panel, asked: ReviewPlan): Promise<
   const { start, hub, context } = briefed;
   const reused = reusableReviewers(briefed, plan);
   const { ends, redact } = reused ? { ends: [], redact: hub.redact } : await askReviewers(briefed);
-  const panel = knowingSecrets(briefed, redact);
+  // Examiners and provers read the cited files too, so their runs must be cleared of the secrets that were found there.
+  const panel = { ...briefed, ...knowingSecrets(briefed, redact) };
   const valid = (reused ?? ends.map(({ reviewer }) => reviewer)).filter(({ verdict }) => verdict !== null);
   // One that gave no review is out of quota, or cannot keep to a form, and would only fail again.
-  const able = panel.members.filter(({ label }) => valid.some(({ member }) => member === hub.redact(label)));
+  const able = panel.seats.filter(({ member }) =>
+    valid.some((reviewer) => spokeFor(reviewer, hub.redact(member.label))),
+  );
   const examiners =
-    plan.verify !== 'none' && valid.length >= plan.minReviewers ? able.map(({ label }) => hub.redact(label)) : [];
+    plan.verify !== 'none' && valid.length >= plan.minReviewers
+      ? able.map(({ member }) => hub.redact(member.label))
+      : [];
 
   const merged = await gatherFindings(panel, plan, ends, examiners, reused);
   panel.saveStep(merged);
@@ -47,23 +51,18 @@ async function withoutStranger({ change }: Panel, plan: ReviewPlan): Promise<Rev
   return { ...plan, previous: undefined, warnings: [...warnings, warning] };
 }
 
-/** Examiners and provers read the cited files too, so their runs must be cleared of the secrets that were found there. */
-function knowingSecrets(panel: Panel, redact: Redact): Panel {
-  const { hub, context } = panel;
-  return {
-    ...panel,
-    hub: { ...hub, redact, log: (message) => hub.log(redact(message)) },
-    context: { ...context, onProgress: (message, source) => context.onProgress?.(redact(message), source) },
-  };
-}
-
 /** The earlier review's reviewers, if all who would be asked now have already reviewed this very diff. */
-function reusableReviewers({ hub, members, start }: Panel, { previous }: ReviewPlan): Reviewer[] | undefined {
+function reusableReviewers({ hub, seats, start }: Panel, { previous }: ReviewPlan): Reviewer[] | undefined {
   if (previous?.identity?.brief !== start.identity.brief) return undefined;
   const answered = previous.reviewers.filter(({ verdict }) => verdict !== null);
-  if (!members.every(({ label }) => answered.some(({ member }) => member === hub.redact(label)))) return undefined;
+  if (!seats.every(({ member }) => answered.some((reviewer) => spokeFor(reviewer, hub.redact(member.label)))))
+    return undefined;
   // What they used belongs to the review that paid for it.
   return answered.map(({ usage, ...reviewer }) => ({ ...reviewer, durationMs: 0 }));
+}
+
+function spokeFor({ member, fallbackFrom }: Reviewer, label: string): boolean {
+  return member === label || fallbackFrom?.member === label;
 }
 
 async function gatherFindings(

@@ -2,6 +2,7 @@ import { HubError, messageOf, toFailure, type Failure } from '../../common/error
 import type { Hub } from '../../hub/hub.js';
 import { redactDeep, redactionWarnings, type Redact } from '../../policy/redact.js';
 import { statusAfter } from '../../records/outcomes.js';
+import { sameModelWarnings } from '../../runs/same-model.js';
 import type { Change } from './change/with-change.js';
 import { saveExcerpts } from './evidence.js';
 import { applyVerdicts, byStanding } from './examine/standings.js';
@@ -72,6 +73,7 @@ export function concludeReview({ settings }: Hub, steps: ReviewSteps): ReviewOut
   const silent = reviewers.filter(({ verdict }) => verdict === null);
   if (silent.length < reviewers.length)
     warnings.push(...silent.map(({ member }) => `${member} gave no valid review, so these findings are the others'.`));
+  warnings.push(...sameModelWarnings(reviewers.filter(({ verdict }) => verdict !== null)));
   for (const { examiner, verdicts, asked } of stoppedBy ? [] : examinations) {
     const { length } = verdicts.filter(({ standing }) => standing);
     if (length === 0)
@@ -79,8 +81,12 @@ export function concludeReview({ settings }: Hub, steps: ReviewSteps): ReviewOut
     else if (length < asked && findings.some(({ standing }) => standing === 'unexamined'))
       warnings.push(`${examiner.member} gave a verdict on only ${length} of ${asked} findings.`);
   }
-  const failure = stoppedBy ?? tooFewReviews(reviewers, minReviewers);
   const provers = proofs.flatMap(({ prover }) => prover ?? []);
+  // The terminal shows no turn but the reviewers', whose own warnings say who stood in.
+  for (const { member, fallbackFrom } of [...examinations.map(({ examiner }) => examiner), ...provers])
+    if (fallbackFrom)
+      warnings.push(`After the reviews, ${member} stood in for ${fallbackFrom.member} (${fallbackFrom.code}).`);
+  const failure = stoppedBy ?? tooFewReviews(reviewers, minReviewers);
   return {
     kind: 'review',
     runId,

@@ -2,10 +2,9 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { CallContext, Hub } from '../../hub/hub.js';
 import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
-import { REDACTED, redactDeep, withKnownSecrets } from '../../policy/redact.js';
+import { REDACTED, redactDeep, withKnownSecrets, type Redact } from '../../policy/redact.js';
 import { deniedReadTest } from '../../runs/denied-reads.js';
-import type { Member } from '../../runs/members.js';
-import type { RunRequest } from '../../runs/request.js';
+import type { Seat } from '../../runs/fallback/seats.js';
 import type { RunOptions } from '../../runs/turn/state.js';
 import { directoryInCopy } from '../../workspaces/copies/copy.js';
 import type { OpenWorkflow } from '../workflow.js';
@@ -28,7 +27,7 @@ const RULES_REDACTION_WARNING = `In the rules that reviewers got, text that look
 
 export interface ReviewTask extends ReviewedFiles {
   change: Change;
-  members: Member[];
+  seats: Seat[];
   focus?: string;
   effort?: string;
   timeoutSeconds: number;
@@ -59,7 +58,9 @@ export async function preparePanel(
   { focus, readIn, copyFailure, ...task }: ReviewTask,
   { context, saveStep = () => undefined, redactRequest, saveDiff }: ReviewRecord,
 ): Promise<Panel> {
-  const { change, members } = task;
+  const { change, seats } = task;
+  // A stand-in gets the same diff, so what its settings deny is left out too.
+  const members = [...new Set(seats.flatMap(({ member, standIns }) => [member, ...standIns]))];
   const { cwd } = change;
   const isDenied = await deniedReadTest(
     hub,
@@ -80,7 +81,6 @@ export async function preparePanel(
   // Reviewers can read the files, and repeat a secret that the diff hid with nothing around it that marks it as one.
   const redact = withKnownSecrets(hub.redact, secrets);
   if (secrets.length > 0) redactRequest?.(redact);
-  const onProgress: CallContext['onProgress'] = (message, source) => context.onProgress?.(redact(message), source);
 
   const warnings = [...change.warnings, ...unseen, ...notReviewedWarnings(change)];
   if (change.unchangedPaths.length > 0)
@@ -110,8 +110,7 @@ export async function preparePanel(
   saveStep(start);
   return {
     ...task,
-    hub: { ...hub, redact, log: (message) => hub.log(redact(message)) },
-    context: secrets.length > 0 ? { ...context, onProgress } : context,
+    ...knowingSecrets({ hub, context }, redact),
     options: { readIn, project: baseProjectOf(change), skipsProjectInstructions: true },
     code: { ...reviewedCode(change, redact), cwdInCopy: readIn && directoryInCopy(readIn) },
     start,
@@ -121,12 +120,15 @@ export async function preparePanel(
   };
 }
 
-export function requestOf(
-  { change, effort, timeoutSeconds }: Panel,
-  member: Member,
-  prompt: string,
-): RunRequest & { timeoutSeconds: number } {
-  return { ...member, prompt, cwd: change.cwd, effort, timeoutSeconds, mode: 'read_only' };
+/** `hub` and `context` with a redactor that knows more secrets, also for the log and the progress. */
+export function knowingSecrets(
+  { hub, context }: Pick<Panel, 'hub' | 'context'>,
+  redact: Redact,
+): Pick<Panel, 'hub' | 'context'> {
+  return {
+    hub: { ...hub, redact, log: (message) => hub.log(redact(message)) },
+    context: { ...context, onProgress: (message, source) => context.onProgress?.(redact(message), source) },
+  };
 }
 
 /** It leaves out how the change was named, so that committing it makes it no other. */

@@ -4,7 +4,8 @@ import type { VerifyLevel } from '../../config/agent-settings.js';
 import type { Hub } from '../../hub/hub.js';
 import { authorizeDirectory } from '../../policy/allowlist.js';
 import { assertWriteAllowed } from '../../policy/write-gate.js';
-import { numberRepeats, parseMembers, type Member } from '../../runs/members.js';
+import { chooseMembers } from '../../runs/choose-members.js';
+import { numberRepeats, type Member } from '../../runs/members.js';
 import { timeLimitSeconds } from '../../runs/turn/check-request.js';
 import { findCommandRunner, type CommandRunner } from '../../workspaces/copies/command-runner.js';
 import type { WorkflowStart } from '../workflow.js';
@@ -30,7 +31,7 @@ export interface ReviewPlan {
 
 export async function planReview(hub: Hub, request: ReviewRequest, start: WorkflowStart): Promise<ReviewPlan> {
   const cwd = authorizeDirectory(hub.settings.allowedRoots, request.cwd);
-  const members = numberRepeats(parseMembers(hub.agents, request.agents));
+  const members = numberRepeats(chooseMembers(hub, request.agents));
   const { minReviewers = 1 } = request;
   if (minReviewers > members.length) {
     const message = `${minReviewers} reviews are wanted, but only ${plural(members.length, 'agent')} would be asked.`;

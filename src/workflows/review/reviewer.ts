@@ -1,9 +1,9 @@
-import type { Member } from '../../runs/members.js';
+import type { Seat } from '../../runs/fallback/seats.js';
 import { REVIEW_FORM, type ReviewReply } from './answer.js';
 import { askMember } from './ask-member.js';
 import type { ReportedFinding } from './citations/check.js';
 import { bySeverity } from './merge.js';
-import { requestOf, type Panel } from './panel.js';
+import type { Panel } from './panel.js';
 import { ANSWER_FORM } from './prompt.js';
 import type { Reviewer, ReviewerStep } from './types.js';
 
@@ -17,11 +17,9 @@ export interface ReviewerAnswer {
 }
 
 /** It never throws, and does not redact. */
-export async function askReviewer(panel: Panel, member: Member, prompt: string): Promise<ReviewerAnswer> {
-  const { hub, context, options } = panel;
-  const request = requestOf(panel, member, prompt);
-  const question = { request, form: REVIEW_FORM, formText: ANSWER_FORM, noun: 'a review', options };
-  const { reading, first, repair, turn } = await askMember(hub, member.label, question, context);
+export async function askReviewer(panel: Panel, seat: Seat, prompt: string): Promise<ReviewerAnswer> {
+  const question = { request: { prompt }, form: REVIEW_FORM, formText: ANSWER_FORM, noun: 'a review' };
+  const { reading, first, repair, turn } = await askMember(panel, seat, question);
   const reviewer = { ...turn, verdict: null, summary: null };
   const answers = Object.fromEntries(
     [first, repair ?? []].flat().map(({ runId, finalMessage }) => [runId, finalMessage]),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { VERIFY_LEVELS } from '../../config/agent-settings.js';
 import { WorkflowOutcome } from '../../records/outcomes.js';
-import { failureSchema, RunStatus, tokenUsageSchema } from '../../records/schemas.js';
+import { failureSchema, FallbackFrom, RunStatus, tokenUsageSchema } from '../../records/schemas.js';
 import { withIds } from './finding-ids.js';
 import { LEFT_OUT_REASONS, SCOPES, SEVERITIES, STANDINGS, VERDICTS } from './terms.js';
 
@@ -131,6 +131,8 @@ export type FindingWithCode = z.infer<typeof FindingWithCode>;
 
 const Reviewer = z.object({
   member: z.string(),
+  model: z.string().optional(),
+  fallbackFrom: FallbackFrom.optional(),
   status: RunStatus,
   verdict: z.enum(VERDICTS).nullable(),
   summary: z.string().nullable(),
@@ -188,7 +190,7 @@ const ChangeStep = z.object({
   change: ChangeSummary,
   warnings: z.array(z.string()),
   identity: Identity.optional(),
-  /** The reviewers' labels, which tell their runs from those of examiners and provers. */
+  /** The labels of the reviewers and their stand-ins, which tell their runs from those of examiners and provers. */
   members: z.array(z.string()).optional(),
 });
 export type ChangeStep = z.infer<typeof ChangeStep>;
@@ -245,7 +247,8 @@ const ExaminerStep = z.object({
   step: z.literal('examiner'),
   examiner: Turn,
   verdicts: z.array(Verdict),
-  /** How many findings it was given. */ asked: z.number(),
+  /** How many findings it was given. */
+  asked: z.number(),
 });
 export type ExaminerStep = z.infer<typeof ExaminerStep>;
 

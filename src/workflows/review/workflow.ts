@@ -1,5 +1,6 @@
 import { toFailure, type ErrorInfo, type Failure } from '../../common/errors.js';
 import { realStateDir, type Hub } from '../../hub/hub.js';
+import { seatMembers } from '../../runs/fallback/seats.js';
 import { cancellationOf, type Summary, type Workflow, type WorkflowStart } from '../workflow.js';
 import { runEnds } from './change/run-patch.js';
 import { withChange, type ChangeCall } from './change/with-change.js';
@@ -39,7 +40,13 @@ async function runReview(hub: Hub, request: ReviewRequest, start: WorkflowStart)
     const { runId, ...open } = start.open({ cwd, title: change.description, mode, agentSeconds: longestSeconds(plan) });
     const record = { ...open, saveDiff: (diff: string) => saveDiff(hub.settings.stateDir, runId, diff) };
     await saveLayout(hub.settings.stateDir, runId, change);
-    const task = { change, members, focus: request.focus, effort: request.effort, timeoutSeconds };
+    const task = {
+      change,
+      seats: seatMembers(hub, members),
+      focus: request.focus,
+      effort: request.effort,
+      timeoutSeconds,
+    };
     const steps = await withReviewedFiles(hub, change, open.context.signal, async (files) =>
       conductReview(await preparePanel(hub, { ...task, ...files }, record), plan),
     );

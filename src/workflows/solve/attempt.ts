@@ -1,7 +1,8 @@
 import { messageOf } from '../../common/errors.js';
 import type { Hub } from '../../hub/hub.js';
 import type { RunOutcome } from '../../records/outcomes.js';
-import type { Member } from '../../runs/members.js';
+import type { Seat } from '../../runs/fallback/seats.js';
+import { addressedTo, type Member } from '../../runs/members.js';
 import type { RunRequest } from '../../runs/request.js';
 import { runAgent } from '../../runs/run-agent.js';
 import type { PrivateCopy } from '../../workspaces/copies/copy.js';
@@ -39,6 +40,8 @@ export interface Patch extends SplitPatch {
 
 /** One member's attempt at the task: its turns, its patch and the evidence on it. */
 export class Attempt {
+  readonly seat: Seat;
+  /** Its author. The seat can pass to another later, for a review. */
   readonly member: Member;
   /** Absent while the member has changed nothing. */
   patch: Patch | undefined;
@@ -48,20 +51,17 @@ export class Attempt {
   #evidence = noEvidence();
   #artefacts: string[] = [];
 
-  private constructor(contest: Contest, member: Member, first: RunOutcome) {
+  private constructor(contest: Contest, seat: Seat, first: RunOutcome) {
     this.#contest = contest;
-    this.member = member;
+    this.seat = seat;
+    this.member = seat.member;
     this.#runs = [first];
   }
 
-  /** Has `member` work until its patch passes or its rounds are used up. It never throws. */
-  static async make(contest: Contest, member: Member): Promise<Attempt> {
+  /** Has the seat's member work until its patch passes or its rounds are used up. It never throws. */
+  static async make(contest: Contest, seat: Seat): Promise<Attempt> {
     const { prompt, checks } = contest.task;
-    const attempt = new Attempt(
-      contest,
-      member,
-      await takeTurn(contest, member, { prompt: solvePrompt(prompt, checks) }),
-    );
+    const attempt = new Attempt(contest, seat, await takeTurn(contest, seat, { prompt: solvePrompt(prompt, checks) }));
     await attempt.orWarn('Its patch could not be checked', () => attempt.#checkAndRepair());
     return attempt;
   }
@@ -117,7 +117,7 @@ export class Attempt {
       if (this.#runs.length > task.rounds || failure || !sessionId || givesUp(finalMessage)) return;
       context.signal.throwIfAborted();
       const prompt = failurePrompt(this.#evidence.checks, baseline.checks);
-      this.#runs.push(await takeTurn(this.#contest, this.member, { prompt, sessionId }));
+      this.#runs.push(await takeTurn(this.#contest, this.seat, { prompt, sessionId }));
     }
   }
 
@@ -171,9 +171,13 @@ export class Attempt {
 
 function takeTurn(
   { hub, task: { cwd, effort, timeoutSeconds }, start, context }: Contest,
-  member: Member,
+  seat: Seat,
   turn: Pick<RunRequest, 'prompt' | 'sessionId'>,
 ): Promise<RunOutcome> {
-  const request = { ...member, ...turn, cwd, effort, timeoutSeconds };
-  return runAgent(hub, { ...request, mode: 'workspace_write', isolation: 'worktree' }, context, { startFrom: start });
+  const request = { ...addressedTo(seat.member, effort), ...turn, cwd, timeoutSeconds };
+  return runAgent(hub, { ...request, mode: 'workspace_write', isolation: 'worktree' }, context, {
+    startFrom: start,
+    mayBeUnsandboxed: true,
+    seat,
+  });
 }

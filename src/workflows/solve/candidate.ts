@@ -32,6 +32,8 @@ export function describeWork(member: string, runs: readonly [RunOutcome, ...RunO
   const gaveUp = givesUp(finalMessage) || undefined;
   return {
     member,
+    model: runs[0].model,
+    fallbackFrom: runs[0].fallbackFrom,
     runId,
     status,
     sessionId: runs.findLast(({ sessionId }) => sessionId)?.sessionId ?? undefined,

@@ -1,6 +1,7 @@
 import type { Failure } from '../../common/errors.js';
 import { sumUsage, type TokenUsage } from '../../common/usage.js';
 import { statusAfter } from '../../records/outcomes.js';
+import { sameModelWarnings } from '../../runs/same-model.js';
 import { rank, shortfallOf } from './rank.js';
 import { reasonFor, reasonForNone } from './reason.js';
 import type { Baseline, Candidate, SolveOutcome } from './types.js';
@@ -32,7 +33,7 @@ export function concludeSolve({ candidates: unranked, reviewUsages, stoppedBy, .
     recommended: winner?.runId ?? null,
     reason: winner ? reasonFor(winner, others, baseline) : stoppedBy ? CUT_SHORT : reasonForNone(candidates, baseline),
     usage: usages.length > 0 ? sumUsage(usages) : undefined,
-    warnings: shared,
+    warnings: [...shared, ...sameModelWarnings(unranked.filter(({ changedFiles }) => changedFiles.length > 0))],
   };
 }
 

@@ -21,10 +21,8 @@ export async function reviewByPeers(contest: Contest, attempt: Attempt, all: Att
   const { patch } = attempt;
   if (!patch || attempt.evidence.passed === false) return [];
   // One that is not installed, logged out or out of quota would only fail again.
-  const members = all
-    .filter((other) => other !== attempt && other.candidate.status !== 'failed')
-    .map(({ member }) => member);
-  if (members.length === 0) {
+  const seats = all.filter((other) => other !== attempt && other.candidate.status !== 'failed').map(({ seat }) => seat);
+  if (seats.length === 0) {
     attempt.warn('It was not reviewed, because no other member could be asked.');
     return [];
   }
@@ -35,11 +33,7 @@ export async function reviewByPeers(contest: Contest, attempt: Attempt, all: Att
     const change = await changeIn(contest, copy, patch.tree);
     const focus = `whether it does this task, and does not just satisfy the tests:\n<task>\n${clip(task.prompt, TASK_CHARS)}\n</task>`;
     const { timeoutSeconds, effort } = task;
-    const panel = await preparePanel(
-      hub,
-      { change, members, focus, timeoutSeconds, effort, readIn: copy },
-      { context },
-    );
+    const panel = await preparePanel(hub, { change, seats, focus, timeoutSeconds, effort, readIn: copy }, { context });
     const { ends } = await askReviewers(panel);
     const reviewers = ends.map(({ reviewer }) => reviewer);
     usages.push(...reviewers.flatMap(({ usage }) => usage ?? []));

@@ -9,7 +9,9 @@ import type { Hub } from '../../hub/hub.js';
 import { authorizeDirectory } from '../../policy/allowlist.js';
 import { assertNotNested } from '../../policy/recursion.js';
 import { assertWriteAllowed } from '../../policy/write-gate.js';
-import { numberRepeats, parseMembers, type Member } from '../../runs/members.js';
+import { assertWithinCaps } from '../../records/spend/caps.js';
+import { chooseMembers } from '../../runs/choose-members.js';
+import { numberRepeats, type Member } from '../../runs/members.js';
 import { checkWords, timeLimitSeconds } from '../../runs/turn/check-request.js';
 import { authorizeRepository } from '../../workspaces/authorize-repository.js';
 import { findCommandRunner, type CommandRunner } from '../../workspaces/copies/command-runner.js';
@@ -42,11 +44,12 @@ export async function checkSolveRequest(hub: Hub, request: SolveRequest, start: 
   const cwd = authorizeDirectory(allowedRoots, request.cwd);
   assertWriteAllowed(hub.settings);
   await assertNotNested(hub.env);
+  assertWithinCaps(hub);
   if (prompt.trim() === '') throw new HubError('invalid_argument', 'The prompt is blank.');
   if (!Number.isInteger(rounds) || rounds < 0 || rounds > MAX_ROUNDS)
     throw new HubError('invalid_argument', `The number of rounds must be from 0 to ${MAX_ROUNDS}.`);
 
-  const members = numberRepeats(parseMembers(hub.agents, request.agents));
+  const members = numberRepeats(chooseMembers(hub, request.agents));
   const repository = await authorizeRepository(allowedRoots, cwd, { env: hub.env, signal });
   const project = readProjectConfig(repository.root);
   const checks = chooseChecks(request.check ?? [], project.check);

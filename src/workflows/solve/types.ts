@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { DiffSummary } from '../../git/tree-diff.js';
 import { WorkflowOutcome } from '../../records/outcomes.js';
-import { failureSchema, RunStatus, tokenUsageSchema } from '../../records/schemas.js';
+import { failureSchema, FallbackFrom, RunStatus, tokenUsageSchema } from '../../records/schemas.js';
 import { CheckResult } from '../checks/check-result.js';
 import { MergedFinding } from '../review/types.js';
 
@@ -21,6 +21,8 @@ export type SolveRequest = z.infer<typeof SolveRequest>;
 /** What a member's runs say of it. */
 const Work = z.object({
   member: z.string(),
+  model: z.string().optional(),
+  fallbackFrom: FallbackFrom.optional(),
   /** Its last run in its worktree. */
   runId: z.string(),
   status: RunStatus,

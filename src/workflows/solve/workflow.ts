@@ -1,5 +1,6 @@
 import { toFailure } from '../../common/errors.js';
 import type { Hub } from '../../hub/hub.js';
+import { seatMembers } from '../../runs/fallback/seats.js';
 import { recoverJournals } from '../../workspaces/apply/recover.js';
 import type { PrivateCopy } from '../../workspaces/copies/copy.js';
 import { withThrowawayCopy } from '../../workspaces/copies/throwaway.js';
@@ -67,15 +68,15 @@ async function holdContest(contest: Contest, runId: string, copyWarnings: string
   saveBaseline();
 
   const suites = new Map<Attempt, Suite | undefined>();
-  const unfinished = new Set(task.members.map(({ label }) => label));
-  const working = task.members.map(async (member) => {
-    const attempt = await Attempt.make(contest, member);
+  const seats = seatMembers(hub, task.members);
+  const unfinished = new Set(seats);
+  const working = seats.map(async (seat) => {
+    const attempt = await Attempt.make(contest, seat);
     suites.set(attempt, await trySeparately(attempt, baseline));
-    unfinished.delete(member.label);
+    unfinished.delete(seat);
+    const others = [...unfinished].map(({ member }) => member.label).join(', ');
     // A job shows only the latest line, which must not read as if all were done.
-    attempt.report(
-      describeStanding(attempt) + (unfinished.size > 0 ? `; waiting for ${[...unfinished].join(', ')}` : ''),
-    );
+    attempt.report(describeStanding(attempt) + (others && `; waiting for ${others}`));
     return attempt;
   });
   // The second run of the starting state takes no time, since the agents are working meanwhile.

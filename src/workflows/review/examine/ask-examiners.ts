@@ -4,10 +4,10 @@ import { messageOf } from '../../../common/errors.js';
 import { foldKeyword } from '../../../common/model-json.js';
 import { clip } from '../../../common/text.js';
 import { redactDeep, type Redact } from '../../../policy/redact.js';
-import type { Member } from '../../../runs/members.js';
+import type { Seat } from '../../../runs/fallback/seats.js';
 import { askMember } from '../ask-member.js';
 import { isUntouched } from '../memory/since.js';
-import { requestOf, type Panel } from '../panel.js';
+import type { Panel } from '../panel.js';
 import { taggedJson } from '../prompt.js';
 import type { ExaminerStep, Finding, FindingsStep, Identity, Verdict } from '../types.js';
 import { checkGround, type CheckedGround } from './ground.js';
@@ -67,16 +67,16 @@ export function toExamine({ findings }: Pick<FindingsStep, 'findings'>): Finding
 /** Has each examiner judge all the findings in a fresh session. One who may judge none of them is not paid for it. */
 export async function askExaminers(panel: Panel, step: FindingsStep, earlier?: Identity): Promise<ExaminerStep[]> {
   const findings = toExamine(step).slice(0, MAX_EXAMINED);
-  const examiners = panel.members.filter(({ label }) => {
-    const name = panel.hub.redact(label);
+  const examiners = panel.seats.filter(({ member }) => {
+    const name = panel.hub.redact(member.label);
     return step.examiners.includes(name) && findings.some((finding) => mayJudge(name, finding, step));
   });
   const prompt = examinerPrompt(panel.material, findings, step.rechecks.length > 0);
   const check: GroundCheck = (finding, verdict) =>
     groundOf(panel, finding, verdict, step.rechecks.some(({ id }) => id === finding.id) ? { earlier } : undefined);
   return Promise.all(
-    examiners.map(async (member) => {
-      const examined = await askExaminer(panel, member, prompt, findings, check);
+    examiners.map(async (seat) => {
+      const examined = await askExaminer(panel, seat, prompt, findings, check);
       panel.saveStep(examined);
       return examined;
     }),
@@ -115,14 +115,14 @@ function examinerPrompt(material: string, findings: Finding[], hasEarlier: boole
 
 async function askExaminer(
   panel: Panel,
-  member: Member,
+  seat: Seat,
   prompt: string,
   findings: Finding[],
   check: GroundCheck,
 ): Promise<ExaminerStep> {
-  const request = { ...requestOf(panel, member, prompt), label: `${member.label} (examining)` };
-  const question = { request, form: FORM, formText: FORM_TEXT, noun: 'a list of verdicts', options: panel.options };
-  const { reading, turn } = await askMember(panel.hub, member.label, question, panel.context);
+  const request = { prompt, role: 'examining' };
+  const question = { request, form: FORM, formText: FORM_TEXT, noun: 'a list of verdicts' };
+  const { reading, turn } = await askMember(panel, seat, question);
   const given = new Map(reading.value?.verdicts.flatMap((verdict) => (verdict ? [[verdict.id, verdict]] : [])));
   const redactors = [panel.hub.redact];
   const verdicts: Verdict[] = [];

@@ -2,12 +2,12 @@ import * as z from 'zod';
 import type { AnswerForm } from '../../../common/ask-for-json.js';
 import { messageOf } from '../../../common/errors.js';
 import { redactDeep } from '../../../policy/redact.js';
-import type { Member } from '../../../runs/members.js';
+import type { Seat } from '../../../runs/fallback/seats.js';
 import type { CommandRunner } from '../../../workspaces/copies/command-runner.js';
 import { Versions } from '../../../workspaces/copies/versions.js';
 import { shelveWorktree } from '../../../workspaces/worktrees/shelve.js';
 import { askMember } from '../ask-member.js';
-import { requestOf, type Panel } from '../panel.js';
+import type { Panel } from '../panel.js';
 import { taggedJson } from '../prompt.js';
 import { withReviewedCopy } from '../reviewed-copy.js';
 import type { Finding, ProverStep } from '../types.js';
@@ -43,7 +43,7 @@ export function toProve(findings: Finding[]): Finding[] {
 export async function askProvers(
   panel: Panel,
   findings: Finding[],
-  { provers, runner }: { provers: Member[]; runner: CommandRunner },
+  { provers, runner }: { provers: Seat[]; runner: CommandRunner },
 ): Promise<ProverStep[]> {
   const steps: ProverStep[] = [];
   const save = (step: ProverStep): void => {
@@ -57,13 +57,13 @@ export async function askProvers(
       // A member proves one finding at a time, or the rest would wait for slots longer than a run may.
       const waiting = [...findings];
       const able = new Set(provers);
-      const work = async (member: Member): Promise<void> => {
-        for (let finding; able.has(member) && !panel.context.signal.aborted && (finding = waiting.shift());) {
-          const step = await prove(ground, member, finding);
+      const work = async (seat: Seat): Promise<void> => {
+        for (let finding; able.has(seat) && !panel.context.signal.aborted && (finding = waiting.shift());) {
+          const step = await prove(ground, seat, finding);
           save(step);
           // One that is out of quota leaves its finding to the others.
           if (step.prover?.failure && step.proverFailed) {
-            able.delete(member);
+            able.delete(seat);
             waiting.unshift(finding);
           }
         }
@@ -79,29 +79,24 @@ export async function askProvers(
   return steps;
 }
 
-async function prove(ground: ProvingGround, member: Member, finding: Finding): Promise<ProverStep> {
+async function prove(ground: ProvingGround, seat: Seat, finding: Finding): Promise<ProverStep> {
   const { panel, start } = ground;
-  const label = `${member.label} (proving ${finding.id})`;
-  const request = {
-    ...requestOf(panel, member, proverPrompt(finding)),
-    label,
-    mode: 'workspace_write',
-    isolation: 'worktree',
-  } as const;
-  const options = { ...panel.options, readIn: undefined, startFrom: start };
+  const role = `proving ${finding.id}`;
+  const request = { prompt: proverPrompt(finding), role, mode: 'workspace_write', isolation: 'worktree' } as const;
+  const options = { readIn: undefined, startFrom: start };
   const question = { request, form: FORM, formText: FORM_TEXT, noun: 'a command and its tests', options };
-  const { reading, first, turn } = await askMember(panel.hub, member.label, question, panel.context);
-  const report = (activity: string): void => panel.context.onProgress?.(activity, label);
+  const { reading, first, turn } = await askMember(panel, seat, question);
+  const report = (activity: string): void => panel.context.onProgress?.(activity, `${turn.member} (${role})`);
 
   const result = reading.value
-    ? await tryProof(ground, { ...reading.value, finding, run: first, member: member.label, report }).catch(
+    ? await tryProof(ground, { ...reading.value, finding, run: first, member: turn.member, report }).catch(
         (error: unknown) => ({
           unproven: `Its test could not be run: ${messageOf(error)}`,
           proverFailed: true as const,
         }),
       )
     : {
-        unproven: `${member.label} gave no test: ${turn.failure?.message ?? turn.status}`,
+        unproven: `${turn.member} gave no test: ${turn.failure?.message ?? turn.status}`,
         proverFailed: true as const,
       };
   report('proof' in result ? 'proven' : 'not proven');

@@ -1,0 +1,90 @@
+// Who would be asked, who could stand in, and what stops them today.
+import { AGENT_SETTINGS } from '../../config/agent-settings.js';
+import type { Hub } from '../../hub/hub.js';
+import { installedAgents } from '../../hub/installed.js';
+import { dailyCaps, describeCap, isReached, type DailyCap } from '../../records/spend/caps.js';
+import { readLedger } from '../../records/spend/ledger.js';
+import { describeQuota, spentQuotas } from '../../records/spend/quotas.js';
+import { defaultMembers, memberProblems } from '../../runs/choose-members.js';
+import { parseMember } from '../../runs/members.js';
+import { fail, ok, warn, type Check } from './check.js';
+
+const list = new Intl.ListFormat('en-GB');
+
+export function checkMembers(hub: Hub): Check[] {
+  const installed = installedAgents(hub);
+  if (installed.length === 0) return [];
+  const { fallback } = hub.settings;
+  return [
+    ...checkList(hub, 'defaultAgents', 'default agents', defaultMembers(hub), installed),
+    ...(fallback.length > 0 ? checkList(hub, 'fallback', 'fallback', fallback, installed) : []),
+  ];
+}
+
+export function checkSpend(hub: Hub): Check[] {
+  const quotaFix =
+    hub.settings.fallback.length > 0
+      ? 'AGENT_FALLBACK stands in until then. If it is back early, one call that has no stand-in clears this.'
+      : 'Wait, or set AGENT_FALLBACK to the members who may stand in.';
+  return [
+    ...spentQuotas(hub).map((quota) => warn('quota', `${describeQuota(quota)} It said: ${quota.message}`, quotaFix)),
+    ...dailyCaps(hub).flatMap((cap) => [
+      isReached(cap)
+        ? warn('daily cap', `${describeCap(cap)} No turn starts.`, `Wait until midnight, or raise ${cap.setting}.`)
+        : ok('daily cap', describeCap(cap)),
+      ...checkBlindSpots(hub, cap),
+    ]),
+  ];
+}
+
+function checkList(
+  hub: Hub,
+  key: 'defaultAgents' | 'fallback',
+  title: string,
+  members: string[],
+  installed: string[],
+): Check[] {
+  const problems = memberProblems(hub, key);
+  if (problems.length > 0) return problems.map(({ message }) => fail(title, message, 'Correct it.'));
+  const missing = members.filter((text) => !installed.includes(parseMember(hub.agents, text).agent));
+  if (missing.length === 0) return [ok(title, members.join(', '))];
+  const { name } = AGENT_SETTINGS[key];
+  return [
+    warn(
+      title,
+      `${name} names what is not installed: ${missing.join(', ')}.`,
+      `Install it, or take it out of ${name}.`,
+    ),
+  ];
+}
+
+/** Some agents never report a cost, and the ledger shows which models of the others have reported none. */
+function checkBlindSpots(hub: Hub, { unit, setting }: DailyCap): Check[] {
+  const ledger = readLedger(hub.settings.stateDir);
+  if (unit === 'tokens') {
+    const counted = new Set(ledger.filter(({ usage }) => usage).map(({ provider }) => provider));
+    const silent = hub.agents.all
+      .filter(({ name, declared }) => declared && !counted.has(name))
+      .map(({ name }) => name);
+    const detail = `${setting} may not see ${list.format(silent)}, since no run of it has reported tokens yet.`;
+    return silent.length > 0 ? [warn('daily cap', detail, 'Run it once, or set a limit with its provider.')] : [];
+  }
+  const priced = new Set(ledger.filter(({ usage }) => usage?.costUsd !== undefined).map(nameOf));
+  const pricedProviders = new Set([...priced].map((name) => name.split(':', 1)[0]));
+  const never = installedAgents(hub).filter(
+    (name) => !hub.agents.require(name).reportsCost && !pricedProviders.has(name),
+  );
+  const unpriced = ledger.filter(
+    (entry) => entry.usage && !never.includes(entry.provider) && !priced.has(nameOf(entry)),
+  );
+  const unseen = [...never, ...new Set(unpriced.map(nameOf))];
+  if (unseen.length === 0) return [];
+  const detail = `${setting} cannot see what is spent by ${list.format(unseen)}, for which no cost is reported.`;
+  return hub.settings.dailyTokens === undefined
+    ? [warn('daily cap', detail, 'Set AGENT_DAILY_TOKENS too, which counts them.')]
+    : [warn('daily cap', detail, 'Only AGENT_DAILY_TOKENS limits them, so check that it is low enough.')];
+}
+
+function nameOf({ provider, model }: { provider: string; model: string }): string {
+  return `${provider}:${model}`;
+}

@@ -1,0 +1,34 @@
+import type { Cli, Driver } from '../../agents/agent.js';
+import { DURATIONS } from '../../common/durations.js';
+import { totalTokens } from '../../common/format.js';
+import type { Hub } from '../../hub/hub.js';
+import type { AgentEvent } from '../../parsers/events.js';
+import type { EventTotals } from './event-totals.js';
+
+/**
+ * Reads the spend of a CLI that reports it only when its turn ends: now and then while a cap in tokens is set, and once
+ * more if the turn is cut off. Returns the function to call when the CLI has ended.
+ */
+export function watchUsage(
+  { settings }: Hub,
+  driver: Driver,
+  cli: Cli,
+  totals: EventTotals,
+  onEvent: (event: AgentEvent, kept?: AgentEvent) => void,
+): () => Promise<void> {
+  const look = async (): Promise<void> => {
+    if (!totals.hasWork || totals.verdict?.ok || totals.sessionId === undefined) return;
+    const usage = await driver.usageSoFar?.(totals.sessionId, cli);
+    if (!usage || totalTokens(usage) <= (totals.usage ? totalTokens(totals.usage) : 0)) return;
+    const event = { type: 'usage', usage } as const;
+    onEvent(event, totals.add(event));
+  };
+  let looking = Promise.resolve();
+  const lookAgain = (): Promise<void> => (looking = looking.then(look));
+  const isWatched = settings.dailyTokens !== undefined && driver.usageSoFar !== undefined;
+  const timer = isWatched ? setInterval(() => void lookAgain(), DURATIONS.usagePoll) : undefined;
+  return () => {
+    clearInterval(timer);
+    return lookAgain();
+  };
+}

@@ -1,0 +1,65 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { dollars } from '../../src/config/setting.js';
+import { recordSpend } from '../../src/records/spend/ledger.js';
+import { counted, memoryHub, USAGE, type Script } from './memory-agents.js';
+import { RIGHT, solveBench, writes } from './solve-bench.js';
+
+const RUN = { agent: 'one', prompt: 'Why?', mode: 'read_only', mayFallBack: true };
+const COSTLY = { type: 'usage', usage: { ...USAGE, costUsd: 0.6 } } as const;
+const spends: Script = () => [COSTLY, { type: 'verdict', ok: true, answer: 'Because.' }];
+
+test.for([
+  ['AGENT_DAILY_USD', ' $1.00 ', '$1.20 of $1.00'],
+  ['AGENT_DAILY_TOKENS', '30', '30 of 30 tokens'],
+])('at %s no turn starts, and nobody stands in, until midnight', async ([name, cap, spent]) => {
+  const one = counted(spends);
+  const { call } = memoryHub({ one, two: one }, { [name]: cap, AGENT_FALLBACK: 'two' });
+  expect([(await call('run', RUN)).ok, (await call('run', RUN)).ok]).toEqual([true, true]);
+  const { error } = await call('run', RUN);
+  expect(error).toMatchObject({ code: 'budget_exceeded', kind: 'quota', message: expect.stringContaining(spent) });
+  expect((await call('review', {})).error.code).toBe('budget_exceeded');
+  expect(one.turns).toBe(2);
+
+  onTestFinished(() => void vi.useRealTimers());
+  vi.setSystemTime(Date.parse(error.retryAt) - 1000);
+  expect((await call('run', RUN)).ok).toBe(false);
+  vi.setSystemTime(Date.parse(error.retryAt));
+  expect((await call('run', RUN)).ok).toBe(true);
+});
+
+test('a run in progress counts and finishes, and one that waited behind it does not start', async () => {
+  let spend = () => {};
+  const maySpend = new Promise<void>((resolve) => (spend = resolve));
+  const one = counted(async function* (...args) {
+    await maySpend;
+    yield* spends(...args) as any;
+  });
+  const { call } = memoryHub({ one }, { AGENT_DAILY_USD: '0.5', AGENT_MAX_CONCURRENCY: '1' });
+  const running = call('run', RUN);
+  await vi.waitFor(() => expect(one.turns).toBe(1), { timeout: 60_000 });
+  const waiting = call('run', RUN, { onAccepted: spend });
+  expect([(await running).finalMessage, (await waiting).error.code]).toEqual(['Because.', 'budget_exceeded']);
+});
+
+test('a solve at the cap runs no check', async () => {
+  const { solve, hub } = solveBench({ one: writes(RIGHT) }, {}, { AGENT_DAILY_TOKENS: '15' });
+  recordSpend(hub, { provider: 'ollama', model: 'any', usage: USAGE });
+  const onProgress = vi.fn();
+  expect((await solve({}, { onProgress })).error.code).toBe('budget_exceeded');
+  expect(onProgress).not.toHaveBeenCalled();
+});
+
+test.for([
+  ['AGENT_DAILY_USD', '1,50'],
+  ['AGENT_DAILY_USD', '-1'],
+  ['AGENT_DAILY_TOKENS', '2M'],
+])('%s=%s refuses every turn', async ([name, value]) => {
+  const one = counted(spends);
+  const { error } = await memoryHub({ one }, { [name]: value }).call('run', RUN);
+  expect(error).toMatchObject({ code: 'invalid_setting', message: expect.stringContaining(`${name}="${value}"`) });
+  expect(one.turns).toBe(0);
+});
+
+test('dollars are read as people type them', () => {
+  expect(['5', '$5', '5.', '5.00 USD', '5$', '$ 5', '.5', '0'].map(dollars)).toEqual([5, 5, 5, 5, 5, 5, 0.5, 0]);
+});
