@@ -17,12 +17,13 @@ export const command = defineCommand({
       type: 'boolean',
       help: 'Also have a scripted model try writes and outside reads through your CLIs. Spends no tokens.',
     },
+    verbose: { type: 'boolean', help: "Also list each CLI's routine checks that passed." },
     json: JSON_OPTION,
   },
   async run({ options, positionals, hub, signal }) {
     if (positionals.length > 0) throw usageError('doctor takes no arguments.');
     const checks = await diagnose(hub, signal);
-    if (!options.json) print(formatChecks(checks));
+    if (!options.json) print(formatChecks(checks, options));
     if (!options.json && options.prove)
       print('\nA scripted model now tries to break out of each CLI, in a scratch repository.');
 

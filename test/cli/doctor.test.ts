@@ -1,10 +1,11 @@
 import { chmodSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { AGENT_NAMES } from '../../src/agents/table.js';
 import { checkSettings, nearestSetting } from '../../src/cli/doctor/settings.js';
 import { checkNode } from '../../src/cli/doctor/system.js';
 import { has, lacks } from '../support/capabilities.js';
-import { createWorkbench, type Workbench } from '../support/workbench.js';
+import { createWorkbench, REAL_CLIS_BIN, type Workbench } from '../support/workbench.js';
 
 async function doctor({ cli }: Workbench, env = {}) {
   const { stdout, exitCode } = await cli(['doctor', '--json'], { env });
@@ -35,6 +36,19 @@ test('a sound set-up passes, names each real CLI, and asks no model', async () =
   expect(stdout).toMatch(/warn +allowed roots .*\n +Fix: .*setup --root/);
   expect(stdout).toMatch(/codex layers +Only its own sandbox/);
   expect(stdout).toMatch(/warn +sandbox +AGENT_SANDBOX is off/);
+});
+
+test.skipIf(lacks('scripts'))('an agent is one line, whether it is sound or not installed', async () => {
+  const bench = await createWorkbench();
+  const env = { PATH: bench.systemPath, AGENT_CLAUDE_BIN: join(REAL_CLIS_BIN, 'claude') };
+  const linesOf = (text: string, agent: string) => text.match(new RegExp(`^\\S+ +${agent}\\b.*`, 'gm'));
+  const { stdout, exitCode } = await bench.cli(['doctor'], { env });
+  expect(exitCode).toBe(0);
+  for (const agent of AGENT_NAMES.filter((name) => name !== 'claude'))
+    expect(linesOf(stdout, agent)).toEqual([expect.stringMatching(/^- .*Not installed\.$/)]);
+  if (has.bubblewrap) expect(linesOf(stdout, 'claude')).toEqual([expect.stringMatching(/^ok /)]);
+  expect(stdout).toMatch(/ok +default agents +claude\n/);
+  expect((await bench.cli(['doctor', '--verbose'], { env })).stdout).toMatch(/ok +claude login +Found/);
 });
 
 test.skipIf(lacks('scripts', 'modes'))('each fault is named with its fix, and no key is shown', async () => {

@@ -196,8 +196,13 @@ describe('a group', () => {
   });
 
   test('whose examiner runs out after its review gets another', async () => {
-    const one: Script = (prompt, ...rest) => (prompt.includes('<findings>') ? outOfQuota : reviews({}))(prompt, ...rest);
-    const scripts = { one, two: reviews({ judges: { [SIGN.title]: CONFIRMED } }), three: reviews({ finds: [FINDING] }) };
+    const one: Script = (prompt, ...rest) =>
+      (prompt.includes('<findings>') ? outOfQuota : reviews({}))(prompt, ...rest);
+    const scripts = {
+      one,
+      two: reviews({ judges: { [SIGN.title]: CONFIRMED } }),
+      three: reviews({ finds: [FINDING] }),
+    };
     expect(await bench(scripts).call('review', { agents: ['one', 'three'] })).toMatchObject({
       reviewers: [{ member: 'one' }, { member: 'three' }],
       findings: [{ standing: 'confirmed', examinedBy: ['two'] }],

@@ -8,7 +8,7 @@ import { installedAgents } from '../../hub/installed.js';
 import { findProgram, pathFolders } from '../../process/find-program.js';
 import { findSandbox } from '../../process/sandbox/choose.js';
 import { inspectAgent, type AgentStatus } from '../../runs/health.js';
-import { fail, ok, warn, type Check } from './check.js';
+import { fail, ok, routine, warn, type Check } from './check.js';
 import { checkAsRun } from './rehearsal.js';
 
 export async function checkAgents(hub: Hub, signal: AbortSignal): Promise<Check[]> {
@@ -46,7 +46,7 @@ async function checkLayers({ settings, env }: Hub, cli: Cli): Promise<Check> {
   const { hasOwnSandbox } = (await cli.agent.load()).driver;
   const choice = await (hasOwnSandbox ? findSandboxAround(cli, settings.sandbox) : findSandbox(settings.sandbox, env));
   const own = hasOwnSandbox ? 'its own sandbox' : 'its own rules';
-  if (choice.sandbox) return ok(name, `The hub's sandbox (${choice.sandbox.name}), and ${own} inside it.`);
+  if (choice.sandbox) return routine(name, `The hub's sandbox (${choice.sandbox.name}), and ${own} inside it.`);
   return ok(name, `Only ${own}, because ${oneLine(choice.reason, 200).replace(/\.$/, '')}.`);
 }
 
@@ -54,7 +54,7 @@ function checkPrograms({ agent, env }: Cli): Check[] {
   return (agent.programs ?? []).map(({ name, without, fix }) => {
     const path = findProgram(name, pathFolders(env));
     const title = `${agent.name} ${name}`;
-    return path ? ok(title, path) : warn(title, `${name} is not on PATH, so ${without}.`, fix);
+    return path ? routine(title, path) : warn(title, `${name} is not on PATH, so ${without}.`, fix);
   });
 }
 

@@ -7,10 +7,16 @@ export interface Check {
   fix?: string;
   /** It is about an agent that is not installed, which nobody needs to mend. */
   absent?: true;
+  /** It passed as it does for nearly everyone, so the terminal shows it only with `--verbose`. */
+  routine?: true;
 }
 
 export function ok(name: string, detail: string): Check {
   return { name, status: 'ok', detail };
+}
+
+export function routine(name: string, detail: string): Check {
+  return { ...ok(name, detail), routine: true };
 }
 
 export function warn(name: string, detail: string, fix: string): Check {

@@ -10,15 +10,19 @@ const STATUS_COLOURS = { ok: 'green', warn: 'yellow', fail: 'red' } as const;
 const OUTCOME_COLOURS = { blocked: 'green', allowed: 'dim', untested: 'yellow', leaked: 'red' } as const;
 const MODE_TITLES = { read_only: 'Read-only run', workspace_write: 'Write run' } as const;
 
-export function formatChecks(checks: Check[]): string {
-  const rows = checks.flatMap(({ name, status, detail, fix, absent }) => [
+export function formatChecks(checks: Check[], { verbose = false } = {}): string {
+  const shown = checks.filter(({ routine }) => verbose || !routine);
+  const rows = shown.flatMap(({ name, status, detail, fix, absent }) => [
     absent
       ? ['-', name, detail].map((cell) => paint('dim', cell))
       : [paint(STATUS_COLOURS[status], status), name, plain(detail).replace(/\s*\n\s*/g, ' ')],
     ...(fix ? [['', '', `${paint('cyan', 'Fix:')} ${plain(fix)}`]] : []),
   ]);
   const count = (wanted: Check['status']): number => checks.filter(({ status }) => status === wanted).length;
-  return `${table(rows, terminalWidth())}\n\n${plural(count('fail'), 'problem')}, ${plural(count('warn'), 'warning')}.`;
+  const totals = `${plural(count('fail'), 'problem')}, ${plural(count('warn'), 'warning')}.`;
+  const hidden = checks.length - shown.length;
+  const rest = hidden > 0 ? ` \`doctor --verbose\` lists ${plural(hidden, 'more check')} that passed.` : '';
+  return `${table(rows, terminalWidth())}\n\n${totals}${rest}`;
 }
 
 export function formatProof({ agents }: Proof): string {

@@ -15,7 +15,7 @@ import { withTempDirectory } from '../../process/temp-directory.js';
 import { commandLineIn, type Surroundings } from '../../runs/turn/command-line.js';
 import { LET_IN } from '../../runs/turn/left-out.js';
 import { planLaunch } from '../../runs/turn/prepare-launch.js';
-import { fail, ok, warn, type Check } from './check.js';
+import { fail, ok, routine, warn, type Check } from './check.js';
 
 const DETAIL_CHARS = 300;
 /** A helper may wait for a hardware key or a password manager. */
@@ -77,7 +77,8 @@ async function checkLogin(stage: Stage): Promise<Check> {
   const name = `${cli.agent.name} login`;
   const leftOut = launch.leftOut ?? [];
   const { inRun, byHand } = await checks.findLogin(stage);
-  if (inRun) return ok(name, ['Found from inside a run, and not tried against the provider.', ...leftOut].join(' '));
+  const found = 'Found from inside a run, and not tried against the provider.';
+  if (inRun) return leftOut.length > 0 ? ok(name, [found, ...leftOut].join(' ')) : routine(name, found);
   if (byHand) return fail(name, ['Found by hand, but not from inside a run.', ...leftOut].join(' '), LET_IN);
   return noLogin(cli, leftOut);
 }
@@ -125,8 +126,9 @@ async function checkTools(stage: Stage): Promise<Check> {
   const [file, text] = [join(task.cwd, 'note.txt'), randomUUID()];
   writeFileSync(file, `${text}\n`);
   const result = await (checks.printFile?.(stage, file) ?? stage.askInRun(['--version']));
-  if (!checks.printFile && result.exitCode === 0) return ok(name, "Starts in a run's sandbox and environment.");
-  if (result.stdout.includes(text)) return ok(name, "Its own tools read a file in a run's sandbox and environment.");
+  if (!checks.printFile && result.exitCode === 0) return routine(name, "Starts in a run's sandbox and environment.");
+  if (result.stdout.includes(text))
+    return routine(name, "Its own tools read a file in a run's sandbox and environment.");
   const fix = WINDOWS_SANDBOX_ERROR.test(result.stderr) ? WINDOWS_SANDBOX_FIX : LET_IN;
   return fail(name, `Does not work in a run's sandbox and environment: ${describeEnd(result)}`, fix);
 }
