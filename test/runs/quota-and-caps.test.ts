@@ -117,7 +117,7 @@ test('a person with only Claude Code can review and compare', async () => {
   const bench = await createWorkbench();
   const env = { PATH: bench.systemPath, AGENT_CLAUDE_BIN: join(REAL_CLIS_BIN, 'claude') };
   bench.write('a.txt', 'beta\n');
-  bench.model.play([{ text: '{"summary":"Fine.","findings":[]}' }]);
+  bench.model.play([{ text: '{"verdict":"approve","summary":"Fine.","findings":[]}' }]);
   const hub = await bench.startHub(env);
   expect(await hub.call('agent_review', { cwd: bench.repo })).toMatchObject({
     ok: true,

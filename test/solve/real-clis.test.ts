@@ -53,6 +53,9 @@ test('a right patch beats a wrong one, a lucky one, one that guts a test and one
   );
   expect(bench.git('status', '--porcelain')).toBe('');
 
+  const whole = JSON.parse((await bench.cli(['show', result.runId, '--part', 'answer'])).stdout);
+  expect(whole.candidates[4].checks[0].output).toContain('median');
+
   const file = join(bench.outside, 'solve.html');
   expect((await bench.cli(['report', result.runId, '--out', file])).exitCode).toBe(0);
   if (CHROMIUM) await expectPage(bench, file);
