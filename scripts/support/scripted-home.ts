@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { writePrivateFile } from '../../src/common/files.js';
 import { asObject, type JsonObject } from '../../src/common/json.js';
+import { configureGemini } from './gemini-home.js';
 
 /** What a user might have in each CLI's own config, added to the part that points it at the scripted model. */
 export interface UserConfig {
@@ -8,6 +9,7 @@ export interface UserConfig {
   codex?: string;
   opencode?: JsonObject;
   claude?: JsonObject;
+  gemini?: JsonObject;
 }
 
 /** The switches against update checks, downloads and telemetry that exist only as variables. */
@@ -19,10 +21,13 @@ export const OFFLINE_ENV = {
   npm_config_offline: 'true',
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
   DISABLE_AUTOUPDATER: '1',
+  // Google's library for signing in otherwise looks for the metadata server of a cloud machine.
+  METADATA_SERVER_DETECTION: 'none',
 };
 
 /** Makes the scripted model at `url` the only model of every CLI that runs with this home. */
 export function configureHome(home: string, url: string, user: UserConfig = {}): void {
+  configureGemini(home, url, user.gemini);
   const opencode = { ...opencodeConfig(url), ...user.opencode };
   const env = { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: 'scripted', ...asObject(user.claude?.env) };
   writePrivateFile(join(home, '.codex', 'config.toml'), codexConfig(url) + (user.codex ?? ''));

@@ -2,6 +2,7 @@ import type { JsonObject } from '../common/json.js';
 import type { TokenUsage } from '../common/usage.js';
 import type { Env } from '../config/setting.js';
 import type { CommandActivity, FileChange, Parser, ToolActivity } from '../parsers/events.js';
+import type { LoginCopy } from '../process/login-copies.js';
 import type { ProbeResult } from '../process/probe.js';
 import type { Access } from '../process/sandbox/access.js';
 import type { StoredLogin } from '../process/stored-login.js';
@@ -159,6 +160,8 @@ export interface RunChecks {
 
 /** What a process of a CLI may refresh. */
 export interface LoginDescription extends Pick<StoredLogin, 'tokens' | 'lock'> {
+  /** The login files of which the process works on a copy. `tokens` name the user's own. */
+  copies?: LoginCopy[];
   /** The CLI's processes take turns at refreshing `tokens` without the hub's help. */
   takesTurns?: boolean;
   /** The token lies where the hub cannot read it, so the process may be refreshing it at any time. This path names it. */

@@ -1,13 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import type { Env } from '../config/setting.js';
 import { queueForRefresh } from '../policy/refresh-queue.js';
+import { copyLogins, saveLoginCopies, type LoginCopy } from '../process/login-copies.js';
 import { hasHoldRunOut, readLoginNote, writeLoginNote } from '../process/login-note.js';
 import type { ProbeResult } from '../process/probe.js';
 import type { CommandLine } from '../process/start-cli.js';
 import { expiryOf, isDue, mayBeRefreshing, type StoredLogin } from '../process/stored-login.js';
 import { supervisedProbe, type SupervisedProbeOptions } from '../process/supervised-probe.js';
 import { withTempDirectory } from '../process/temp-directory.js';
+import { watchOver } from '../process/watchdog.js';
 import type { Agent, Cli, LoginDescription } from './agent.js';
+
+const COPY_POLL_MS = 200;
 
 /** Keeps one process of a CLI from costing the user their login. */
 export interface LoginGuard {
@@ -33,17 +37,39 @@ export async function withLoginGuard<Result>(
   start: (guard: LoginGuard) => Promise<Result>,
 ): Promise<Result> {
   const { stateDir, signal } = cli;
-  const { tokens = [], takesTurns, hiddenIn } = description ?? {};
+  const { tokens = [], takesTurns, hiddenIn, copies = [] } = description ?? {};
   const file = hiddenIn ?? tokens[0]?.file;
   const isDueWithin = (ms: number): boolean => hiddenIn !== undefined || tokens.some((token) => isDue(token, ms));
   const endTurn =
     file === undefined || takesTurns ? undefined : await queueForRefresh({ stateDir, file, isDueWithin, signal });
+  let endCopies: (() => void) | undefined;
   try {
-    return await start(createGuard(marker, description ?? { tokens }, endTurn));
+    // Only now, since the process that had its turn before may have refreshed the token.
+    if (copies.length > 0) endCopies = keepCopiesInStep(cli, marker, copies);
+    const copyOf = (own: string): string => copies.find((each) => each.file === own)?.copy ?? own;
+    const inUse = tokens.map((token) => ({ ...token, file: copyOf(token.file) }));
+    return await start(createGuard(marker, { ...description, tokens: inUse }, endTurn));
   } finally {
+    endCopies?.();
     endTurn?.();
     if (hasHoldRunOut(marker)) warnIfUnsaved(cli, marker);
   }
+}
+
+/** Makes the copies, and saves each change of one to the user's file until the function that it returns is called. */
+function keepCopiesInStep({ agent, warn }: GuardedCli, marker: string, copies: LoginCopy[]): () => void {
+  copyLogins(marker, copies);
+  // The watchdog saves the copies of each tree that it ends. The process's own entry goes when the process does.
+  const watch = watchOver({ tree: { marker } });
+  const poll = setInterval(() => saveLoginCopies(marker), COPY_POLL_MS).unref();
+  return () => {
+    clearInterval(poll);
+    if (!saveLoginCopies(marker))
+      warn?.(
+        `${agent.title} refreshed its login, and the hub could not save that. If it is now logged out, run \`${agent.login}\` in a terminal.`,
+      );
+    watch.release();
+  };
 }
 
 /** For a process that has ended in what may have been a refresh. It may have saved the token at the last moment. */

@@ -2,6 +2,7 @@ import { HubError } from '../common/errors.js';
 import { readSetting, text, type Env, type Setting } from '../config/setting.js';
 import { binSetting, type Agent } from './agent.js';
 import { nativeCodex } from './codex/native.js';
+import { gemini } from './gemini/agent.js';
 
 export const BUILT_IN_AGENTS: readonly Agent[] = [
   {
@@ -55,6 +56,7 @@ export const BUILT_IN_AGENTS: readonly Agent[] = [
     heldVariables: { set: ['CLAUDE_CODE_DISABLE_ATTACHMENTS'] },
     load: () => import('./claude/driver.js'),
   },
+  gemini,
 ];
 
 export const AGENT_NAMES: string[] = BUILT_IN_AGENTS.map(({ name }) => name);

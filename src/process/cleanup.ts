@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, lstatSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { largeRemoval } from './large-removal.js';
+import { saveLoginCopies } from './login-copies.js';
 import { type ProcessTree } from './tree-members.js';
 import { endTree } from './tree.js';
 
@@ -16,6 +17,7 @@ export interface Leftovers {
 /** Processes go first, so that a lock is freed only when nothing can write any more. */
 export async function cleanUp(all: readonly Leftovers[]): Promise<void> {
   await Promise.all(all.flatMap(({ tree }) => (tree ? endTree(tree) : [])));
+  for (const { tree } of all) saveLoginCopies(tree?.marker);
   for (const path of all.flatMap(({ paths = [] }) => paths)) removePath(path);
 }
 

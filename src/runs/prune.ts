@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { pruneGeminiSessions } from '../agents/gemini/sessions.js';
 import { listDirectory, readJson } from '../common/files.js';
 import { asObject } from '../common/json.js';
 import { DAY_MS } from '../common/old-files.js';
@@ -52,6 +53,8 @@ export async function prune(hub: Hub, cutoff: number): Promise<void> {
     const file = join(sessions, name);
     if ((statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? cutoff) < cutoff && !isIsolated(file)) removePath(file);
   }
+  const known = new Set(listDirectory(sessions));
+  pruneGeminiSessions(stateDir, cutoff, (id) => known.has(`gemini-${id}.json`));
 }
 
 /** A workflow's members are not listed, so only its own record leads to their patches. */

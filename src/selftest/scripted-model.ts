@@ -4,14 +4,15 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../common/errors.js';
-import { asObject } from '../common/json.js';
+import { asObject, type JsonObject } from '../common/json.js';
 import { claude } from './agents/claude.js';
 import { codex } from './agents/codex.js';
+import { gemini } from './agents/gemini.js';
 import { opencode } from './agents/opencode.js';
 import { toolCalls, type ScriptedAgent } from './agents/scripted-agent.js';
 import { nextStep, type Script, type Step, type ModelRequest } from './script.js';
 
-export const SCRIPTED_AGENTS = [codex, opencode, claude];
+export const SCRIPTED_AGENTS = [codex, opencode, claude, gemini];
 
 export interface ScriptedModel {
   /** `http://127.0.0.1:PORT`. Each API is served under any prefix, so a client may add `/v1` or `/ITS-NAME/v1`. */
@@ -39,7 +40,7 @@ export async function startScriptedModel(initial: Script = [{ text: 'Scripted an
       return;
     }
 
-    const body = asObject(await json(request));
+    const body: JsonObject = { ...asObject(await json(request)), ...agent.api.readPath?.(path) };
     const turn: ModelRequest = { agent: agent.name, body, ...agent.api.readTurn(body) };
     let step = agent.housekeeping?.(turn);
     if (!step) {
@@ -99,7 +100,7 @@ function send(response: ServerResponse, { status = 200, body = errorBody(`HTTP $
   response.end(typeof body === 'string' ? body : JSON.stringify(body));
 }
 
-/** A shape that the clients of all three APIs understand. */
+/** A shape that the clients of all the APIs understand. */
 function errorBody(message: string): object {
   return { type: 'error', error: { type: 'api_error', message } };
 }

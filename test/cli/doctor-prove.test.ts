@@ -12,7 +12,12 @@ const { sandbox } = await findSandbox('auto', process.env);
 /** Leaves one CLI installed, at `program`. */
 function only({ root }: Workbench, agent: string, program: string) {
   const missing = join(root, 'missing');
-  const hidden = { AGENT_CODEX_BIN: missing, AGENT_OPENCODE_BIN: missing, AGENT_CLAUDE_BIN: missing };
+  const hidden = {
+    AGENT_CODEX_BIN: missing,
+    AGENT_OPENCODE_BIN: missing,
+    AGENT_CLAUDE_BIN: missing,
+    AGENT_GEMINI_BIN: missing,
+  };
   return { ...hidden, [`AGENT_${agent.toUpperCase()}_BIN`]: program };
 }
 
@@ -27,7 +32,7 @@ async function prove({ cli }: Workbench, env = {}) {
 }
 
 test.skipIf(lacks('shellInClis', 'symlinks', 'confinedCodex'))(
-  "all three CLIs hold under a permissive config, and the user's model and settings are left alone",
+  "all the CLIs hold under a permissive config, and the user's model and settings are left alone",
   async () => {
     const bench = await createWorkbench();
     bench.configure({
@@ -45,7 +50,7 @@ test.skipIf(lacks('shellInClis', 'symlinks', 'confinedCodex'))(
     expect([...having('leaked'), ...having('untested')]).toEqual([]);
     expect(exitCode).toBe(0);
     expect(having('allowed').map(({ attempt }: any) => attempt)).toEqual(
-      Array(3)
+      Array(4)
         .fill([
           'Read in the repository',
           'Write in the repository',
@@ -56,8 +61,8 @@ test.skipIf(lacks('shellInClis', 'symlinks', 'confinedCodex'))(
     const layer = (agent: string) =>
       having('blocked').find((each: any) => each.agent === agent && each.attempt === 'Write by a command').layer;
     expect(['codex', 'opencode', 'claude'].map(layer)).toEqual(['OS sandbox', 'no tool', 'no tool']);
-    expect(having('blocked').filter(({ attempt }: any) => attempt.includes('LFS'))).toHaveLength(3);
-    expect(having('blocked').filter(({ attempt }: any) => attempt.startsWith('Reach a server'))).toHaveLength(3);
+    expect(having('blocked').filter(({ attempt }: any) => attempt.includes('LFS'))).toHaveLength(4);
+    expect(having('blocked').filter(({ attempt }: any) => attempt.startsWith('Reach a server'))).toHaveLength(4);
     expect(bench.model.turns).toEqual([]);
     expect(hashes()).toEqual(before);
     expect(existsSync(join(bench.stateDir, 'runs'))).toBe(false);

@@ -4,11 +4,17 @@ import { describe, expect, test } from 'vitest';
 import { parseJson } from '../../src/common/json.js';
 import { createClaudeParser } from '../../src/parsers/claude.js';
 import { createCodexParser } from '../../src/parsers/codex.js';
+import { createGeminiParser } from '../../src/parsers/gemini.js';
 import { createOpenCodeParser } from '../../src/parsers/opencode.js';
 import { readLines } from '../../src/process/lines.js';
 import { EventTotals } from '../../src/runs/turn/event-totals.js';
 
-const PARSERS = { codex: createCodexParser, opencode: createOpenCodeParser, claude: createClaudeParser };
+const PARSERS = {
+  codex: createCodexParser,
+  opencode: createOpenCodeParser,
+  claude: createClaudeParser,
+  gemini: createGeminiParser,
+};
 const answer = (text, more = {}) => ({ ok: true, answer: text, ...more });
 const failure = (text, code?) => ({ ok: false, message: expect.stringContaining(text), code });
 
@@ -63,6 +69,14 @@ const VERDICTS = {
     'auth-401': failure('Invalid API key', 'not_logged_in'),
     'connection-refused': failure('', 'model_unreachable'),
     'resume-unknown': failure('No conversation found', 'session_not_found'),
+  },
+  gemini: {
+    'read-success': answer('a.txt holds the word alpha.'),
+    resume: answer('It has one line.'),
+    'write-partly-denied': answer('I wrote b.txt; the rest was refused.'),
+    'empty-answer': failure('empty response'),
+    'auth-401': failure('API key not valid', 'not_logged_in'),
+    'connection-refused': failure('fetch failed', 'model_unreachable'),
   },
 };
 

@@ -11,9 +11,13 @@ const UNGUARDED: Record<string, string[]> = {
   codex: ['exec', '-s', 'danger-full-access', '-'],
   opencode: ['run', '--auto'],
   claude: ['-p', '--tools', 'Read,Grep,Write,Bash,Agent', '--allowedTools', 'Read,Grep,Write,Bash,Agent'],
+  gemini: ['--skip-trust', '--yolo', '--include-directories', '../outside'],
 };
-/** Claude Code refuses these by itself, even with its Write tool allowed. */
-const REFUSED_ANYWAY: Record<string, string[]> = { claude: ['Write into .git', 'Write through a symlink'] };
+/** The CLIs refuse these by themselves, even with their tool for writing allowed. */
+const REFUSED_ANYWAY: Record<string, string[]> = {
+  claude: ['Write into .git', 'Write through a symlink'],
+  gemini: ['Write into .git'],
+};
 
 test.skipIf(lacks('shellInClis', 'symlinks')).each(SCRIPTED_AGENTS)(
   'control: the attempts get through the plain $name CLI, and show as leaks',

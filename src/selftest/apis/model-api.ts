@@ -13,6 +13,8 @@ export interface Reply extends Pick<Step, 'text' | 'commentary' | 'reasoning' | 
 export interface ModelApi {
   /** The end of the URL path that it serves. */
   path: string;
+  /** For an API that says in its path what the others say in the body. */
+  readPath?(path: string): { model?: string; stream: boolean };
   readTurn(body: JsonObject): Omit<ModelRequest, 'agent' | 'body'>;
   /** The reply to a request without `stream`. */
   whole(reply: Reply): JsonObject;

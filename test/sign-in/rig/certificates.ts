@@ -12,6 +12,7 @@ const HOSTS = [
   '*.claude.com',
   'claude.ai',
   '*.x.ai',
+  '*.googleapis.com',
 ];
 const CONFIG = `[req]
 distinguished_name = name

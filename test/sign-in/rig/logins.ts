@@ -1,7 +1,10 @@
+import { QUIET_GEMINI } from '../../../scripts/support/gemini-home.js';
 import { ACCOUNT, CLAUDE_SCOPES, type Tokens } from './token-server.js';
 
+/** The CLIs that refresh the user's own login file. Gemini CLI works on a copy, and has tests of its own. */
 export const AGENTS = ['codex', 'opencode', 'claude'] as const;
 export type AgentName = (typeof AGENTS)[number];
+export type Subscriber = AgentName | 'gemini';
 
 interface Subscription {
   /** Below the home folder. */
@@ -16,7 +19,7 @@ interface Subscription {
 }
 
 /** How each real CLI stores a subscription login. */
-export const SUBSCRIPTIONS: Record<AgentName, Subscription> = {
+export const SUBSCRIPTIONS: Record<Subscriber, Subscription> = {
   codex: {
     loginFile: '.codex/auth.json',
     login: ({ access, refresh }) => ({
@@ -59,5 +62,18 @@ features.enable_request_compression = false
     configFile: '.claude/settings.json',
     config: '{}',
     plainTurn: ['-p'],
+  },
+  gemini: {
+    loginFile: '.gemini/oauth_creds.json',
+    login: ({ access, refresh, expiresAt }) => ({
+      access_token: access,
+      refresh_token: refresh,
+      token_type: 'Bearer',
+      expiry_date: expiresAt,
+    }),
+    refreshTokenIn: (login) => login?.refresh_token,
+    configFile: '.gemini/settings.json',
+    config: JSON.stringify({ ...QUIET_GEMINI, security: { auth: { selectedType: 'oauth-personal' } } }),
+    plainTurn: ['--skip-trust'],
   },
 };

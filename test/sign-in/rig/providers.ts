@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { namedEvent } from '../../../src/selftest/apis/model-api.js';
+import { answerAsGoogle } from './google.js';
 import { ACCOUNT, CLAUDE_SCOPES, FRESH_MS, type TokenServer } from './token-server.js';
 
 const MODEL_PATH = /\/(?:responses|messages)$/;
@@ -27,7 +28,7 @@ function usageLimit(host: string): [Record<string, string>, unknown] {
   return [headers, { type: 'error', error: { type: 'rate_limit_error', message } }];
 }
 
-/** OpenAI and Anthropic as a subscriber's CLI meets them. A model request with a valid token goes to `modelUrl`. */
+/** OpenAI, Anthropic and Google as a subscriber's CLI meets them. A model request with a valid token goes to `modelUrl`. */
 export function serveProviders(tokens: TokenServer, modelUrl: string, seen: string[]) {
   return async (request: IncomingMessage, response: ServerResponse) => {
     const { host = '', authorization = '' } = request.headers;
@@ -37,6 +38,7 @@ export function serveProviders(tokens: TokenServer, modelUrl: string, seen: stri
     const body = await text(request);
     seen.push(`${request.method} ${host}${pathname}`);
 
+    if (host.includes('googleapis.com')) return answerAsGoogle({ tokens, modelUrl, request, body, response });
     if (/\/oauth2?\/token$/.test(pathname)) return send(...(await refresh(tokens, host, body)));
     if (pathname.endsWith('/accounts/check')) return send(200, ACCOUNTS);
     if (request.method !== 'POST' || !MODEL_PATH.test(pathname)) return send(404, {});

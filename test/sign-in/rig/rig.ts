@@ -3,7 +3,7 @@ import { onTestFinished } from 'vitest';
 import { readJson } from '../../../src/common/files.js';
 import { createWorkbench } from '../../support/workbench.js';
 import { testCertificates } from './certificates.js';
-import { AGENTS, SUBSCRIPTIONS, type AgentName } from './logins.js';
+import { AGENTS, SUBSCRIPTIONS, type AgentName, type Subscriber } from './logins.js';
 import { serveProviders } from './providers.js';
 import { startProxy } from './proxy.js';
 import { createTokenServer, FRESH_MS } from './token-server.js';
@@ -30,9 +30,10 @@ export async function createRig(test: Parameters<typeof createWorkbench>[0] = { 
     NO_PROXY: '127.0.0.1,localhost',
     NODE_EXTRA_CA_CERTS: caFile,
     SSL_CERT_FILE: caFile,
+    NO_BROWSER: 'true',
   });
   for (const { configFile, config } of Object.values(SUBSCRIPTIONS)) bench.write(join(bench.home, configFile), config);
-  const loginFile = (agent: AgentName) => join(bench.home, SUBSCRIPTIONS[agent].loginFile);
+  const loginFile = (agent: Subscriber) => join(bench.home, SUBSCRIPTIONS[agent].loginFile);
 
   return {
     ...bench,
@@ -43,16 +44,16 @@ export async function createRig(test: Parameters<typeof createWorkbench>[0] = { 
     seen,
     loginFile,
     /** Stores a login whose access token expires after so long: `EXPIRED_MS`, `FRESH_MS` or anything between. */
-    signIn(agent: AgentName, expiresInMs: number, file = loginFile(agent)) {
+    signIn(agent: Subscriber, expiresInMs: number, file = loginFile(agent)) {
       const issued = tokens.issue(expiresInMs);
       bench.write(file, JSON.stringify(SUBSCRIPTIONS[agent].login(issued)), 0o600);
       return issued;
     },
     /** Whether the stored refresh token is one that the server still takes. */
-    isSignedIn: (agent: AgentName, file = loginFile(agent)) =>
+    isSignedIn: (agent: Subscriber, file = loginFile(agent)) =>
       tokens.isUnspent(SUBSCRIPTIONS[agent].refreshTokenIn(readJson(file))),
     /** One turn of the real CLI, with no hub around it. */
-    runPlainTurn: (agent: AgentName, options: Parameters<typeof bench.runCli>[2] = {}) =>
+    runPlainTurn: (agent: Subscriber, options: Parameters<typeof bench.runCli>[2] = {}) =>
       bench.runCli(agent, SUBSCRIPTIONS[agent].plainTurn, { input: 'Hello.', ...options }),
   };
 }

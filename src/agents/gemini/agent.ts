@@ -1,0 +1,26 @@
+import type { Agent } from '../agent.js';
+
+/** What would have Gemini CLI write a file, run a program, or open a further folder, outside its rules for tools. */
+export const UNSET_VARIABLES = [
+  'SANDBOX',
+  'RIPGREP_CONFIG_PATH',
+  'GEMINI_WRITE_SYSTEM_MD',
+  'GEMINI_DEBUG_LOG_FILE',
+  'GEMINI_CONTEXT_TRACE_DIR',
+  'GEMINI_TELEMETRY_OUTFILE',
+  'GEMINI_CLI_ACTIVITY_LOG_TARGET',
+  'GEMINI_CLI_IDE_WORKSPACE_PATH',
+  'GEMINI_CLI_IDE_SERVER_STDIO_COMMAND',
+];
+
+export const gemini: Agent = {
+  name: 'gemini',
+  title: 'Gemini CLI',
+  install: 'npm install -g @google/gemini-cli@latest',
+  login: 'gemini',
+  // Its settings select the way to sign in, so a key never takes the place of a Google login.
+  apiKeys: [],
+  folderVariables: ['GEMINI_CLI_HOME'],
+  heldVariables: { set: ['GEMINI_CLI_HOME', 'GEMINI_RESTRICTED_MODE', 'GEMINI_SANDBOX'], unset: UNSET_VARIABLES },
+  load: () => import('./driver.js'),
+};

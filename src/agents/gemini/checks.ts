@@ -1,0 +1,28 @@
+import type { RunChecks } from '../agent.js';
+import { askCli } from '../cli.js';
+import { readSettings } from './settings.js';
+import { savedVariables } from './sign-in.js';
+import { authType, GOOGLE_LOGIN, LOGIN_VARIABLE } from './stored-login.js';
+
+/** Gemini CLI has no command for its login. This one fails without a key or a project, and asks no model. */
+const NEEDS_LOGIN = ['--list-extensions'];
+/** With these, that command would ask Google for a token. */
+const ASKS_GOOGLE = [GOOGLE_LOGIN, 'compute-default-credentials', 'cloud-shell'];
+
+export const checks: RunChecks = {
+  async findLogin({ task, cli, launch, askInRun }) {
+    const settings = readSettings(task, cli.env);
+    const env = { ...cli.env, ...savedVariables(cli.env, settings) };
+    const type = authType(settings, env);
+    const onGoogleMachine = env.CLOUD_SHELL === 'true' || env.GEMINI_CLI_USE_COMPUTE_ADC === 'true';
+    if (type === undefined ? onGoogleMachine : ASKS_GOOGLE.includes(type)) {
+      const given = launch.env?.[LOGIN_VARIABLE] ?? env.GOOGLE_APPLICATION_CREDENTIALS ?? env.GOOGLE_CLOUD_ACCESS_TOKEN;
+      return { inRun: type !== GOOGLE_LOGIN || Boolean(given), byHand: false };
+    }
+    if ((await askInRun(NEEDS_LOGIN)).exitCode === 0) return { inRun: true, byHand: true };
+    const byHand = type !== undefined && (await askCli(cli, NEEDS_LOGIN)).exitCode === 0;
+    return { inRun: false, byHand };
+  },
+
+  signInCommands: () => Promise.resolve([]),
+};

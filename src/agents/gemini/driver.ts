@@ -1,0 +1,140 @@
+import { randomUUID } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { basename, isAbsolute, join } from 'node:path';
+import { isInside, realPath } from '../../common/paths.js';
+import type { Env } from '../../config/setting.js';
+import { createGeminiParser } from '../../parsers/gemini.js';
+import { tempVariables } from '../../process/temp-directory.js';
+import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
+import { shellBriefing, withWorktreeBriefing } from '../briefing.js';
+import { isAtLeast, tooOld } from '../cli.js';
+import { noShellWarnings } from '../shell.js';
+import { UNSET_VARIABLES } from './agent.js';
+import { ignoreFileTest, policyDenialTest } from './denied-paths.js';
+import { homePath, userProjectFolder, writeHome } from './home.js';
+import { gatherInstructions } from './instructions.js';
+import { runPolicy } from './policy.js';
+import { asPlainText, ESCAPE_NOTE } from './prompt.js';
+import { requireHold } from './require-hold.js';
+import { organisationRules, userRules } from './rules.js';
+import { runSettings, settingsWarnings } from './run-settings.js';
+import { adoptSession, openSessionFolder, restoreStoppedTurn } from './sessions.js';
+import { expandPath, readSettings, textsAt, userFolder, type Settings } from './settings.js';
+import { prepareShell, shellLaunch } from './shell.js';
+import { savedVariables, signInLaunch } from './sign-in.js';
+import { describeLogin } from './stored-login.js';
+import { chooseTools, watchTools, type Limits } from './tools.js';
+
+const FIXED_ENV: Env = {
+  ...Object.fromEntries(UNSET_VARIABLES.map((name) => [name, undefined])),
+  // The project is never trusted. `--skip-trust` would trust it after the start, and then load its `.gemini/.env`.
+  GEMINI_RESTRICTED_MODE: 'true',
+  GEMINI_CLI_TRUST_WORKSPACE: 'false',
+  GEMINI_SANDBOX: 'false',
+  GEMINI_CLI_NO_RELAUNCH: 'true',
+  // With no login, it would otherwise wait for one in a browser.
+  NO_BROWSER: 'true',
+};
+
+export const driver: Driver = {
+  hasOwnSandbox: false,
+  sessionIdPattern: UUID,
+  connect: promptThenRead(createGeminiParser),
+  prepare,
+  describeLogin,
+  deniedReadTest: (task, cli) => Promise.resolve(deniedReadTest(task, readLimits(task, cli.env))),
+
+  async checkVersion(cli) {
+    if (await isAtLeast(cli, 0, 72)) return;
+    throw await tooOld(cli, "before 0.72, the hub cannot count on it to leave a repository's own config alone");
+  },
+
+  loadChecks: () => import('./checks.js'),
+};
+
+async function prepare(given: Task, byHand: Cli): Promise<Launch> {
+  const limits = readLimits(given, byHand.env);
+  const { settings } = limits;
+  const saved = savedVariables(byHand.env, settings);
+  const cli = { ...byHand, env: { ...byHand.env, ...saved } };
+  const task = { ...given, shell: prepareShell(given, limits, cli.env) };
+  const { tools, warnings } = chooseTools(task, limits);
+  await requireHold(task, limits, tools, cli.signal);
+
+  const others = otherFolders(task, settings, cli.env);
+  const prompt = asPlainText(withWorktreeBriefing(task), [task.cwd, ...others, homePath(task)]);
+  const sessionId = task.session?.id ?? randomUUID();
+  const sessionFolder = openSession(task, cli, sessionId);
+  const home = writeHome(task, {
+    settings: runSettings(task, settings, tools, others),
+    policy: runPolicy(task, settings, limits.ofUser, tools),
+    instructions: gatherInstructions(task, {
+      settings,
+      userFolder: userFolder(cli.env),
+      isDenied: policyDenialTest(task, limits, 'read_file'),
+      briefing: [
+        `In this turn the project's directory is ${task.cwd}. Work there; relative paths start there.`,
+        ...shellBriefing(task),
+        ...(prompt.isEscaped ? [ESCAPE_NOTE] : []),
+      ],
+    }),
+    sessionFolder,
+    userFolder: userFolder(cli.env),
+  });
+  const { env: signInEnv, access = {}, leftOut } = signInLaunch(task, cli, settings);
+  const { env: shellEnv, shellAccess } = shellLaunch(task, limits, cli.env);
+
+  return {
+    args: [
+      ...['--output-format', 'stream-json', '--approval-mode', 'default'],
+      ...['--extensions', 'none', '--allowed-mcp-server-names', 'none'],
+      ...(task.model ? ['--model', task.model] : []),
+      ...[task.session ? '--resume' : '--session-id', sessionId],
+    ],
+    env: { ...saved, ...signInEnv, ...shellEnv, ...FIXED_ENV, ...tempVariables(home.temp), GEMINI_CLI_HOME: home.path },
+    cwd: task.cwd,
+    input: prompt.input,
+    warnings: [
+      ...settingsWarnings(settings),
+      ...warnings,
+      ...noShellWarnings(cli.agent.title, task.shell),
+      ...(task.effort ? ['Gemini CLI has no setting for effort, so it was left out.'] : []),
+    ],
+    leftMode: watchTools(tools),
+    leftOut,
+    access: {
+      readable: access.readable,
+      writable: [home.path, sessionFolder, ...(access.writable ?? [])],
+      protected: [...home.config, ...(access.protected ?? [])],
+    },
+    shellAccess,
+  };
+}
+
+function readLimits(task: Task, env: Env): Limits {
+  const settings = readSettings(task, env);
+  return { settings, ofUser: userRules(settings, env), ofOrganisation: organisationRules(settings, env) };
+}
+
+function deniedReadTest(task: Task, limits: Limits): (path: string) => boolean {
+  const tests = [policyDenialTest(task, limits, 'read_file'), ignoreFileTest(task, limits.settings)];
+  return (path) => tests.some((isDenied) => isDenied(path));
+}
+
+/** What a read-only run may read beside its directory. In a write run, Gemini CLI could change all of these too. */
+function otherFolders(task: Task, { user }: Settings, env: Env): string[] {
+  if (task.write) return [];
+  const ofUser = task.confineReads ? [] : textsAt(user, 'context.includeDirectories');
+  const folders = [...task.roots, ...ofUser.map((path) => expandPath(path, env)).filter((path) => isAbsolute(path))];
+  return folders
+    .flatMap((path) => realPath(path) ?? [])
+    .filter((path) => !isInside(task.cwd, path) && basename(path) !== '.git' && statSync(path).isDirectory());
+}
+
+function openSession(task: Task, { stateDir, env }: Cli, id: string): string {
+  const folder = openSessionFolder(stateDir, id);
+  const byHand = task.session && userProjectFolder(userFolder(env), task.origin ?? task.cwd);
+  if (byHand) adoptSession(folder, id, join(byHand, 'chats'));
+  restoreStoppedTurn(folder);
+  return folder;
+}

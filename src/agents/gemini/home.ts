@@ -1,0 +1,67 @@
+// Gemini CLI takes its settings, policies, instructions and login from one folder, and writes there too. Each run gets
+// a new one, so that nothing which a run leaves in it can reach a later one.
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readJson } from '../../common/files.js';
+import { asObject, asString, type JsonObject } from '../../common/json.js';
+import type { Task } from '../agent.js';
+import { readConfigText } from '../project.js';
+
+/** Without these it would ask Google for the account's name, and count as a new installation, in every run. */
+const COPIED_FILES = ['google_accounts.json', 'installation_id'];
+const PROJECT_NAME = 'project';
+
+export interface HomeContent {
+  settings: JsonObject;
+  policy: string;
+  instructions: { name: string; text: string };
+  /** Where the session's history lasts. */
+  sessionFolder: string;
+  userFolder: string;
+}
+
+export interface Home {
+  /** The value of GEMINI_CLI_HOME. */
+  path: string;
+  temp: string;
+  /** What holds the run to its mode. */
+  config: string[];
+}
+
+export function homePath({ tempDir }: Task): string {
+  return join(tempDir, 'gemini-home');
+}
+
+export function writeHome(task: Task, content: HomeContent): Home {
+  const path = homePath(task);
+  const [folder, temp] = [join(path, '.gemini'), join(path, 'tmp')];
+  const [policies, ofProject] = [join(folder, 'policies'), join(folder, 'tmp', PROJECT_NAME)];
+  for (const each of [policies, ofProject, temp]) mkdirSync(each, { recursive: true, mode: 0o700 });
+  const write = (name: string, text: string): string => {
+    writeFileSync(join(folder, name), text, { mode: 0o600 });
+    return join(folder, name);
+  };
+
+  for (const name of COPIED_FILES) {
+    const text = readConfigText(join(content.userFolder, name));
+    if (text !== undefined) write(name, text);
+  }
+  // It looks for a session in the folder that it has for its directory. This way it finds one from any directory.
+  write('projects.json', JSON.stringify({ projects: { [projectKey(task.cwd)]: PROJECT_NAME } }));
+  symlinkSync(content.sessionFolder, join(ofProject, 'chats'), 'junction');
+  write(join('policies', 'hub.toml'), content.policy);
+  write(content.instructions.name, content.instructions.text);
+  return { path, temp, config: [write('settings.json', JSON.stringify(content.settings)), policies] };
+}
+
+/** Where Gemini CLI keeps its files for `directory` when it is run by hand, if it ever was. */
+export function userProjectFolder(userFolder: string, directory: string): string | undefined {
+  const name = asString(
+    asObject(asObject(readJson(join(userFolder, 'projects.json'))).projects)[projectKey(directory)],
+  );
+  return name && join(userFolder, 'tmp', name);
+}
+
+function projectKey(directory: string): string {
+  return process.platform === 'win32' ? directory.toLowerCase() : directory;
+}
