@@ -17,7 +17,13 @@ export interface Classification {
 
 const SPENT =
   /billing_error|insufficient[_ ](?:quota|balance|credits)|credit[_ ]balance|(?:spend|usage|billing_hard)[_ ]limit|hit your (?:[\w-]+ )?limit/i;
-const QUOTA = new RegExp(`${SPENT.source}|\\bquota\\b(?![^]{0,200}per.?minute)`, 'i');
+/** Google gives a model that the plan lacks a limit of 0. */
+const SPENT_AT_GOOGLE = /\bspend(?:ing)? cap\b|exhausted your daily quota|INSUFFICIENT_G1_CREDITS|\blimit: 0(?!\.?\d)/i;
+const QUOTA = /(?<!e\.g\. check )\bquota\b(?![^]{0,200}per.?minute)/i;
+const RATE_LIMITED = [
+  /(?:status|http|code|error|failed):? 429\b|too many requests|rate.?limit|\bquota\b/i,
+  /exhausted your capacity|no capacity available|resource(?:_| | has been )exhausted/i,
+];
 /** What the system says of a disk. It has the word "quota", and no provider is at fault. */
 const DISK_FULL = /dis[ck] quota|\bE(?:DQUOT|NOSPC)\b|no space left on device|disk is full|os error (?:28|122)\b/i;
 const SIGNED_OUT = [
@@ -25,6 +31,7 @@ const SIGNED_OUT = [
   /not logged in|(?:log|sign) in again|run \/login|authentication.(?:failed|error)|no providers? (?:found|are available)/i,
   /token refresh failed(?!: (?:408|5\d\d))|invalid_grant|\btoken (?:has |is |was )?(?:been )?(?:expired|revoked|already used)/i,
   /could not load (?:\w+ ){0,2}credentials|security token .{0,40}(?:expired|invalid)|oauth_org_not_allowed/i,
+  /API key (?:not valid|expired)|API_KEY_INVALID|\bUNAUTHENTICATED\b|invalid authentication credentials/i,
 ];
 const UNREACHABLE = [
   /connection (?:failed|refused|error)|error sending request|(?:cannot|unable to) connect|waiting for network/i,
@@ -34,8 +41,7 @@ const UNREACHABLE = [
   /unable.to.(?:verify.(?:leaf|the first)|get.(?:local.)?issuer)|self.signed.cert/i,
 ];
 const PATTERNS: [Classification['kind'], RegExp[]][] = [
-  ['quota', [QUOTA]],
-  ['rate', [/(?:status|http|code|error|failed):? 429\b|too many requests|rate.?limit|\bquota\b/i]],
+  ['rate', RATE_LIMITED],
   ['auth', SIGNED_OUT],
   ['network', UNREACHABLE],
 ];
@@ -45,6 +51,8 @@ const MODERATED = /moderat|flagged|guardrail|content.(?:policy|filter)/i;
 const MS_BY_UNIT: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 /** A longer wait than a year is a provider's mistake. */
 const MAX_WAIT_MS = 366 * 86_400_000;
+/** A "quota" that is back this soon is a limit per minute. */
+const MAX_RATE_WAIT_MS = 60_000;
 
 /** The one place that reads a provider's words, for CLIs and APIs alike. */
 export function classifyFailure({ text, status, waitMs }: FailureReport, now: Date = new Date()): Classification {
@@ -58,25 +66,27 @@ export function classifyFailure({ text, status, waitMs }: FailureReport, now: Da
 function kindOf(text: string, status: number | undefined): Classification['kind'] {
   if (status === 401) return 'auth';
   if (status === 402) return 'quota';
-  if (status === 429) return QUOTA.test(text) ? 'quota' : 'rate';
   if (status === undefined && namesFullDisk(text)) return undefined;
-  const named = PATTERNS.find(([, patterns]) => patterns.some((pattern) => pattern.test(text)))?.[0];
+  const isQuota = namesSpentAllowance(text) || (QUOTA.test(text) && (spanIn(text) ?? Infinity) > MAX_RATE_WAIT_MS);
+  if (status === 429) return isQuota ? 'quota' : 'rate';
+  const named = isQuota ? 'quota' : PATTERNS.find(([, patterns]) => patterns.some((each) => each.test(text)))?.[0];
   if (status !== 403 && !FORBIDDEN.test(text)) return named;
   return MODERATED.test(text) ? undefined : (named ?? 'auth');
 }
 
 /** The word "quota" alone does not say so: some providers use it for a limit that passes in moments. */
 export function namesSpentAllowance(text: string): boolean {
-  return SPENT.test(text);
+  return SPENT.test(text) || SPENT_AT_GOOGLE.test(text);
 }
 
 export function namesFullDisk(text: string): boolean {
   return DISK_FULL.test(text);
 }
 
-/** As in "try again in 2 hours 5 minutes", or "in 1m30s". */
+/** As in "try again in 2 hours 5 minutes", or "reset after 1m30s". */
 function spanIn(text: string): number | undefined {
-  const span = /(?:try again|retry|resets?) in ((?:[\d.]{1,9} ?[a-z]{1,12}[ ,]{0,2}){1,4})/i.exec(text)?.[1] ?? '';
+  const span =
+    /(?:try again|retry|resets?) (?:in|after) ((?:[\d.]{1,9} ?[a-z]{1,12}[ ,]{0,2}){1,4})/i.exec(text)?.[1] ?? '';
   const parts = [...span.toLowerCase().matchAll(/([\d.]+) ?(ms|millis|[smhd])/g)];
   if (parts.length === 0) return undefined;
   return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (MS_BY_UNIT[unit] ?? 1), 0);
