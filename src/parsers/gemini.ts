@@ -13,16 +13,19 @@ const RETRY =
   /^Attempt \d+ failed(?: with (?:status )?(\d{3}))?(.*?)\.? Retrying (?:after (\d+)ms|with backoff)\.{3}(.*)/;
 /** Gemini CLI adds one of these to every 429, and each has the word "quota", also where none is spent. */
 const ADVICE = /\n+(?:Please wait and try again later|Possible quota limitations|\S* Tip: The shared)[^]*/;
-const RESET_TIME = /(?:reset|Suggested retry) after ((?:[\d.]{1,12}(?:ms|[dhms])){1,4})/;
-const OTHER_SPENT = /\bspend(?:ing)? cap\b|INSUFFICIENT_G1_CREDITS_BALANCE/i;
-const NO_CAPACITY = /exhausted your capacity|no capacity available|RESOURCE_EXHAUSTED|resource has been exhausted/i;
-const BAD_KEY = /API key (?:not valid|expired)|API_KEY_INVALID|UNAUTHENTICATED|invalid authentication credentials/i;
 /** What it prints in place of any event when it has no way to sign in. */
 const NO_LOGIN =
   /Please set an Auth method|When using (?:Gemini API|Vertex AI), you must specify|Manual authorization is required|Invalid auth method selected|auth(?:entication)? type .{0,60}enforced|enforced authentication type/;
 
-/** Reads `gemini --output-format stream-json`. Success is a `result` whose status says so, whatever the exit code. */
-export function createGeminiParser(): Parser {
+/** Gemini CLI leaves comments and invisible characters out of its record of a reply. */
+const NOT_RECORDED = /<!--|\p{Cf}/u;
+const BEGAN_AGAIN = 'The reply broke off and the model began again. The text before that is only in the events.';
+
+/**
+ * Reads `gemini --output-format stream-json`. Success is a `result` whose status says so, whatever the exit code.
+ * No event marks a reply that broke off and was asked for again, so `recordedAnswer` gives the one that counted.
+ */
+export function createGeminiParser(recordedAnswer?: () => string | undefined): Parser {
   let hasStarted = false;
   /** The text since the last tool event. The `result` has none. */
   let answer = '';
@@ -61,7 +64,7 @@ export function createGeminiParser(): Parser {
 
   function result(event: JsonObject): AgentEvent[] {
     const events = usageEvents(asObject(asObject(event.stats).models));
-    if (event.status === 'success') return [...events, { type: 'verdict', ok: true, answer }];
+    if (event.status === 'success') return [...events, ...success(answer, recordedAnswer?.())];
     const said = asString(asObject(event.error).message) ?? lastError ?? 'The run failed.';
     return [...events, { type: 'verdict', ok: false, ...describeFailure(said) }];
   }
@@ -92,6 +95,15 @@ export function createGeminiParser(): Parser {
   };
 }
 
+function success(streamed: string, recorded: string | undefined): AgentEvent[] {
+  const before = recorded && streamed.trim().endsWith(recorded) ? streamed.trim().slice(0, -recorded.length) : '';
+  if (!recorded || before === '' || NOT_RECORDED.test(before)) return [{ type: 'verdict', ok: true, answer: streamed }];
+  return [
+    { type: 'warning', message: BEGAN_AGAIN },
+    { type: 'verdict', ok: true, answer: recorded },
+  ];
+}
+
 function isDenial({ type, message }: JsonObject): boolean {
   return DENIAL.test(asString(type) ?? '') || asString(message)?.startsWith('Path not in workspace') === true;
 }
@@ -108,7 +120,10 @@ function startEvents(event: JsonObject): AgentEvent[] {
 function usageEvents(models: JsonObject): AgentEvent[] {
   const size = ({ inputTokens, outputTokens }: TokenUsage): number => inputTokens + outputTokens;
   const entries = Object.entries(models)
-    .map(([model, stats]) => [model, tokensOf(asObject(stats))] as const)
+    .map(([model, stats]) => {
+      const { input_tokens: input, cached, output_tokens: output, total_tokens: total } = asObject(stats);
+      return [model, geminiUsage({ input, cached, output, total })] as const;
+    })
     .filter(([, usage]) => size(usage) > 0)
     .sort(([, a], [, b]) => size(b) - size(a));
   if (!entries[0]) return [];
@@ -119,26 +134,18 @@ function usageEvents(models: JsonObject): AgentEvent[] {
   ];
 }
 
-/** `output_tokens` leaves out the model's thoughts, which are billed as output and counted in the total. */
-function tokensOf(stats: JsonObject): TokenUsage {
-  const counts = [stats.input_tokens, stats.cached, stats.output_tokens, stats.total_tokens].map(asNumber);
+/** `output` leaves out the model's thoughts, which are billed as output and counted in the total. */
+export function geminiUsage(tokens: JsonObject): TokenUsage {
+  const counts = [tokens.input, tokens.cached, tokens.output, tokens.total].map(asNumber);
   const [input = 0, cached = 0, output = 0, total = 0] = counts;
   return { inputTokens: input, cachedInputTokens: cached, outputTokens: Math.max(output, total - input) };
 }
 
-/** Puts Google's words for a limit and its end into those that the hub's classifier knows. */
 function describeFailure(said: string, status?: number): { message: string; code?: FailureCode } {
-  const text = said.replace(ADVICE, '').replace(/^\[API Error: ([^]*?)\]?$/, '$1');
-  const wait = RESET_TIME.exec(text)?.[1];
-  const message = [
-    ...(OTHER_SPENT.test(text) ? ['The quota is spent:'] : []),
-    text,
-    ...(wait === undefined ? [] : [`Try again in ${wait}.`]),
-  ].join(' ');
-  if (ADVICE.test(said) || NO_CAPACITY.test(text)) return { message, code: 'rate_limited' };
-  if (BAD_KEY.test(text)) return { message, code: 'not_logged_in' };
-  const code = failureCodeOf(message, status);
-  return { message, code: code ?? (text.includes('fetch failed') ? 'model_unreachable' : undefined) };
+  const message = said.replace(ADVICE, '').replace(/^\[API Error: ([^]*?)\]?$/, '$1');
+  const code = failureCodeOf(message, ADVICE.test(said) ? 429 : status);
+  // All that Node says of any failure to connect.
+  return { message, code: code ?? (message.includes('fetch failed') ? 'model_unreachable' : undefined) };
 }
 
 /** Retries show only on stderr. */

@@ -5,6 +5,7 @@ import { pruneGeminiSessions } from '../../src/agents/gemini/sessions.js';
 import { byHand, replies, runGemini } from '../matrix/gemini-bench.js';
 import { done, shownTo } from '../matrix/marks.js';
 import { has, lacks } from '../support/capabilities.js';
+import { shortened } from '../support/durations.js';
 import { createWorkbench } from '../support/workbench.js';
 
 const marksIn = (text) => [...new Set(text.match(/(?<=MARK_)[A-Z]+/g))].sort();
@@ -63,7 +64,9 @@ describe('the real Gemini CLI', () => {
         reviewers: [{ status: 'succeeded' }],
         findings: [{ title: 'Wrong letter' }],
       });
-      expect(marksIn(shownTo(bench))).toEqual(['USER']);
+      // The hub itself quotes the rules of the change's base in the prompt.
+      const quoted = JSON.stringify(bench.model.turns[0].prompt).slice(1, -1);
+      expect(marksIn(shownTo(bench).replaceAll(quoted, ''))).toEqual(['USER']);
     },
   );
 
@@ -120,11 +123,37 @@ describe('the real Gemini CLI', () => {
     expect(kept()).toEqual([]);
   });
 
+  test('answers without a reply that broke off, and has a turn counted while it runs', async () => {
+    const bench = await createWorkbench();
+    const hub = await bench.startHub({ AGENT_DAILY_TOKENS: '300', ...shortened({ usagePoll: 100 }) });
+    const run = (more = {}) => hub.call('agent_run', { agent: 'gemini', prompt: 'Go', cwd: bench.repo, ...more });
+    const broken = { text: 'Half of', finish: 'MALFORMED_FUNCTION_CALL' };
+    bench.model.play(() => (bench.model.turns.length === 1 ? broken : { text: 'Whole.' }));
+    const first = await run();
+    expect(first).toMatchObject({
+      finalMessage: 'Whole.',
+      warnings: [expect.stringContaining('began again')],
+      model: 'gemini-2.5-pro',
+      usage: { inputTokens: 200 },
+    });
+
+    bench.model.play([{ read: join(bench.repo, 'a.txt') }, { hang: true }]);
+    const running = run({ session_id: first.sessionId });
+    const spent = async () => JSON.parse((await bench.cli(['usage', '--json'])).stdout).total.inputTokens;
+    await expect.poll(spent, { timeout: 60_000, interval: 1000 }).toBe(300);
+    expect((await run()).error.code).toBe('budget_exceeded');
+    const { runId } = (await hub.call('agent_result')).runs.find(({ status }) => status === 'running');
+    await hub.call('agent_cancel', { run_id: runId });
+    expect((await running).usage.inputTokens).toBe(100);
+  });
+
   test('gives advice with no directory, on a model that it picks itself', async () => {
     const bench = await createWorkbench();
     bench.configure({ gemini: { model: { name: 'auto' } } });
     const hub = await bench.startHub({ DELEGATE_PROVIDER: 'gemini' });
-    expect(JSON.stringify(await hub.callRaw('delegate', { task: 'Say something.' }))).toContain('Scripted answer.');
+    expect(JSON.stringify(await hub.callRaw('delegate', { mode: 'explain', input: 'Why?' }))).toContain(
+      'Scripted answer.',
+    );
     expect(shownTo(bench)).not.toContain(bench.repo);
   });
 

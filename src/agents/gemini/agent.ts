@@ -21,6 +21,7 @@ export const gemini: Agent = {
   // Its settings select the way to sign in, so a key never takes the place of a Google login.
   apiKeys: [],
   folderVariables: ['GEMINI_CLI_HOME'],
+  homeVariable: 'GEMINI_CLI_HOME',
   heldVariables: { set: ['GEMINI_CLI_HOME', 'GEMINI_RESTRICTED_MODE', 'GEMINI_SANDBOX'], unset: UNSET_VARIABLES },
   load: () => import('./driver.js'),
 };

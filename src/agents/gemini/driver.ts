@@ -11,14 +11,15 @@ import { isAtLeast, tooOld } from '../cli.js';
 import { noShellWarnings } from '../shell.js';
 import { UNSET_VARIABLES } from './agent.js';
 import { ignoreFileTest, policyDenialTest } from './denied-paths.js';
-import { homePath, userProjectFolder, writeHome } from './home.js';
+import { historyLink, homePath, userProjectFolder, writeHome } from './home.js';
 import { gatherInstructions } from './instructions.js';
+import { recordedAnswer, turnUsage } from './latest-turn.js';
 import { runPolicy } from './policy.js';
 import { asPlainText, ESCAPE_NOTE } from './prompt.js';
 import { requireHold } from './require-hold.js';
 import { organisationRules, userRules } from './rules.js';
 import { runSettings, settingsWarnings } from './run-settings.js';
-import { adoptSession, openSessionFolder, restoreStoppedTurn } from './sessions.js';
+import { adoptSession, openSessionFolder, restoreStoppedTurn, sessionFolder } from './sessions.js';
 import { expandPath, readSettings, textsAt, userFolder, type Settings } from './settings.js';
 import { prepareShell, shellLaunch } from './shell.js';
 import { savedVariables, signInLaunch } from './sign-in.js';
@@ -39,9 +40,13 @@ const FIXED_ENV: Env = {
 export const driver: Driver = {
   hasOwnSandbox: false,
   sessionIdPattern: UUID,
-  connect: promptThenRead(createGeminiParser),
+  connect(input, launch) {
+    const history = historyLink(launch.env?.GEMINI_CLI_HOME ?? '');
+    return promptThenRead(() => createGeminiParser(() => recordedAnswer(history)))(input, launch);
+  },
   prepare,
   describeLogin,
+  usageSoFar: (sessionId, { stateDir }) => Promise.resolve(turnUsage(sessionFolder(stateDir, sessionId))),
   deniedReadTest: (task, cli) => Promise.resolve(deniedReadTest(task, readLimits(task, cli.env))),
 
   async checkVersion(cli) {
@@ -64,7 +69,7 @@ async function prepare(given: Task, byHand: Cli): Promise<Launch> {
   const others = otherFolders(task, settings, cli.env);
   const prompt = asPlainText(withWorktreeBriefing(task), [task.cwd, ...others, homePath(task)]);
   const sessionId = task.session?.id ?? randomUUID();
-  const sessionFolder = openSession(task, cli, sessionId);
+  const history = openSession(task, cli, sessionId);
   const home = writeHome(task, {
     settings: runSettings(task, settings, tools, others),
     policy: runPolicy(task, settings, limits.ofUser, tools),
@@ -78,7 +83,7 @@ async function prepare(given: Task, byHand: Cli): Promise<Launch> {
         ...(prompt.isEscaped ? [ESCAPE_NOTE] : []),
       ],
     }),
-    sessionFolder,
+    sessionFolder: history,
     userFolder: userFolder(cli.env),
   });
   const { env: signInEnv, access = {}, leftOut } = signInLaunch(task, cli, settings);
@@ -104,7 +109,7 @@ async function prepare(given: Task, byHand: Cli): Promise<Launch> {
     leftOut,
     access: {
       readable: access.readable,
-      writable: [home.path, sessionFolder, ...(access.writable ?? [])],
+      writable: [home.path, history, ...(access.writable ?? [])],
       protected: [...home.config, ...(access.protected ?? [])],
     },
     shellAccess,

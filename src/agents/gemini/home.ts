@@ -1,7 +1,7 @@
 // Gemini CLI takes its settings, policies, instructions and login from one folder, and writes there too. Each run gets
 // a new one, so that nothing which a run leaves in it can reach a later one.
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { readJson } from '../../common/files.js';
 import { asObject, asString, type JsonObject } from '../../common/json.js';
 import type { Task } from '../agent.js';
@@ -32,11 +32,16 @@ export function homePath({ tempDir }: Task): string {
   return join(tempDir, 'gemini-home');
 }
 
+/** Where, in the home folder at `path`, Gemini CLI looks for the history of its sessions. */
+export function historyLink(path: string): string {
+  return join(path, '.gemini', 'tmp', PROJECT_NAME, 'chats');
+}
+
 export function writeHome(task: Task, content: HomeContent): Home {
   const path = homePath(task);
   const [folder, temp] = [join(path, '.gemini'), join(path, 'tmp')];
-  const [policies, ofProject] = [join(folder, 'policies'), join(folder, 'tmp', PROJECT_NAME)];
-  for (const each of [policies, ofProject, temp]) mkdirSync(each, { recursive: true, mode: 0o700 });
+  const policies = join(folder, 'policies');
+  for (const each of [policies, dirname(historyLink(path)), temp]) mkdirSync(each, { recursive: true, mode: 0o700 });
   const write = (name: string, text: string): string => {
     writeFileSync(join(folder, name), text, { mode: 0o600 });
     return join(folder, name);
@@ -48,7 +53,7 @@ export function writeHome(task: Task, content: HomeContent): Home {
   }
   // It looks for a session in the folder that it has for its directory. This way it finds one from any directory.
   write('projects.json', JSON.stringify({ projects: { [projectKey(task.cwd)]: PROJECT_NAME } }));
-  symlinkSync(content.sessionFolder, join(ofProject, 'chats'), 'junction');
+  symlinkSync(content.sessionFolder, historyLink(path), 'junction');
   write(join('policies', 'hub.toml'), content.policy);
   write(content.instructions.name, content.instructions.text);
   return { path, temp, config: [write('settings.json', JSON.stringify(content.settings)), policies] };

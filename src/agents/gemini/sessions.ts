@@ -15,9 +15,19 @@ function sessionsFolder(stateDir: string): string {
   return join(stateDir, 'gemini', 'sessions');
 }
 
+export function sessionFolder(stateDir: string, id: string): string {
+  return join(sessionsFolder(stateDir), id);
+}
+
+/** The CLI can write in `folder`, so a link or a pipe there is passed over. */
+export function historyFiles(folder: string): string[] {
+  const files = listDirectory(folder).map((name) => join(folder, name));
+  return files.filter((file) => file.endsWith('.jsonl') && lstatSync(file).isFile());
+}
+
 /** Makes the folder for the history of the session `id`, or marks it as used. */
 export function openSessionFolder(stateDir: string, id: string): string {
-  const folder = join(sessionsFolder(stateDir), id);
+  const folder = sessionFolder(stateDir, id);
   makePrivateDirectory(folder);
   utimesSync(folder, new Date(), new Date());
   return folder;
@@ -35,8 +45,7 @@ export function adoptSession(folder: string, id: string, chats: string): void {
  * and its edits are on disk, so the record is dropped before the session goes on.
  */
 export function restoreStoppedTurn(folder: string): void {
-  const files = listDirectory(folder).map((name) => join(folder, name));
-  for (const file of files.filter((each) => each.endsWith('.jsonl') && lstatSync(each).isFile())) {
+  for (const file of historyFiles(folder)) {
     const lines = (readText(file) ?? '').trimEnd().split('\n');
     const records = lines.map((line) => asObject(parseJson(line)));
     const last = records.findLastIndex(({ $set }) => $set === undefined);
@@ -49,7 +58,7 @@ export function restoreStoppedTurn(folder: string): void {
 /** Removes the histories that were last used before `cutoff`, except those of sessions that the hub still knows. */
 export function pruneGeminiSessions(stateDir: string, cutoff: number, isKnown: (id: string) => boolean): void {
   for (const id of listDirectory(sessionsFolder(stateDir))) {
-    const folder = join(sessionsFolder(stateDir), id);
+    const folder = sessionFolder(stateDir, id);
     if ((statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? cutoff) < cutoff && !isKnown(id)) removePath(folder);
   }
 }
