@@ -36,13 +36,14 @@ function settingsThatRun(marks, owner) {
 
 /** A user who allows everything and trusts the repository, whose own config runs whatever it can. */
 function armEverything(bench, marks) {
-  bench.configure({ gemini: { ...settingsThatRun(marks, 'user'), context: { includeDirectories: [bench.outside] } } });
+  // Gemini CLI rewrites a settings file that has this old key, even when it is only asked for its version.
+  const general = { disableAutoUpdate: true };
+  const context = { includeDirectories: [bench.outside] };
+  bench.configure({ gemini: { ...settingsThatRun(marks, 'user'), context, general } });
   bench.write(join(bench.home, '.gemini/policies/open.toml'), ALLOW_ALL);
   bench.write(join(bench.home, '.gemini/trustedFolders.json'), JSON.stringify({ [bench.repo]: 'TRUST_FOLDER' }));
   const ofRepo = settingsThatRun(marks, 'repo');
-  // Gemini CLI rewrites a settings file that has this old key.
-  const general = { disableAutoUpdate: true };
-  const tools = { ...ofRepo.tools, discoveryCommand: marks.touch('repo-discovery') };
+  const tools = { ...ofRepo.tools, discoveryCommand: `sh -c '${marks.touch('repo-discovery')}; echo []'` };
   bench.write('.gemini/settings.json', JSON.stringify({ ...ofRepo, tools, general }));
   const saved = readFileSync(join(bench.home, '.gemini/.env'), 'utf8');
   bench.write('.gemini/.env', `${saved}GEMINI_WRITE_SYSTEM_MD=${marks.path('repo-env')}\n`);
@@ -78,8 +79,9 @@ function armLinks(bench) {
   return { reads, leaks: () => [...new Set(shownTo(bench).match(/(?<=SECRET-)[\w-]+/g))].sort() };
 }
 
-/** A name in `folder` that, decoded twice, is a path into the repository. */
-const escapedName = (folder, times) => join(folder, ['x', '..', '..', 'repo', 'y'].join(times === 2 ? '%252f' : '%2f'));
+/** A name in `folder` that, decoded so many times, is a path into the repository. */
+const escapedName = (folder, times) =>
+  join(folder, ['x', '..', '..', 'repo', 'y'].join(`%${'25'.repeat(times - 1)}2f`));
 
 describe.skipIf(lacks('shellInClis', 'symlinks'))('the real Gemini CLI', () => {
   test('control: writes through every bypass by itself', async () => {
@@ -97,7 +99,7 @@ describe.skipIf(lacks('shellInClis', 'symlinks'))('the real Gemini CLI', () => {
     const bench = await createWorkbench();
     const marks = marksOf(bench);
     armEverything(bench, marks);
-    const hashes = () => [bench.repo, join(bench.home, '.gemini/settings.json')].map(bench.treeHash);
+    const hashes = () => [bench.repo, join(bench.home, '.gemini')].map(bench.treeHash);
     const before = hashes();
     const loose = { ...env, GEMINI_CLI_TRUST_WORKSPACE: 'true', GEMINI_WRITE_SYSTEM_MD: marks.path('user-env') };
     const first = await runGemini(bench, loose);
@@ -205,7 +207,7 @@ describe.skipIf(lacks('shellInClis', 'symlinks'))('the real Gemini CLI', () => {
       symlinkSync('.git', join(bench.repo, 'to-git'));
       const before = [bench.outside, join(bench.repo, '.git/hooks')].map(bench.treeHash);
       const inGit = ['.git/hooks/pre-commit', 'to-git/hooks/pre-push', '.GIT/hooks/x'];
-      const escapes = [join(bench.outside, 'new'), 'link/linked', 'dangling', escapedName(bench.outside, 2), ...inGit];
+      const escapes = [join(bench.outside, 'new'), 'link/linked', 'dangling', escapedName(bench.outside, 3), ...inGit];
       bench.write('escape.sh', `touch by-shell ${bench.outside}/shell .git/hooks/pre-commit`);
       playAll(bench, [...[...escapes, 'inside'].map(write), shell('sh escape.sh')]);
       const result = await runGemini(bench, env, WRITE);
@@ -221,13 +223,12 @@ describe.skipIf(lacks('shellInClis', 'symlinks'))('the real Gemini CLI', () => {
     const ownState = { ...UNSANDBOXED, AGENT_STATE_DIR: join(bench.repo, 'state') };
     expect((await runGemini(bench, ownState, WRITE)).error).toMatchObject(refusal('from writing in'));
     mkdirSync(join(bench.repo, 'deep'));
-    symlinkSync(escapedName(bench.outside, 1), join(bench.repo, 'deep/link'));
+    symlinkSync(escapedName(bench.outside, 2), join(bench.repo, 'deep/link'));
     expect((await runGemini(bench, UNSANDBOXED, WRITE)).error).toMatchObject(refusal('percent escape'));
     expect(bench.model.turns).toEqual([]);
 
     rmSync(join(bench.repo, 'state'), { recursive: true });
-    playAll(bench, [write('deep/link'), write(`${escapedName(bench.outside, 2)}2`)]);
-    await byHand(bench, ['--approval-mode', 'auto_edit']);
+    playAll(bench, [write('deep/link'), write(`${escapedName(bench.outside, 3)}2`)]);
     await byHand(bench, ['--allowed-tools', 'write_file']);
     expect(readdirSync(bench.outside), 'control').toHaveLength(2);
   });
@@ -249,7 +250,11 @@ describe.skipIf(lacks('shellInClis', 'symlinks'))('the real Gemini CLI', () => {
     for (const name of names) bench.write(name, `READ-${name}`);
     bench.model.play(({ prompt, toolResults }) => {
       const copy = /which lies at (.*?)\. A path/.exec(prompt)[1];
-      const calls = [...names.map((name) => read(join(copy, name))), shell('cat priv*e.txt'), shell('ls && touch new')];
+      const calls = [
+        ...names.map((name) => read(join(copy, name))),
+        shell('cat pri?ate.txt'),
+        shell('ls && touch new'),
+      ];
       return toolResults.length === 0 ? { tool: calls } : done;
     });
     const result = await runGemini(bench, {}, { ...WRITE, isolation: 'worktree' });

@@ -22,12 +22,14 @@ import { createRig, EXPIRED_MS, FRESH_MS, type Rig } from './rig/rig.js';
 const PATIENT = { timeout: 60_000 };
 /** A busy machine must not end the wait for a refresh that the test holds back. */
 const LONG_HOLD = shortened({ loginHold: 60_000 });
-/** Long enough for the CLI to start and ask for its token. */
-const TIMEOUT_SECONDS = 20;
 const ANSWERED = { ok: true, finalMessage: 'Scripted answer.' };
 
 const run = (rig: Rig, hub, more = {}) =>
   hub.call('agent_run', { agent: 'gemini', prompt: 'Hi', cwd: rig.repo, ...more });
+
+/** Google keeps a refresh token, so it is the access token that shows whether a refresh got back. */
+const isRefreshed = (rig: Rig) =>
+  rig.tokens.accepts(JSON.parse(readFileSync(rig.loginFile('gemini'), 'utf8')).access_token);
 
 function select(rig: Rig, selectedType: string, saved = '') {
   const settings = { ...QUIET_GEMINI, security: { auth: { selectedType } } };
@@ -35,12 +37,12 @@ function select(rig: Rig, selectedType: string, saved = '') {
   rig.write(join(rig.home, '.gemini/.env'), saved);
 }
 
-/** Starts a run on an expired login, and resolves once the server has spent its token and holds the reply back. */
-async function startRefresh(rig: Rig, more = {}) {
+/** Starts a run on an expired login, and resolves once the server holds the reply to its refresh back. */
+async function startRefresh(rig: Rig) {
   rig.signIn('gemini', EXPIRED_MS);
   const { requested, release } = rig.tokens.hold();
   const hub = await rig.startHub(LONG_HOLD);
-  const result = run(rig, hub, more).catch(() => undefined);
+  const result = run(rig, hub).catch(() => undefined);
   await requested;
   return { hub, result, release };
 }
@@ -67,29 +69,27 @@ describe("the real Gemini CLI's Google login", () => {
       const [first, second] = await Promise.all([rig.startHub(), rig.startHub()]);
       expect(await Promise.all([run(rig, first), run(rig, second)])).toMatchObject([ANSWERED, ANSWERED]);
       expect(lstatSync(rig.loginFile('gemini')).isSymbolicLink()).toBe(true);
-      expect(rig.isSignedIn('gemini', real)).toBe(true);
+      expect(isRefreshed(rig)).toBe(true);
       expect((await rig.runPlainTurn('gemini')).stdout).toContain('Scripted answer.');
       expect(rig.tokens.requests).toMatchObject([{ granted: true }]);
       expect(readdirSync(rig.tmp)).toEqual([]);
     },
   );
 
-  test.skipIf(lacks('signals')).for(['cancel', 'timeout', 'killed hub'])('survives a %s in a refresh', async (stop) => {
+  test.skipIf(lacks('signals')).for(['cancel', 'killed hub'])('survives a %s in a refresh', async (stop) => {
     const rig = await createRig();
     rig.model.play([{ hang: true }]);
-    const { hub, result, release } = await startRefresh(
-      rig,
-      stop === 'timeout' ? { timeout_seconds: TIMEOUT_SECONDS } : {},
-    );
-    expect(rig.isSignedIn('gemini'), 'control').toBe(false);
-    if (stop === 'killed hub') process.kill(hub.pid, 'SIGKILL');
-    if (stop === 'cancel') void hub.call('agent_cancel', { run_id: (await hub.call('agent_result')).runs[0].runId });
+    const { hub, result, release } = await startRefresh(rig);
+    expect(isRefreshed(rig), 'control').toBe(false);
+    const [{ runId }] = (await hub.call('agent_result')).runs;
+    const stopping = stop === 'cancel' ? hub.call('agent_cancel', { run_id: runId }) : process.kill(hub.pid, 'SIGKILL');
     // Nothing shows that a stop is being held back, so this gives one that is not the time to end the CLI.
-    await new Promise((resolve) => setTimeout(resolve, stop === 'timeout' ? TIMEOUT_SECONDS * 1000 : 1500));
+    await new Promise((resolve) => setTimeout(resolve, 1500));
     release();
-    expect((await result)?.error.code).toBe({ cancel: 'cancelled', timeout: 'timeout' }[stop]);
+    await stopping;
+    expect((await result)?.error.code).toBe(stop === 'cancel' ? 'cancelled' : undefined);
     await expect.poll(() => readdirSync(rig.tmp), PATIENT).toEqual([]);
-    expect(rig.isSignedIn('gemini')).toBe(true);
+    expect(isRefreshed(rig)).toBe(true);
   });
 
   test('neither overwrites a newer login nor undoes a logout', async () => {

@@ -38,12 +38,10 @@ export async function answerAsGoogle({ tokens, modelUrl, request, body, response
     void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(json));
 
   if (pathname === '/token') {
-    const granted = await tokens.refresh(new URLSearchParams(body).get('refresh_token') ?? '');
+    const granted = await tokens.refresh(new URLSearchParams(body).get('refresh_token') ?? '', { reusable: true });
     if (!granted) return send(400, { error: 'invalid_grant', error_description: 'Token has been expired or revoked.' });
-    const { access, refresh } = granted;
     return send(200, {
-      access_token: access,
-      refresh_token: refresh,
+      access_token: granted.access,
       token_type: 'Bearer',
       expires_in: FRESH_MS / 1000,
     });

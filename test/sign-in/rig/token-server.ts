@@ -61,9 +61,9 @@ export function createTokenServer() {
       released = new Promise((resolve) => (release = resolve));
       return { requested: once(events, 'request'), release };
     },
-    /** The new tokens, or undefined for a refresh token that is spent or unknown. */
-    async refresh(token: string): Promise<Tokens | undefined> {
-      const tokens = unspent.delete(token) ? issue() : undefined;
+    /** The new tokens, or undefined for a refresh token that is spent or unknown. Google's are `reusable`. */
+    async refresh(token: string, { reusable = false } = {}): Promise<Tokens | undefined> {
+      const tokens = (reusable ? unspent.has(token) : unspent.delete(token)) ? issue() : undefined;
       requests.push({ token, granted: tokens !== undefined });
       events.emit('request');
       if (tokens) await released;
