@@ -9,7 +9,6 @@ import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } f
 import { shellBriefing, withWorktreeBriefing } from '../briefing.js';
 import { isAtLeast, tooOld } from '../cli.js';
 import { noShellWarnings } from '../shell.js';
-import { UNSET_VARIABLES } from './agent.js';
 import { ignoreFileTest, policyDenialTest } from './denied-paths.js';
 import { historyLink, homePath, userProjectFolder, writeHome } from './home.js';
 import { gatherInstructions } from './instructions.js';
@@ -25,6 +24,7 @@ import { prepareShell, shellLaunch } from './shell.js';
 import { savedVariables, signInLaunch } from './sign-in.js';
 import { describeLogin } from './stored-login.js';
 import { chooseTools, watchTools, type Limits } from './tools.js';
+import { UNSET_VARIABLES } from './unset-variables.js';
 
 const FIXED_ENV: Env = {
   ...Object.fromEntries(UNSET_VARIABLES.map((name) => [name, undefined])),
