@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { pruneGeminiSessions } from '../../src/agents/gemini/sessions.js';
 import { byHand, replies, runGemini } from '../matrix/gemini-bench.js';
 import { done, shownTo } from '../matrix/marks.js';
+import { WRAPPERS } from '../sign-in/install-layouts.js';
 import { has, lacks } from '../support/capabilities.js';
 import { shortened } from '../support/durations.js';
 import { createWorkbench } from '../support/workbench.js';
@@ -155,6 +156,16 @@ describe('the real Gemini CLI', () => {
       'Scripted answer.',
     );
     expect(shownTo(bench)).not.toContain(bench.repo);
+  });
+
+  test.skipIf(lacks('scripts', 'symlinks'))('starts behind a wrapper, which the hub sees through', async () => {
+    const bench = await createWorkbench();
+    bench.env.PATH = bench.systemPath;
+    WRAPPERS['hand-written, with a file of variables'](bench, 'gemini');
+    bench.model.play([{ status: 401, body: {} }]);
+    const { error } = await runGemini(bench);
+    expect(error).toMatchObject({ code: 'not_logged_in', hint: expect.not.stringContaining('cannot tell') });
+    expect(bench.model.turns).toHaveLength(1);
   });
 
   test('has its login found by doctor, or missed', async () => {

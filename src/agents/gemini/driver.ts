@@ -48,6 +48,8 @@ export const driver: Driver = {
   describeLogin,
   usageSoFar: (sessionId, { stateDir }) => Promise.resolve(turnUsage(sessionFolder(stateDir, sessionId))),
   deniedReadTest: (task, cli) => Promise.resolve(deniedReadTest(task, readLimits(task, cli.env))),
+  // The status of a refusal is only in the error that it dumps on stderr.
+  loggedCause: (message, stderr) => (/^ +status: 401\b/m.test(stderr) ? `HTTP 401: ${message}` : undefined),
 
   async checkVersion(cli) {
     if (await isAtLeast(cli, 0, 72)) return;
