@@ -31,6 +31,8 @@ export interface Agent {
   homeFolders?: string[];
   /** The variables that say where its login, settings and sessions lie. */
   folderVariables?: string[];
+  /** The variable that gives it another home folder, for a CLI that rewrites its settings even on `--version`. */
+  homeVariable?: string;
   /** The variables that the hub sets or removes to hold it to a mode. */
   heldVariables?: { set?: string[]; unset?: string[] };
   /** The binary behind its npm launcher, if it has one. */

@@ -87,7 +87,10 @@ export async function askCli(
 /** The output of a subcommand that depends on the binary alone, kept until that file changes. */
 export function askCliOnce(cli: Cli, args: string[]): Promise<string> {
   return cachedAnswer(cli, args, async () => {
-    const result = await askCli(cli, args);
+    const { homeVariable } = cli.agent;
+    const result = await withTempDirectory((tempDir) =>
+      askCli(cli, args, { tempDir, env: homeVariable === undefined ? {} : { [homeVariable]: tempDir } }),
+    );
     if (result.exitCode !== 0) throw probeFailure(cli, args, result);
     return result.stdout.trim();
   });

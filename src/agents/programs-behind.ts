@@ -48,7 +48,12 @@ export function codexPrograms(executable: Executable, env: Env): string[] {
 /** The real paths of the CLI's own binaries that its program plainly leads to. */
 export function cliBinaries({ executable, env, agent }: Cli): Set<string> {
   const isCli = new RegExp(`${agent.name}[^\\\\/]*(?:[\\\\/]versions[\\\\/][^\\\\/]+)?$`);
-  return new Set(binariesIn(traceOf(executable, env)).filter((path) => isCli.test(path)));
+  const trace = traceOf(executable, env);
+  const binaries = binariesIn(trace).filter((path) => isCli.test(path));
+  if (binaries.length > 0 || agent.nativeBinary) return new Set(binaries);
+  // A CLI that is written for Node has a script in a package, and no binary.
+  const scripts = [...trace.programs].flatMap(([path, kind]) => (kind === 'node' ? (realPath(path) ?? []) : []));
+  return new Set(scripts.filter((path) => isCli.test(path) && path.includes('node_modules')));
 }
 
 /** What to tell of a wrapper whose target cannot be read from it, and so may be out of a confined run's sight. */

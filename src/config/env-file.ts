@@ -10,7 +10,7 @@ import { withConfigFile } from './user-config.js';
 
 /** The hub's settings and the CLIs' variables that it reads, all of which are spelt in capitals. */
 const READ_BY_HUB =
-  /^(?:AGENT|ADVISOR|DELEGATE|SECOND_OPINION|MCP|OPENAI|OPENROUTER|ANTHROPIC|OLLAMA|CODEX|CLAUDE|OPENCODE|XDG)_/i;
+  /^(?:AGENT|ADVISOR|DELEGATE|SECOND_OPINION|MCP|OPENAI|OPENROUTER|ANTHROPIC|OLLAMA|CODEX|CLAUDE|GEMINI|OPENCODE|XDG)_/i;
 /** These have parsers of their own, and some hold free text. */
 const OWN_SETTING = /^(?:AGENT|ADVISOR|DELEGATE|SECOND_OPINION|MCP)_/;
 /** As in a shell, only a `#` after a space starts a comment. One straight after a quoted value does too. */

@@ -89,7 +89,8 @@ describe.skipIf(lacks('scripts', 'symlinks'))('install layouts', () => {
       const executable = find(agent, bench.env);
       expect(executable).toEqual({ path, command: realpathSync(path), args: [] });
       const behind = programsBehind(executable, bench.env);
-      expect(behind).toContain(find(agent, { PATH: REAL_CLIS_BIN }).command);
+      const real = find(agent, { PATH: REAL_CLIS_BIN });
+      expect(behind).toContain(real.args[0] ?? real.command);
       const secrets = join(bench.home, '.secrets/env');
       expect(behind.filter((each) => secrets.startsWith(each))).toEqual([]);
       expect(wrapperInputs(executable, bench.env)).toEqual(existsSync(secrets) ? [secrets] : []);

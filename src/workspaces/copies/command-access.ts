@@ -28,8 +28,9 @@ const PACKAGE_MANAGERS = ['.cache/node/corepack', '.local/share/pnpm/.tools', 'L
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg'];
 
 /** The home folder is out of sight anyway. These stay so even if PATH, or a variable below, leads there. */
-const LOGIN_FOLDERS = ['.ssh', '.gnupg', '.aws', '.config', '.codex', '.claude', '.local/share/opencode'];
-const LOGIN_VARIABLE = /^(?:CODEX_HOME|CLAUDE_CONFIG_DIR|XDG_(?:CONFIG|DATA)_HOME|XDG_RUNTIME_DIR|AGENT_CONFIG)$/;
+const LOGIN_FOLDERS = ['.ssh', '.gnupg', '.aws', '.config', '.codex', '.claude', '.gemini', '.local/share/opencode'];
+const LOGIN_VARIABLE =
+  /^(?:CODEX_HOME|CLAUDE_CONFIG_DIR|GEMINI_CLI_HOME|XDG_(?:CONFIG|DATA)_HOME|XDG_RUNTIME_DIR|AGENT_CONFIG)$/;
 
 /** What git needs to read the history. The repository's config is left out, because a remote's URL can hold a login. */
 const HISTORY = ['objects', 'refs', 'packed-refs', 'shallow', 'info/exclude'];

@@ -8,7 +8,13 @@ import { treeFileFinder, type TreeFile } from './tree-files.js';
 
 export const REVIEW_FILE = 'REVIEW.md';
 /** Of each list, the first that a folder has. */
-const RULE_FILES = [[REVIEW_FILE], ['AGENTS.override.md', 'AGENTS.md'], ['CLAUDE.md'], ['.claude/CLAUDE.md']];
+const RULE_FILES = [
+  [REVIEW_FILE],
+  ['AGENTS.override.md', 'AGENTS.md'],
+  ['CLAUDE.md'],
+  ['.claude/CLAUDE.md'],
+  ['GEMINI.md'],
+];
 /** As in Claude Code. */
 const MAX_IMPORT_DEPTH = 5;
 const MAX_IMPORTS = 200;
