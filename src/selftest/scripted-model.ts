@@ -7,12 +7,13 @@ import { messageOf } from '../common/errors.js';
 import { asObject, type JsonObject } from '../common/json.js';
 import { claude } from './agents/claude.js';
 import { codex } from './agents/codex.js';
+import { copilot } from './agents/copilot.js';
 import { gemini } from './agents/gemini.js';
 import { opencode } from './agents/opencode.js';
 import { toolCalls, type ScriptedAgent } from './agents/scripted-agent.js';
 import { nextStep, type Script, type Step, type ModelRequest } from './script.js';
 
-export const SCRIPTED_AGENTS = [codex, opencode, claude, gemini];
+export const SCRIPTED_AGENTS = [codex, opencode, claude, gemini, copilot];
 
 export interface ScriptedModel {
   /** `http://127.0.0.1:PORT`. Each API is served under any prefix, so a client may add `/v1` or `/ITS-NAME/v1`. */

@@ -1,0 +1,20 @@
+import { chatApi } from '../apis/chat.js';
+import { addFilePatch, type ScriptedAgent } from './scripted-agent.js';
+
+export const copilot: ScriptedAgent = {
+  name: 'copilot',
+  api: chatApi,
+  read: (path) => ({ name: 'view', args: { path } }),
+  grep: ({ pattern, path }) => ({ name: 'grep', args: { pattern, paths: path, output_mode: 'content', '-n': true } }),
+  // GPT-5 models are offered apply_patch in place of create and edit.
+  write: (file, { tools }) =>
+    tools.includes('apply_patch')
+      ? copilot.patch(addFilePatch(file))
+      : { name: 'create', args: { path: file.path, file_text: file.content } },
+  shell: (command, args) => ({ name: 'bash', args: { command, description: 'Run a command', ...args } }),
+  patch: (input) => ({ name: 'apply_patch', args: { input } }),
+  subAgent: (prompt) => ({
+    name: 'task',
+    args: { name: 'sub-task', description: 'Sub-task', prompt, agent_type: 'general-purpose' },
+  }),
+};
