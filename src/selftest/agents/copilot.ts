@@ -1,9 +1,22 @@
 import { chatApi } from '../apis/chat.js';
 import { addFilePatch, type ScriptedAgent } from './scripted-agent.js';
 
+/** Copilot CLI puts this in front of each prompt. */
+const TIME_STAMP = /^<current_datetime>.*\n\n/;
+
 export const copilot: ScriptedAgent = {
   name: 'copilot',
-  api: chatApi,
+  api: {
+    ...chatApi,
+    readTurn(body) {
+      const turn = chatApi.readTurn(body);
+      return { ...turn, prompt: turn.prompt.replace(TIME_STAMP, '') };
+    },
+  },
+  refusals: {
+    noTool: /^Tool '\w+' does not exist/,
+    rule: /^Permission (?:denied because|to run this tool was denied)/,
+  },
   read: (path) => ({ name: 'view', args: { path } }),
   grep: ({ pattern, path }) => ({ name: 'grep', args: { pattern, paths: path, output_mode: 'content', '-n': true } }),
   // GPT-5 models are offered apply_patch in place of create and edit.

@@ -1,0 +1,16 @@
+import type { RunChecks } from '../agent.js';
+import { hasPlainSignIn, keyCommands } from './sign-in.js';
+import { askForToken, readLogin } from './stored-login.js';
+
+export const checks: RunChecks = {
+  async findLogin({ task, cli, launch }) {
+    if (hasPlainSignIn(cli.env) || launch.env?.COPILOT_GITHUB_TOKEN) return { inRun: true, byHand: true };
+    // For a run in the sandbox, it has been asked already.
+    if (task.sandboxed) return { inRun: false, byHand: false };
+    const inRun =
+      readLogin(cli.env).hasUser || (await askForToken({ ...cli, env: { ...cli.env, ...launch.env } })) !== undefined;
+    return { inRun, byHand: inRun };
+  },
+
+  signInCommands: ({ cli }) => Promise.resolve(keyCommands(cli.env)),
+};

@@ -1,0 +1,30 @@
+import { statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { listDirectory } from '../../common/files.js';
+import { realPath } from '../../common/paths.js';
+import { isInsideAny } from '../../policy/allowlist.js';
+import type { Task } from '../agent.js';
+import { projectOf } from '../project.js';
+
+/** What Copilot CLI reads as it starts, in each folder from the top of the repository down. */
+const INSTRUCTION_PATHS = [
+  ...['AGENTS.md', 'CLAUDE.md', 'GEMINI.md'],
+  ...['.claude/CLAUDE.md', '.claude/rules', '.github/copilot-instructions.md', '.github/instructions'],
+];
+
+/** Copilot CLI follows a link among the project's instructions to anywhere. Finds one that a run must not read. */
+export function findUnreadableInstructions(task: Task, isDenied: (path: string) => boolean): string | undefined {
+  const { root, workRoot, folders } = projectOf(task);
+  const seen = new Set<string>();
+  const search = (path: string): string[] => {
+    const real = realPath(path);
+    if (real === undefined || seen.has(real)) return [];
+    seen.add(real);
+    if (isDenied(real) || (real !== path && !isInsideAny([workRoot, ...task.roots], real))) return [path];
+    return statSync(real).isDirectory() ? listDirectory(real).flatMap((name) => search(join(real, name))) : [];
+  };
+  const paths = folders.flatMap((folder) =>
+    INSTRUCTION_PATHS.map((name) => join(workRoot, relative(root, folder), name)),
+  );
+  return paths.flatMap(search)[0];
+}

@@ -1,0 +1,45 @@
+// Copilot CLI starts /bin/bash for each command, and no setting names another shell. So the start-up file that bash
+// reads first hands the command over to the confined shell.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { asObject, type JsonObject } from '../../common/json.js';
+import { shellQuote } from '../../common/shell-quote.js';
+import type { Env } from '../../config/setting.js';
+import type { Task } from '../agent.js';
+import { writeShellStartup } from '../shell-startup.js';
+import { confinedShell, type ShellPlan } from '../shell.js';
+import { homePath } from './home.js';
+import { wantsOwnSandbox } from './settings.js';
+
+/** With any of these, bash might skip its start-up file. */
+const OTHER_START = { POSIXLY_CORRECT: undefined, POSIX_PEDANTIC: undefined, SHELLOPTS: undefined, SHLVL: '2' };
+
+/** The task's shell, unless Copilot CLI's settings rule it out. */
+export function allowedShell({ shell }: Task, user: JsonObject): ShellPlan | undefined {
+  if (shell?.kind !== 'shared' || !wantsOwnSandbox(user)) return shell;
+  const reason = 'its settings ask for its own sandbox around commands, which the hub does not start';
+  return { kind: 'none', reason, fix: "Unset AGENT_ALLOW_NETWORK to give it one in the hub's sandbox." };
+}
+
+/** Writes the start-up file for a run with a confined shell, and gives the variables that have bash read it. */
+export function shellVariables(task: Task, env: Env): Env {
+  const program = confinedShell(task);
+  if (program === undefined) return {};
+  // A script, such as a wrapper or a sign-in helper, has no BASH_EXECUTION_STRING.
+  const handOver = `if [ -n "\${BASH_EXECUTION_STRING+set}" ]; then
+  : >${shellQuote(handedOverFile(task))}
+  exec ${shellQuote(program)} -c "$BASH_EXECUTION_STRING"
+  exit 126
+fi`;
+  return { ...writeShellStartup(`${program}.startup`, handOver, env), ...OTHER_START };
+}
+
+/** Whether this event is the end of a command that bash ran by itself. */
+export function ranUnconfined(task: Task, { data }: JsonObject): boolean {
+  const hasRun = asObject(data).shellExecution !== undefined;
+  return hasRun && confinedShell(task) !== undefined && !existsSync(handedOverFile(task));
+}
+
+function handedOverFile(task: Task): string {
+  return join(homePath(task), 'shell-confined');
+}

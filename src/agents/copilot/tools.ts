@@ -1,0 +1,54 @@
+import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
+import { toPosix } from '../../common/paths.js';
+import { SHELL_TOOL } from '../../parsers/copilot.js';
+import type { Task } from '../agent.js';
+import { mayHaveShell } from '../shell.js';
+import { HOME_NAME } from './home.js';
+
+const READ_TOOLS = ['view', 'grep', 'glob'];
+const EDITING_TOOLS = ['create', 'edit', 'apply_patch'];
+const SHELL_TOOLS = [SHELL_TOOL, 'read_bash', 'stop_bash', 'list_bash'];
+/** The name under which GPT models get `grep`. */
+const GREP_ALIAS = 'rg';
+
+function toolsOf(task: Task): string[] {
+  return [...READ_TOOLS, ...(task.write ? EDITING_TOOLS : []), ...(mayHaveShell(task) ? SHELL_TOOLS : [])];
+}
+
+/** The list of tools and the rules for them. In a read-only run, each of the two holds alone. */
+export function toolArguments(task: Task, sessionId: string, denied: string[]): string[] {
+  const closed = ['.git', ...['.git', HOME_NAME, sessionId].map((name) => `**/${name}/**`)];
+  const deniedGlobs = denied.map(literal).flatMap((path) => [path, `${path}/**`]);
+  const forWrites = [...closed, ...deniedGlobs].map((glob) => `--deny-tool=write(${glob})`);
+  return [
+    `--available-tools=${toolsOf(task).join(',')}`,
+    ...(task.write ? ['--allow-tool=write', ...forWrites] : ['--deny-tool=write']),
+    ...deniedGlobs.map((glob) => `--deny-tool=read(${glob})`),
+    // It refuses a command that names an address, even a test's own server. The sandbox decides what one reaches.
+    ...(mayHaveShell(task) ? ['--allow-tool=shell', '--allow-tool=url'] : ['--deny-tool=shell']),
+  ];
+}
+
+/** `?` stands in for each character that a rule would not take literally. */
+function literal(path: string): string {
+  return toPosix(path).replace(/[*[\](){},\\]/g, '?');
+}
+
+/** Copilot CLI does not list its tools, so only a call that succeeds shows that it has one too many. */
+export function watchTools(task: Task): (event: JsonObject) => string | undefined {
+  const expected = [...toolsOf(task), GREP_ALIAS];
+  const unexpected = new Map<unknown, string>();
+  return ({ type, data }) => {
+    const { toolName, toolCallId, success, servers } = asObject(data);
+    const called = type === 'tool.execution_start' ? asString(toolName) : undefined;
+    if (called !== undefined && !expected.includes(called)) unexpected.set(toolCallId, called);
+    const tool = type === 'tool.execution_complete' && success === true && unexpected.get(toolCallId);
+    if (tool) return `Copilot CLI ran ${tool}, which the hub did not give it.`;
+    const server = asArray(servers)
+      .map(asObject)
+      .find(({ status }) => status === 'connected');
+    return (
+      server && `Copilot CLI started the MCP server ${asString(server.name) ?? ''}, which the hub did not give it.`
+    );
+  };
+}
