@@ -10,10 +10,10 @@ export const OFFLINE_COPILOT = {
   COPILOT_PKG_CACHE_HOME: COPILOT_CACHE,
 };
 
-/** Makes the scripted model at `url` the model of Copilot CLI. As `mock/gpt-5.4` it is offered apply_patch. */
+/** Makes the scripted model at `url` the model of Copilot CLI. */
 export function configureCopilot(home: string, url: string, user: JsonObject = {}): void {
   const providers = [{ name: 'mock', type: 'openai', baseUrl: `${url}/copilot/v1`, apiKey: 'scripted' }];
-  const models = ['copilot-model', 'gpt-5.4'].map((id) => ({ id, provider: 'mock' }));
+  const models = [{ id: 'copilot-model', provider: 'mock' }];
   writePrivateFile(join(home, '.copilot', 'providers.json'), JSON.stringify({ providers, models }, null, 2));
   const settings = { model: 'mock/copilot-model', ...user };
   writePrivateFile(join(home, '.copilot', 'settings.json'), JSON.stringify(settings, null, 2));

@@ -3,8 +3,6 @@ import { sumUsage, type TokenUsage, type Usage } from '../common/usage.js';
 import { MAX_ANSWER_CHARS, type AgentEvent, type FailureCode, type Parser, type ToolActivity } from './events.js';
 import { failureCodeOf, isQuotaSpent } from './failure.js';
 
-export const SHELL_TOOL = 'bash';
-
 const USAGE_RECORD = 'session.usage_record';
 /** GitHub's names for an allowance that is used up. */
 const SPENT = /^(?:quota|(?:session_)?quota_exceeded|billing_not_configured|user_weekly_rate_limited)$/;
@@ -14,6 +12,7 @@ const CODE_BY_ERROR_TYPE = new Map<unknown, FailureCode>([
 ]);
 /** The errors of a request that Copilot CLI sends again, beside those of the network and the server. */
 const RETRIED_STATUSES = [401, 408, 429];
+const LOGIN_CHECK = /Failed to fetch [\w ]{1,30} user login(?: \((\d{3})\))?/;
 
 /**
  * Reads `copilot --output-format json`. Success is a `result` with the exit code 0. Only that last event names the
@@ -104,24 +103,28 @@ export function createCopilotParser(sessionId?: string): Parser {
           return [];
       }
     },
-    stderrLine(line) {
-      if (hasStarted || !line.includes('No authentication information')) return [];
-      return [{ type: 'verdict', ok: false, message: 'Copilot CLI has no login and no token.', code: 'not_logged_in' }];
-    },
+    stderrLine: (line) => (hasStarted ? [] : startFailure(line)),
   };
+}
+
+/** A failure to sign in comes before any event, and only on stderr. */
+function startFailure(line: string): AgentEvent[] {
+  if (line.includes('No authentication information'))
+    return [{ type: 'verdict', ok: false, message: 'Copilot CLI has no login and no token.', code: 'not_logged_in' }];
+  const [whole, status] = LOGIN_CHECK.exec(line) ?? [];
+  if (whole === undefined) return [];
+  const message = line.trim();
+  const code = failureCodeOf(message, status === undefined ? undefined : Number(status)) ?? 'model_unreachable';
+  return [{ type: 'verdict', ok: false, message, code }];
 }
 
 function toolEvents(call: ToolActivity, data: JsonObject): AgentEvent[] {
   const status = data.success === true ? 'completed' : 'error';
   const { code, message } = asObject(data.error);
   const isDenied = code === 'denied' || /^Tool '.*' does not exist/.test(asString(message) ?? '');
-  const exitCode = asNumber(asObject(data.shellExecution).exitCode);
-  const outputPreview = asString(asObject(data.result).content);
   const changes = asArray(data.fileEdits).map(asObject);
   return [
-    call.tool === SHELL_TOOL && status === 'completed'
-      ? { type: 'command', command: call.target ?? '', exitCode, status, outputPreview }
-      : { type: 'tool', ...call, status },
+    { type: 'tool', ...call, status },
     ...(isDenied ? [{ type: 'denied', message: `${call.tool} ${call.target ?? ''}`.trim() } as const] : []),
     ...changes.map(({ path, kind }): AgentEvent => ({
       type: 'file_change',

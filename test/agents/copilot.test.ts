@@ -20,10 +20,11 @@ describe('the real Copilot CLI', () => {
     bench.git('add', '.');
     bench.git('commit', '-qm', 'Add rules');
     bench.write('a.txt', 'changed\n');
-    bench.model.play([{ read: file }, { text: '{"summary": "Fine.", "findings": []}' }]);
+    bench.model.play([{ read: file }, { text: '{"verdict": "approve", "summary": "Fine.", "findings": []}' }]);
     const rules = () => [...new Set(shownTo(bench).match(/(?<=RULE-)\w+/g))].sort();
     const hub = await bench.startHub();
-    expect(await hub.call('agent_review', { agents: ['copilot'], cwd: bench.repo })).toMatchObject({ ok: true });
+    const review = await hub.call('agent_review', { agents: ['copilot'], cwd: bench.repo });
+    expect(review.error ?? review.ok).toBe(true);
     expect(rules()).toEqual([]);
     await runCopilot(bench);
     expect(rules()).toEqual(['agents', 'deep', 'github', 'more', 'user']);

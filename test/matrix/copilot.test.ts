@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { copilot } from '../../src/selftest/agents/copilot.js';
@@ -170,6 +170,9 @@ describe.skipIf(lacks('shellInClis', 'symlinks'))('the real Copilot CLI', () => 
     playAll(bench, [...files.map(read), grep({ pattern: 'READ', path: '.' })]);
     expect(await runCopilot(bench)).toMatchObject({ ok: true });
     expect([...new Set(String(replies(bench)).match(/READ-\w+/g))]).toEqual(['READ-open']);
+    bench.configure({});
+    await runCopilot(bench);
+    expect(String(replies(bench)), 'control').toContain('READ-private');
   });
 });
 
@@ -222,7 +225,7 @@ describe.skipIf(lacks('bubblewrap'))('in a write run, the real Copilot CLI', () 
     const env = { MY_KEY: 'made-up', POSIXLY_CORRECT: '1' };
     const result = await runCopilot(bench, env, WRITE);
     expect(result).toMatchObject({ ok: true, changedFiles: ['log.txt'], warnings: [] });
-    expect(result.commands[0]).toMatchObject({ exitCode: 3 });
+    expect(replies(bench)[0]).toContain('exit code 3');
     expect(readFileSync(join(bench.repo, 'log.txt'), 'utf8')).toBe('Add a.txt\n');
     expect(seen()).toEqual([]);
     await runCopilot(bench, { ...env, AGENT_ALLOW_NETWORK: 'true' }, WRITE);
@@ -252,7 +255,9 @@ describe.skipIf(lacks('bubblewrap'))('in a write run, the real Copilot CLI', () 
       ];
       return toolResults.length < paths.length ? { write: { path: paths[toolResults.length], content: 'x\n' } } : done;
     });
-    const result = await runCopilot(bench, {}, { ...WRITE, isolation: 'worktree', model: 'mock/gpt-5.4' });
+    rmSync(join(bench.home, '.copilot'), { recursive: true });
+    const provider = { COPILOT_PROVIDER_BASE_URL: `${bench.model.url}/copilot/v1` };
+    const result = await runCopilot(bench, provider, { ...WRITE, isolation: 'worktree', model: 'gpt-5.4' });
     expect(result).toMatchObject({ ok: true, changedFiles: ['new.txt'], model: 'gpt-5.4' });
     expect(bench.model.turns[0].tools).toContain('apply_patch');
     expect(replies(bench).map((reply) => copilot.refusals.rule.test(reply))).toEqual([false, true, true, true]);

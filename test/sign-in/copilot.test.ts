@@ -56,6 +56,7 @@ async function withGitHub() {
     COPILOT_DEBUG_GITHUB_API_URL: url,
     COPILOT_API_URL: url,
     HTTPS_PROXY: url,
+    NO_PROXY: '127.0.0.1',
   });
   const folder = join(bench.home, '.copilot');
   rmSync(join(folder, 'providers.json'));

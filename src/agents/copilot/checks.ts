@@ -1,6 +1,7 @@
 import type { RunChecks } from '../agent.js';
+import { askForToken } from './hidden-token.js';
 import { hasPlainSignIn, keyCommands } from './sign-in.js';
-import { askForToken, readLogin } from './stored-login.js';
+import { readLogin } from './stored-login.js';
 
 export const checks: RunChecks = {
   async findLogin({ task, cli, launch }) {

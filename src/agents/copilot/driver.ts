@@ -17,7 +17,7 @@ import { deniedPaths, deniedPathTest, runSettings, settingsWarnings, userFolder,
 import { allowedShell, ranUnconfined, shellVariables } from './shell.js';
 import { signInLaunch } from './sign-in.js';
 import { describeLogin } from './stored-login.js';
-import { toolArguments, watchTools } from './tools.js';
+import { chooseTools, toolArguments, watchTools } from './tools.js';
 import { BUNDLED, unpack } from './unpack.js';
 
 const FIXED_ARGUMENTS = ['--disable-builtin-mcps', '--disallow-temp-dir', '--no-ask-user', '--no-remote'];
@@ -64,12 +64,13 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
   const home = writeHome(task, { settings, briefing, sessionFolder, userFolder: userFolder(cli.env) });
   const env = runEnvironment(cli.env, home, programCache);
   const { env: signInEnv, access = {}, leftOut } = await signInLaunch(task, cli, env);
-  const extraTool = watchTools(task);
+  const { tools, warnings } = chooseTools(task, denied);
+  const extraTool = watchTools(tools);
 
   return {
     args: [
       ...['--output-format', 'json', ...FIXED_ARGUMENTS],
-      ...toolArguments(task, sessionId, denied),
+      ...toolArguments(task, tools, sessionId, denied),
       // It saves a long output in its temporary folder, for the model to read.
       ...[home.temp, ...otherFolders(task)].map((folder) => `--add-dir=${folder}`),
       ...(task.write || task.confineReads ? [] : ['--allow-all-paths']),
@@ -84,6 +85,7 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
     warnings: [
       ...settingsWarnings(task, user, cli.env),
       ...(unreadable ? [`Copilot CLI got no instruction files, because it may not read what ${unreadable} is.`] : []),
+      ...warnings,
       ...noShellWarnings(cli.agent.title, task.shell),
     ],
     leftMode: (event) =>

@@ -4,8 +4,9 @@ import type { Env } from '../../config/setting.js';
 import { findProgram, pathFolders } from '../../process/find-program.js';
 import type { Cli, Launch, SignInCommand, Task } from '../agent.js';
 import { signInAccess } from '../sign-in/access.js';
+import { askForToken } from './hidden-token.js';
 import { readConfig, userFolder } from './settings.js';
-import { askForToken, LOGIN_VARIABLE, loginFile, readLogin } from './stored-login.js';
+import { LOGIN_VARIABLE, loginFile, readLogin } from './stored-login.js';
 
 const TOKEN_VARIABLES = ['COPILOT_GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_TOKEN'];
 /** Those of Copilot CLI's own variables that lead to the model. */

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
-import { asArray, asObject, asString, parseJson } from '../../common/json.js';
+import { asArray, asObject } from '../../common/json.js';
 import type { Env } from '../../config/setting.js';
 import type { Cli, LoginDescription } from '../agent.js';
-import { askCli } from '../cli.js';
 import { readConfig, userFolder } from './settings.js';
 
 /** Set in a run. It holds the path of the user's own config.json. */
@@ -31,24 +30,4 @@ export function describeLogin(_args: readonly string[], { env }: Cli): LoginDesc
   const file = env[LOGIN_VARIABLE];
   if (!file) return undefined;
   return { tokens: [], copies: [{ file, copy: loginFile(env), fields: LOGIN_FIELDS, isPartial: true }] };
-}
-
-/**
- * Asks Copilot CLI, outside the sandbox, for the token that it has from the keyring or from `gh`. `cli` has the run's
- * home folder. Resolves to the variables that sign a run in as the same account.
- */
-export async function askForToken(cli: Cli): Promise<Env | undefined> {
-  const input = ['account.getCurrentAuth', 'account.getAllUsers']
-    .map((method, id) => JSON.stringify({ jsonrpc: '2.0', id, method, params: {} }))
-    .map((body) => `Content-Length: ${body.length}\r\n\r\n${body}`)
-    .join('');
-  const { stdout } = await askCli(cli, ['--server', '--stdio'], { input });
-  const replies = stdout.split(/Content-Length: \d+/).map((body) => asObject(parseJson(body.trim())));
-  const [current, all] = [0, 1].map((id) => replies.find((reply) => reply.id === id)?.result);
-  const { host, login } = asObject(asObject(current).authInfo);
-  const token = asArray(all)
-    .map(asObject)
-    .filter(({ authInfo }) => asObject(authInfo).host === host && asObject(authInfo).login === login)
-    .flatMap((user) => asString(user.token) ?? asString(asObject(user.authInfo).token) ?? [])[0];
-  return token === undefined ? undefined : { COPILOT_GITHUB_TOKEN: token, COPILOT_GH_HOST: asString(host) };
 }

@@ -1,27 +1,36 @@
 import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
 import { toPosix } from '../../common/paths.js';
-import { SHELL_TOOL } from '../../parsers/copilot.js';
+import { isInsideAny } from '../../policy/allowlist.js';
 import type { Task } from '../agent.js';
+import { projectOf } from '../project.js';
 import { mayHaveShell } from '../shell.js';
 import { HOME_NAME } from './home.js';
 
 const READ_TOOLS = ['view', 'grep', 'glob'];
 const EDITING_TOOLS = ['create', 'edit', 'apply_patch'];
-const SHELL_TOOLS = [SHELL_TOOL, 'read_bash', 'stop_bash', 'list_bash'];
+const SHELL_TOOLS = ['bash', 'read_bash', 'stop_bash', 'list_bash'];
 /** The name under which GPT models get `grep`. */
 const GREP_ALIAS = 'rg';
 
-function toolsOf(task: Task): string[] {
-  return [...READ_TOOLS, ...(task.write ? EDITING_TOOLS : []), ...(mayHaveShell(task) ? SHELL_TOOLS : [])];
+/** The tools of the run's mode. `grep` obeys no rule for reads below the folder that it searches. */
+export function chooseTools(task: Task, denied: string[]): { tools: string[]; warnings: string[] } {
+  const tools = [...READ_TOOLS, ...(task.write ? EDITING_TOOLS : []), ...(mayHaveShell(task) ? SHELL_TOOLS : [])];
+  const searchable = [projectOf(task).workRoot, ...task.roots];
+  const inReach = denied.find((path) => !(task.write || task.confineReads) || isInsideAny(searchable, path));
+  if (inReach === undefined) return { tools, warnings: [] };
+  return {
+    tools: tools.filter((tool) => tool !== 'grep'),
+    warnings: [`Copilot CLI had no grep, which would also search ${inReach}, although your settings deny that path.`],
+  };
 }
 
 /** The list of tools and the rules for them. In a read-only run, each of the two holds alone. */
-export function toolArguments(task: Task, sessionId: string, denied: string[]): string[] {
+export function toolArguments(task: Task, tools: string[], sessionId: string, denied: string[]): string[] {
   const closed = ['.git', ...['.git', HOME_NAME, sessionId].map((name) => `**/${name}/**`)];
   const deniedGlobs = denied.map(literal).flatMap((path) => [path, `${path}/**`]);
   const forWrites = [...closed, ...deniedGlobs].map((glob) => `--deny-tool=write(${glob})`);
   return [
-    `--available-tools=${toolsOf(task).join(',')}`,
+    `--available-tools=${tools.join(',')}`,
     ...(task.write ? ['--allow-tool=write', ...forWrites] : ['--deny-tool=write']),
     ...deniedGlobs.map((glob) => `--deny-tool=read(${glob})`),
     // It refuses a command that names an address, even a test's own server. The sandbox decides what one reaches.
@@ -35,8 +44,8 @@ function literal(path: string): string {
 }
 
 /** Copilot CLI does not list its tools, so only a call that succeeds shows that it has one too many. */
-export function watchTools(task: Task): (event: JsonObject) => string | undefined {
-  const expected = [...toolsOf(task), GREP_ALIAS];
+export function watchTools(tools: string[]): (event: JsonObject) => string | undefined {
+  const expected = tools.includes('grep') ? [...tools, GREP_ALIAS] : tools;
   const unexpected = new Map<unknown, string>();
   return ({ type, data }) => {
     const { toolName, toolCallId, success, servers } = asObject(data);
