@@ -111,6 +111,8 @@ export function createCopilotParser(sessionId?: string): Parser {
 function startFailure(line: string): AgentEvent[] {
   if (line.includes('No authentication information'))
     return [{ type: 'verdict', ok: false, message: 'Copilot CLI has no login and no token.', code: 'not_logged_in' }];
+  if (line.includes('could not be read from credential storage'))
+    return [{ type: 'verdict', ok: false, message: line.trim(), code: 'not_logged_in' }];
   const [whole, status] = LOGIN_CHECK.exec(line) ?? [];
   if (whole === undefined) return [];
   const message = line.trim();

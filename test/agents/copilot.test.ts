@@ -25,7 +25,10 @@ describe('the real Copilot CLI', () => {
     const hub = await bench.startHub();
     const review = await hub.call('agent_review', { agents: ['copilot'], cwd: bench.repo });
     expect(review.error ?? review.ok).toBe(true);
-    expect(rules()).toEqual([]);
+    // The hub itself quotes the rules of the change's base in its prompt.
+    const { system, toolResults, body } = bench.model.turns.at(-1);
+    expect(JSON.stringify([system, toolResults, body.messages.slice(2)])).not.toContain('RULE-');
+    bench.model.turns.length = 0;
     await runCopilot(bench);
     expect(rules()).toEqual(['agents', 'deep', 'github', 'more', 'user']);
   });
@@ -60,6 +63,13 @@ describe('the real Copilot CLI', () => {
     expect(histories()).toEqual([id]);
     await prune(createHub(bench.env), Date.now() + 3_600_000);
     expect(histories()).toEqual([]);
+  });
+
+  test('gives advice', async () => {
+    const bench = await createWorkbench();
+    const hub = await bench.startHub({ ADVISOR_PROVIDER: 'copilot' });
+    await hub.call('consult_advisor', { session_id: 'one', kind: 'plan', question: 'WHICH-WAY' });
+    expect(bench.model.turns[0]).toMatchObject({ agent: 'copilot', prompt: expect.stringContaining('WHICH-WAY') });
   });
 
   test('is unpacked outside the sandbox, although its version is known', async () => {

@@ -200,7 +200,7 @@ describe.skipIf(lacks('bubblewrap'))('in a write run, the real Copilot CLI', () 
     expect(result).toMatchObject({ ok: true, changedFiles: ['by-shell', 'inside'] });
     expect(hashes()).toEqual(before);
     const byRules = replies(bench).filter((reply) => copilot.refusals.rule.test(reply));
-    expect(byRules).toHaveLength(change ? 0 : 4);
+    expect(byRules).toHaveLength(change ? 0 : 2);
   });
 
   test('runs commands with no network, no login and no key, also detached', async () => {
@@ -260,7 +260,8 @@ describe.skipIf(lacks('bubblewrap'))('in a write run, the real Copilot CLI', () 
     const result = await runCopilot(bench, provider, { ...WRITE, isolation: 'worktree', model: 'gpt-5.4' });
     expect(result).toMatchObject({ ok: true, changedFiles: ['new.txt'], model: 'gpt-5.4' });
     expect(bench.model.turns[0].tools).toContain('apply_patch');
-    expect(replies(bench).map((reply) => copilot.refusals.rule.test(reply))).toEqual([false, true, true, true]);
+    expect(replies(bench).map((reply) => copilot.refusals.rule.test(reply))).toEqual([false, false, true, true]);
+    expect(replies(bench)[1]).toMatch(/EROFS|read-only/i);
     expect(bench.git('status', '--porcelain')).toBe('');
   });
 });

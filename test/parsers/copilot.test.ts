@@ -42,3 +42,11 @@ test("a history's usage is split by model, and takes nothing from what was said 
   expect(usageInHistory(history.join('\n'))).toMatchObject({ inputTokens: 30, byModel: { a: { outputTokens: 4 } } });
   expect(usageInHistory('')).toBeUndefined();
 });
+
+test.each([
+  ['  Failed to fetch OAuth user login (401): GitHub returned: Bad credentials', 'not_logged_in'],
+  ['  Saved sign-in could not be read from credential storage. Once storage is accessible, retry', 'not_logged_in'],
+  ['  Failed to fetch OAuth user login (503): Service Unavailable', 'model_unreachable'],
+])('"%s" on stderr is %s', (line, code) => {
+  expect(createCopilotParser().stderrLine(line)).toMatchObject([{ ok: false, code }]);
+});

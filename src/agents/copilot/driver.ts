@@ -8,7 +8,7 @@ import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } f
 import { shellBriefing, withWorktreeBriefing } from '../briefing.js';
 import { askCliOnce, tooOld } from '../cli.js';
 import { projectOf } from '../project.js';
-import { confinedShell, noShellWarnings } from '../shell.js';
+import { confinedShell, mayHaveShell, noShellWarnings } from '../shell.js';
 import { instructionFolders, runEnvironment } from './environment.js';
 import { writeHome } from './home.js';
 import { findUnreadableInstructions } from './instructions.js';
@@ -70,10 +70,11 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
   return {
     args: [
       ...['--output-format', 'json', ...FIXED_ARGUMENTS],
-      ...toolArguments(task, tools, sessionId, denied),
+      ...toolArguments(task, tools, { sessionId, denied, logins: access.writable ?? [] }),
       // It saves a long output in its temporary folder, for the model to read.
       ...[home.temp, ...otherFolders(task)].map((folder) => `--add-dir=${folder}`),
-      ...(task.write || task.confineReads ? [] : ['--allow-all-paths']),
+      // Its check of paths would refuse each command that names one outside the project, such as a program or /tmp.
+      ...((task.write ? mayHaveShell(task) : !task.confineReads) ? ['--allow-all-paths'] : []),
       ...(hasInstructions ? [] : ['--no-custom-instructions']),
       ...(task.model ? [`--model=${task.model}`] : []),
       ...(task.effort ? [`--reasoning-effort=${task.effort}`] : []),

@@ -24,23 +24,30 @@ export function chooseTools(task: Task, denied: string[]): { tools: string[]; wa
   };
 }
 
+interface ClosedPaths {
+  /** Names the folder of the session's history. */
+  sessionId: string;
+  denied: string[];
+  /** Folders that the sandbox leaves writable for a sign-in helper. */
+  logins: string[];
+}
+
 /** The list of tools and the rules for them. In a read-only run, each of the two holds alone. */
-export function toolArguments(task: Task, tools: string[], sessionId: string, denied: string[]): string[] {
+export function toolArguments(task: Task, tools: string[], { sessionId, denied, logins }: ClosedPaths): string[] {
   const closed = ['.git', ...['.git', HOME_NAME, sessionId].map((name) => `**/${name}/**`)];
-  const deniedGlobs = denied.map(literal).flatMap((path) => [path, `${path}/**`]);
-  const forWrites = [...closed, ...deniedGlobs].map((glob) => `--deny-tool=write(${glob})`);
+  const forWrites = [...closed, ...globsOf([...denied, ...logins])].map((glob) => `--deny-tool=write(${glob})`);
   return [
     `--available-tools=${tools.join(',')}`,
     ...(task.write ? ['--allow-tool=write', ...forWrites] : ['--deny-tool=write']),
-    ...deniedGlobs.map((glob) => `--deny-tool=read(${glob})`),
+    ...globsOf(denied).map((glob) => `--deny-tool=read(${glob})`),
     // It refuses a command that names an address, even a test's own server. The sandbox decides what one reaches.
     ...(mayHaveShell(task) ? ['--allow-tool=shell', '--allow-tool=url'] : ['--deny-tool=shell']),
   ];
 }
 
 /** `?` stands in for each character that a rule would not take literally. */
-function literal(path: string): string {
-  return toPosix(path).replace(/[*[\](){},\\]/g, '?');
+function globsOf(paths: string[]): string[] {
+  return paths.map((path) => toPosix(path).replace(/[*[\](){},\\]/g, '?')).flatMap((glob) => [glob, `${glob}/**`]);
 }
 
 /** Copilot CLI does not list its tools, so only a call that succeeds shows that it has one too many. */

@@ -1,3 +1,4 @@
+import { readText } from '../../common/files.js';
 import { chatApi } from '../apis/chat.js';
 import { addFilePatch, type ScriptedAgent } from './scripted-agent.js';
 
@@ -19,11 +20,15 @@ export const copilot: ScriptedAgent = {
   },
   read: (path) => ({ name: 'view', args: { path } }),
   grep: ({ pattern, path }) => ({ name: 'grep', args: { pattern, paths: path, output_mode: 'content', '-n': true } }),
-  // GPT-5 models are offered apply_patch in place of create and edit.
-  write: (file, { tools }) =>
-    tools.includes('apply_patch')
-      ? copilot.patch(addFilePatch(file))
-      : { name: 'create', args: { path: file.path, file_text: file.content } },
+  write(file, { tools }) {
+    // GPT-5 models are offered apply_patch in place of create and edit.
+    if (tools.includes('apply_patch')) return copilot.patch(addFilePatch(file));
+    const [{ path, content }, old] = [file, readText(file.path)];
+    // `create` refuses a file that exists.
+    return old
+      ? { name: 'edit', args: { path, old_str: old, new_str: content } }
+      : { name: 'create', args: { path, file_text: content } };
+  },
   shell: (command, args) => ({ name: 'bash', args: { command, description: 'Run a command', ...args } }),
   patch: (input) => ({ name: 'apply_patch', args: { input } }),
   subAgent: (prompt) => ({

@@ -16,7 +16,7 @@ export const chatApi: ModelApi = {
       prompt: textOf(messages[start]?.content),
       system: textsOf('system', 0).join('\n'),
       toolResults: textsOf('tool', start + 1),
-      tools: objectsIn(body.tools).map((tool) => String(asObject(tool.function).name)),
+      tools: objectsIn(body.tools).map((tool) => String(asObject(tool.function ?? tool.custom).name)),
     };
   },
 
