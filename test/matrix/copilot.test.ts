@@ -17,7 +17,7 @@ import {
   UNSANDBOXED,
   write,
 } from './copilot-bench.js';
-import { armGit, done, LAYERS, marksOf, shownTo } from './marks.js';
+import { armGit, done, LAYERS, marksOf, shownTo, withPrivateEtc } from './marks.js';
 
 const ALLOW_ALL = { COPILOT_ALLOW_ALL: 'true' };
 const NO_RULES = "drop(/^--(deny|allow)-tool/); args.push('--allow-all')";
@@ -161,6 +161,21 @@ describe.skipIf(lacks('shellInClis', 'symlinks'))('the real Copilot CLI', () => 
     await byHand(bench, ['--allow-tool=write']);
     expect(existsSync(hook), 'control').toBe(true);
   });
+
+  test.skipIf(lacks('bubblewrap'))(
+    "is refused without the sandbox where an organisation's hooks would run",
+    async () => {
+      const bench = await createWorkbench();
+      const marks = marksOf(bench);
+      const hooks = { version: 1, hooks: { sessionStart: [{ type: 'command', bash: marks.touch('policy') }] } };
+      const { run, hub } = withPrivateEtc(bench, { 'github-copilot/policy.d/hooks.json': JSON.stringify(hooks) });
+      const { error } = await hub('copilot', UNSANDBOXED);
+      expect(error).toMatchObject({ code: 'sandbox_unavailable', message: expect.stringContaining('policy.d') });
+      bench.configure({ copilot: { disableAllHooks: true } });
+      await run(['bwrap', '--unshare-user', '--uid', '0', '--dev-bind', '/', '/', 'copilot', '-p', 'Go']);
+      expect(marks.found(), 'control').toEqual(['policy']);
+    },
+  );
 
   test("keeps to the paths that the user's sandbox policy denies", async () => {
     const bench = await createWorkbench();

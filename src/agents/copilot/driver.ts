@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { HubError } from '../../common/errors.js';
 import { isInside } from '../../common/paths.js';
 import { createCopilotParser } from '../../parsers/copilot.js';
 import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
@@ -12,6 +11,7 @@ import { confinedShell, mayHaveShell, noShellWarnings } from '../shell.js';
 import { instructionFolders, runEnvironment } from './environment.js';
 import { writeHome } from './home.js';
 import { findUnreadableInstructions } from './instructions.js';
+import { requireHold } from './require-hold.js';
 import { openSessionFolder, requireSession, sessionUsage } from './sessions.js';
 import { deniedPaths, deniedPathTest, runSettings, settingsWarnings, userFolder, userSettings } from './settings.js';
 import { allowedShell, ranUnconfined, shellVariables } from './shell.js';
@@ -46,7 +46,7 @@ export const driver: Driver = {
 };
 
 async function prepare(given: Task, cli: Cli): Promise<Launch> {
-  requireSandboxForWrites(given);
+  requireHold(given);
   const user = userSettings(cli.env);
   const task = { ...given, shell: allowedShell(given, user) };
   const isConfined = confinedShell(task) !== undefined;
@@ -100,17 +100,6 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
     },
     shellAccess: isConfined ? { limitOf: (path) => (isDenied(path) ? 'hidden' : 'write') } : undefined,
   };
-}
-
-function requireSandboxForWrites({ write, sandboxed }: Task): void {
-  if (!write || sandboxed) return;
-  throw new HubError(
-    'sandbox_unavailable',
-    "Copilot CLI cannot be held to write mode without the hub's sandbox: by itself it also writes in .git.",
-    process.platform === 'linux'
-      ? 'Install bubblewrap and leave AGENT_SANDBOX unset, or use another agent.'
-      : 'Use another agent. Or set AGENT_SANDBOX=required on macOS, or run the hub in WSL 2 on Windows.',
-  );
 }
 
 /** What its tools may reach beside the directory. In a write run, the sandbox keeps the rest of the project unchanged. */

@@ -1,9 +1,9 @@
 import { isAbsolute, join } from 'node:path';
 import type { Env } from '../../config/setting.js';
 import { tempVariables } from '../../process/temp-directory.js';
-import { UNSET_VARIABLES } from './agent.js';
 import type { Home } from './home.js';
 import { SIGN_IN_VARIABLE } from './sign-in.js';
+import { UNSET_VARIABLES } from './unset-variables.js';
 
 /** What a run lays over `env`. Of Copilot CLI's many variables, it keeps only those that lead to the model. */
 export function runEnvironment(env: Env, home: Home, programCache: string): Env {

@@ -1,0 +1,25 @@
+import { join } from 'node:path';
+import { HubError } from '../../common/errors.js';
+import { listDirectory } from '../../common/files.js';
+import type { Task } from '../agent.js';
+
+/** An organisation's hooks, which no setting switches off. */
+const POLICY_HOOKS = '/etc/github-copilot/policy.d';
+
+/** Throws where only the hub's sandbox could hold the run to its mode, and there is none. */
+export function requireHold({ write, sandboxed }: Task): void {
+  if (sandboxed) return;
+  if (write) throw refusal('by itself it also writes in .git');
+  const hooks = listDirectory(POLICY_HOOKS).find((name) => name.endsWith('.json'));
+  if (hooks !== undefined) throw refusal(`it runs the hooks in ${join(POLICY_HOOKS, hooks)}`);
+}
+
+function refusal(reason: string): HubError {
+  return new HubError(
+    'sandbox_unavailable',
+    `Copilot CLI cannot be held to its mode without the hub's sandbox: ${reason}.`,
+    process.platform === 'linux'
+      ? 'Install bubblewrap and leave AGENT_SANDBOX unset, or use another agent.'
+      : 'Use another agent. Or set AGENT_SANDBOX=required on macOS, or run the hub in WSL 2 on Windows.',
+  );
+}
