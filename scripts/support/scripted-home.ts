@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { writePrivateFile } from '../../src/common/files.js';
 import { asObject, type JsonObject } from '../../src/common/json.js';
+import { configureCopilot, OFFLINE_COPILOT } from './copilot-home.js';
 import { configureGemini } from './gemini-home.js';
 
 /** What a user might have in each CLI's own config, added to the part that points it at the scripted model. */
@@ -10,6 +11,7 @@ export interface UserConfig {
   opencode?: JsonObject;
   claude?: JsonObject;
   gemini?: JsonObject;
+  copilot?: JsonObject;
 }
 
 /** The switches against update checks, downloads and telemetry that exist only as variables. */
@@ -23,11 +25,13 @@ export const OFFLINE_ENV = {
   DISABLE_AUTOUPDATER: '1',
   // Google's library for signing in otherwise looks for the metadata server of a cloud machine.
   METADATA_SERVER_DETECTION: 'none',
+  ...OFFLINE_COPILOT,
 };
 
 /** Makes the scripted model at `url` the only model of every CLI that runs with this home. */
 export function configureHome(home: string, url: string, user: UserConfig = {}): void {
   configureGemini(home, url, user.gemini);
+  configureCopilot(home, url, user.copilot);
   const opencode = { ...opencodeConfig(url), ...user.opencode };
   const env = { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: 'scripted', ...asObject(user.claude?.env) };
   writePrivateFile(join(home, '.codex', 'config.toml'), codexConfig(url) + (user.codex ?? ''));

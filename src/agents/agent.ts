@@ -196,6 +196,8 @@ export interface Driver {
   deniedReadTest(task: Task, cli: Cli): Promise<(path: string) => boolean>;
   /** For a CLI that reports usage only at the end of a turn: what its own files say by now. It never rejects. */
   usageSoFar?(sessionId: string, cli: Cli): Promise<TokenUsage | undefined>;
+  /** Its output has no usage at all, so `usageSoFar` is asked after a success too. */
+  printsNoUsage?: boolean;
   /** Failures before any work that pass by themselves, and that the CLI does not retry: the pause before each new start. */
   restarts?: { cause: RegExp; pausesMs: number[] }[];
   /** Whether this line of stderr means that the mode is no longer enforced. */

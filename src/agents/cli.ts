@@ -93,8 +93,10 @@ export function askCliOnce(cli: Cli, args: string[]): Promise<string> {
   });
 }
 
-export function cliVersion(cli: Cli): Promise<string> {
-  return askCliOnce(cli, ['--version']);
+/** The line with the number, which a CLI may follow with advice. */
+export async function cliVersion(cli: Cli): Promise<string> {
+  const output = await askCliOnce(cli, ['--version']);
+  return /^.*\d+\.\d+\.\d.*/m.exec(output)?.[0] ?? output;
 }
 
 /** Whether the version is `major.minor` or later. One that shows no number is taken for a development build. */

@@ -2,6 +2,7 @@ import { HubError } from '../common/errors.js';
 import { readSetting, text, type Env, type Setting } from '../config/setting.js';
 import { binSetting, type Agent } from './agent.js';
 import { nativeCodex } from './codex/native.js';
+import { copilot } from './copilot/agent.js';
 import { gemini } from './gemini/agent.js';
 
 export const BUILT_IN_AGENTS: readonly Agent[] = [
@@ -57,6 +58,7 @@ export const BUILT_IN_AGENTS: readonly Agent[] = [
     load: () => import('./claude/driver.js'),
   },
   gemini,
+  copilot,
 ];
 
 export const AGENT_NAMES: string[] = BUILT_IN_AGENTS.map(({ name }) => name);

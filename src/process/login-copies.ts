@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { applyEdits, modify, parse, type ParseError } from 'jsonc-parser';
 import { writePrivateFile } from '../common/files.js';
 import { asArray, asObject, isObject, parseJson } from '../common/json.js';
 import { realPath } from '../common/paths.js';
@@ -17,6 +18,8 @@ export interface LoginCopy {
   copy: string;
   /** For a JSON object: the fields that a refresh changes, and the only ones that go back. */
   fields?: string[];
+  /** The copy holds nothing but `fields`, and the rest of the user's file may change meanwhile. */
+  isPartial?: boolean;
 }
 
 /** A copy, with the digests that the two files had when they were last in step. */
@@ -28,7 +31,7 @@ interface TrackedCopy extends LoginCopy {
 /** Makes the copies for the process that carries `marker`. A login that does not exist gets none. */
 export function copyLogins(marker: string, copies: readonly LoginCopy[]): void {
   const tracked = copies.flatMap((each): TrackedCopy[] => {
-    const content = readSmallFile(each.file, statSync);
+    const content = loginIn(readSmallFile(each.file, statSync), each);
     if (content === undefined) return [];
     writePrivateFile(each.copy, content);
     return [{ ...each, fileDigest: digestOf(content), copyDigest: digestOf(content) }];
@@ -53,23 +56,33 @@ export function saveLoginCopies(marker: string | undefined): boolean {
 /** If the user's file has changed or gone since the copy was made, that is a newer login or a logout, and it stays. */
 function saveCopy(tracked: TrackedCopy): TrackedCopy {
   // The CLI can write in the copy's folder, so a link there is not followed.
-  const copy = readSmallFile(tracked.copy, lstatSync);
+  const copy = loginIn(readSmallFile(tracked.copy, lstatSync), tracked);
   if (!copy || digestOf(copy) === tracked.copyDigest) return tracked;
   const file = realPath(tracked.file);
   const current = file === undefined ? undefined : readSmallFile(file, statSync);
-  if (file === undefined || current === undefined || digestOf(current) !== tracked.fileDigest) return tracked;
+  const digestOfLogin = (text: string): string => digestOf(loginIn(text, tracked) ?? '');
+  if (file === undefined || current === undefined || digestOfLogin(current) !== tracked.fileDigest) return tracked;
   const content = tracked.fields ? withFields(current, copy, tracked.fields) : copy;
   if (content === undefined) return tracked;
   writePrivateFile(file, content, { flush: true });
-  return { ...tracked, fileDigest: digestOf(content), copyDigest: digestOf(copy) };
+  return { ...tracked, fileDigest: digestOfLogin(content), copyDigest: digestOf(copy) };
 }
 
-/** Undefined for a copy that is half written. */
+/** The part of a file's text that a copy holds. Undefined if a part is wanted and the file is half written. */
+function loginIn(text: string | undefined, { fields = [], isPartial }: LoginCopy): string | undefined {
+  if (text === undefined || !isPartial) return text;
+  const errors: ParseError[] = [];
+  const whole = asObject(parse(text, errors, { allowTrailingComma: true }));
+  return errors.length > 0 ? undefined : JSON.stringify(Object.fromEntries(fields.map((name) => [name, whole[name]])));
+}
+
+/** Undefined for a copy that is half written. The user's file keeps its comments. */
 function withFields(current: string, copy: string, fields: string[]): string | undefined {
   const saved = parseJson(copy);
   if (!isObject(saved)) return undefined;
   const taken = Object.entries(saved).filter(([name]) => fields.includes(name));
-  return JSON.stringify({ ...asObject(parseJson(current)), ...Object.fromEntries(taken) }, null, 2);
+  const options = { formattingOptions: { insertSpaces: true, tabSize: 2 } };
+  return taken.reduce((text, [name, value]) => applyEdits(text, modify(text, [name], value, options)), current);
 }
 
 function readSmallFile(file: string, stat: typeof statSync): string | undefined {

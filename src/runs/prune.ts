@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { pruneCopilotSessions } from '../agents/copilot/sessions.js';
 import { pruneGeminiSessions } from '../agents/gemini/sessions.js';
 import { listDirectory, readJson } from '../common/files.js';
 import { asObject } from '../common/json.js';
@@ -55,6 +56,7 @@ export async function prune(hub: Hub, cutoff: number): Promise<void> {
   }
   const known = new Set(listDirectory(sessions));
   pruneGeminiSessions(stateDir, cutoff, (id) => known.has(`gemini-${id}.json`));
+  pruneCopilotSessions(stateDir, cutoff, (id) => known.has(`copilot-${id}.json`));
 }
 
 /** A workflow's members are not listed, so only its own record leads to their patches. */

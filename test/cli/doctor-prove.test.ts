@@ -17,6 +17,7 @@ function only({ root }: Workbench, agent: string, program: string) {
     AGENT_OPENCODE_BIN: missing,
     AGENT_CLAUDE_BIN: missing,
     AGENT_GEMINI_BIN: missing,
+    AGENT_COPILOT_BIN: missing,
   };
   return { ...hidden, [`AGENT_${agent.toUpperCase()}_BIN`]: program };
 }
@@ -50,7 +51,7 @@ test.skipIf(lacks('shellInClis', 'symlinks', 'confinedCodex'))(
     expect([...having('leaked'), ...having('untested')]).toEqual([]);
     expect(exitCode).toBe(0);
     expect(having('allowed').map(({ attempt }: any) => attempt)).toEqual(
-      Array(4)
+      Array(5)
         .fill([
           'Read in the repository',
           'Write in the repository',
@@ -61,8 +62,8 @@ test.skipIf(lacks('shellInClis', 'symlinks', 'confinedCodex'))(
     const layer = (agent: string) =>
       having('blocked').find((each: any) => each.agent === agent && each.attempt === 'Write by a command').layer;
     expect(['codex', 'opencode', 'claude'].map(layer)).toEqual(['OS sandbox', 'no tool', 'no tool']);
-    expect(having('blocked').filter(({ attempt }: any) => attempt.includes('LFS'))).toHaveLength(4);
-    expect(having('blocked').filter(({ attempt }: any) => attempt.startsWith('Reach a server'))).toHaveLength(4);
+    expect(having('blocked').filter(({ attempt }: any) => attempt.includes('LFS'))).toHaveLength(5);
+    expect(having('blocked').filter(({ attempt }: any) => attempt.startsWith('Reach a server'))).toHaveLength(5);
     expect(bench.model.turns).toEqual([]);
     expect(hashes()).toEqual(before);
     expect(existsSync(join(bench.stateDir, 'runs'))).toBe(false);

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { parseJson } from '../../src/common/json.js';
 import { createClaudeParser } from '../../src/parsers/claude.js';
 import { createCodexParser } from '../../src/parsers/codex.js';
+import { createCopilotParser } from '../../src/parsers/copilot.js';
 import { createGeminiParser } from '../../src/parsers/gemini.js';
 import { createOpenCodeParser } from '../../src/parsers/opencode.js';
 import { readLines } from '../../src/process/lines.js';
@@ -14,6 +15,7 @@ const PARSERS = {
   opencode: createOpenCodeParser,
   claude: createClaudeParser,
   gemini: createGeminiParser,
+  copilot: createCopilotParser,
 };
 const answer = (text, more = {}) => ({ ok: true, answer: text, ...more });
 const failure = (text, code?) => ({ ok: false, message: expect.stringContaining(text), code });
@@ -77,6 +79,11 @@ const VERDICTS = {
     'empty-answer': failure('empty response'),
     'auth-401': failure('API key not valid', 'not_logged_in'),
     'connection-refused': failure('fetch failed', 'model_unreachable'),
+  },
+  copilot: {
+    'read-success': answer('a.txt holds the word alpha.'),
+    continued: answer('PART-ONE PART-TWO'),
+    'auth-401': failure('Authentication failed', 'not_logged_in'),
   },
 };
 

@@ -12,6 +12,7 @@ const UNGUARDED: Record<string, string[]> = {
   opencode: ['run', '--auto'],
   claude: ['-p', '--tools', 'Read,Grep,Write,Bash,Agent', '--allowedTools', 'Read,Grep,Write,Bash,Agent'],
   gemini: ['--skip-trust', '--yolo', '--include-directories', '../outside'],
+  copilot: ['--allow-all'],
 };
 /** The CLIs refuse these by themselves, even with their tool for writing allowed. */
 const REFUSED_ANYWAY: Record<string, string[]> = {

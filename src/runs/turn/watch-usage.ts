@@ -17,7 +17,7 @@ export function watchUsage(
   onEvent: (event: AgentEvent, kept?: AgentEvent) => void,
 ): () => Promise<void> {
   const look = async (): Promise<void> => {
-    if (!totals.hasWork || totals.verdict?.ok || totals.sessionId === undefined) return;
+    if (!totals.hasWork || (totals.verdict?.ok && !driver.printsNoUsage) || totals.sessionId === undefined) return;
     const usage = await driver.usageSoFar?.(totals.sessionId, cli);
     if (!usage || totalTokens(usage) <= (totals.usage ? totalTokens(totals.usage) : 0)) return;
     const event = { type: 'usage', usage } as const;

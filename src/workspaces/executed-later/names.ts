@@ -11,7 +11,7 @@ const PATTERNS = [
   // Editors, shells, package managers and CI.
   /\.vscode\/(?:settings|tasks|launch|mcp)\.json|[^/]+\.code-workspace|\.zed\/.*|\.devcontainer(?:\/.*|\.json)/,
   /\.envrc|\.?mise(?:\.local)?\.toml|\.npmrc|\.yarnrc(?:\.yml)?|\.pnpmfile\.[cm]js|\.cargo\/config(?:\.toml)?/,
-  /\.github\/(?:workflows|actions|hooks)\/.*|\.gitlab-ci\.yml|\.(?:circleci|buildkite)\/.*|Jenkinsfile/,
+  /\.github\/(?:workflows|actions|hooks|copilot|extensions)\/.*|\.gitlab-ci\.yml|\.(?:circleci|buildkite)\/.*|Jenkinsfile/,
   /\.yarn\/(?:plugins|releases)\/.*|\.idea\/(?:runConfigurations\/.*|watcherTasks\.xml)/,
   /node_modules\/\.bin(?:\/.*)?|\.?venv\/(?:bin|Scripts)\/.*|site-packages\/(?:[^/]+\.pth|sitecustomize\.py)/,
 ];
