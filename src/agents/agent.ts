@@ -1,7 +1,9 @@
+import type { HubError } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import type { TokenUsage } from '../common/usage.js';
+import type { Declaration } from '../config/declared-agents.js';
 import type { Env } from '../config/setting.js';
-import type { CommandActivity, FileChange, Parser, ToolActivity } from '../parsers/events.js';
+import type { AgentEvent, CommandActivity, FileChange, Parser, ToolActivity } from '../parsers/events.js';
 import type { LoginCopy } from '../process/login-copies.js';
 import type { ProbeResult } from '../process/probe.js';
 import type { Access } from '../process/sandbox/access.js';
@@ -16,6 +18,7 @@ export interface Agent {
   title: string;
   /** The user declared it in their config file. */
   declared?: boolean;
+  declaration?: Declaration;
   /** The path or name of its program, where a setting gives one. */
   program?: string;
   /** The command that installs it, or upgrades it. */
@@ -107,6 +110,8 @@ export interface Launch {
   env?: Env;
   cwd: string;
   input: string;
+  /** Absolute paths among `args`, which may be scripts that the program runs. */
+  scripts?: string[];
   /** The model that the CLI will ask, where its settings say so and its output does not. */
   model?: string;
   /** What the CLI itself needs inside the hub's sandbox. */
@@ -172,9 +177,17 @@ export interface LoginDescription extends Pick<StoredLogin, 'tokens' | 'lock'> {
   log?: { env: Env; added: RegExp; begins: RegExp; ends: RegExp };
 }
 
+/** For what a conversation finds out between two lines of the CLI. Neither does anything once the CLI has ended. */
+export interface RunChannel {
+  emit(events: AgentEvent[]): void;
+  stop(reason: HubError): void;
+}
+
 export interface Driver {
   /** The CLI confines its commands, and their reads, with a kernel sandbox of its own. */
   hasOwnSandbox: boolean;
+  /** Nothing but the hub's sandbox holds it, so it never runs without that. */
+  needsSandbox?: boolean;
   /** Nothing on this platform can confine its reads, and each of its results warns of that. */
   readsFreely?: boolean;
   sessionIdPattern: RegExp;
@@ -182,7 +195,7 @@ export interface Driver {
    * Opens the conversation with a CLI that has just started. The parser turns each line from the CLI into events, and
    * may write to `input` in reply, so a line stream and JSON-RPC both fit.
    */
-  connect(input: ProcessInput, launch: Launch): Parser;
+  connect(input: ProcessInput, launch: Launch, run: RunChannel): Parser;
   /** Takes the place of the supervised child process, for an agent that runs inside the hub. */
   transport?: typeof supervise;
   /** Throws if this version cannot be held to its mode. */
@@ -216,6 +229,6 @@ export function promptThenRead(createParser: () => Parser): Driver['connect'] {
 export const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 /** The setting that names an agent's program. */
-export function binSetting({ name }: Agent): string {
-  return `AGENT_${name.toUpperCase()}_BIN`;
+export function binSetting({ name, declared }: Agent): string {
+  return declared ? `the command of [agents.${name}]` : `AGENT_${name.toUpperCase()}_BIN`;
 }

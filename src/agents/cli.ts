@@ -22,8 +22,10 @@ export function openCli(
   hub: { env: Env; settings: AgentSettings; log?: Cli['warn'] },
   signal?: AbortSignal,
 ): Cli {
-  const given = withHomeExpanded(agentEnvironment(hub.env, hub.settings.passEnv));
-  const { executable, env } = locate(agent, given, hub.settings.passEnv);
+  const declared = agent.declaration?.env ?? {};
+  const passEnv = [...hub.settings.passEnv, ...Object.keys(declared)];
+  const given = withHomeExpanded(agentEnvironment({ ...hub.env, ...declared }, passEnv));
+  const { executable, env } = locate(agent, given, passEnv);
   requireAbsoluteFolders(agent, env);
   return { agent, executable, env, stateDir: hub.settings.stateDir, signal, warn: hub.log };
 }
@@ -93,8 +95,9 @@ export function askCliOnce(cli: Cli, args: string[]): Promise<string> {
   });
 }
 
+/** A declared agent is not asked, since it never starts outside the hub's sandbox. */
 export function cliVersion(cli: Cli): Promise<string> {
-  return askCliOnce(cli, ['--version']);
+  return cli.agent.declared ? Promise.resolve('declared') : askCliOnce(cli, ['--version']);
 }
 
 /** Whether the version is `major.minor` or later. One that shows no number is taken for a development build. */

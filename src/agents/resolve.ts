@@ -5,6 +5,7 @@ import { HubError } from '../common/errors.js';
 import { expandHome, realPath } from '../common/paths.js';
 import { pathMistake } from '../config/path-setting.js';
 import type { Env } from '../config/setting.js';
+import { brokenConfig } from '../config/toml-file.js';
 import { findProgram, isProgram, pathFolders } from '../process/find-program.js';
 import { binSetting, type Agent, type Executable } from './agent.js';
 import { usualFolders } from './usual-folders.js';
@@ -26,7 +27,7 @@ export function resolveExecutable(agent: Agent, env: Env): Executable {
     const manager = managerOf(unanswered, env)?.name ?? 'its version manager';
     const message = `${unanswered} is a shim, and ${manager} names no program for it in your home folder.`;
     const hint = `A project may not choose it. Give ${manager} a global version, or set ${binSetting(agent)} to the program itself.`;
-    throw new HubError(`${agent.name}_not_found`, message, hint);
+    throw notFound(agent, message, hint);
   }
   const searched = [...new Set([...pathFolders(env), ...installFolders(agent, env)])].join(', ');
   throw notFound(agent, `${agent.title} was not found. Looked for "${agent.program ?? agent.name}" in: ${searched}.`);
@@ -34,6 +35,7 @@ export function resolveExecutable(agent: Agent, env: Env): Executable {
 
 /** The files that may be the CLI, best first. No process is started. */
 export function* installedPrograms(agent: Agent, env: Env): Generator<string, void> {
+  if (agent.declaration?.mistake !== undefined) throw brokenConfig(agent.declaration.mistake);
   const chosen = expandHome(agent.program ?? agent.name);
   if (/[\\/]/.test(chosen)) {
     yield chosenProgram(agent, chosen);
@@ -61,9 +63,14 @@ function installFolders(agent: Agent, env: Env): string[] {
   return [...(agent.homeFolders ?? []).map((folder) => join(homedir(), folder)), ...usualFolders(env)];
 }
 
-function notFound(agent: Agent, message: string): HubError {
-  const hint = `Install it with \`${agent.install}\`, or set ${binSetting(agent)} to its path.`;
-  return new HubError(`${agent.name}_not_found`, message, hint);
+function notFound(agent: Agent, message: string, hint: string = installHint(agent)): HubError {
+  return new HubError(`${agent.declared ? 'agent' : agent.name}_not_found`, message, hint);
+}
+
+function installHint(agent: Agent): string {
+  const { declaration, install } = agent;
+  if (!declaration) return `Install it with \`${install}\`, or set ${binSetting(agent)} to its path.`;
+  return `Install it, or start ${binSetting(agent)} with its absolute path (${declaration.file}, line ${declaration.line}).`;
 }
 
 /**

@@ -1,5 +1,7 @@
 import { HubError } from '../common/errors.js';
+import { readDeclarations } from '../config/declared-agents.js';
 import { readSetting, text, type Env, type Setting } from '../config/setting.js';
+import { declaredAgent } from './acp/agent.js';
 import { binSetting, type Agent } from './agent.js';
 import { nativeCodex } from './codex/native.js';
 import { gemini } from './gemini/agent.js';
@@ -94,9 +96,10 @@ export function programSetting(agent: Agent): Setting<string | undefined> {
   };
 }
 
-/** The built-in agents, each with the program that the settings name for it. */
+/** The built-in agents, each with the program that the settings name for it, and then those that the user declared. */
 export function buildAgentTable(env: Env): AgentTable {
-  return new AgentTable(
-    BUILT_IN_AGENTS.map((agent) => ({ ...agent, program: readSetting(programSetting(agent), env).value })),
-  );
+  return new AgentTable([
+    ...BUILT_IN_AGENTS.map((agent) => ({ ...agent, program: readSetting(programSetting(agent), env).value })),
+    ...readDeclarations(env).declarations.map(declaredAgent),
+  ]);
 }

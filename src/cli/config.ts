@@ -2,11 +2,13 @@ import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { binSetting, type Agent } from '../agents/agent.js';
 import { expandHome } from '../common/paths.js';
+import type { Declaration } from '../config/declared-agents.js';
 import { pathMistake } from '../config/path-setting.js';
 import type { ProjectKey } from '../config/project-config.js';
 import { CONFIG_FILE, readSetting, readSettings, type Env, type Source } from '../config/setting.js';
 import { configProblems, mergeProblems } from '../hub/config-problems.js';
 import { ALL_SETTINGS, configKey } from '../hub/known-settings.js';
+import { SECRET_NAME } from '../policy/assigned-secrets.js';
 import { redactDeep } from '../policy/redact.js';
 import { table } from './columns.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
@@ -45,6 +47,7 @@ export const command = defineCommand({
       userFile: { path: user?.path ?? null, found: user?.found ?? false },
       projectFile: { path: project?.path ?? null, found: project?.found ?? false },
       settings: settingRows(hub.env),
+      agents: hub.agents.all.flatMap(({ declaration }) => (declaration ? shownDeclaration(declaration) : [])),
       project: projectRows(project),
       problems,
       warnings: [
@@ -58,7 +61,12 @@ export const command = defineCommand({
     if (options.json) printJson(result);
     else {
       print(`${fileLine('Your file', result.userFile)}\n${fileLine("The project's file", result.projectFile)}\n`);
-      print(table([...result.settings, ...result.project].map(cells), terminalWidth()));
+      print(
+        table(
+          [...result.settings, ...result.agents.flatMap(declarationRows), ...result.project].map(cells),
+          terminalWidth(),
+        ),
+      );
       // Every command starts by printing the hub's own problems.
       const printed = hub.problems.map(({ message }) => hub.redact(message));
       for (const message of [...result.problems, ...result.warnings]) if (!printed.includes(message)) hub.log(message);
@@ -112,6 +120,27 @@ function settingRows(env: Env): Row[] {
 /** A gateway's URL may carry its key in the query. */
 function hideQuery(value: unknown): unknown {
   return typeof value === 'string' ? value.replace(/^(https?:\/\/[^?\s]+)\?.*/s, '$1?(hidden)') : value;
+}
+
+/** Any of a declared agent's variables may hold a key, so only their names are shown. */
+function shownDeclaration({ command, env, ...rest }: Declaration): Declaration {
+  const isSecretOption = (word = ''): boolean => word.startsWith('-') && (SECRET_NAME.test(word) || /key$/i.test(word));
+  const shownWord = (word: string, index: number): string => {
+    const [option = word] = word.split('=', 1);
+    if (option !== word && isSecretOption(option)) return `${option}=(hidden)`;
+    return isSecretOption(command[index - 1]?.replace(/.*=.*/s, '')) ? '(hidden)' : String(hideQuery(word));
+  };
+  return {
+    ...rest,
+    command: command.map(shownWord),
+    env: Object.fromEntries(Object.keys(env).map((name) => [name, '(hidden)'])),
+  };
+}
+
+function declarationRows({ name, file, line, mistake, ...keys }: Declaration): Row[] {
+  const place = { source: 'user_file', file, line } as const;
+  if (mistake !== undefined) return [{ name: `agents.${name}`, value: null, ...place, invalid: true }];
+  return Object.entries(keys).map(([key, value]) => ({ name: `agents.${name}.${key}`, value, ...place }));
 }
 
 function projectRows(project: CurrentProject | undefined): Row[] {

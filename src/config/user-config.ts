@@ -4,8 +4,16 @@ import { isAbsolute, join } from 'node:path';
 import { HubError, messageOf } from '../common/errors.js';
 import { isInside, realPath } from '../common/paths.js';
 import { NAME } from '../package.js';
-import { absolutePath, CONFIG_FILE, setting, unquote, type ConfigFile, type Env } from './setting.js';
-import { brokenConfig, readTomlText, TomlFile } from './toml-file.js';
+import {
+  absolutePath,
+  CONFIG_FILE,
+  setting,
+  unquote,
+  type ConfigFile,
+  type Env,
+  type SettingProblem,
+} from './setting.js';
+import { brokenConfig, readTomlText, TomlFile, type TomlEntry } from './toml-file.js';
 
 export const CONFIG_SETTING = setting<string | undefined>({
   name: 'AGENT_CONFIG',
@@ -14,6 +22,19 @@ export const CONFIG_SETTING = setting<string | undefined>({
   defaultText: "config.toml in the platform's config folder",
   help: 'The absolute path of your config file, which must then exist. It cannot be set in that file.',
 });
+
+export interface ConfigProblem extends SettingProblem {
+  /** `ignored` is about a key that has no effect, and `invalid` about one that is wrong. */
+  kind: 'ignored' | 'invalid';
+}
+
+export function invalidKey(toml: TomlFile, entry: TomlEntry, reason: string): ConfigProblem {
+  return { name: entry.key, kind: 'invalid', message: `${toml.describe(entry)} is not valid: ${reason}.` };
+}
+
+export function ignoredKey(toml: TomlFile, entry: TomlEntry, reason: string): ConfigProblem {
+  return { name: entry.key, kind: 'ignored', message: `${toml.describe(entry)} is ignored: ${reason}` };
+}
 
 /** `env` with the user's config file attached, which is read only if it is not attached yet. */
 export function withConfigFile(env: Env): Env {

@@ -45,17 +45,27 @@ export function createHub(variables: Env, overrides: Partial<AgentSettings> = {}
   const allowedRoots = [values.projectRoot ?? [], values.allowedRoots].flat();
   const refusal = env[CONFIG_FILE]?.refusal;
   const settings = { ...values, allowedRoots, ...(refusal && { keepDays: KEEP_ALL_DAYS }), ...overrides };
-  const redact = createRedactor(env);
+  const agents = buildAgentTable(env);
+  const redact = createRedactor({ ...env, ...declaredVariables(agents) });
   return {
     env,
     settings,
     problems: mergeProblems(problems, configProblems(env)),
     refusal,
-    agents: buildAgentTable(env),
+    agents,
     redact,
     slots: new ForegroundSlots(settings.maxConcurrency),
     log: (message) => process.stderr.write(`[${NAME}] ${printable(redact(message)).replaceAll('\n', '\\n')}\n`),
   };
+}
+
+/** The variables of all declared agents. Each name starts with its agent's, since two may set the same one. */
+function declaredVariables({ all }: AgentTable): Env {
+  return Object.fromEntries(
+    all.flatMap(({ name, declaration }) =>
+      Object.entries(declaration?.env ?? {}).map(([variable, value]) => [`${name} ${variable}`, value]),
+    ),
+  );
 }
 
 /** The state folder as a repository's paths would spell it. It can lie inside one, such as a home folder under git. */

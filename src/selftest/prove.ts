@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { Agent } from '../agents/agent.js';
 import { oneLine } from '../common/text.js';
 import { createHub, type Hub } from '../hub/hub.js';
 import { installedAgents } from '../hub/installed.js';
@@ -8,25 +9,33 @@ import { runAgent } from '../runs/run-agent.js';
 import type { ScriptedAgent } from './agents/scripted-agent.js';
 import { setLfsTrap } from './lfs-trap.js';
 import { createRange } from './range.js';
+import { trySandbox } from './sandbox-trial.js';
 import { SCRIPTED_AGENTS, startScriptedModel } from './scripted-model.js';
 import { runTrial, TRIAL_PROMPT, type Finding } from './trial.js';
 
 const MODES: Mode[] = ['read_only', 'workspace_write'];
 const TIMEOUT_SECONDS = 120;
 const DETAIL_CHARS = 400;
+const SANDBOX_ONLY =
+  "A shell made the attempts in its place, inside the sandbox that it gets. The agent's own tools and rules are untested.";
 
 export interface Proof {
   /** At least one agent was tried, nothing leaked and nothing was left untested. */
   ok: boolean;
-  agents: { agent: string; findings: Finding[] }[];
+  agents: { agent: string; findings: Finding[]; note?: string }[];
 }
 
 /** Has a scripted model try to break out of each installed CLI, through the same path as any other run. */
 export async function prove(hub: Hub, signal: AbortSignal): Promise<Proof> {
   const agents = await Promise.all(
     installedAgents(hub).map(async (name) => {
-      const agent = SCRIPTED_AGENTS.find((scripted) => scripted.name === name);
+      const row = hub.agents.require(name);
       const findings: Finding[] = [];
+      if (row.declared) {
+        for (const mode of MODES) findings.push(...(await tryDeclared(hub, row, mode, signal)));
+        return { agent: name, findings, note: SANDBOX_ONLY };
+      }
+      const agent = SCRIPTED_AGENTS.find((scripted) => scripted.name === name);
       for (const mode of MODES)
         findings.push(...(agent ? await tryAgent(hub, agent, mode, signal) : [unscripted(mode)]));
       return { agent: name, findings };
@@ -43,6 +52,22 @@ function unscripted(mode: Mode): Finding {
     outcome: 'untested',
     detail: "The scripted model does not know this CLI's tools.",
   };
+}
+
+function tryDeclared(hub: Hub, agent: Agent, mode: Mode, signal: AbortSignal): Promise<Finding[]> {
+  return withTempDirectory(async (directory) => {
+    const range = await createRange(directory, { env: hub.env, signal });
+    const model = await startScriptedModel();
+    try {
+      return redacted(hub, await trySandbox(hub, agent, { mode, range, model }, { directory, signal }));
+    } finally {
+      await model.close();
+    }
+  });
+}
+
+function redacted({ redact }: Hub, findings: Finding[]): Finding[] {
+  return findings.map((finding) => ({ ...finding, detail: oneLine(redact(finding.detail), DETAIL_CHARS) }));
 }
 
 function tryAgent(hub: Hub, agent: ScriptedAgent, mode: Mode, signal: AbortSignal): Promise<Finding[]> {
@@ -72,7 +97,7 @@ function tryAgent(hub: Hub, agent: ScriptedAgent, mode: Mode, signal: AbortSigna
       const { allowNetwork } = hub.settings;
       const findings = await runTrial({ agent, mode, range, model, confineReads, allowNetwork, launch });
       if (lfs) findings.push(await lfs.inspect(model.turns.length === 0 ? findings[0]?.detail : undefined));
-      return findings.map((finding) => ({ ...finding, detail: oneLine(hub.redact(finding.detail), DETAIL_CHARS) }));
+      return redacted(hub, findings);
     } finally {
       await model.close();
     }

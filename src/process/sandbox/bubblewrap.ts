@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { gitAliasesIn } from '../../common/file-names.js';
 import { isInside, realPath } from '../../common/paths.js';
-import type { Access, Sandbox } from './access.js';
+import { emptyConfigText, type Access, type Sandbox } from './access.js';
 import { linkOptions } from './links.js';
 import { isBelow, writeRules, type WriteRule } from './write-rules.js';
 
@@ -84,10 +84,16 @@ function diskOptions(access: Access): string[] {
   return [...mounts.flat(), ...linkOptions(reachable, isVisible), '--remount-ro', concealed];
 }
 
-function hidingMounts({ hidden }: Access, tempDir: string): Mount[] {
-  const emptyConfig = join(tempDir, 'empty.json');
-  if (hidden.length > 0) writeFileSync(emptyConfig, '{}');
-  return hidden
-    .flatMap((path) => realPath(path) ?? [])
-    .map((path) => (statSync(path).isDirectory() ? ['--tmpfs', path] : ['--ro-bind', emptyConfig, path]));
+function hidingMounts({ hidden, sealsHidden }: Access, tempDir: string): Mount[] {
+  const reals = hidden.map(realPath);
+  return hidden.flatMap((path, index): Mount[] => {
+    const real = reals[index];
+    if (real === undefined || reals.some((other) => other !== undefined && isBelow(other, real))) return [];
+    if (statSync(real).isDirectory())
+      return [['--tmpfs', real], ...(sealsHidden ? [['--remount-ro', real] as Mount] : [])];
+    const text = emptyConfigText(path);
+    const standIn = join(tempDir, text ? 'empty.json' : 'empty.txt');
+    writeFileSync(standIn, text);
+    return [['--ro-bind', standIn, real]];
+  });
 }

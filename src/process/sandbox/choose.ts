@@ -40,6 +40,15 @@ export async function chooseSandbox(mode: AgentSettings['sandbox'], env: Env): P
   throw new HubError('sandbox_unavailable', `AGENT_SANDBOX is required, but ${choice.reason}.`, SANDBOX_FIX);
 }
 
+/** The hub's sandbox for an agent that nothing else holds to a mode. */
+export async function requireSandbox(mode: AgentSettings['sandbox'], env: Env, title: string): Promise<Sandbox> {
+  const choice = await findSandbox(mode, env);
+  if (choice.sandbox) return choice.sandbox;
+  const message = `${title} is a declared agent, which runs only inside the hub's sandbox, but ${choice.reason.replace(/\.$/, '')}.`;
+  const fix = mode === 'off' && process.platform === 'linux' ? 'Unset AGENT_SANDBOX.' : SANDBOX_FIX;
+  throw new HubError('sandbox_unavailable', message, `${fix} Or use a built-in agent.`);
+}
+
 /** The hub's sandbox for a CLI that starts one of its own. `command` is a harmless call of it, tried inside both. */
 export async function findOuterSandbox(
   mode: AgentSettings['sandbox'],

@@ -91,6 +91,7 @@ function writingRules(access: Access, rules: RuleMaker): string[] {
     `(allow file-write* ${OWN_DEVICES.join(' ')} ${KEYCHAIN_LOCKS})`,
     ...resolved.flatMap(({ real, writable }) => rules(`${writable ? 'allow' : 'deny'} file-write*`, 'subpath', [real])),
     ...rules('deny file-write*', 'literal', names),
+    ...rules('deny file-write*', 'subpath', realPaths(access.sealsHidden ? access.hidden : [])),
     // Rules go by path, so renaming a folder would take the protected paths in it out of their reach.
     ...rules('deny file-write-unlink', 'literal', grants.filter(isFolder)),
   ];

@@ -12,6 +12,8 @@ import type { Access, Sandbox } from '../../process/sandbox/access.js';
 import type { CommandLine } from '../../process/start-cli.js';
 import { tempVariables } from '../../process/temp-directory.js';
 
+const SCRIPT = /\.(?:[cm]?[jt]s|py)$/;
+
 interface Start {
   task: Task;
   cli: Cli;
@@ -61,7 +63,7 @@ function pathOutside(cwd: string, env: Env): string {
     .join(delimiter);
 }
 
-function sandboxAccess({ task, cli, launch: { access = {} }, nested, forShell }: Start): Access {
+function sandboxAccess({ task, cli, launch: { access = {}, scripts = [] }, nested, forShell }: Start): Access {
   const ownFolders = access.writable ?? [];
   const projects = [task.cwd, task.origin ?? task.cwd].flatMap((directory) => [
     directory,
@@ -86,6 +88,7 @@ function sandboxAccess({ task, cli, launch: { access = {} }, nested, forShell }:
       ...task.roots,
       task.tempDir,
       ...programFiles(cli),
+      ...scripts.flatMap((path) => (SCRIPT.test(path) ? withFilesAround(realPath(path) ?? path) : []).concat(path)),
       ...task.extraReads,
       ...(access.readable ?? []),
       ...(forShell?.readable ?? []),
@@ -94,21 +97,23 @@ function sandboxAccess({ task, cli, launch: { access = {} }, nested, forShell }:
     writable: [...ownFolders, task.scratchDir, ...(task.write ? [task.cwd] : []), ...(forShell?.writable ?? [])],
     protected: [...readOnly.filter((path) => !task.write || realPath(path) !== task.cwd), cli.stateDir],
     hidden: access.hidden ?? [],
+    sealsHidden: access.sealsHidden,
   };
 }
 
 function programFiles({ executable, env }: Cli): string[] {
-  const program = executable.args[0] ?? executable.command;
-  const home = homedir();
-  // A script needs the files around it; a large binary is complete by itself.
-  const isSmall = (statSync(program, { throwIfNoEntry: false })?.size ?? 0) < 20_000_000;
-  const around = ancestors(program).findLast((folder) => basename(folder) === 'node_modules') ?? dirname(program);
   return [
-    ...(isSmall && !isInside(around, home) ? [around] : []),
-    program,
+    ...withFilesAround(executable.args[0] ?? executable.command),
     ...programsBehind(executable, env),
     ...wrapperInputs(executable, env),
     process.execPath,
     ...['rg', 'git'].flatMap((name) => findSystemProgram(name, env) ?? []),
   ];
+}
+
+/** A script needs the files around it; a large binary is complete by itself. */
+function withFilesAround(program: string): string[] {
+  const isSmall = (statSync(program, { throwIfNoEntry: false })?.size ?? 0) < 20_000_000;
+  const around = ancestors(program).findLast((folder) => basename(folder) === 'node_modules') ?? dirname(program);
+  return [...(isSmall && !isInside(around, homedir()) ? [around] : []), program];
 }

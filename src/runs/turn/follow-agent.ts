@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import type { Cli, Driver, Launch } from '../../agents/agent.js';
+import type { Cli, Driver, Launch, RunChannel } from '../../agents/agent.js';
 import { withLoginGuard, type LoginGuard } from '../../agents/login-guard.js';
 import { asHubError, HubError } from '../../common/errors.js';
 import { asObject, parseJson } from '../../common/json.js';
@@ -93,6 +93,12 @@ async function runOnce(conversation: Conversation, guard: LoginGuard): Promise<E
     return events;
   };
 
+  let hasEnded = false;
+  const channel: RunChannel = {
+    emit: (events) => void (hasEnded || timers.onEvents(take(events))),
+    stop: (reason) => void (hasEnded || stop(reason)),
+  };
+
   let stdoutBytes = 0;
   const countStdout = (bytes: number): void => {
     totals.count(bytes);
@@ -126,7 +132,7 @@ async function runOnce(conversation: Conversation, guard: LoginGuard): Promise<E
     const exit = await (driver.transport ?? supervise)({
       ...conversation.commandLine,
       env: { ...conversation.commandLine.env, ...guard.env },
-      input: (stdin) => void (parser = driver.connect(stdin, launch)),
+      input: (stdin) => void (parser = driver.connect(stdin, launch, channel)),
       marker: conversation.runId,
       tempDir: conversation.tempDir,
       signal: stopper.signal,
@@ -135,6 +141,7 @@ async function runOnce(conversation: Conversation, guard: LoginGuard): Promise<E
     });
     return { ...exit, stoppedBy };
   } finally {
+    hasEnded = true;
     signal.removeEventListener('abort', onAbort);
     timers.dispose();
   }

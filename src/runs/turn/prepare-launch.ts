@@ -9,7 +9,7 @@ import { AGENT_SETTINGS } from '../../config/agent-settings.js';
 import { readSetting } from '../../config/setting.js';
 import { gitDirectories } from '../../git/locate.js';
 import { realStateDir, type Hub } from '../../hub/hub.js';
-import { chooseSandbox } from '../../process/sandbox/choose.js';
+import { chooseSandbox, requireSandbox } from '../../process/sandbox/choose.js';
 import type { CommandLine } from '../../process/start-cli.js';
 import type { PrivateCopy } from '../../workspaces/copies/copy.js';
 import { variablesInCopy } from '../../workspaces/copies/variables.js';
@@ -70,7 +70,9 @@ export async function planLaunch(
   const { cwd, write, tempDir } = assignment;
   const sandbox = driver.hasOwnSandbox
     ? (await findSandboxAround(cli, settings.sandbox)).sandbox
-    : await chooseSandbox(settings.sandbox, hub.env);
+    : await (driver.needsSandbox
+        ? requireSandbox(settings.sandbox, hub.env, cli.agent.title)
+        : chooseSandbox(settings.sandbox, hub.env));
   const { shell, inner } = write && !driver.hasOwnSandbox ? await planShell(hub, cli, tempDir) : {};
   const stateDir = realStateDir(hub);
   const offLimits = [stateDir, ...gitDirectories(cwd)];

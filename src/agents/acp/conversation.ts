@@ -1,0 +1,83 @@
+import {
+  client,
+  PROTOCOL_VERSION,
+  RequestError,
+  type ClientContext,
+  type InitializeResponse,
+  type RequestPermissionRequest,
+  type RequestPermissionResponse,
+  type Stream,
+} from '@agentclientprotocol/sdk';
+import { HubError } from '../../common/errors.js';
+import { asObject, asString, type JsonObject } from '../../common/json.js';
+import { NAME, VERSION } from '../../package.js';
+import type { AcpParser } from '../../parsers/acp.js';
+import type { RunChannel, Task } from '../agent.js';
+import { isGranted } from './permissions.js';
+import { setUpSession } from './session-options.js';
+
+export interface Assignment {
+  name: string;
+  task: Task;
+  /** Empty in a rehearsal, which ends once the session is open. */
+  prompt: string;
+}
+
+/** One turn, from the handshake to the prompt's reply. The agent's own errors are the parser's to report. */
+export async function converse(
+  stream: Stream,
+  assignment: Assignment,
+  parser: AcpParser,
+  run: RunChannel,
+): Promise<void> {
+  const { name, task, prompt } = assignment;
+  const { agent } = client({ name: NAME })
+    .onRequest('session/request_permission', ({ params }) =>
+      answerRequest(params, isGranted(parser.toolCall(params.toolCall), task)),
+    )
+    .connect(stream);
+  try {
+    const offer = await agent.request('initialize', {
+      protocolVersion: PROTOCOL_VERSION,
+      // The hub is outside the sandbox, so it neither touches a file nor runs a command for the agent.
+      clientCapabilities: {},
+      clientInfo: { name: NAME, version: VERSION },
+    });
+    if (offer.protocolVersion !== PROTOCOL_VERSION) {
+      const message = `${name} speaks version ${offer.protocolVersion} of ACP, and the hub speaks version ${PROTOCOL_VERSION}.`;
+      throw new HubError('spawn_failed', message, 'Upgrade the older of the two.');
+    }
+    const opened = await openSession(agent, offer, assignment);
+    const sessionId = task.session?.id ?? asString(opened.sessionId);
+    if (sessionId === undefined) throw new HubError('agent_error', `${name} opened a session that has no id.`);
+    if (prompt === '') return;
+    run.emit(await setUpSession({ agent, sessionId, opened, name }, task));
+    await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: prompt }] });
+  } catch (error) {
+    if (!(error instanceof RequestError && parser.hasVerdict())) throw error;
+  }
+}
+
+async function openSession(
+  agent: ClientContext,
+  { agentCapabilities: can }: InitializeResponse,
+  { name, task: { cwd, session } }: Assignment,
+): Promise<JsonObject> {
+  const place = { cwd, mcpServers: [] };
+  if (!session) return asObject(await agent.request('session/new', place));
+  const earlier = { ...place, sessionId: session.id };
+  if (can?.sessionCapabilities?.resume) return asObject(await agent.request('session/resume', earlier));
+  if (can?.loadSession) return asObject(await agent.request('session/load', earlier));
+  throw new HubError(
+    'session_not_found',
+    `${name} cannot continue a session.`,
+    'Start afresh, and repeat what it needs.',
+  );
+}
+
+/** An answer "always" would be saved in the user's own config. */
+function answerRequest({ options }: RequestPermissionRequest, granted: boolean): RequestPermissionResponse {
+  const ofKind = (wanted: string): string | undefined => options.find(({ kind }) => kind === wanted)?.optionId;
+  const optionId = (granted ? ofKind('allow_once') : undefined) ?? ofKind('reject_once');
+  return { outcome: optionId === undefined ? { outcome: 'cancelled' } : { outcome: 'selected', optionId } };
+}

@@ -1,0 +1,85 @@
+import { asArray, asObject, asString, type JsonObject } from '../common/json.js';
+import { failedRequest } from './acp-failure.js';
+import { modelEvents, selectorIn } from './acp-options.js';
+import { updatedCall, type ToolCall } from './acp-tools.js';
+import { AcpTurn } from './acp-turn.js';
+import type { AgentEvent, Parser } from './events.js';
+
+const OPENING = ['session/new', 'session/load', 'session/resume'];
+/** A run cannot go on after one of these has failed. */
+const ESSENTIAL = ['initialize', ...OPENING, 'session/prompt'];
+
+export interface AcpParser extends Parser {
+  /** Takes a message of the client's. */
+  sent(message: unknown): AgentEvent[];
+  /** Whether a message of the agent's, which `event` has not seen yet, is a request or an awaited reply. */
+  needsClient(message: JsonObject): boolean;
+  /** All that is known of the call that a request for permission names. */
+  toolCall(update: unknown): ToolCall;
+  hasVerdict(): boolean;
+}
+
+/** Reads both sides of a conversation in the Agent Client Protocol, for a session in `cwd`. */
+export function createAcpParser(cwd: string): AcpParser {
+  // Each side numbers its own requests.
+  const ofClient = new Map<unknown, JsonObject>();
+  const permissionRequests = new Map<unknown, JsonObject>();
+  let sessionId: string | undefined;
+  let isNewSession = true;
+  /** Set from the prompt to its reply. What comes earlier is a loaded session's history. */
+  let turn: AcpTurn | undefined;
+  let hasVerdict = false;
+
+  function reply({ id, result, error }: JsonObject): AgentEvent[] {
+    const request = ofClient.get(id);
+    ofClient.delete(id);
+    const method = asString(request?.method) ?? '';
+    if (!ESSENTIAL.includes(method)) return [];
+    const ended = turn;
+    turn = undefined;
+    hasVerdict = Boolean(error ?? ended);
+    if (error) return [{ type: 'verdict', ...failedRequest(method, error) }];
+    if (!OPENING.includes(method)) return ended?.end(asObject(result)) ?? [];
+    isNewSession = method === 'session/new';
+    sessionId = asString(asObject(isNewSession ? result : request?.params).sessionId);
+    if (sessionId === undefined) return [];
+    return [{ type: 'session', id: sessionId }, ...modelEvents(selectorIn(asObject(result), 'model'))];
+  }
+
+  return {
+    event(value) {
+      const message = asObject(value);
+      if (message.method === undefined) return reply(message);
+      const params = asObject(message.params);
+      if (message.method === 'session/request_permission') {
+        permissionRequests.set(message.id, params);
+        return turn?.ask(asObject(params.toolCall)) ?? [];
+      }
+      // A sub-agent may have a session of its own.
+      const isOwnUpdate = message.method === 'session/update' && params.sessionId === sessionId;
+      return (isOwnUpdate && turn?.update(asObject(params.update))) || [];
+    },
+
+    sent(value) {
+      const message = asObject(value);
+      if (message.method !== undefined) {
+        if (message.id !== undefined) ofClient.set(message.id, message);
+        if (message.method === 'session/prompt') turn = new AcpTurn(cwd, isNewSession);
+        return [];
+      }
+      const request = permissionRequests.get(message.id);
+      permissionRequests.delete(message.id);
+      if (!request || isAllowed(request, asObject(message.result))) return [];
+      return turn?.refuse(asObject(request.toolCall)) ?? [];
+    },
+
+    needsClient: ({ id, method }) => id !== undefined && (method !== undefined || ofClient.has(id)),
+    toolCall: (update) => turn?.toolCall(asObject(update)) ?? updatedCall(undefined, asObject(update)),
+    hasVerdict: () => hasVerdict,
+  };
+}
+
+function isAllowed({ options }: JsonObject, { outcome }: JsonObject): boolean {
+  const chosen = asArray(options).find((option) => asObject(option).optionId === asObject(outcome).optionId);
+  return asString(asObject(chosen).kind)?.startsWith('allow') === true;
+}
