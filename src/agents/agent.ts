@@ -120,6 +120,8 @@ export interface Launch {
   shellAccess?: { limitOf?: (path: string) => PathLimit; readOnly?: string[]; unseen?: string[] };
   /** What the CLI has by hand and not in this run, told only if it then cannot reach its model. */
   leftOut?: string[];
+  /** A likely cause, told only if the run's time passes without a word from the model. */
+  whySilent?: string;
   /** Where this run differs from the CLI run by hand. */
   warnings?: string[];
   /** What this event of stdout says, if it shows that the CLI is not in the mode that it was asked for. */

@@ -17,10 +17,16 @@ const STOP_REASONS = new Map([
   ['cancelled', 'The agent cancelled its turn.'],
 ]);
 
+export interface AcpSession {
+  cwd: string;
+  isNew: boolean;
+  /** The agent is known to send its own errors as text. Any other is suspected of it only if it reports no tokens. */
+  saysErrors: boolean;
+}
+
 /** What an ACP agent says between a prompt and its reply. */
 export class AcpTurn {
-  readonly #cwd: string;
-  readonly #isNewSession: boolean;
+  readonly #session: AcpSession;
   readonly #calls = new Map<unknown, ToolCall>();
   readonly #refused = new Set<unknown>();
   /** The text since the last tool event. */
@@ -28,13 +34,11 @@ export class AcpTurn {
   /** The last chunk, if it may be the agent's own error. It is no sign that a model has responded. */
   #heldBack = '';
   #isThinking = false;
-  #isRetrying = false;
   #tokens: TokenUsage | undefined;
   #costUsd: number | undefined;
 
-  constructor(cwd: string, isNewSession: boolean) {
-    this.#cwd = cwd;
-    this.#isNewSession = isNewSession;
+  constructor(session: AcpSession) {
+    this.#session = session;
   }
 
   update(update: JsonObject): AgentEvent[] {
@@ -84,7 +88,7 @@ export class AcpTurn {
     this.#tokens = tokensIn(reply.usage) ?? this.#tokens;
     const model = asString(asObject(asArray(asObject(asObject(reply._meta).quota).model_usage).at(-1)).model);
     const spent: AgentEvent[] = [...(model ? [{ type: 'model', name: model } as const] : []), ...this.#usageEvents()];
-    if (this.#heldBack && (this.#isRetrying || !this.#tokens)) {
+    if (this.#heldBack && (this.#session.saysErrors || !this.#tokens)) {
       const message = this.#heldBack;
       return [...spent, { type: 'verdict', ok: false, message, code: failureCodeOf(message) }];
     }
@@ -107,16 +111,12 @@ export class AcpTurn {
   #chunk(text: string): AgentEvent[] {
     if (text === '' || (text === REFUSAL_NOTICE && this.#refused.size > 0)) return [];
     const retry = RETRY_NOTICE.exec(text)?.[1];
-    if (retry !== undefined) {
-      this.#isRetrying = true;
-      return [{ type: 'retry', message: retry }];
-    }
-    if (this.#answer === '' && this.#heldBack === '' && ERROR_NOTICE.test(text)) {
-      this.#heldBack = text;
-      return [];
-    }
-    this.#isRetrying = false;
-    return this.#say(text);
+    if (retry !== undefined) return [{ type: 'retry', message: retry }];
+    const mayBeError = ERROR_NOTICE.test(text) && (this.#session.saysErrors || this.#answer + this.#heldBack === '');
+    if (!mayBeError) return this.#say(text);
+    const earlier = this.#say('');
+    this.#heldBack = text;
+    return earlier;
   }
 
   #say(more: string): AgentEvent[] {
@@ -132,14 +132,13 @@ export class AcpTurn {
     const { toolCallId: id, status } = update;
     const narration = this.#say('');
     this.#answer = '';
-    this.#isRetrying = false;
     const call = this.toolCall(update);
     if (status !== 'completed' && status !== 'failed')
       return [...narration, { type: 'working', label: describeCall(call) }];
     this.#calls.delete(id);
     return this.#refused.has(id)
       ? narration
-      : [...narration, ...endedCallEvents(call, status === 'completed', this.#cwd)];
+      : [...narration, ...endedCallEvents(call, status === 'completed', this.#session.cwd)];
   }
 
   /** Qwen Code reports each request's tokens on a chunk, and none in the reply. */
@@ -152,7 +151,7 @@ export class AcpTurn {
 
   /** The cost is the whole session's, so it is this turn's only in the first. */
   #takeCost({ amount, currency }: JsonObject): AgentEvent[] {
-    if (currency !== 'USD' || !this.#isNewSession) return [];
+    if (currency !== 'USD' || !this.#session.isNew) return [];
     this.#costUsd = asNumber(amount);
     return this.#usageEvents();
   }

@@ -2,7 +2,7 @@ import { asArray, asObject, asString, type JsonObject } from '../common/json.js'
 import { failedRequest } from './acp-failure.js';
 import { modelEvents, selectorIn } from './acp-options.js';
 import { updatedCall, type ToolCall } from './acp-tools.js';
-import { AcpTurn } from './acp-turn.js';
+import { AcpTurn, type AcpSession } from './acp-turn.js';
 import type { AgentEvent, Parser } from './events.js';
 
 const OPENING = ['session/new', 'session/load', 'session/resume'];
@@ -25,7 +25,7 @@ export function createAcpParser(cwd: string): AcpParser {
   const ofClient = new Map<unknown, JsonObject>();
   const permissionRequests = new Map<unknown, JsonObject>();
   let sessionId: string | undefined;
-  let isNewSession = true;
+  const session: AcpSession = { cwd, isNew: true, saysErrors: false };
   /** Set from the prompt to its reply. What comes earlier is a loaded session's history. */
   let turn: AcpTurn | undefined;
   let hasVerdict = false;
@@ -39,9 +39,10 @@ export function createAcpParser(cwd: string): AcpParser {
     turn = undefined;
     hasVerdict = Boolean(error ?? ended);
     if (error) return [{ type: 'verdict', ...failedRequest(method, error) }];
+    if (method === 'initialize') session.saysErrors = asObject(asObject(result).agentInfo).name === 'Copilot';
     if (!OPENING.includes(method)) return ended?.end(asObject(result)) ?? [];
-    isNewSession = method === 'session/new';
-    sessionId = asString(asObject(isNewSession ? result : request?.params).sessionId);
+    session.isNew = method === 'session/new';
+    sessionId = asString(asObject(session.isNew ? result : request?.params).sessionId);
     if (sessionId === undefined) return [];
     return [{ type: 'session', id: sessionId }, ...modelEvents(selectorIn(asObject(result), 'model'))];
   }
@@ -64,7 +65,7 @@ export function createAcpParser(cwd: string): AcpParser {
       const message = asObject(value);
       if (message.method !== undefined) {
         if (message.id !== undefined) ofClient.set(message.id, message);
-        if (message.method === 'session/prompt') turn = new AcpTurn(cwd, isNewSession);
+        if (message.method === 'session/prompt') turn = new AcpTurn(session);
         return [];
       }
       const request = permissionRequests.get(message.id);

@@ -56,6 +56,7 @@ function prepare(declaration: Declaration, task: Task, cli: Cli): DeclaredLaunch
       sealsHidden: true,
     },
     warnings: [...state.warnings, ...(task.write && !mayRunCommands(task) ? [NO_COMMANDS] : [])],
+    whySilent: 'Some agents retry a rate limit or a spent quota without saying so. Run it by hand to see.',
     leftOut: [
       ...signIn.leftOut,
       `In the sandbox, ${declaration.name} can write only in the folders of agents.${declaration.name}.state, and AGENT_EXTRA_READS names what else it may read.`,

@@ -62,13 +62,18 @@ export async function followAgent(conversation: Conversation): Promise<Ending> {
   }
 }
 
+function withCauseOfSilence(reason: HubError, { launch: { whySilent }, totals }: Conversation): HubError {
+  const wasSilent = ['timeout', 'stalled'].includes(reason.code) && !totals.hasWork && !totals.lastRetry;
+  return whySilent && wasSilent ? new HubError(reason.code, `${reason.message} ${whySilent}`, reason.remedy) : reason;
+}
+
 async function runOnce(conversation: Conversation, guard: LoginGuard): Promise<Ending> {
   const { driver, launch, totals, signal } = conversation;
   let parser: Parser | undefined;
   const stopper = new AbortController();
   let stoppedBy: HubError | undefined;
   const stop = (reason?: HubError): void => {
-    if (!stopper.signal.aborted) stoppedBy = reason;
+    if (!stopper.signal.aborted) stoppedBy = reason && withCauseOfSilence(reason, conversation);
     // A CLI that has given its verdict, or whose login is dead, will refresh nothing.
     if (!reason || reason.code === 'not_logged_in') guard.ignoreExpiry();
     stopper.abort();
