@@ -110,9 +110,11 @@ describe.skipIf(lacks('bubblewrap'))('the real Qwen Code, declared', () => {
     expect(bench.leftovers()).toEqual([]);
   });
 
-  test('is told apart when its key is refused and when it is logged out', async () => {
-    const bench = await createDeclaredBench();
+  test('is told apart when it is rate-limited, when its key is refused and when it is logged out', async () => {
+    const bench = await createDeclaredBench({ settings: { model: { generationConfig: { maxRetries: 0 } } } });
     const { run } = await bench.start();
+    bench.model.play([{ status: 429, headers: { 'retry-after': '1' } }]);
+    expect((await run()).error).toMatchObject({ code: 'rate_limited', kind: 'rate' });
     bench.model.play([{ status: 401 }]);
     expect((await run()).error).toMatchObject({ code: 'not_logged_in', kind: 'auth' });
     rmSync(join(bench.home, '.qwen'), { recursive: true });

@@ -52,7 +52,9 @@ async function shakeHands(hub: Hub, cli: Cli, runId: string, directory: string):
     keepRawEvents: true,
     stallSeconds: 0,
     signal: AbortSignal.any([stopper.signal, ...(cli.signal ? [cli.signal] : [])]),
-    onEvent: ({ type }) => void (type === 'session' && stop()),
+    onEvent({ type }) {
+      if (type === 'session') stop();
+    },
   }).finally(() => clearTimeout(timer));
   cli.signal?.throwIfAborted();
 

@@ -100,8 +100,12 @@ async function runOnce(conversation: Conversation, guard: LoginGuard): Promise<E
 
   let hasEnded = false;
   const channel: RunChannel = {
-    emit: (events) => void (hasEnded || timers.onEvents(take(events))),
-    stop: (reason) => void (hasEnded || stop(reason)),
+    emit(events) {
+      if (!hasEnded) timers.onEvents(take(events));
+    },
+    stop(reason) {
+      if (!hasEnded) stop(reason);
+    },
   };
 
   let stdoutBytes = 0;
