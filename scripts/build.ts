@@ -21,7 +21,12 @@ const shared: BuildOptions = {
 const targets: BuildOptions[] = [
   { ...shared, entryPoints: ['src/index.ts'], splitting: true, plugins: [licenses] },
   // Each of these is one whole file: OpenCode loads a copy of its plugin, and a job outlives an upgrade of the hub.
-  { ...shared, entryPoints: ['src/worker.ts', 'src/watchdog.ts', 'src/opencode-guard.ts'] },
+  {
+    ...shared,
+    entryPoints: ['src/worker.ts', 'src/watchdog.ts', 'src/opencode-guard.ts'],
+    // ACP's SDK is loaded late and imports `zod/v4`. Under two names, esbuild would leave zod uninitialised until then.
+    alias: { 'zod/v4': 'zod' },
+  },
 ];
 
 rmSync('dist', { recursive: true, force: true });

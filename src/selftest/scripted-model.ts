@@ -9,10 +9,13 @@ import { claude } from './agents/claude.js';
 import { codex } from './agents/codex.js';
 import { gemini } from './agents/gemini.js';
 import { opencode } from './agents/opencode.js';
+import { qwen } from './agents/qwen.js';
 import { toolCalls, type ScriptedAgent } from './agents/scripted-agent.js';
 import { nextStep, type Script, type Step, type ModelRequest } from './script.js';
 
 export const SCRIPTED_AGENTS = [codex, opencode, claude, gemini];
+/** The scripted model also serves these, which are not built in. */
+const DECLARED_AGENTS = [qwen];
 
 export interface ScriptedModel {
   /** `http://127.0.0.1:PORT`. Each API is served under any prefix, so a client may add `/v1` or `/ITS-NAME/v1`. */
@@ -91,7 +94,7 @@ export async function startScriptedModel(initial: Script = [{ text: 'Scripted an
 
 /** The API tells who sent a request. Where several agents speak it, all but the first put their name in the path. */
 function senderOf(path: string): ScriptedAgent | undefined {
-  const speakers = SCRIPTED_AGENTS.filter(({ api }) => path.endsWith(api.path));
+  const speakers = [...SCRIPTED_AGENTS, ...DECLARED_AGENTS].filter(({ api }) => path.endsWith(api.path));
   return speakers.find(({ name }) => path.startsWith(`/${name}/`)) ?? speakers[0];
 }
 

@@ -45,7 +45,6 @@ test.each([
   ['[agents.Codex]\ncommand = ["x"]', "line 1: agents.Codex is not valid: a built-in agent's name", {}],
   ['[agents.q]\ncommand = "q --acp"', 'line 2: agents.q.command is not valid', {}],
   ['[agents.q]\ncommand = ["q"]\nmax_jobs = 1', 'line 3: agents.q.max_jobs is ignored', { maxJobs: 4 }],
-  ['[agents.q]\ncommand = ["q"]\nenv = { A = "b" }', 'does not run declared agents', {}],
 ])('%j is named, and refuses nothing', (text, message, settings) => {
   const hub = hubWith(text);
   expect(hub).toMatchObject({ settings, refusal: undefined });

@@ -9,6 +9,7 @@ import { findProgram, pathFolders } from '../../process/find-program.js';
 import { findSandbox } from '../../process/sandbox/choose.js';
 import { inspectAgent, type AgentStatus } from '../../runs/health.js';
 import { fail, ok, warn, type Check } from './check.js';
+import { checkDeclaredAgent } from './declared-agent.js';
 import { checkAsRun } from './rehearsal.js';
 
 export async function checkAgents(hub: Hub, signal: AbortSignal): Promise<Check[]> {
@@ -32,6 +33,7 @@ async function checkAgent(hub: Hub, status: AgentStatus, signal: AbortSignal): P
     return [{ ...ok(agent.name, 'Not installed.'), absent: true }];
   }
   const cli = openCli(agent, hub, signal);
+  if (agent.declared) return checkDeclaredAgent(hub, cli);
   return [
     ok(agent.name, `${oneLine(version, 60)} at ${executable}`),
     ...(await checkAsRun(hub, cli)),

@@ -58,11 +58,12 @@ function cell(finding: Finding | undefined): string {
   return paint(OUTCOME_COLOURS[outcome], text);
 }
 
-function notes({ agent, findings }: Proof['agents'][number]): string[] {
+function notes({ agent, findings, note }: Proof['agents'][number]): string[] {
   const reasons = new Set(findings.filter(({ outcome }) => outcome === 'untested').map(({ detail }) => detail));
   const leak = `${agent} leaked. Do not rely on it until this passes: update the hub, and report this table.`;
   return [
     ...(findings.some(({ outcome }) => outcome === 'leaked') ? [paint('red', leak)] : []),
+    ...(note === undefined ? [] : [`${agent}: ${note}`]),
     ...[...reasons].map((reason) => plain(`${agent} untested: ${reason}`)),
   ];
 }

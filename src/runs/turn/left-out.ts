@@ -7,7 +7,8 @@ export const LET_IN =
 
 /** A failure before any work, with what the run lacked that might explain it. */
 export function withLeftOut(failure: HubError, { leftOut = [] }: Launch): HubError {
-  if (leftOut.length === 0 || failure.code === 'cancelled' || ['quota', 'rate'].includes(failure.kind)) return failure;
+  if (leftOut.length === 0 || failure.code === 'cancelled' || ['quota', 'rate', 'input'].includes(failure.kind))
+    return failure;
   const lead = `${leftOut.join(' ')} \`local-agent-hub doctor\` compares a run with the CLI by hand. `;
   return new HubError(
     failure.code,
