@@ -22,8 +22,10 @@ export function openCli(
   hub: { env: Env; settings: AgentSettings; log?: Cli['warn'] },
   signal?: AbortSignal,
 ): Cli {
-  const given = withHomeExpanded(agentEnvironment(hub.env, hub.settings.passEnv));
-  const { executable, env } = locate(agent, given, hub.settings.passEnv);
+  const declared = agent.declaration?.env ?? {};
+  const passEnv = [...hub.settings.passEnv, ...Object.keys(declared)];
+  const given = withHomeExpanded(agentEnvironment({ ...hub.env, ...declared }, passEnv));
+  const { executable, env } = locate(agent, given, passEnv);
   requireAbsoluteFolders(agent, env);
   return { agent, executable, env, stateDir: hub.settings.stateDir, signal, warn: hub.log };
 }
@@ -96,8 +98,12 @@ export function askCliOnce(cli: Cli, args: string[]): Promise<string> {
   });
 }
 
-/** The line with the number, which a CLI may follow with advice. */
+/**
+ * The line with the number, which a CLI may follow with advice. A declared agent is not asked, since it never starts
+ * outside the hub's sandbox.
+ */
 export async function cliVersion(cli: Cli): Promise<string> {
+  if (cli.agent.declared) return 'declared';
   const output = await askCliOnce(cli, ['--version']);
   return /^.*\d+\.\d+\.\d.*/m.exec(output)?.[0] ?? output;
 }

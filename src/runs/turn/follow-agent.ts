@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import type { Cli, Driver, Launch } from '../../agents/agent.js';
+import type { Cli, Driver, Launch, RunChannel } from '../../agents/agent.js';
 import { withLoginGuard, type LoginGuard } from '../../agents/login-guard.js';
 import { asHubError, HubError } from '../../common/errors.js';
 import { asObject, parseJson } from '../../common/json.js';
@@ -62,13 +62,18 @@ export async function followAgent(conversation: Conversation): Promise<Ending> {
   }
 }
 
+function withCauseOfSilence(reason: HubError, { launch: { whySilent }, totals }: Conversation): HubError {
+  const wasSilent = ['timeout', 'stalled'].includes(reason.code) && !totals.hasWork && !totals.lastRetry;
+  return whySilent && wasSilent ? new HubError(reason.code, `${reason.message} ${whySilent}`, reason.remedy) : reason;
+}
+
 async function runOnce(conversation: Conversation, guard: LoginGuard): Promise<Ending> {
   const { driver, launch, totals, signal } = conversation;
   let parser: Parser | undefined;
   const stopper = new AbortController();
   let stoppedBy: HubError | undefined;
   const stop = (reason?: HubError): void => {
-    if (!stopper.signal.aborted) stoppedBy = reason;
+    if (!stopper.signal.aborted) stoppedBy = reason && withCauseOfSilence(reason, conversation);
     // A CLI that has given its verdict, or whose login is dead, will refresh nothing.
     if (!reason || reason.code === 'not_logged_in') guard.ignoreExpiry();
     stopper.abort();
@@ -91,6 +96,16 @@ async function runOnce(conversation: Conversation, guard: LoginGuard): Promise<E
     }
     if (totals.hasWork) guard.onWork();
     return events;
+  };
+
+  let hasEnded = false;
+  const channel: RunChannel = {
+    emit(events) {
+      if (!hasEnded) timers.onEvents(take(events));
+    },
+    stop(reason) {
+      if (!hasEnded) stop(reason);
+    },
   };
 
   let stdoutBytes = 0;
@@ -126,7 +141,7 @@ async function runOnce(conversation: Conversation, guard: LoginGuard): Promise<E
     const exit = await (driver.transport ?? supervise)({
       ...conversation.commandLine,
       env: { ...conversation.commandLine.env, ...guard.env },
-      input: (stdin) => void (parser = driver.connect(stdin, launch)),
+      input: (stdin) => void (parser = driver.connect(stdin, launch, channel)),
       marker: conversation.runId,
       tempDir: conversation.tempDir,
       signal: stopper.signal,
@@ -135,6 +150,7 @@ async function runOnce(conversation: Conversation, guard: LoginGuard): Promise<E
     });
     return { ...exit, stoppedBy };
   } finally {
+    hasEnded = true;
     signal.removeEventListener('abort', onAbort);
     timers.dispose();
   }
