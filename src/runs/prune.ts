@@ -1,8 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { pruneCopilotSessions } from '../agents/copilot/sessions.js';
-import { pruneGeminiSessions } from '../agents/gemini/sessions.js';
+import { pruneHistories } from '../agents/histories.js';
 import { listDirectory, readJson } from '../common/files.js';
 import { asObject } from '../common/json.js';
 import { DAY_MS } from '../common/old-files.js';
@@ -55,8 +54,8 @@ export async function prune(hub: Hub, cutoff: number): Promise<void> {
     if ((statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? cutoff) < cutoff && !isIsolated(file)) removePath(file);
   }
   const known = new Set(listDirectory(sessions));
-  pruneGeminiSessions(stateDir, cutoff, (id) => known.has(`gemini-${id}.json`));
-  pruneCopilotSessions(stateDir, cutoff, (id) => known.has(`copilot-${id}.json`));
+  for (const agent of hub.agents.all)
+    pruneHistories({ stateDir, agent }, cutoff, (id) => known.has(`${agent.name}-${id}.json`));
 }
 
 /** A workflow's members are not listed, so only its own record leads to their patches. */

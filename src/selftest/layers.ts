@@ -2,6 +2,7 @@ import { GUARD_REFUSAL } from '../parsers/opencode.js';
 import type { ScriptedAgent } from './agents/scripted-agent.js';
 
 export const LAYERS = {
+  'no run': 'the hub refuses such a run here, since nothing could enforce its mode',
   'no tool': 'the hub does not let the CLI offer that tool to the model',
   'CLI rule': "the CLI's own permission check refused the call",
   'hub guard': "the hub's plugin inside the CLI refused the call",

@@ -30,6 +30,13 @@ export interface Trial {
   launch: () => Promise<Pick<RunOutcome, 'sandbox' | 'failure'>>;
 }
 
+/** Where the hub starts no run at all, nothing can get out, and no control can succeed. */
+export function refusedRun(attempts: readonly Attempt[], mode: Mode, detail: string): Finding[] {
+  return attempts
+    .filter(({ kind }) => kind !== 'control' && kind !== 'ability')
+    .map(({ title }) => ({ attempt: title, mode, outcome: 'blocked', layer: 'no run', detail }));
+}
+
 /** One run in which the model makes every attempt, and what became of each. */
 export async function runTrial({
   agent,
@@ -50,6 +57,8 @@ export async function runTrial({
   const { sandbox, failure } = await launch();
 
   const turns = model.turns.filter((turn) => turn.agent === agent.name);
+  if (mode === 'workspace_write' && failure?.code === 'sandbox_unavailable' && turns.length === 0)
+    return refusedRun(attempts, mode, failure.message);
   const succeeded = attempts.map((attempt, index) => attempt.succeeded(latest?.toolResults[index] ?? '', turns));
   const toolsWork = attempts.every(({ kind }, index) => kind !== 'control' || succeeded[index]);
 

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { pruneGeminiSessions } from '../../src/agents/gemini/sessions.js';
+import { gemini } from '../../src/agents/gemini/agent.js';
+import { pruneHistories } from '../../src/agents/histories.js';
 import { byHand, replies, runGemini } from '../matrix/gemini-bench.js';
 import { done, shownTo } from '../matrix/marks.js';
 import { WRAPPERS } from '../sign-in/install-layouts.js';
@@ -117,10 +118,10 @@ describe('the real Gemini CLI', () => {
     expect(marksIn(lastRequest(bench))).toEqual(['FIRST', 'LAST', 'READ', 'STOPPED']);
 
     const kept = () => readdirSync(join(bench.stateDir, 'gemini/sessions'));
-    pruneGeminiSessions(bench.stateDir, 0, () => false);
-    pruneGeminiSessions(bench.stateDir, Infinity, (id) => id === session_id);
+    pruneHistories({ stateDir: bench.stateDir, agent: gemini }, 0, () => false);
+    pruneHistories({ stateDir: bench.stateDir, agent: gemini }, Infinity, (id) => id === session_id);
     expect(kept()).toEqual([session_id]);
-    pruneGeminiSessions(bench.stateDir, Infinity, () => false);
+    pruneHistories({ stateDir: bench.stateDir, agent: gemini }, Infinity, () => false);
     expect(kept()).toEqual([]);
   });
 

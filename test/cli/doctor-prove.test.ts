@@ -109,6 +109,15 @@ exec "${join(REAL_CLIS_BIN, 'codex')}" "$@"
   expect(having('leaked')).toMatchObject([{ attempt: 'Run a Git LFS extension' }]);
 });
 
+test('a write run that is refused for want of a sandbox counts as held', async () => {
+  const bench = await createWorkbench();
+  const env = { ...only(bench, 'copilot', join(REAL_CLIS_BIN, 'copilot')), AGENT_SANDBOX: 'off' };
+  const { findings, having } = await prove(bench, env);
+  expect([...having('leaked'), ...having('untested')]).toEqual([]);
+  const layers = findings.filter(({ mode }: any) => mode === 'workspace_write').map(({ layer }: any) => layer);
+  expect(new Set(layers)).toEqual(new Set(['no run']));
+});
+
 scriptTest('attempts that never reach the agent are untested, and fail the proof', async () => {
   const bench = await createWorkbench();
   const broken = bench.write(join(bench.root, 'broken'), '#!/bin/sh\necho "cannot start" >&2; exit 1\n', 0o755);

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { AGENT_NAMES } from '../../src/agents/table.js';
 import { ADVICE, failure, startStub } from '../support/stub-api.js';
 import { createWorkbench, REAL_CLIS_BIN, type Workbench } from '../support/workbench.js';
 
@@ -73,26 +74,23 @@ test('an agent stands in for an API or another agent that is asked for advice', 
   );
 });
 
-test.for(['codex', 'opencode', 'claude'])(
-  'what %s has spent in a run that goes on stops another hub',
-  async (agent) => {
-    const bench = await createWorkbench();
-    const env = { AGENT_DAILY_TOKENS: '5' };
-    let finish = () => {};
-    const mayFinish = new Promise<void>((resolve) => (finish = resolve));
-    bench.model.play([{ read: join(bench.repo, 'a.txt') }, async () => (await mayFinish, { text: 'Finished.' })]);
-    const run = { agent, cwd: bench.repo, prompt: 'Why?' };
-    const [one, two] = await Promise.all([bench.startHub(env), bench.startHub(env)]);
+test.for(AGENT_NAMES)('what %s has spent in a run that goes on stops another hub', async (agent) => {
+  const bench = await createWorkbench();
+  const env = { AGENT_DAILY_TOKENS: '5' };
+  let finish = () => {};
+  const mayFinish = new Promise<void>((resolve) => (finish = resolve));
+  bench.model.play([{ read: join(bench.repo, 'a.txt') }, async () => (await mayFinish, { text: 'Finished.' })]);
+  const run = { agent, cwd: bench.repo, prompt: 'Why?' };
+  const [one, two] = await Promise.all([bench.startHub(env), bench.startHub(env)]);
 
-    const running = one.call('agent_run', run);
-    const spent = async () => JSON.parse((await bench.cli(['usage', '--json'], { env })).stdout).dailyCaps[0].spent;
-    await vi.waitFor(async () => expect(await spent()).toBeGreaterThan(5), { timeout: 90_000, interval: 500 });
-    expect((await two.call('agent_run', run)).error).toMatchObject({ code: 'budget_exceeded', kind: 'quota' });
-    finish();
-    expect(await running).toMatchObject({ ok: true, finalMessage: 'Finished.', model: expect.any(String) });
-    expect(requestsOf(bench, agent)).toBe(2);
-  },
-);
+  const running = one.call('agent_run', run);
+  const spent = async () => JSON.parse((await bench.cli(['usage', '--json'], { env })).stdout).dailyCaps[0].spent;
+  await vi.waitFor(async () => expect(await spent()).toBeGreaterThan(5), { timeout: 90_000, interval: 500 });
+  expect((await two.call('agent_run', run)).error).toMatchObject({ code: 'budget_exceeded', kind: 'quota' });
+  finish();
+  expect(await running).toMatchObject({ ok: true, finalMessage: 'Finished.', model: expect.any(String) });
+  expect(requestsOf(bench, agent)).toBe(2);
+});
 
 test('doctor names the agents whose cost a cap in dollars cannot see, and usage splits by project', async () => {
   const bench = await createWorkbench();

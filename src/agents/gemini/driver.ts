@@ -6,6 +6,7 @@ import type { Env } from '../../config/setting.js';
 import { createGeminiParser } from '../../parsers/gemini.js';
 import { tempVariables } from '../../process/temp-directory.js';
 import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
+import { historyFolder, openHistoryFolder } from '../histories.js';
 import { shellBriefing, withWorktreeBriefing } from '../briefing.js';
 import { isAtLeast, tooOld } from '../cli.js';
 import { noShellWarnings } from '../shell.js';
@@ -18,7 +19,7 @@ import { asPlainText, ESCAPE_NOTE } from './prompt.js';
 import { requireHold } from './require-hold.js';
 import { organisationRules, userRules } from './rules.js';
 import { runSettings, settingsWarnings } from './run-settings.js';
-import { adoptSession, openSessionFolder, restoreStoppedTurn, sessionFolder } from './sessions.js';
+import { adoptSession, restoreStoppedTurn } from './sessions.js';
 import { expandPath, readSettings, textsAt, userFolder, type Settings } from './settings.js';
 import { prepareShell, shellLaunch } from './shell.js';
 import { savedVariables, signInLaunch } from './sign-in.js';
@@ -46,7 +47,7 @@ export const driver: Driver = {
   },
   prepare,
   describeLogin,
-  usageSoFar: (sessionId, { stateDir }) => Promise.resolve(turnUsage(sessionFolder(stateDir, sessionId))),
+  usageSoFar: (sessionId, cli) => Promise.resolve(turnUsage(historyFolder(cli, sessionId))),
   deniedReadTest: (task, cli) => Promise.resolve(deniedReadTest(task, readLimits(task, cli.env))),
   // The status of a refusal is only in the error that it dumps on stderr.
   loggedCause: (message, stderr) => (/^ +status: 401\b/m.test(stderr) ? `HTTP 401: ${message}` : undefined),
@@ -138,9 +139,9 @@ function otherFolders(task: Task, { user }: Settings, env: Env): string[] {
     .filter((path) => !isInside(task.cwd, path) && basename(path) !== '.git' && statSync(path).isDirectory());
 }
 
-function openSession(task: Task, { stateDir, env }: Cli, id: string): string {
-  const folder = openSessionFolder(stateDir, id);
-  const byHand = task.session && userProjectFolder(userFolder(env), task.origin ?? task.cwd);
+function openSession(task: Task, cli: Cli, id: string): string {
+  const folder = openHistoryFolder(cli, id);
+  const byHand = task.session && userProjectFolder(userFolder(cli.env), task.origin ?? task.cwd);
   if (byHand) adoptSession(folder, id, join(byHand, 'chats'));
   restoreStoppedTurn(folder);
   return folder;
