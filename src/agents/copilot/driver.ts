@@ -32,9 +32,9 @@ export const driver: Driver = {
   usageSoFar: (sessionId, cli) => Promise.resolve(sessionUsage(cli, sessionId)),
   deniedReadTest: (task, cli) => Promise.resolve(deniedPathTest(deniedPaths(task, userSettings(cli.env)))),
 
-  connect(input, launch) {
+  connect(input, launch, run) {
     const [sessionId] = launch.args.flatMap((arg) => SESSION_ARGUMENT.exec(arg)?.[1] ?? []);
-    return promptThenRead(() => createCopilotParser(sessionId))(input, launch);
+    return promptThenRead(() => createCopilotParser(sessionId))(input, launch, run);
   },
 
   async checkVersion(cli) {

@@ -41,9 +41,9 @@ const FIXED_ENV: Env = {
 export const driver: Driver = {
   hasOwnSandbox: false,
   sessionIdPattern: UUID,
-  connect(input, launch) {
+  connect(input, launch, run) {
     const history = historyLink(launch.env?.GEMINI_CLI_HOME ?? '');
-    return promptThenRead(() => createGeminiParser(() => recordedAnswer(history)))(input, launch);
+    return promptThenRead(() => createGeminiParser(() => recordedAnswer(history)))(input, launch, run);
   },
   prepare,
   describeLogin,
