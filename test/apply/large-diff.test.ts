@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { createHub } from '../../src/hub/hub.js';
 import { readRecord } from '../../src/records/store.js';
 import { pageOf } from '../../src/tools/results/parts.js';
-import { diffOf } from '../../src/workflows/history/views.js';
+import { diffOf } from '../../src/workflows/history/diff-text.js';
 import { receiptPaths } from '../../src/workspaces/apply/receipt.js';
 import { createPatchBench } from './patch-bench.js';
 

@@ -5,7 +5,7 @@ import { createHub } from '../../src/hub/hub.js';
 import { readRecord } from '../../src/records/store.js';
 import { applyRun } from '../../src/workflows/history/apply-run.js';
 import { recentRuns } from '../../src/workflows/history/lookup.js';
-import { diffOf } from '../../src/workflows/history/views.js';
+import { diffOf } from '../../src/workflows/history/diff-text.js';
 import { worktreePaths } from '../../src/workspaces/worktrees/store.js';
 import { createPatchBench } from './patch-bench.js';
 

@@ -7,7 +7,8 @@ import { prune } from '../../src/runs/prune.js';
 import { textOf } from '../../src/tools/results/parts.js';
 import { applyRunOrSolve } from '../../src/workflows/history/apply-solve.js';
 import { rebuildOutcome } from '../../src/workflows/history/recover.js';
-import { diffOf, overviewOf } from '../../src/workflows/history/views.js';
+import { diffOf } from '../../src/workflows/history/diff-text.js';
+import { overviewOf } from '../../src/workflows/history/views.js';
 import { useDurations } from '../support/durations.js';
 import { answers, type Script } from './memory-agents.js';
 import {

@@ -82,7 +82,7 @@ export function makePrivateFolders(tempDir: string, home: string): { replaced: D
   return { replaced, variables: { ...tempVariables('/tmp'), HOME: isUsable ? home : '/tmp' } };
 }
 
-export async function findBubblewrap({ sandbox: mode, env }: Pick<Confinement, 'sandbox' | 'env'>): Promise<string> {
+async function findBubblewrap({ sandbox: mode, env }: Pick<Confinement, 'sandbox' | 'env'>): Promise<string> {
   // sandbox-exec cannot give a command a loopback of its own, or end all of its processes.
   if (process.platform !== 'linux') throw unavailable('that needs bubblewrap, which runs only on Linux and in WSL 2');
   const choice = await findSandbox(mode, env);

@@ -6,8 +6,6 @@ import { isPatchPending } from '../../workspaces/worktrees/pending.js';
 import type { Outcome } from '../registry.js';
 import { outcomeOf } from './recover.js';
 
-export { diffOf } from './diff-text.js';
-
 export interface Overview extends Omit<RunRecord, 'version' | 'background' | 'owner'> {
   elapsedMs: number;
   patchPending?: true;

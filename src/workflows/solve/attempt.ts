@@ -5,7 +5,7 @@ import type { Seat } from '../../runs/fallback/seats.js';
 import { addressedTo, type Member } from '../../runs/members.js';
 import type { RunRequest } from '../../runs/request.js';
 import { runAgent } from '../../runs/run-agent.js';
-import type { PrivateCopy } from '../../workspaces/copies/copy.js';
+import { fromCwd, type PrivateCopy } from '../../workspaces/copies/copy.js';
 import type { Versions } from '../../workspaces/copies/versions.js';
 import { pathOf, type Edit } from '../../workspaces/edits.js';
 import { listSome } from '../../workspaces/list-some.js';
@@ -16,7 +16,7 @@ import { describeWork, noEvidence, patchRun } from './candidate.js';
 import { countLines, findSuspectFiles } from './measure-code.js';
 import { failurePrompt, givesUp, solvePrompt } from './prompt.js';
 import type { SolveTask } from './request.js';
-import { fromCwd, type SplitEdits, type SplitPatch } from './split-patch.js';
+import type { SplitEdits, SplitPatch } from './split-patch.js';
 import type { Baseline, Candidate, Evidence, SolveStep } from './types.js';
 
 /** What the members of one solve share. */

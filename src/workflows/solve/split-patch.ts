@@ -2,7 +2,7 @@ import { join, posix } from 'node:path';
 import { isInside, relativePosix } from '../../common/paths.js';
 import { isAtOrBelow } from '../../git/paths.js';
 import type { Git } from '../../git/run-git.js';
-import type { PrivateCopy } from '../../workspaces/copies/copy.js';
+import { fromCwd, type PrivateCopy } from '../../workspaces/copies/copy.js';
 import { listEdits, pathOf, type Edit, type FileVersion } from '../../workspaces/edits.js';
 import { roleByPath, supportsTests, wordsOfCommand, type FileRole } from '../checks/test-files.js';
 import { changesTestSettings, isManifest, packageScripts } from './manifests.js';
@@ -67,9 +67,4 @@ export async function patchSplitter(
       changedTests: changed.map((edit) => fromCwd({ root, cwd }, pathOf(edit))).sort(),
     };
   };
-}
-
-/** A path from the repository's top, as a result names it. */
-export function fromCwd({ root, cwd }: Pick<PrivateCopy, 'root' | 'cwd'>, path: string): string {
-  return relativePosix(cwd, join(root, path));
 }

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import * as z from 'zod';
-import { realPath } from '../../common/paths.js';
+import { realPath, relativePosix } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { createGit, type Git } from '../../git/run-git.js';
 import type { Overlay } from '../../process/sandbox/overlays.js';
@@ -67,6 +67,11 @@ export function copyPaths(stateDir: string, parent: 'worktrees' | 'copies', id: 
 /** Where the user's repository registers the copy as a worktree, if it does. */
 export function registrationPath(commonDir: string, { tree }: CopyPaths): string {
   return join(commonDir, 'worktrees', basename(tree));
+}
+
+/** A path from the repository's top, as a result names it. */
+export function fromCwd({ root, cwd }: Pick<PrivateCopy, 'root' | 'cwd'>, path: string): string {
+  return relativePosix(cwd, join(root, path));
 }
 
 /** The directory in the copy that stands for `cwd`. */

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Git } from '../../../git/run-git.js';
-import { SUBMODULE_MODE, type ChangedFile } from './changed-files.js';
+import type { ChangedFile } from './changed-files.js';
+import { diffByNumber } from './diff-by-number.js';
 
 export interface FileDiff {
   text: string;
@@ -10,39 +11,14 @@ export interface FileDiff {
   onlyOutputs?: boolean;
 }
 
-/**
- * The unified diff of each file. Git is handed the files as two flat trees with numbers for names, so no name goes on
- * a command line, no other file can match one, and no attribute in the repository can hide a file's text.
- */
+/** The unified diff of each file. */
 export async function diffFiles(git: Git, files: readonly ChangedFile[]): Promise<Map<ChangedFile, FileDiff>> {
-  const treeOf = async (which: 'before' | 'after'): Promise<string> => {
-    const entries = files.map(({ [which]: side }, index) => {
-      const type = side?.mode === SUBMODULE_MODE ? `${SUBMODULE_MODE} commit` : '100644 blob';
-      return side ? `${type} ${side.id}\t${index}\n` : '';
-    });
-    return (await git(['mktree', '--missing'], { input: entries.join('') })).stdout.trim();
-  };
-  const trees = [await treeOf('before'), await treeOf('after')];
-  const { stdoutBytes } = await git([
-    'diff-tree',
-    '--patch',
-    '--text',
-    '--unified=5',
-    '--ignore-submodules=none',
-    ...trees,
-  ]);
-
-  const hunks: string[] = [];
-  // latin1 carries any bytes through unchanged.
-  for (const section of `\n${stdoutBytes.toString('latin1')}`.slice(0, -1).split('\ndiff --git a/').slice(1)) {
-    const [index, start] = [parseInt(section), section.indexOf('\n@@')];
-    // A file that becomes a submodule has two sections.
-    if (start >= 0) hunks[index] = (hunks[index] ?? '') + section.slice(start);
-  }
+  const [before, after] = [files.map((file) => file.before), files.map((file) => file.after)];
+  const hunks = await diffByNumber(git, before, after, ['--unified=5', '--ignore-submodules=none']);
   return new Map(
     files.map((file, index) => {
-      const bytes = Buffer.from(hunks[index] ?? '', 'latin1');
-      return [file, { text: `${header(file, index in hunks)}${bytes.toString()}\n`, isGarbled: !isUtf8(bytes) }];
+      const bytes = hunks.get(index) ?? Buffer.alloc(0);
+      return [file, { text: `${header(file, hunks.has(index))}${bytes.toString()}\n`, isGarbled: !isUtf8(bytes) }];
     }),
   );
 }

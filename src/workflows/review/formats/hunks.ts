@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { joinNul, splitNul, type Git } from '../../../git/run-git.js';
+import { joinNul, splitNul } from '../../../git/run-git.js';
 import { withinReadBudget } from '../change/blobs.js';
 import { sidesOf, type ChangedFile } from '../change/changed-files.js';
+import { diffByNumber } from '../change/diff-by-number.js';
 import type { Change } from '../change/with-change.js';
 
 // GitHub shows no more files than this, and takes no comment on a diff that it finds too large to show.
@@ -36,13 +37,11 @@ export async function readHunks(change: Change): Promise<FileHunks[]> {
   });
   const files = withinReadBudget(comparable, (file) => sidesOf(file).map(({ size }) => size));
   const sourceOf = ({ name }: ChangedFile): string | undefined => sources.get(prefix + name);
-  const diffs = await diffBlobs(
-    git,
-    files.map(sourceOf),
-    files.map(({ after }) => after?.id),
-  );
+  const before = files.map(sourceOf).map((id) => (id === undefined ? undefined : { id }));
+  const after = files.map((file) => file.after);
+  const diffs = await diffByNumber(git, before, after, GITHUB_DIFF);
   return files.flatMap((file, index) => {
-    const diff = diffs.get(index);
+    const diff = diffs.get(index)?.toString();
     if (diff === undefined || Buffer.byteLength(diff) > MAX_DIFF_BYTES) return [];
     if (diff.includes('\0') || diff.split('\n').length > MAX_DIFF_LINES) return [];
     const { shown, removed } = parseHunks(diff);
@@ -70,18 +69,6 @@ async function markedAsBinary({ git, tree }: Change, paths: string[]): Promise<S
   const { stdout } = await git(['check-attr', '--cached', '-z', '--stdin', 'diff'], { input: joinNul(paths) });
   const fields = splitNul(stdout);
   return new Set(paths.filter((_, index) => fields[index * 3 + 2] === 'unset'));
-}
-
-/** The diff of each pair that has hunks. The blobs go into two flat trees with numbers for names, which need no unquoting. */
-async function diffBlobs(git: Git, ...sides: (string | undefined)[][]): Promise<Map<number, string>> {
-  const trees: string[] = [];
-  for (const ids of sides) {
-    const input = ids.map((id, index) => (id ? `100644 blob ${id}\t${index}\n` : '')).join('');
-    trees.push((await git(['mktree', '--missing'], { input })).stdout.trim());
-  }
-  const { stdout } = await git(['diff-tree', '--patch', '--text', '--no-renames', ...GITHUB_DIFF, ...trees]);
-  const sections = `\n${stdout}`.slice(0, -1).split('\ndiff --git a/');
-  return new Map(sections.filter((section) => section.includes('\n@@')).map((section) => [parseInt(section), section]));
 }
 
 function parseHunks(diff: string): Omit<FileHunks, 'path'> {

@@ -4,12 +4,12 @@ import { clip, tail } from '../../../common/text.js';
 import { isAtOrBelow } from '../../../git/paths.js';
 import type { RunOutcome } from '../../../records/outcomes.js';
 import type { CommandRunner } from '../../../workspaces/copies/command-runner.js';
-import type { PrivateCopy } from '../../../workspaces/copies/copy.js';
+import { fromCwd, type PrivateCopy } from '../../../workspaces/copies/copy.js';
 import type { Versions } from '../../../workspaces/copies/versions.js';
 import { pathOf, type Edit } from '../../../workspaces/edits.js';
 import { copyOf, readWorktree } from '../../../workspaces/worktrees/store.js';
 import { describeCheck } from '../../checks/check-result.js';
-import { Checker, type CheckRun } from '../../checks/checker.js';
+import { allPassed, Checker, type CheckRun } from '../../checks/checker.js';
 import { roleByPath } from '../../checks/test-files.js';
 import type { Panel } from '../panel.js';
 import type { Finding, Proof } from '../types.js';
@@ -78,9 +78,9 @@ export async function tryProof(ground: ProvingGround, claim: Claim): Promise<{ p
     const before = await checker.run(withoutFix, { onCommand: () => report('running its test without the fix') });
     if (before.unstarted)
       return unproven(`cannot run: \`${before.unstarted.command}\` ${describeCheck(before.unstarted)}`);
-    if (passes(before)) return unproven('passes without the fix');
+    if (allPassed(before.results)) return unproven('passes without the fix');
     const after = await checker.run(withFix, { onCommand: () => report('running its test with the fix') });
-    if (!passes(after)) return unproven('fails with the fix too');
+    if (!allPassed(after.results)) return unproven('fails with the fix too');
     outputs = { before: outputOf(before), after: outputOf(after) };
   }
 
@@ -90,8 +90,7 @@ export async function tryProof(ground: ProvingGround, claim: Claim): Promise<{ p
   if (await checker.passes(await versions.compose([...fix, ...spoilt]), () => report('checking that its test is run')))
     return { unproven: `The command by ${member} does not run its test.` };
 
-  const names = (files: Edit[]): string[] =>
-    files.map((edit) => relativePosix(start.cwd, join(start.root, pathOf(edit))));
+  const names = (files: Edit[]): string[] => files.map((edit) => fromCwd(start, pathOf(edit)));
   const show = (diff: string): string => clip(panel.hub.redact(diff), DIFF_CHARS);
   const shown = {
     tests: names(test),
@@ -133,10 +132,6 @@ function inAnyCopy(command: string, { root, cwd, tree }: PrivateCopy): string {
     (text, folder) => text.replaceAll(join(folder, relativePosix(root, cwd)), '.').replaceAll(folder, top),
     command,
   );
-}
-
-function passes({ results }: CheckRun): boolean {
-  return results.every(({ passed }) => passed);
 }
 
 function outputOf({ results }: CheckRun): string {
