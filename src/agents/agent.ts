@@ -122,7 +122,7 @@ export interface Launch {
   shellAccess?: { limitOf?: (path: string) => PathLimit; readOnly?: string[]; unseen?: string[] };
   /** What the CLI has by hand and not in this run, told only if it then cannot reach its model. */
   leftOut?: string[];
-  /** A likely cause, told only if the run's time passes without a word from the model. */
+  /** A likely cause, told only if the run's time passes in an open session without a word from the model. */
   whySilent?: string;
   /** Where this run differs from the CLI run by hand. */
   warnings?: string[];
@@ -215,6 +215,10 @@ export interface Driver {
   usageSoFar?(sessionId: string, cli: Cli): Promise<TokenUsage | undefined>;
   /** Its output has no usage at all, so `usageSoFar` is asked after a success too. */
   printsNoUsage?: boolean;
+  /** `usageSoFar` has to search for its file, so it is repeated during a turn only under a cap in tokens. */
+  usageIsCostly?: boolean;
+  /** Asked for a model that it does not know, it takes its default without a word. */
+  mayIgnoreModel?: boolean;
   /** Failures before any work that pass by themselves, and that the CLI does not retry: the pause before each new start. */
   restarts?: { cause: RegExp; pausesMs: number[] }[];
   /** Whether this line of stderr means that the mode is no longer enforced. */

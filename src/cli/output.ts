@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { wordFailure, type Failure } from '../common/errors.js';
+import { formatLocalTime } from '../common/format.js';
 import { CONTROL_CHARACTERS, printable } from '../common/text.js';
 import { TERMINAL_TERMS } from './vocabulary.js';
 
@@ -17,7 +18,7 @@ export function paint(style: keyof typeof STYLES, text: string, stream: NodeJS.W
 
 export function describeFailure(failure: Failure, stream: NodeJS.WriteStream): string {
   const { code, message, hint, retryAt } = wordFailure(failure, TERMINAL_TERMS);
-  const reset = retryAt === undefined ? '' : ` It resets at ${new Date(retryAt).toLocaleString()}.`;
+  const reset = retryAt === undefined ? '' : ` It resets at ${formatLocalTime(retryAt)}.`;
   return `${paint('red', code, stream)}: ${plain(`${message}\n${hint}${reset}`)}`;
 }
 

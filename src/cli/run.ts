@@ -1,5 +1,5 @@
 import { AGENT_NAMES } from '../agents/table.js';
-import { parseMember } from '../runs/members.js';
+import { isAgentMember, parseMember } from '../runs/members.js';
 import type { RunRequest } from '../runs/request.js';
 import { defineCommand, JSON_OPTION, ownHub, usageError, type Command } from './command.js';
 import { performCall } from './perform-call.js';
@@ -24,6 +24,8 @@ export const command: Command = defineCommand({
     if (name === undefined) throw usageError(`Name an agent: ${AGENT_NAMES.join(', ')}.`);
     if (options.worktree && !options.write) throw usageError('--worktree is for changing files, so it needs --write.');
     const hub = ownHub(shared, { write: options.write });
+    // The file that cannot be read may declare this agent.
+    if (hub.refusal && !isAgentMember(hub.agents, name)) throw hub.refusal;
     const { agent, model } = parseMember(hub.agents, name);
     const request: RunRequest = {
       agent,

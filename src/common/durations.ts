@@ -24,6 +24,8 @@ const DEFAULTS = {
   rateOutage: 45_000,
   /** Before any work: the longest wait for a retry. It is longer than any pause in a CLI's own backoff. */
   retryWait: 65_000,
+  /** How long a declared agent may take to answer the protocol's first request. */
+  handshake: 45_000,
   /** How long a spent quota is believed if the provider names no time for its reset. */
   unknownReset: 3_600_000,
   /** Between two looks at the spend of a CLI that reports none until its turn ends. */

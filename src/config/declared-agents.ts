@@ -29,7 +29,8 @@ const PROVIDER_NAME = /^(?:anthropic|ollama|openrouter|openai(?:[_-]compat(?:ibl
 const MAX_TYPOS = 2;
 
 const isFullPath = (path: string): boolean => isAbsolute(expandLeadingHome(path));
-const isProgram = (program = ''): boolean => program.trim() !== '' && (isFullPath(program) || !/[\\/]/.test(program));
+const isProgram = (program = ''): boolean =>
+  program.trim() !== '' && (isFullPath(program) || !/[\\/ ]/.test(program.trim()));
 const isInRepository = (path: string): boolean =>
   !isFullPath(path) && !/^\.{0,2}[\\/]?$|^\.\.[\\/]|[*?]/.test(normalize(path));
 /** No program can be given a NUL. */
@@ -44,7 +45,8 @@ const KEYS = new Map<string, { accepts: (value: unknown) => boolean; expected: s
     'command',
     {
       accepts: (value) => isWords(value) && isProgram(value[0]),
-      expected: 'a list such as ["qwen", "--acp"], which starts with a name on PATH or an absolute path',
+      expected:
+        'a list such as ["qwen", "--acp"], which starts with a name on PATH or an absolute path, and has each argument in quotes of its own',
     },
   ],
   ['state', FULL_PATHS],

@@ -41,7 +41,8 @@ function adviserIn(given: Seat, first: Target, context: AskContext): Adviser {
       const hasWork = answer.text !== '';
       const remains = hasWork && answer.runId ? `What it had said is in run ${answer.runId}.` : undefined;
       // Only its result holds the part of an answer that an API had sent.
-      return { answer, failure: answer.error, hasWork, remains, mustBeKept: hasWork && !answer.runId };
+      const blursQuota = context.hub.agents.find(member.agent)?.declared;
+      return { answer, failure: answer.error, hasWork, remains, blursQuota, mustBeKept: hasWork && !answer.runId };
     });
     const { answer } = result;
     const warnings = [...notes.map(context.hub.redact), ...answer.warnings];

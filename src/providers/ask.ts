@@ -1,6 +1,6 @@
 import { HubError, toErrorInfo } from '../common/errors.js';
 import type { CallContext, Hub } from '../hub/hub.js';
-import { installedAgents } from '../hub/installed.js';
+import { runnableAgents } from '../hub/installed.js';
 import { redactionWarnings, SENT_REDACTION_WARNING } from '../policy/redact.js';
 import { loadAgentProvider, loadApiProvider } from './loaders.js';
 import { agentTarget } from './targets.js';
@@ -48,7 +48,7 @@ export async function ask(target: Target, question: Question, context: AskContex
 /** Who answers when no setting names a model: at least one agent. `settingName` is the way to name one. */
 export function defaultTargets({ hub, agentsAllowed }: AskContext, settingName: string): [Target, ...Target[]] {
   if (!agentsAllowed) throw noAgents(`Set ${settingName}`);
-  const [first, ...others] = installedAgents(hub).map((name) => agentTarget(hub.agents, name));
+  const [first, ...others] = runnableAgents(hub).map((name) => agentTarget(hub.agents, name));
   if (first) return [first, ...others];
   const hint = `Install a coding CLI and log in to it, or set ${settingName}.`;
   throw new HubError('invalid_setting', 'No model is set, and no agent is installed.', hint);

@@ -3,7 +3,7 @@ import { HubError } from '../common/errors.js';
 import { AGENT_SETTINGS } from '../config/agent-settings.js';
 import type { SettingProblem } from '../config/setting.js';
 import type { Hub } from '../hub/hub.js';
-import { installedAgents } from '../hub/installed.js';
+import { runnableAgents } from '../hub/installed.js';
 import { isAgentMember, MAX_MEMBERS, parseMember, type Member } from './members.js';
 
 /** The default wherever both are installed, and those who are reported missing where no agent is. */
@@ -11,6 +11,8 @@ export const USUAL_PAIR = ['codex', 'opencode'];
 
 export function chooseMembers(hub: Hub, list: readonly string[] = []): Member[] {
   const named = list.filter((text) => text.trim());
+  // The file that cannot be read may declare a member.
+  if (hub.refusal && named.some((text) => !isAgentMember(hub.agents, text))) throw hub.refusal;
   if (named.length > MAX_MEMBERS)
     throw new HubError('invalid_argument', `At most ${MAX_MEMBERS} agents can take part.`);
   if (named.length > 0) return named.map((text) => parseMember(hub.agents, text));
@@ -21,7 +23,7 @@ export function chooseMembers(hub: Hub, list: readonly string[] = []): Member[] 
 
 export function defaultMembers(hub: Hub): string[] {
   if (hub.settings.defaultAgents.length > 0) return hub.settings.defaultAgents;
-  const installed = installedAgents(hub);
+  const installed = runnableAgents(hub);
   const takesPair = installed.length === 0 || USUAL_PAIR.every((name) => installed.includes(name));
   return takesPair ? USUAL_PAIR : installed.slice(0, 2);
 }

@@ -20,6 +20,12 @@ export function sameModelWarnings(voices: readonly Voice[]): string[] {
     });
 }
 
+/** Whether the model that a CLI reports is not the one that it was asked for. */
+export function isOtherModel(asked: string, reported: string): boolean {
+  if (NO_MODEL.test(asked)) return false;
+  return identityOf({ member: '', model: asked }) !== identityOf({ member: '', model: reported });
+}
+
 /** Gateways and clouds add a maker, a region, a date or a revision to a model's name, and differ in its punctuation. */
 function identityOf({ member, model }: Voice): string {
   // A member that is named twice is the same model, whichever that is.

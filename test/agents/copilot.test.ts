@@ -33,6 +33,15 @@ describe('the real Copilot CLI', () => {
     expect(rules()).toEqual(['agents', 'deep', 'github', 'more', 'user']);
   });
 
+  test('says when it used another model than the one asked for', async () => {
+    const bench = await createWorkbench();
+    const hub = await bench.startHub();
+    const warningsFor = async (model: string) =>
+      (await hub.call('agent_run', { agent: 'copilot', cwd: bench.repo, prompt: 'Go', model })).warnings;
+    expect(await warningsFor('unknown')).toEqual([expect.stringContaining('asked for the model unknown, and used')]);
+    expect(await warningsFor('mock/copilot-model')).toEqual([]);
+  });
+
   test('joins an answer that passes the output limit, and counts all its requests', async () => {
     const bench = await createWorkbench();
     let count = 0;

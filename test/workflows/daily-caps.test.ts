@@ -1,5 +1,10 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { dollars } from '../../src/config/setting.js';
+import { findStrayCap } from '../../src/config/stray-caps.js';
+import { withConfigFile } from '../../src/config/user-config.js';
 import { recordSpend } from '../../src/records/spend/ledger.js';
 import { counted, memoryHub, USAGE, type Script } from './memory-agents.js';
 import { RIGHT, solveBench, writes } from './solve-bench.js';
@@ -58,6 +63,28 @@ test.for([
   const { error } = await memoryHub({ one }, { [name]: value }).call('run', RUN);
   expect(error).toMatchObject({ code: 'invalid_setting', message: expect.stringContaining(`${name}="${value}"`) });
   expect(one.turns).toBe(0);
+});
+
+test.for([
+  ['daily_token = 100', 'line 1: daily_token has no effect. Write daily_tokens'],
+  ['daily_dollars = 5', 'line 1: daily_dollars has no effect.'],
+  [
+    '[agents.qwen]\ncommand = ["qwen"]\nDaily-USD = 5',
+    'line 3: agents.qwen.Daily-USD has no effect. Write daily_usd above',
+  ],
+  ['[limits]\ndaily_tokens = 5', 'line 2: limits.daily_tokens has no effect.'],
+  ['daily_tokens = 5\nkeep_days = 3', undefined],
+])('the stray cap in %j is found', ([text, message]) => {
+  const folder = mkdtempSync(join(tmpdir(), 'caps-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, 'config.toml'), text);
+  const found = findStrayCap(withConfigFile({ AGENT_CONFIG: join(folder, 'config.toml') }));
+  expect(found).toEqual(message && expect.stringContaining(message));
+});
+
+test('a misspelt cap refuses every turn', async () => {
+  const { error } = await memoryHub({ one: spends }, { AGENT_DAILY_TOKEN: '5' }).call('run', RUN);
+  expect(error).toMatchObject({ code: 'invalid_setting', message: expect.stringContaining('AGENT_DAILY_TOKENS') });
 });
 
 test('dollars are read as people type them', () => {

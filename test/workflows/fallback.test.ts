@@ -147,6 +147,21 @@ describe('a spent quota', () => {
     expect(spentQuotas(hub).map(({ member }) => member)).toEqual(['two']);
   });
 
+  test('of a default model is that of the model by name', async () => {
+    let isSpent = true;
+    const one: Script = (...args) => [
+      { type: 'model', name: 'big' },
+      ...((isSpent ? outOfQuota : answers('Back.'))(...args) as any),
+    ];
+    const { run, turns, hub } = bench({ one, two: answers('Because.') });
+    await run();
+    await run({ model: 'big' });
+    expect(turns()).toEqual([1, 2]);
+    isSpent = false;
+    await run({ model: 'big', mayFallBack: false });
+    expect(spentQuotas(hub)).toEqual([]);
+  });
+
   test("of one account does not stop another's", async () => {
     const { run, turns, hub } = bench({ one: outOfQuota, two: answers('Because.') });
     hub.agents.require('one').folderVariables = ['ONE_HOME'];

@@ -8,7 +8,9 @@ import {
   type RequestPermissionResponse,
   type Stream,
 } from '@agentclientprotocol/sdk';
+import { DURATIONS } from '../../common/durations.js';
 import { HubError } from '../../common/errors.js';
+import { formatDuration } from '../../common/format.js';
 import { asObject, asString, type JsonObject } from '../../common/json.js';
 import { NAME, VERSION } from '../../package.js';
 import type { AcpParser } from '../../parsers/acp.js';
@@ -37,12 +39,7 @@ export async function converse(
     )
     .connect(stream);
   try {
-    const offer = await agent.request('initialize', {
-      protocolVersion: PROTOCOL_VERSION,
-      // The hub is outside the sandbox, so it neither touches a file nor runs a command for the agent.
-      clientCapabilities: {},
-      clientInfo: { name: NAME, version: VERSION },
-    });
+    const offer = await initialize(agent, name, run);
     if (offer.protocolVersion !== PROTOCOL_VERSION) {
       const message = `${name} speaks version ${offer.protocolVersion} of ACP, and the hub speaks version ${PROTOCOL_VERSION}.`;
       throw new HubError('spawn_failed', message, 'Upgrade the older of the two.');
@@ -56,6 +53,24 @@ export async function converse(
   } catch (error) {
     if (!(error instanceof RequestError && parser.hasVerdict())) throw error;
   }
+}
+
+/** A program that was not started as an ACP agent would wait for its input until the run's time is up. */
+function initialize(agent: ClientContext, name: string, run: RunChannel): Promise<InitializeResponse> {
+  const silence = new HubError(
+    'spawn_failed',
+    `${name} did not answer the handshake of ACP within ${formatDuration(DURATIONS.handshake)}.`,
+    `Check that agents.${name}.command starts it as an ACP agent, as with --acp.`,
+  );
+  const timer = setTimeout(() => run.stop(silence), DURATIONS.handshake).unref();
+  return agent
+    .request('initialize', {
+      protocolVersion: PROTOCOL_VERSION,
+      // The hub is outside the sandbox, so it neither touches a file nor runs a command for the agent.
+      clientCapabilities: {},
+      clientInfo: { name: NAME, version: VERSION },
+    })
+    .finally(() => clearTimeout(timer));
 }
 
 async function openSession(

@@ -26,6 +26,7 @@ export const driver: Driver = {
   connect: promptThenRead(createCodexParser),
   prepare,
   describeLogin,
+  usageIsCostly: true,
   usageSoFar: (threadId, { env }) => storedThreadUsage(threadId, env),
 
   async checkVersion(cli) {

@@ -29,6 +29,7 @@ export const driver: Driver = {
   prepare,
   describeLogin,
   printsNoUsage: true,
+  mayIgnoreModel: true,
   usageSoFar: (sessionId, cli) => Promise.resolve(sessionUsage(cli, sessionId)),
   deniedReadTest: (task, cli) => Promise.resolve(deniedPathTest(deniedPaths(task, userSettings(cli.env)))),
 

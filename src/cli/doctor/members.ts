@@ -1,7 +1,8 @@
 // Who would be asked, who could stand in, and what stops them today.
 import { AGENT_SETTINGS } from '../../config/agent-settings.js';
+import { findStrayCap } from '../../config/stray-caps.js';
 import type { Hub } from '../../hub/hub.js';
-import { installedAgents } from '../../hub/installed.js';
+import { installedAgents, runnableAgents } from '../../hub/installed.js';
 import { dailyCaps, describeCap, isReached, type DailyCap } from '../../records/spend/caps.js';
 import { readLedger } from '../../records/spend/ledger.js';
 import { describeQuota, spentQuotas } from '../../records/spend/quotas.js';
@@ -12,12 +13,12 @@ import { fail, ok, warn, type Check } from './check.js';
 const list = new Intl.ListFormat('en-GB');
 
 export function checkMembers(hub: Hub): Check[] {
-  const installed = installedAgents(hub);
-  if (installed.length === 0) return [];
+  if (installedAgents(hub).length === 0) return [];
+  const runnable = runnableAgents(hub);
   const { fallback } = hub.settings;
   return [
-    ...checkList(hub, 'defaultAgents', 'default agents', defaultMembers(hub), installed),
-    ...(fallback.length > 0 ? checkList(hub, 'fallback', 'fallback', fallback, installed) : []),
+    ...checkList(hub, 'defaultAgents', 'default agents', defaultMembers(hub), runnable),
+    ...(fallback.length > 0 ? checkList(hub, 'fallback', 'fallback', fallback, runnable) : []),
   ];
 }
 
@@ -26,7 +27,9 @@ export function checkSpend(hub: Hub): Check[] {
     hub.settings.fallback.length > 0
       ? 'AGENT_FALLBACK stands in until then. If it is back early, one call that has no stand-in clears this.'
       : 'Wait, or set AGENT_FALLBACK to the members who may stand in.';
+  const strayCap = findStrayCap(hub.env);
   return [
+    ...(strayCap ? [fail('daily cap', `${strayCap} No turn starts.`, 'Correct it, and restart the hub.')] : []),
     ...spentQuotas(hub).map((quota) => warn('quota', `${describeQuota(quota)} It said: ${quota.message}`, quotaFix)),
     ...dailyCaps(hub).flatMap((cap) => [
       isReached(cap)
@@ -42,18 +45,18 @@ function checkList(
   key: 'defaultAgents' | 'fallback',
   title: string,
   members: string[],
-  installed: string[],
+  runnable: string[],
 ): Check[] {
   const problems = memberProblems(hub, key);
   if (problems.length > 0) return problems.map(({ message }) => fail(title, message, 'Correct it.'));
-  const missing = members.filter((text) => !installed.includes(parseMember(hub.agents, text).agent));
+  const missing = members.filter((text) => !runnable.includes(parseMember(hub.agents, text).agent));
   if (missing.length === 0) return [ok(title, members.join(', '))];
   const { name } = AGENT_SETTINGS[key];
   return [
     warn(
       title,
-      `${name} names what is not installed: ${missing.join(', ')}.`,
-      `Install it, or take it out of ${name}.`,
+      `${name} names what is not installed, or lacks the sandbox that it needs: ${missing.join(', ')}.`,
+      `Install what is missing, or take that member out of ${name}.`,
     ),
   ];
 }

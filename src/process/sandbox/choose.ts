@@ -34,6 +34,11 @@ export async function findSandbox(mode: AgentSettings['sandbox'], env: Env): Pro
   return choice;
 }
 
+/** Whether the hub's sandbox is switched on and installed. It is not tried. */
+export function isSandboxInstalled(mode: AgentSettings['sandbox'], env: Env): boolean {
+  return mode !== 'off' && platformSandbox(mode, env).sandbox !== undefined;
+}
+
 export async function chooseSandbox(mode: AgentSettings['sandbox'], env: Env): Promise<Sandbox | undefined> {
   const choice = await findSandbox(mode, env);
   if (choice.sandbox || mode !== 'required') return choice.sandbox;

@@ -4,6 +4,7 @@ import { formatCost, totalTokens } from '../../common/format.js';
 import { sumUsage } from '../../common/usage.js';
 import { AGENT_SETTINGS } from '../../config/agent-settings.js';
 import { readSetting } from '../../config/setting.js';
+import { findStrayCap } from '../../config/stray-caps.js';
 import type { Hub } from '../../hub/hub.js';
 import { readLedger } from './ledger.js';
 
@@ -40,14 +41,19 @@ export function describeCap({ setting, unit, cap, spent }: DailyCap): string {
 /** Throws if no new turn may start. */
 export function assertWithinCaps(hub: Hub): void {
   if (hub.refusal) throw hub.refusal;
-  const problem =
-    readSetting(AGENT_SETTINGS.dailyUsd, hub.env).problem ?? readSetting(AGENT_SETTINGS.dailyTokens, hub.env).problem;
-  if (problem) throw new HubError('invalid_setting', `${problem.message} No turn starts until the cap can be read.`);
+  const problem = unreadableCap(hub);
+  if (problem) throw new HubError('invalid_setting', `${problem} No turn starts until the cap can be read.`);
   const reached = dailyCaps(hub).find(isReached);
   if (!reached) return;
   throw new HubError('budget_exceeded', `The daily cap is reached. ${describeCap(reached)}`, undefined, {
     retryAt: midnight(1),
   });
+}
+
+function unreadableCap({ env }: Hub): string | undefined {
+  const problem =
+    readSetting(AGENT_SETTINGS.dailyUsd, env).problem ?? readSetting(AGENT_SETTINGS.dailyTokens, env).problem;
+  return problem?.message ?? findStrayCap(env);
 }
 
 /** The start of the local day that is `days` after today. */

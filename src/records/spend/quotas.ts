@@ -16,6 +16,8 @@ const StoredQuota = z.object({
   version: z.literal(1),
   /** `NAME` or `NAME:MODEL`. */
   member: z.string(),
+  /** The model that was asked, where `member` leaves that to the CLI. */
+  model: z.string().optional(),
   /** The provider's own words. */
   message: z.string(),
   since: z.iso.datetime(),
@@ -44,28 +46,37 @@ export function isOutOfQuota({ code, kind, retryAt }: FailureCause): boolean {
 }
 
 /** Remembers a spent quota, and forgets one once its payer answers again. It never throws. */
-export function noteQuota(hub: Hub, payer: Payer, failure: FailureCause | undefined): void {
-  const file = quotaFile(hub, payer);
+export function noteQuota(hub: Hub, payer: Payer, failure: FailureCause | undefined, usedModel?: string): void {
   try {
-    if (!failure) return rmSync(file, { force: true });
+    if (!failure) return filesAbout(hub, payer, usedModel).forEach((file) => rmSync(file, { force: true }));
     if (!isOutOfQuota(failure)) return;
     const now = Date.now();
     const quota: z.infer<typeof StoredQuota> = {
       version: 1,
       member: hub.redact([payer.provider, payer.model ?? []].flat().join(':')),
+      model: payer.model === undefined ? usedModel : undefined,
       message: oneLine(hub.redact(failure.message), MESSAGE_CHARS),
       since: new Date(now).toISOString(),
       retryAt: failure.retryAt,
       rememberedUntil: failure.retryAt ?? new Date(now + DURATIONS.unknownReset).toISOString(),
     };
-    writePrivateFile(file, JSON.stringify(quota));
+    writePrivateFile(quotaFile(hub, payer), JSON.stringify(quota));
   } catch (error) {
     hub.log(`What is known of the quota of ${payer.provider} could not be saved: ${messageOf(error)}`);
   }
 }
 
 export function findSpentQuota(hub: Hub, payer: Payer): SpentQuota | undefined {
-  return readQuota(quotaFile(hub, payer));
+  return filesAbout(hub, payer).flatMap((file) => readQuota(file) ?? [])[0];
+}
+
+/** A CLI's default model has one quota, whether a call names that model or not. */
+function filesAbout(hub: Hub, payer: Payer, model = payer.model): string[] {
+  const [own, ofModel, ofDefault] = [payer.model, model, undefined].map((each) =>
+    quotaFile(hub, { ...payer, model: each }),
+  ) as [string, string, string];
+  const isDefault = model !== undefined && readQuota(ofDefault)?.model === model;
+  return [own, ofModel, ...(isDefault ? [ofDefault] : [])];
 }
 
 /** Of every account, the soonest to reset first. */

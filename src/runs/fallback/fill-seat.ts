@@ -25,6 +25,8 @@ export interface Tried {
   hasWork: boolean;
   /** No other result may take this one's place, as when it may have changed files. */
   mustBeKept?: boolean;
+  /** The member may call a spent quota a rate limit. */
+  blursQuota?: boolean;
   /** Where the work of a member who was cut off can be found, as a sentence. */
   remains?: string;
 }
@@ -90,9 +92,9 @@ async function askStandIns<Result extends Tried>(
   return { notes };
 }
 
-function needsStandIn({ failure, mustBeKept }: Tried): boolean {
+function needsStandIn({ failure, mustBeKept, blursQuota = false }: Tried): boolean {
   if (!failure || mustBeKept || ENDS_THE_CALL.includes(failure.code)) return false;
-  return failure.kind === 'auth' || isOutOfQuota(failure);
+  return failure.kind === 'auth' || isOutOfQuota(failure) || (blursQuota && failure.kind === 'rate');
 }
 
 /** A stand-in that is not installed, or cannot reach its model, is no reason to give up the next. */
@@ -102,5 +104,6 @@ function couldNotBegin({ failure, hasWork, mustBeKept }: Tried): boolean {
 
 function whyOut({ label }: Member, { kind, message, retryAt }: FailureCause): string {
   const until = retryAt === undefined ? '' : ` until ${formatLocalTime(retryAt)}`;
-  return `${label} is ${kind === 'auth' ? 'logged out' : `out of quota${until}`}: ${oneLine(message, REASON_CHARS)}`;
+  const state = kind === 'auth' ? 'logged out' : `${kind === 'rate' ? 'rate-limited' : 'out of quota'}${until}`;
+  return `${label} is ${state}: ${oneLine(message, REASON_CHARS)}`;
 }

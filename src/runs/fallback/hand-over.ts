@@ -79,14 +79,15 @@ async function tryTurn(run: Run, place: Place): Promise<EndedRun> {
   }
   // A persona can bring a model of its own, whose quota says nothing of the default's.
   const isModelPlain = request.model !== undefined || request.persona === undefined;
-  if (isModelPlain) noteQuota(hub, payerOf(hub, memberOf(request.agent, request.model)), failure);
+  if (isModelPlain) noteQuota(hub, payerOf(hub, memberOf(request.agent, request.model)), failure, facts.model);
   return { run, failure };
 }
 
-function howFar({ totals: { hasWork, sessionId }, facts }: Run): Omit<Tried, 'failure'> {
+function howFar({ hub, totals: { hasWork, sessionId }, facts }: Run): Omit<Tried, 'failure'> {
   const session = sessionId === undefined ? '' : `, and its session ${sessionId} can be continued`;
   return {
     hasWork,
+    blursQuota: hub.agents.find(facts.agent)?.declared,
     // A stand-in would take a half-done change for the starting state.
     mustBeKept: facts.mode === 'workspace_write' && (hasWork || Boolean(facts.changedFiles?.length)),
     remains: hasWork ? `What ${facts.agent} had said is in this run's events${session}.` : undefined,

@@ -63,7 +63,8 @@ export async function followAgent(conversation: Conversation): Promise<Ending> {
 }
 
 function withCauseOfSilence(reason: HubError, { launch: { whySilent }, totals }: Conversation): HubError {
-  const wasSilent = ['timeout', 'stalled'].includes(reason.code) && !totals.hasWork && !totals.lastRetry;
+  const isWaiting = totals.sessionId !== undefined && !totals.hasWork && !totals.lastRetry;
+  const wasSilent = isWaiting && ['timeout', 'stalled'].includes(reason.code);
   return whySilent && wasSilent ? new HubError(reason.code, `${reason.message} ${whySilent}`, reason.remedy) : reason;
 }
 

@@ -9,6 +9,7 @@ import type { AgentEvent } from '../../parsers/events.js';
 import type { CommandLine } from '../../process/start-cli.js';
 import { rememberSession } from '../../records/sessions.js';
 import { recordSpend } from '../../records/spend/ledger.js';
+import { isOtherModel } from '../same-model.js';
 import { describeEvent } from './describe-event.js';
 import { findFailure } from './find-failure.js';
 import { followAgent, type Ending } from './follow-agent.js';
@@ -131,6 +132,8 @@ async function launchAndFollow(
   facts.signal = ending.signal;
   facts.durationMs = elapsedMs();
   if (turn.session) facts.sessionId = request.sessionId;
+  if (turn.driver.mayIgnoreModel && request.model && totals.model && isOtherModel(request.model, totals.model))
+    facts.warnings.push(`${turn.agent.title} was asked for the model ${request.model}, and used ${totals.model}.`);
   if (keepRawEvents) facts.events = totals.rawEvents;
   if (totals.usage && totals.sessionId) remember(totals.sessionId, totals.usage);
   facts.usage = ownUsage(totals.usage, launch.usageBefore);

@@ -6,8 +6,8 @@ import type { AgentEvent } from '../../parsers/events.js';
 import type { EventTotals } from './event-totals.js';
 
 /**
- * Reads the spend of a CLI that reports it only when its turn ends: now and then while a cap in tokens is set, and once
- * more if the turn is cut off. Returns the function to call when the CLI has ended.
+ * Reads the spend of a CLI that reports it only when its turn ends: now and then, so that a cap or a killed hub does not
+ * miss it, and once more if the turn is cut off. Returns the function to call when the CLI has ended.
  */
 export function watchUsage(
   { settings }: Hub,
@@ -25,7 +25,7 @@ export function watchUsage(
   };
   let looking = Promise.resolve();
   const lookAgain = (): Promise<void> => (looking = looking.then(look));
-  const isWatched = settings.dailyTokens !== undefined && driver.usageSoFar !== undefined;
+  const isWatched = driver.usageSoFar !== undefined && (!driver.usageIsCostly || settings.dailyTokens !== undefined);
   const timer = isWatched ? setInterval(() => void lookAgain(), DURATIONS.usagePoll) : undefined;
   return () => {
     clearInterval(timer);
