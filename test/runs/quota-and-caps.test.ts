@@ -123,6 +123,6 @@ test('a person with only Claude Code can review and compare', async () => {
   });
   expect(await hub.call('agent_compare', { cwd: bench.repo, prompt: 'Well?' })).toMatchObject({
     codex: { ok: false, error: { code: 'codex_not_found' } },
-    results: [{ agent: 'claude', ok: true }],
+    results: [{ member: 'claude', ok: true }],
   });
 });

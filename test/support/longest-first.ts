@@ -8,6 +8,8 @@ const LONGEST = [
   'matrix/confinement',
   'matrix/codex',
   'matrix/restrictions',
+  'matrix/gemini',
+  'matrix/copilot',
   'matrix/codex-restrictions',
   'review/review',
   'matrix/outages',

@@ -39,6 +39,7 @@ test.each(['legacy', 'modern'] as const)('lists truthful tools to a %s client, a
   expect(reply.structuredContent).toEqual({
     ok: true,
     agent: 'codex',
+    model: 'gpt-5.5',
     status: 'succeeded',
     cwd: bench.repo,
     mode: 'read_only',

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { openCli } from '../../agents/cli.js';
 import { HubError, toFailure, type Failure } from '../../common/errors.js';
 import type { Hub } from '../../hub/hub.js';
+import { authorizeDirectory } from '../../policy/allowlist.js';
 import { redactDeep } from '../../policy/redact.js';
 import { failureSchema } from '../../records/schemas.js';
 import { USUAL_PAIR } from '../../runs/choose-members.js';
@@ -11,12 +12,12 @@ export const Absence = z.object({ agent: z.string(), failure: failureSchema });
 export type Absence = z.infer<typeof Absence>;
 
 /** A caller who names nobody counts on an entry for Codex and for OpenCode, also where others took their seats. */
-export function absencesOfPair(hub: Hub, seats: Seat[]): Absence[] {
+export function absencesOfPair(hub: Hub, seats: Seat[], cwd: string): Absence[] {
   const absent = USUAL_PAIR.filter((agent) => !seats.some(({ member }) => member.agent === agent));
-  return absent.map((agent) => ({ agent, failure: redactDeep(hub.redact, whyAbsent(hub, seats, agent)) }));
+  return absent.map((agent) => ({ agent, failure: redactDeep(hub.redact, whyAbsent(hub, seats, agent, cwd)) }));
 }
 
-function whyAbsent(hub: Hub, seats: Seat[], agent: string): Failure {
+function whyAbsent(hub: Hub, seats: Seat[], agent: string, cwd: string): Failure {
   for (const { member: standIn, vacatedBy } of seats) {
     const failure = vacatedBy.find(({ member }) => member.agent === agent)?.failure;
     if (failure)
@@ -30,6 +31,8 @@ function whyAbsent(hub: Hub, seats: Seat[], agent: string): Failure {
       );
   }
   try {
+    // In the order of a run's own checks.
+    authorizeDirectory(hub.settings.allowedRoots, cwd);
     openCli(hub.agents.require(agent), hub);
   } catch (error) {
     return toFailure(error);

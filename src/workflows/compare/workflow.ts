@@ -87,7 +87,7 @@ async function runComparison(hub: Hub, request: CompareRequest, start: WorkflowS
     parallel,
     areMembersNamed,
     members,
-    absences: areMembersNamed ? undefined : absencesOfPair(hub, seats),
+    absences: areMembersNamed ? undefined : absencesOfPair(hub, seats, cwd),
   };
 }
 
