@@ -8,8 +8,10 @@ import { cleanup, outages } from './bench/endings.js';
 import { concurrency, records, redactor, repository, stream } from './bench/growth.js';
 import type { Row, Suite } from './bench/measure.js';
 import { queue } from './bench/queue.js';
+import { results } from './bench/results.js';
 import { startup } from './bench/startup.js';
 import { codex, comparison, opencode, overhead } from './bench/turns.js';
+import { workflows } from './bench/workflows.js';
 import { markdownTable, replaceSection } from './docs/markdown.js';
 import { prepare } from './support/prepare.js';
 import { createStage } from './support/stage.js';
@@ -20,6 +22,8 @@ const SUITES: Record<string, Suite> = {
   opencode,
   overhead,
   comparison,
+  results,
+  workflows,
   stream,
   concurrency,
   queue,

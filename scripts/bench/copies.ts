@@ -8,25 +8,37 @@ import { withThrowawayCopy } from '../../src/workspaces/copies/throwaway.js';
 import type { Stage } from '../support/stage.js';
 import { interleave, ratioRow, timed, type Row } from './measure.js';
 
-const INSTALLED_FILES = 50_000;
 const SOURCE_FILES = 500;
 
-/** Each case makes a copy and removes it again. */
 export async function copies(stage: Stage): Promise<Row[]> {
   writeFiles(join(stage.repo, 'src'), SOURCE_FILES);
   writeFileSync(join(stage.repo, '.gitignore'), 'node_modules\n');
   stage.git('add', '.');
   stage.git('commit', '--quiet', '--message', 'Add files');
-  writeFiles(join(stage.repo, 'node_modules'), INSTALLED_FILES);
+  const small = await timeCopies(stage, 5000);
+  const large = await timeCopies(stage, 50_000);
+  return [
+    ratioRow('A copy with 5,000 files in `node_modules`, over `cp -a` and `rm -rf`', small.full, small.plain, 1),
+    ratioRow('The same with 50,000', large.full, large.plain, 1),
+    ratioRow('The same for a check, with one command run in it', large.forCheck, large.plain, 0.25),
+  ];
+}
+
+/** Each case makes a copy and removes it again. */
+async function timeCopies(
+  stage: Stage,
+  installedFiles: number,
+): Promise<Record<'plain' | 'full' | 'forCheck', number>> {
+  writeFiles(join(stage.repo, 'node_modules'), installedFiles);
   const hub = createHub(stage.env);
   const repository = await findRepository(stage.repo, { env: hub.env });
   if (!repository) throw new Error('The stage has no repository.');
   const checkout = { from: 'checkout', repository, cwd: stage.repo } as const;
 
-  return withThrowawayCopy(hub, checkout, async (start) => {
+  return withThrowawayCopy(hub, checkout, (start) => {
     // Each case begins with nothing left to write, so that none pays for another's files.
     const afterSync = (work: () => unknown) => (): Promise<number> => (execFileSync('sync'), timed(work));
-    const { plain, full, forCheck } = await interleave(3, {
+    return interleave(3, {
       plain: afterSync(() => execFileSync('sh', ['-c', 'cp -a "$0" "$0.copy" && rm -rf "$0.copy"', stage.repo])),
       full: afterSync(() => withThrowawayCopy(hub, checkout, () => Promise.resolve())),
       forCheck: afterSync(() =>
@@ -37,10 +49,6 @@ export async function copies(stage: Stage): Promise<Row[]> {
         }),
       ),
     });
-    return [
-      ratioRow('A copy with 50,000 files in `node_modules`, over `cp -a` and `rm -rf`', full, plain, 1),
-      ratioRow('The same for a check, with one command run in it', forCheck, plain, 0.25),
-    ];
   });
 }
 

@@ -8,10 +8,8 @@ import { newRunId, readRecord, runFile, runFolder } from '../../src/records/stor
 import { FAKE_CODEX, fakePrompt } from '../support/fake-cli.js';
 import { memoryMegabytes } from '../support/processes.js';
 import type { Stage } from '../support/stage.js';
-import { INSTANT_CODEX, interleave, limitRow, ratioRow, succeed, timed, withHub, type Row } from './measure.js';
+import { INSTANT_CODEX, interleave, limitRow, LINEAR, ratioRow, succeed, timed, withHub, type Row } from './measure.js';
 
-/** Ten times the job, with room for noise and for sorting. */
-const LINEAR = 13;
 const INSTANT = { AGENT_CODEX_BIN: INSTANT_CODEX, AGENT_ALLOW_WRITE: 'true' };
 
 export async function stream(stage: Stage): Promise<Row[]> {

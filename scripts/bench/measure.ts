@@ -9,6 +9,9 @@ import type { Stage } from '../support/stage.js';
 
 export const INSTANT_CODEX: string = join(PACKAGE_ROOT, 'fixtures/fake-clis/instant-codex.sh');
 
+/** Ten times the job, with room for noise and for sorting. */
+export const LINEAR = 13;
+
 export interface Row {
   measure: string;
   result: string;

@@ -6,7 +6,7 @@ import type { Hub } from '../hub/hub.js';
 import { redactionWarnings, SENT_REDACTION_WARNING } from '../policy/redact.js';
 import { soleAdviser, type AdviserAnswer } from '../providers/advisers.js';
 import { defaultTargets, type AskContext } from '../providers/ask.js';
-import { cutMiddle } from './cut.js';
+import { cutMiddle } from '../common/cut.js';
 import { readableDirectory } from './directory.js';
 import { cutNotice, keepAnswer } from './keep-answer.js';
 import { delegateSetup, requireValid } from './setup.js';

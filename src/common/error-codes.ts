@@ -34,6 +34,7 @@ export const ERROR_CODES = {
   ],
   not_asked: ['setup', remedy`Read the answers of those who were asked, or name this agent in ${'agents'}.`],
   model_unreachable: ['network', "Check the network, the proxy, its CA certificate and the provider's base URL."],
+  session_busy: ['input', 'Wait for that run to end, or cancel it, and then continue the session.'],
   session_not_found: [
     'input',
     remedy`Pass a session id that this agent returned, or leave ${'session'} out to start afresh.`,

@@ -32,13 +32,13 @@ export const AGENT_SETTINGS = {
     name: 'AGENT_ALLOW_WRITE',
     parse: flag,
     default: false,
-    help: 'The write gate. Without it every run is read-only and no patch is applied.',
+    help: 'The write gate for MCP hosts. Without it, no tool starts a write run, runs a check or applies a patch. In the terminal, `run --write`, `solve`, `review --verify prove` and `apply` write without it.',
   }),
   allowNetwork: setting({
     name: 'AGENT_ALLOW_NETWORK',
     parse: flag,
     default: false,
-    help: "Lets a write run's commands reach the network. Without it, on Linux, each command has only a loopback of its own. With it, the shell of OpenCode and Claude Code shares the CLI's sandbox, and can read the CLI's login.",
+    help: "Lets a write run's commands reach the network. Without it, on Linux, each command has only a loopback of its own. With it, the shell of any CLI but Codex shares the CLI's sandbox, and can read the CLI's login.",
   }),
   sandbox: setting({
     name: 'AGENT_SANDBOX',
@@ -106,6 +106,12 @@ export const AGENT_SETTINGS = {
     parse: integer(1000),
     default: 40_000,
     help: 'Caps one tool result. agent_result gives the rest in pages.',
+  }),
+  activityChars: setting({
+    name: 'AGENT_ACTIVITY_CHARS',
+    parse: integer(0),
+    default: 3000,
+    help: "The characters of JSON that all previews of commands' output in one tool result share. Failed and late commands come first, and the run's record has the rest.",
   }),
   worktreeInclude: setting({
     name: 'AGENT_WORKTREE_INCLUDE',

@@ -30,6 +30,11 @@ const MAX_RETRY_PAUSE_MS = 1000;
 /** A workflow and its members always run in one process. */
 const openRecorders = new Map<string, Recorder>();
 
+/** Whether this process is still at work on that run. Its record may lag behind while the disk is full. */
+export function isRecording(runId: string): boolean {
+  return openRecorders.has(runId);
+}
+
 type Opening = Pick<RunRecord, 'kind' | 'title' | 'cwd' | 'agent' | 'label' | 'model' | 'mode'>;
 
 /**

@@ -10,6 +10,7 @@ const KnownSession = z.object({
   /** The caller's directory; absent for the hub's empty one. */
   cwd: z.string().optional(),
   worktreeId: z.string().optional(),
+  lastRunId: z.string().optional(),
   /** The driver's own notes. */
   memo: z.record(z.string(), z.unknown()).optional(),
   usageTotal: tokenUsageSchema.optional(),

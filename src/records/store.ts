@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory, readJson } from '../common/files.js';
 import { asObject, type JsonObject } from '../common/json.js';
@@ -73,6 +73,10 @@ export const OUTCOME_VERSION = 2;
 
 export function serializeOutcome(outcome: { kind: string }): string {
   return JSON.stringify({ version: OUTCOME_VERSION, ...outcome });
+}
+
+export function hasResult(stateDir: string, runId: string): boolean {
+  return existsSync(runFile(stateDir, runId, 'result'));
 }
 
 export function hasPatch(stateDir: string, runId: string): boolean {

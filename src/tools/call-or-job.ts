@@ -10,12 +10,14 @@ export async function callOrStartJob(
   call: ToolCall,
 ): Promise<CallToolResult> {
   await preloadForRuns();
-  const [{ fitResult }, { toResult }] = await Promise.all([
+  const [{ fitResult }, { sharePreviews }, { toResult }] = await Promise.all([
     import('./results/fit-result.js'),
+    import('./results/share-previews.js'),
     import('./results/to-result.js'),
   ]);
   const reply = background
     ? await (await import('../workflows/jobs.js')).startJob(call.hub, work)
     : await (await import('../workflows/run-workflow.js')).perform(call.hub, work, call);
-  return jsonReply(fitResult(toResult(reply), call.maxResultChars));
+  const result = sharePreviews(toResult(reply), call.hub.settings.activityChars);
+  return jsonReply(fitResult(result, call.maxResultChars));
 }

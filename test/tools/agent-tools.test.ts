@@ -202,14 +202,18 @@ test('secrets are removed from answers, events, errors, progress, records and th
   const secret = `ghp_${'Ab1'.repeat(12)}`;
   const bench = await createFakeBench({ AGENT_DEBUG: 'true' });
   const progress = [];
-  const steps = [{ narrate: secret }, { sleep: 400 }, { ran: { output: `${' '.repeat(1990)}${secret} more` } }];
+  const steps = [
+    { narrate: secret },
+    { sleep: 400 },
+    { ran: { output: `${' '.repeat(1170)}${secret}${' '.repeat(2000)}` } },
+  ];
   const options = { onProgress: ({ message }) => progress.push(message) };
   const answered = await bench.run([...steps, { answer: `It is ${secret}` }], { output_mode: 'events' }, options);
   const failed = await bench.run([{ stderr: `${secret} ${'x'.repeat(1970)}` }, { exit: 1 }]);
   const stored = await bench.hub.call('agent_result', { run_id: answered.runId, part: 'events' });
 
   expect(answered.finalMessage).toBe('It is [REDACTED]');
-  expect(answered.commands[0].outputPreview).toMatch(/\[REDACTED\]…\[truncated\]$/);
+  expect(answered.commands[0].outputPreview).toMatch(/\[REDACTED\] *\n\[… \d+ characters cut/);
   expect(answered.events.at(-1).type).toBe('turn.completed');
   expect(progress.join()).toContain('codex: ');
   expect(bench.hub.stderr()).toContain('prompt:');

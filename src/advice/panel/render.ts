@@ -4,7 +4,7 @@ import { sumUsage } from '../../common/usage.js';
 import type { Hub } from '../../hub/hub.js';
 import type { Redact } from '../../policy/redact.js';
 import type { Answer } from '../../providers/types.js';
-import { cutMiddle, fairShare } from '../cut.js';
+import { cutMiddle, fairShare } from '../../common/cut.js';
 import { cutNotice, keepAnswer } from '../keep-answer.js';
 import type { Disagreement } from './disagreement.js';
 import type { Opinion } from './opinion.js';

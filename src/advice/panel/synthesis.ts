@@ -1,7 +1,7 @@
 import { soleAdviser } from '../../providers/advisers.js';
 import type { AskContext } from '../../providers/ask.js';
 import type { Answer, Question, Target } from '../../providers/types.js';
-import { cutMiddle, fairShare } from '../cut.js';
+import { cutMiddle, fairShare } from '../../common/cut.js';
 import type { Opinion } from './opinion.js';
 
 /** Eight answers at the default cap fit. */

@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { asArray, asObject, asString, parseJson, type JsonObject } from '../../common/json.js';
 import { redactDeep, type Redact } from '../../policy/redact.js';
-import { cutMiddle } from '../cut.js';
+import { cutMiddle } from '../../common/cut.js';
 
 /** A long session's file has hundreds of megabytes. The task is in its start, and all else that fits in its end. */
 export const WINDOW_BYTES = 8 * 1024 * 1024;

@@ -8,6 +8,7 @@ import { assertWriteAllowed } from '../../policy/write-gate.js';
 import { recallSession, type KnownSession } from '../../records/sessions.js';
 import { assertWithinCaps } from '../../records/spend/caps.js';
 import type { RunRequest } from '../request.js';
+import { assertSessionIsFree } from './busy-session.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
 /** Codex's own limit. The tools take a tenth of it; a review's prompt holds a diff too. */
@@ -52,10 +53,9 @@ export async function checkRequest(
   await assertNotNested(hub.env);
   checkWords(request);
   if (request.scriptedModelUrl === undefined) assertWithinCaps(hub);
-  return {
-    timeoutSeconds: timeLimitSeconds(hub, request.timeoutSeconds, context),
-    session: request.sessionId === undefined ? undefined : checkSession(hub, agent, driver, request.sessionId),
-  };
+  const session = request.sessionId === undefined ? undefined : checkSession(hub, agent, driver, request.sessionId);
+  if (session) await assertSessionIsFree(hub, session, request);
+  return { timeoutSeconds: timeLimitSeconds(hub, request.timeoutSeconds, context), session };
 }
 
 /** Checks the texts that a CLI would be given. */

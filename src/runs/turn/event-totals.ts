@@ -1,4 +1,5 @@
 import type { Activity } from '../../agents/agent.js';
+import { cutMiddle } from '../../common/cut.js';
 import { clip } from '../../common/text.js';
 import type { Usage } from '../../common/usage.js';
 import type { AgentEvent, CommandActivity, RetryNotice, Verdict } from '../../parsers/events.js';
@@ -91,7 +92,7 @@ export class EventTotals {
     const lostText = redacted ?? redactionWarnings(event, kept).length > 0;
     this.wasRedacted ||= lostText;
     if (kept.type === 'command') {
-      if (kept.outputPreview) kept.outputPreview = clip(kept.outputPreview, PREVIEW_CHARS);
+      if (kept.outputPreview) kept.outputPreview = cutMiddle(kept.outputPreview, PREVIEW_CHARS);
       this.activity.commands.push(withoutType(kept));
     }
     if (kept.type === 'tool') this.activity.tools.push(withoutType(kept));

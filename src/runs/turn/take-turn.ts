@@ -79,8 +79,9 @@ async function launchAndFollow(
     // Only a write turn that asks to work in place ends a session's isolation.
     const leavesWorktree = request.isolation === 'none' && request.mode === 'workspace_write';
     const earlierId = leavesWorktree ? undefined : turn.session?.worktreeId;
-    const { cwd, worktreeId = earlierId } = recorder.record;
-    rememberSession(hub.settings.stateDir, turn.agent.name, id, { cwd, worktreeId, memo: launch.memo, usageTotal });
+    const { cwd, worktreeId = earlierId, runId: lastRunId } = recorder.record;
+    const session = { cwd, worktreeId, lastRunId, memo: launch.memo, usageTotal };
+    rememberSession(hub.settings.stateDir, turn.agent.name, id, session);
   };
   const project = turn.cwd && projectRootOf(turn.cwd);
   const enterSpend = (usage = recorder.record.usage): void => {

@@ -8,6 +8,7 @@ import { recentRuns, waitForRun } from '../../workflows/history/lookup.js';
 import { overviewOf, stateOf } from '../../workflows/history/views.js';
 import { fitResult } from './fit-result.js';
 import { pageOf, type Part } from './parts.js';
+import { sharePreviews } from './share-previews.js';
 import { toResult } from './to-result.js';
 
 const LISTED_RUNS = 20;
@@ -22,18 +23,22 @@ export interface ResultQuery {
 /** Answers `agent_result`: recent runs, one run, or several, within the size of one tool result. */
 export async function queryResults(hub: Hub, query: ResultQuery, context: CallContext): Promise<object> {
   const { runIds = '' } = query;
-  const { maxResultChars } = hub.settings;
+  const { maxResultChars, activityChars } = hub.settings;
   pruneSoon(hub);
   if (runIds.length === 0) {
     const runs = await mapInBatches(await recentRuns(hub, LISTED_RUNS), (record) => overviewOf(hub, record));
     return fitResult({ ok: true, runs }, maxResultChars);
   }
-  if (typeof runIds === 'string') return queryOne(hub, runIds, query, maxResultChars, context);
+  const fit = (result: object): object => fitResult(sharePreviews(result, activityChars), maxResultChars);
+  if (typeof runIds === 'string') {
+    const result = await queryOne(hub, runIds, query, maxResultChars, context);
+    return isPaged(query) ? result : fit(result);
+  }
 
-  // A summary is fitted with the others below, so that a short one leaves room for a long one.
-  const share = isPaged(query) ? Math.floor((maxResultChars - 100) / runIds.length) - 1 : Infinity;
+  // Only pages get equal shares. Summaries are fitted together, so that a short one leaves room for a long one.
+  const share = Math.floor((maxResultChars - 100) / runIds.length) - 1;
   const results = await Promise.all(runIds.map((runId) => queryOne(hub, runId, query, share, context)));
-  const fitted = fitResult({ ok: true, results }, maxResultChars);
+  const fitted = fit({ ok: true, results });
   if ('results' in fitted) return fitted;
   const brief = results.map(asObject).map(({ ok, runId, status }) => ({ ok, runId, status }));
   return { ok: true, results: brief, truncated: true, warnings: ['Too many to fit. Ask for each run by itself.'] };
@@ -47,7 +52,7 @@ async function queryOne(
   hub: Hub,
   runId: string,
   query: ResultQuery,
-  maxChars: number,
+  maxPageChars: number,
   context: CallContext,
 ): Promise<object> {
   try {
@@ -59,8 +64,8 @@ async function queryOne(
         if (reported !== (activity ?? status)) context.onProgress?.((reported = activity ?? status), label ?? kind);
       },
     });
-    if (!isPaged(query)) return fitResult(toResult(await stateOf(hub, record)), maxChars);
-    return await pageOf(hub, record, query.part, query.offset ?? 0, maxChars);
+    if (!isPaged(query)) return toResult(await stateOf(hub, record));
+    return await pageOf(hub, record, query.part, query.offset ?? 0, maxPageChars);
   } catch (error) {
     return redactDeep(hub.redact, { ok: false, runId, error: toErrorInfo(error) });
   }

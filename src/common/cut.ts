@@ -1,4 +1,4 @@
-import { head } from '../common/text.js';
+import { head } from './text.js';
 
 /** At most `length` characters: the start and the end, where a log or a diff says most. Redact first. */
 export function cutMiddle(text: string, length: number): string {
@@ -8,7 +8,8 @@ export function cutMiddle(text: string, length: number): string {
   if (room <= 0) return head(text, length);
   const start = head(text, Math.ceil(room * 0.6));
   const end = text.slice(text.length - (room - start.length)).replace(/^[\udc00-\udfff]/, '');
-  return start + markFor(text.length - start.length - end.length) + end;
+  // A slice keeps its whole source string alive, so the short text is copied.
+  return structuredClone(start + markFor(text.length - start.length - end.length) + end);
 }
 
 /** The largest length to which the longer texts can be cut so that all fit in `room`. Short ones stay whole. */
