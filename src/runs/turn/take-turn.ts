@@ -110,7 +110,7 @@ async function launchAndFollow(
     enterSpend();
     // At once, so that a run whose hub is killed can still be continued.
     remember(event.id, turn.session?.usageTotal);
-    recorder.record.sessionId = event.id;
+    recorder.update({ sessionId: event.id });
   };
 
   const keepRawEvents = request.outputMode === 'events';
