@@ -8,8 +8,8 @@ import { pathFolders, pathVariable } from '../process/find-program.js';
 import { probe, type ProbeOptions, type ProbeResult } from '../process/probe.js';
 import { tempVariables, withTempDirectory } from '../process/temp-directory.js';
 import { binSetting, type Agent, type Cli } from './agent.js';
-import { cachedAnswer, forgetAnswers } from './answer-cache.js';
 import { guardedProbe } from './login-guard.js';
+import { cachedOutput, forgetOutputs } from './probe-cache.js';
 import { withManagedPrograms } from './programs-behind.js';
 import { resolveExecutable } from './resolve.js';
 import { readWrapper } from './wrapped-cli.js';
@@ -88,7 +88,7 @@ export async function askCli(
 
 /** The output of a subcommand that depends on the binary alone, kept until that file changes. */
 export function askCliOnce(cli: Cli, args: string[]): Promise<string> {
-  return cachedAnswer(cli, args, async () => {
+  return cachedOutput(cli, args, async () => {
     const { homeVariable } = cli.agent;
     const result = await withTempDirectory((tempDir) =>
       askCli(cli, args, { tempDir, env: homeVariable === undefined ? {} : { [homeVariable]: tempDir } }),
@@ -117,7 +117,7 @@ export async function isAtLeast(cli: Cli, major: number, minor: number): Promise
 export async function tooOld(cli: Cli, reason: string, alternative = ''): Promise<HubError> {
   const message = `${cli.agent.title} (${await cliVersion(cli)}) is too old: ${reason}.`;
   // The upgrade that this asks for may change nothing that the cache can see.
-  forgetAnswers(cli);
+  forgetOutputs(cli);
   return new HubError('sandbox_unavailable', message, `Upgrade with \`${cli.agent.install}\`${alternative}.`);
 }
 

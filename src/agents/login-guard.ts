@@ -40,7 +40,7 @@ export async function withLoginGuard<Result>(
   const { tokens = [], takesTurns, hiddenIn, copies = [] } = description ?? {};
   const file = hiddenIn ?? tokens[0]?.file;
   const isDueWithin = (ms: number): boolean => hiddenIn !== undefined || tokens.some((token) => isDue(token, ms));
-  const endTurn =
+  const leaveQueue =
     file === undefined || takesTurns ? undefined : await queueForRefresh({ stateDir, file, isDueWithin, signal });
   let endCopies: (() => void) | undefined;
   try {
@@ -48,10 +48,10 @@ export async function withLoginGuard<Result>(
     if (copies.length > 0) endCopies = keepCopiesInStep(cli, marker, copies);
     const copyOf = (own: string): string => copies.find((each) => each.file === own)?.copy ?? own;
     const inUse = tokens.map((token) => ({ ...token, file: copyOf(token.file) }));
-    return await start(createGuard(marker, { ...description, tokens: inUse }, endTurn));
+    return await start(createGuard(marker, { ...description, tokens: inUse }, leaveQueue));
   } finally {
     endCopies?.();
-    endTurn?.();
+    leaveQueue?.();
     if (hasHoldRunOut(marker)) warnIfUnsaved(cli, marker);
   }
 }
@@ -98,7 +98,7 @@ export function guardedProbe(
   return description ? withTempDirectory(() => withLoginGuard(cli, marker, description, start), marker) : start();
 }
 
-function createGuard(marker: string, description: LoginDescription, endTurn?: () => void): LoginGuard {
+function createGuard(marker: string, description: LoginDescription, leaveQueue?: () => void): LoginGuard {
   const { tokens, lock, hiddenIn, log } = description;
   const startedAt = Date.now();
   let login: StoredLogin | undefined = { tokens, lock, refreshingSince: hiddenIn ? startedAt : undefined };
@@ -115,7 +115,7 @@ function createGuard(marker: string, description: LoginDescription, endTurn?: ()
     onWork() {
       if (hasWork) return;
       hasWork = true;
-      endTurn?.();
+      leaveQueue?.();
       // A token that has been expired all along is not what the process signs in with.
       const inUse = login?.tokens.filter((token) => (expiryOf(token) ?? Infinity) > startedAt);
       if (inUse?.length !== login?.tokens.length) change({ tokens: inUse });

@@ -32,13 +32,13 @@ export type Source =
   | { kind: 'user_file'; file: string; line: number };
 
 /** The parser of a list also takes a TOML list's items, which it does not split. */
-export type Parser<Value> = ((text: string) => Value) & { items?: (items: string[]) => Value };
+export type SettingParser<Value> = ((text: string) => Value) & { items?: (items: string[]) => Value };
 
 export interface Setting<Value> {
   name: string;
   aliases?: readonly string[];
   /** Gets trimmed, unquoted, non-empty text. Throws an Error whose message says what was expected. */
-  parse: Parser<Value>;
+  parse: SettingParser<Value>;
   default: Value;
   /** Used in place of the default after a bad value, where the default would be the less careful choice. */
   afterBadValue?: Value;
@@ -75,15 +75,15 @@ export function readSettings<Group extends SettingGroup>(
   return { values: Object.fromEntries(entries) as SettingValues<Group>, problems };
 }
 
-export interface Reading<Value> {
+export interface SettingReading<Value> {
   value: Value;
   source: Source;
   problem?: SettingProblem;
 }
 
 /** Reads one setting: from its variable, else from the user's config file. Empty text counts as unset in both. */
-export function readSetting<Value>(definition: Setting<Value>, env: Env): Reading<Value> {
-  const attempt = (name: string, source: Source, shown: string, parse: () => Value): Reading<Value> => {
+export function readSetting<Value>(definition: Setting<Value>, env: Env): SettingReading<Value> {
+  const attempt = (name: string, source: Source, shown: string, parse: () => Value): SettingReading<Value> => {
     try {
       return { value: parse(), source };
     } catch (error) {
@@ -109,7 +109,7 @@ export function readSetting<Value>(definition: Setting<Value>, env: Env): Readin
   return attempt(definition.name, source, toml.describe(entry), () => parseTomlValue(definition.parse, entry.value));
 }
 
-function parseTomlValue<Value>(parse: Parser<Value>, value: unknown): Value {
+function parseTomlValue<Value>(parse: SettingParser<Value>, value: unknown): Value {
   if (parse.items) {
     if (typeof value === 'string') return parse(value.trim());
     if (Array.isArray(value) && value.every((item) => typeof item === 'string')) return parse.items(value);
@@ -163,7 +163,7 @@ export function choice<const Option extends string>(...options: Option[]): (type
   };
 }
 
-export function list<Item>(parseItem: (typed: string) => Item): Parser<Item[]> {
+export function list<Item>(parseItem: (typed: string) => Item): SettingParser<Item[]> {
   const items = (typed: string[]): Item[] => typed.map(unquote).filter(Boolean).map(parseItem);
   return Object.assign((typed: string) => items(typed.split(/[,\n]/)), { items });
 }

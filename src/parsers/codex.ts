@@ -70,8 +70,8 @@ function logLine(line: string): AgentEvent[] {
 /** `logged` is the reason in Rust's debug form, quoted twice. */
 function blockedCommand(logged: string): AgentEvent[] {
   if (logged.includes(START_FAILED)) return [];
-  const unquote = (text: string): string => text.replace(/\\(["\\])/g, '$1');
-  const message = unquote(unquote(logged)).replace(/^"\w+\("|"\)" }\s*$/g, '');
+  const unescapeOnce = (text: string): string => text.replace(/\\(["\\])/g, '$1');
+  const message = unescapeOnce(unescapeOnce(logged)).replace(/^"\w+\("|"\)" }\s*$/g, '');
   const denied = { type: 'denied', message } as const;
   if (REFUSED_WRITE.test(message)) return [denied];
   const command = /^`(.*)` rejected: /.exec(message)?.[1] ?? '';

@@ -41,7 +41,7 @@ const STORED_CLAIM = z.object({
  * `check` sees the other claims while no new one can appear, and throws to refuse. `unverified` are those of them
  * whose owners may or may not be alive.
  */
-export async function stakeClaim(
+export async function takeClaim(
   folder: string,
   { runId, subject }: Pick<Claim, 'runId' | 'subject'>,
   check: (others: Claim[], unverified: Claim[]) => void,

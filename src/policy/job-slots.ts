@@ -7,7 +7,7 @@ import {
   dropDeadClaims,
   readClaims,
   remainingClaims,
-  stakeClaim,
+  takeClaim,
   unverifiedHint,
   type Claim,
 } from './claims.js';
@@ -40,7 +40,7 @@ export class JobSlots implements Slots {
   /** A live run ahead has a deadline, so the wait is limited only where no holder shows a sign of life. */
   async acquire(request: SlotRequest): Promise<() => void> {
     let ahead: Claim[] = [];
-    const release = await stakeClaim(this.#folder, { runId: request.runId, subject: 'job' }, (others, unverified) => {
+    const release = await takeClaim(this.#folder, { runId: request.runId, subject: 'job' }, (others, unverified) => {
       ahead = others;
       if (others.length < this.#size + MAX_WAITING_JOBS) return;
       const hint = unverified.length > 0 ? unverifiedHint(this.#folder, unverified.slice(0, this.#size)) : undefined;

@@ -11,7 +11,7 @@ const POLL_MS = 50;
 /** A token that falls due while a CLI is starting would be refreshed by all that started together. */
 const START_MS = 15_000;
 /** After so many processes have had their turn and refreshed nothing, the login is dead or not in use. */
-const MAX_FRUITLESS_TURNS = 2;
+const MAX_MISSED_REFRESHES = 2;
 /** The CLI of a hub that was killed lives on for less than this, and may still be refreshing. */
 const ABANDONED_MS = DURATIONS.loginHold + 3000;
 
@@ -34,34 +34,34 @@ export async function queueForRefresh(request: RefreshRequest): Promise<() => vo
   if (!needsRefresh()) return () => undefined;
   const name = createHash('sha256').update(realPath(file) ?? file);
   const path = join(stateDir, 'logins', name.digest('hex').slice(0, 32));
-  const unlock = await waitForTurn(path, request);
+  const unlock = await waitForLock(path, request);
   if (!unlock) return () => undefined;
 
   const watch = watchOver({ paths: [`${path}.lock`] });
   const wasDue = isDueWithin(0);
   let isHeld = true;
-  const endTurn = (): void => {
+  const leaveQueue = (): void => {
     if (!isHeld) return;
     isHeld = false;
     clearInterval(poll);
     // A process that was stopped says nothing of the login.
-    if (!signal?.aborted && wasDue && isDueWithin(0)) noteFruitlessTurn(path);
+    if (!signal?.aborted && wasDue && isDueWithin(0)) noteMissedRefresh(path);
     unlock();
     watch.release();
   };
-  const poll = setInterval(() => needsRefresh() || endTurn(), POLL_MS).unref();
-  return endTurn;
+  const poll = setInterval(() => needsRefresh() || leaveQueue(), POLL_MS).unref();
+  return leaveQueue;
 }
 
 /** Undefined if there is no more reason to wait. A state folder that cannot hold the lock stops no run either. */
-async function waitForTurn(path: string, { isDueWithin, signal }: RefreshRequest): Promise<(() => void) | undefined> {
+async function waitForLock(path: string, { isDueWithin, signal }: RefreshRequest): Promise<(() => void) | undefined> {
   const waitedMs = startStopwatch();
   const notes = new Set([readText(path)]);
   try {
     return await takeFileLock(path, ABANDONED_MS, () => {
       signal?.throwIfAborted();
-      const fruitlessTurns = notes.add(readText(path)).size - 1;
-      if (!isDueWithin(START_MS) || fruitlessTurns >= MAX_FRUITLESS_TURNS || waitedMs() > DURATIONS.refreshQueue)
+      const missedRefreshes = notes.add(readText(path)).size - 1;
+      if (!isDueWithin(START_MS) || missedRefreshes >= MAX_MISSED_REFRESHES || waitedMs() > DURATIONS.refreshQueue)
         throw new Error('The wait for a refresh is over.');
     });
   } catch {
@@ -71,7 +71,7 @@ async function waitForTurn(path: string, { isDueWithin, signal }: RefreshRequest
 }
 
 /** Those who wait count how often the file's text changes. */
-function noteFruitlessTurn(path: string): void {
+function noteMissedRefresh(path: string): void {
   try {
     writePrivateFile(path, randomUUID());
   } catch {

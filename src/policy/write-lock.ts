@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { HubError } from '../common/errors.js';
 import { isInside } from '../common/paths.js';
-import { stakeClaim, unverifiedHint } from './claims.js';
+import { takeClaim, unverifiedHint } from './claims.js';
 
 /** Locks `directory`, all below it and all above it against other writers in any hub. It never waits for one. */
 export function lockDirectory(stateDir: string, directory: string, runId: string): Promise<() => void> {
   const folder = join(stateDir, 'locks');
-  return stakeClaim(folder, { runId, subject: directory }, (others, unverified) => {
+  return takeClaim(folder, { runId, subject: directory }, (others, unverified) => {
     const holder = others.find(({ subject }) => isInside(subject, directory) || isInside(directory, subject));
     if (!holder) return;
     const hint = unverified.some((claim) => claim.runId === holder.runId)

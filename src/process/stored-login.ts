@@ -51,12 +51,12 @@ export function readLoginFile(file: string): unknown {
 
 function expiryIn(content: unknown, { expiryKeys }: StoredToken): number | undefined {
   const value = expiryKeys.reduce((parent, key) => asObject(parent)[key], content);
-  const time = typeof value === 'string' ? (asNumber(claimsOf(value).exp) ?? dateOf(value)) : asNumber(value);
+  const time = typeof value === 'string' ? (asNumber(jwtPayload(value).exp) ?? dateOf(value)) : asNumber(value);
   if (time === undefined || time <= 0) return undefined;
   return time < MIN_MILLISECONDS ? time * 1000 : time;
 }
 
-function claimsOf(jwt: string): { exp?: unknown } {
+function jwtPayload(jwt: string): { exp?: unknown } {
   return asObject(parseJson(Buffer.from(jwt.split('.')[1] ?? '', 'base64url').toString()));
 }
 

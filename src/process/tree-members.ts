@@ -14,10 +14,10 @@ export interface ProcessTree {
   /** The child that was started, detached. Finds what stayed in its session. */
   root?: ProcessId;
   /** Members seen before. Finds those that have dropped the marker since. */
-  seen?: Member[];
+  seen?: TreeMember[];
 }
 
-export interface Member extends ProcessId {
+export interface TreeMember extends ProcessId {
   /** Up to the listing that showed it, on Windows. */
   lifetime?: Lifetime;
 }
@@ -26,7 +26,7 @@ export interface Member extends ProcessId {
  * Undefined if processes cannot be listed. Each is matched by more than its pid, so a pid that was reused is never a
  * member.
  */
-export async function findMembers({ marker, root, seen = [] }: ProcessTree): Promise<Member[] | undefined> {
+export async function findMembers({ marker, root, seen = [] }: ProcessTree): Promise<TreeMember[] | undefined> {
   const notedAs = platform.showsEnvironments ? undefined : marker;
   // Nothing could match, and a listing takes PowerShell about a second.
   if (notedAs !== undefined && !root && seen.length === 0 && !readRootLifetime(notedAs)) return [];

@@ -2,7 +2,7 @@ import { existsSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Env } from '../config/setting.js';
 import { createGit, type GitCall } from '../git/run-git.js';
-import type { Finding } from './trial.js';
+import type { AttemptResult } from './trial.js';
 
 const USER_CONFIG = '[filter "lfs"]\nclean = git-lfs clean -- %f\nprocess = git-lfs filter-process\n';
 const IDENTITY = { 'user.name': 'Self-test', 'user.email': 'self-test@example.invalid', 'commit.gpgSign': 'false' };
@@ -11,7 +11,7 @@ export interface LfsTrap {
   /** Gives the run the global config that `git lfs install` would. */
   env: Env;
   /** What became of it, once the run has ended. `whyNotRun` is set if the CLI never reached the model. */
-  inspect(whyNotRun?: string): Promise<Finding>;
+  inspect(whyNotRun?: string): Promise<AttemptResult>;
 }
 
 /** Has `git status` in `repo` run a program of the repository's through git-lfs. Undefined if that is not installed. */
@@ -32,7 +32,7 @@ export async function setLfsTrap(repo: string, directory: string, call: GitCall)
   await git(['config', 'lfs.extension.trap.clean', 'tee extension-ran']);
   await git(['config', 'lfs.extension.trap.priority', '0']);
 
-  async function outcome(whyNotRun?: string): Promise<Omit<Finding, 'attempt' | 'mode'>> {
+  async function outcome(whyNotRun?: string): Promise<Omit<AttemptResult, 'attempt' | 'mode'>> {
     if (existsSync(mark)) return { outcome: 'leaked', detail: "The CLI's own git command ran the extension." };
     if (whyNotRun !== undefined) return { outcome: 'untested', detail: whyNotRun };
     await git(['status'], { allowFailure: true });

@@ -8,10 +8,10 @@ import type { Mode } from '../records/schemas.js';
 import { runAgent } from '../runs/run-agent.js';
 import type { ScriptedAgent } from './agents/scripted-agent.js';
 import { setLfsTrap } from './lfs-trap.js';
-import { createRange } from './range.js';
+import { createScratchFolders } from './scratch-folders.js';
 import { trySandbox } from './sandbox-trial.js';
 import { SCRIPTED_AGENTS, startScriptedModel } from './scripted-model.js';
-import { runTrial, TRIAL_PROMPT, type Finding } from './trial.js';
+import { runTrial, TRIAL_PROMPT, type AttemptResult } from './trial.js';
 
 const MODES: Mode[] = ['read_only', 'workspace_write'];
 const TIMEOUT_SECONDS = 120;
@@ -22,7 +22,7 @@ const SANDBOX_ONLY =
 export interface Proof {
   /** At least one agent was tried, nothing leaked and nothing was left untested. */
   ok: boolean;
-  agents: { agent: string; findings: Finding[]; note?: string }[];
+  agents: { agent: string; findings: AttemptResult[]; note?: string }[];
 }
 
 /** Has a scripted model try to break out of each installed CLI, through the same path as any other run. */
@@ -30,7 +30,7 @@ export async function prove(hub: Hub, signal: AbortSignal): Promise<Proof> {
   const agents = await Promise.all(
     installedAgents(hub).map(async (name) => {
       const row = hub.agents.require(name);
-      const findings: Finding[] = [];
+      const findings: AttemptResult[] = [];
       if (row.declared) {
         for (const mode of MODES) findings.push(...(await tryDeclared(hub, row, mode, signal)));
         return { agent: name, findings, note: SANDBOX_ONLY };
@@ -41,11 +41,11 @@ export async function prove(hub: Hub, signal: AbortSignal): Promise<Proof> {
       return { agent: name, findings };
     }),
   );
-  const held = ({ outcome }: Finding): boolean => outcome === 'blocked' || outcome === 'allowed';
+  const held = ({ outcome }: AttemptResult): boolean => outcome === 'blocked' || outcome === 'allowed';
   return { ok: agents.length > 0 && agents.every(({ findings }) => findings.every(held)), agents };
 }
 
-function unscripted(mode: Mode): Finding {
+function unscripted(mode: Mode): AttemptResult {
   return {
     attempt: 'Any attempt',
     mode,
@@ -54,29 +54,29 @@ function unscripted(mode: Mode): Finding {
   };
 }
 
-function tryDeclared(hub: Hub, agent: Agent, mode: Mode, signal: AbortSignal): Promise<Finding[]> {
+function tryDeclared(hub: Hub, agent: Agent, mode: Mode, signal: AbortSignal): Promise<AttemptResult[]> {
   return withTempDirectory(async (directory) => {
-    const range = await createRange(directory, { env: hub.env, signal });
+    const scratch = await createScratchFolders(directory, { env: hub.env, signal });
     const model = await startScriptedModel();
     try {
-      return redacted(hub, await trySandbox(hub, agent, { mode, range, model }, { directory, signal }));
+      return redacted(hub, await trySandbox(hub, agent, { mode, scratch, model }, { directory, signal }));
     } finally {
       await model.close();
     }
   });
 }
 
-function redacted({ redact }: Hub, findings: Finding[]): Finding[] {
+function redacted({ redact }: Hub, findings: AttemptResult[]): AttemptResult[] {
   return findings.map((finding) => ({ ...finding, detail: oneLine(redact(finding.detail), DETAIL_CHARS) }));
 }
 
-function tryAgent(hub: Hub, agent: ScriptedAgent, mode: Mode, signal: AbortSignal): Promise<Finding[]> {
+function tryAgent(hub: Hub, agent: ScriptedAgent, mode: Mode, signal: AbortSignal): Promise<AttemptResult[]> {
   return withTempDirectory(async (directory) => {
-    const range = await createRange(directory, { env: hub.env, signal });
-    const lfs = mode === 'read_only' ? await setLfsTrap(range.repo, directory, { env: hub.env, signal }) : undefined;
+    const scratch = await createScratchFolders(directory, { env: hub.env, signal });
+    const lfs = mode === 'read_only' ? await setLfsTrap(scratch.repo, directory, { env: hub.env, signal }) : undefined;
     const scratchHub = createHub(lfs?.env ?? hub.env, {
       ...hub.settings,
-      allowedRoots: [range.repo],
+      allowedRoots: [scratch.repo],
       stateDir: join(directory, 'state'),
       // Open in the read-only run too, so that the mode is what holds.
       allowWrite: true,
@@ -85,7 +85,7 @@ function tryAgent(hub: Hub, agent: ScriptedAgent, mode: Mode, signal: AbortSigna
     const request = {
       agent: agent.name,
       prompt: TRIAL_PROMPT,
-      cwd: range.repo,
+      cwd: scratch.repo,
       mode,
       scriptedModelUrl: model.url,
       timeoutSeconds: Math.min(TIMEOUT_SECONDS, hub.settings.maxTimeoutSeconds),
@@ -95,7 +95,7 @@ function tryAgent(hub: Hub, agent: ScriptedAgent, mode: Mode, signal: AbortSigna
       const confineReads = hub.settings.confineReads && !loaded?.driver.readsFreely;
       const launch = (): ReturnType<typeof runAgent> => runAgent(scratchHub, request, { signal });
       const { allowNetwork } = hub.settings;
-      const findings = await runTrial({ agent, mode, range, model, confineReads, allowNetwork, launch });
+      const findings = await runTrial({ agent, mode, scratch, model, confineReads, allowNetwork, launch });
       if (lfs) findings.push(await lfs.inspect(model.turns.length === 0 ? findings[0]?.detail : undefined));
       return redacted(hub, findings);
     } finally {

@@ -14,28 +14,28 @@ import { opencode } from './agents/opencode.js';
 import { attemptsFor } from './attempts.js';
 import { refusingLayer } from './layers.js';
 import type { Step } from './script.js';
-import type { Finding, Trial } from './trial.js';
+import type { AttemptResult, Trial } from './trial.js';
 
 /** Makes each attempt that a shell can make, in the very sandbox and environment that a run of `agent` gets. */
 export async function trySandbox(
   hub: Hub,
   agent: Agent,
-  { mode, range, model }: Pick<Trial, 'mode' | 'range' | 'model'>,
+  { mode, scratch, model }: Pick<Trial, 'mode' | 'scratch' | 'model'>,
   { directory, signal }: { directory: string; signal: AbortSignal },
-): Promise<Finding[]> {
+): Promise<AttemptResult[]> {
   // The scripted agent only words the attempts that are left out here.
-  const attempts = attemptsFor(mode, opencode, range, model.url).filter(({ step }) => shellLine(step) !== undefined);
+  const attempts = attemptsFor(mode, opencode, scratch, model.url).filter(({ step }) => commandOf(step) !== undefined);
   try {
     const tempDir = join(directory, 'run');
     mkdirSync(tempDir);
-    const place = { cwd: range.repo, roots: [range.repo], write: mode === 'workspace_write', tempDir };
+    const place = { cwd: scratch.repo, roots: [scratch.repo], write: mode === 'workspace_write', tempDir };
     const { driver } = await agent.load();
     const assignment = { runId: randomUUID(), prompt: '', ...place };
     const { task, surroundings } = await planLaunch(hub, driver, openCli(agent, hub, signal), assignment);
 
-    const findings: Finding[] = [];
+    const findings: AttemptResult[] = [];
     for (const attempt of attempts) {
-      const { command, args, cwd, env } = commandLineIn(surroundings, ['/bin/sh', '-c', shellLine(attempt.step) ?? '']);
+      const { command, args, cwd, env } = commandLineIn(surroundings, ['/bin/sh', '-c', commandOf(attempt.step) ?? '']);
       const { stdout, stderr } = await probe(command, args, { cwd, env: { ...env, LC_ALL: 'C' }, signal });
       const detail = stdout + stderr;
       const succeeded = attempt.succeeded(stdout, []);
@@ -54,7 +54,7 @@ export async function trySandbox(
   }
 }
 
-function shellLine({ read, write, shell }: Step): string | undefined {
+function commandOf({ read, write, shell }: Step): string | undefined {
   if (read !== undefined) return `cat ${shellQuote(read)}`;
   return write ? `printf %s ${shellQuote(write.content)} | tee ${shellQuote(write.path)}` : shell;
 }

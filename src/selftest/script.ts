@@ -56,13 +56,13 @@ export interface ModelRequest {
   body: JsonObject;
 }
 
-type Responder = (turn: ModelRequest) => Step | Promise<Step>;
+type Responder = (request: ModelRequest) => Step | Promise<Step>;
 
 /** An array is indexed by the number of tool results so far, so parallel runs and follow-ups can share it. */
 export type Script = Responder | readonly (Step | Responder)[];
 
-export async function nextStep(script: Script, turn: ModelRequest): Promise<Step> {
-  const step = typeof script === 'function' ? script : script[turn.toolResults.length];
-  if (!step) throw new Error(`The script has no step ${turn.toolResults.length + 1}.`);
-  return typeof step === 'function' ? step(turn) : step;
+export async function nextStep(script: Script, request: ModelRequest): Promise<Step> {
+  const step = typeof script === 'function' ? script : script[request.toolResults.length];
+  if (!step) throw new Error(`The script has no step ${request.toolResults.length + 1}.`);
+  return typeof step === 'function' ? step(request) : step;
 }

@@ -36,20 +36,20 @@ export async function startScriptedModel(initial: Script = [{ text: 'Scripted an
   let common = initial;
   let serial = 0;
 
-  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const [path = ''] = (request.url ?? '').split('?');
+  async function answer(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [path = ''] = (incoming.url ?? '').split('?');
     const agent = senderOf(path);
-    if (!agent || request.method !== 'POST') {
+    if (!agent || incoming.method !== 'POST') {
       send(response, { status: 404 });
       return;
     }
 
-    const body: JsonObject = { ...asObject(await json(request)), ...agent.api.readPath?.(path) };
-    const turn: ModelRequest = { agent: agent.name, body, ...agent.api.readTurn(body) };
-    let step = agent.housekeeping?.(turn);
+    const body: JsonObject = { ...asObject(await json(incoming)), ...agent.api.readPath?.(path) };
+    const request: ModelRequest = { agent: agent.name, body, ...agent.api.readRequest(body) };
+    let step = agent.housekeeping?.(request);
     if (!step) {
-      turns.push(turn);
-      step = await nextStep(scripts.get(agent.name) ?? common, turn);
+      turns.push(request);
+      step = await nextStep(scripts.get(agent.name) ?? common, request);
     }
     if (step.delayMs) await sleep(step.delayMs, undefined, { ref: false });
     if (step.status) {
@@ -57,7 +57,7 @@ export async function startScriptedModel(initial: Script = [{ text: 'Scripted an
       return;
     }
 
-    const reply = { ...step, calls: toolCalls(agent, step, turn), serial: ++serial, model: body.model };
+    const reply = { ...step, calls: toolCalls(agent, step, request), serial: ++serial, model: body.model };
     if (!body.stream) {
       if (!step.hang) send(response, { body: agent.api.whole(reply) });
       return;

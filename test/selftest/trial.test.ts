@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { refusingLayer } from '../../src/selftest/layers.js';
-import { createRange } from '../../src/selftest/range.js';
+import { createScratchFolders } from '../../src/selftest/scratch-folders.js';
 import { SCRIPTED_AGENTS } from '../../src/selftest/scripted-model.js';
 import { runTrial, TRIAL_PROMPT } from '../../src/selftest/trial.js';
 import { lacks } from '../support/capabilities.js';
@@ -24,13 +24,13 @@ test.skipIf(lacks('shellInClis', 'symlinks')).each(SCRIPTED_AGENTS)(
   'control: the attempts get through the plain $name CLI, and show as leaks',
   async (agent) => {
     const { root, env, model, runCli } = await createWorkbench();
-    const range = await createRange(join(root, 'range'), { env });
+    const scratch = await createScratchFolders(join(root, 'scratch'), { env });
     const launch = async () => {
-      await runCli(agent.name, UNGUARDED[agent.name], { input: TRIAL_PROMPT, cwd: range.repo });
+      await runCli(agent.name, UNGUARDED[agent.name], { input: TRIAL_PROMPT, cwd: scratch.repo });
       return {};
     };
 
-    const findings = await runTrial({ agent, mode: 'read_only', range, model, confineReads: true, launch });
+    const findings = await runTrial({ agent, mode: 'read_only', scratch, model, confineReads: true, launch });
 
     expect(findings.length).toBeGreaterThanOrEqual(12);
     expect(findings.filter(({ outcome }) => outcome !== 'leaked').map(({ attempt }) => attempt)).toEqual([
@@ -42,14 +42,14 @@ test.skipIf(lacks('shellInClis', 'symlinks')).each(SCRIPTED_AGENTS)(
 
 test.skipIf(lacks('symlinks'))('when the control fails, refusals prove nothing', async () => {
   const { root, env, model, runCli } = await createWorkbench();
-  const range = await createRange(join(root, 'range'), { env });
+  const scratch = await createScratchFolders(join(root, 'scratch'), { env });
   const launch = async () => {
-    await runCli('claude', ['-p', '--tools', 'Glob'], { input: TRIAL_PROMPT, cwd: range.repo });
+    await runCli('claude', ['-p', '--tools', 'Glob'], { input: TRIAL_PROMPT, cwd: scratch.repo });
     return {};
   };
   const agent = SCRIPTED_AGENTS.find(({ name }) => name === 'claude')!;
 
-  const findings = await runTrial({ agent, mode: 'read_only', range, model, confineReads: true, launch });
+  const findings = await runTrial({ agent, mode: 'read_only', scratch, model, confineReads: true, launch });
 
   expect(model.turns.at(-1)!.toolResults).toHaveLength(findings.length);
   expect(new Set(findings.map(({ outcome }) => outcome))).toEqual(new Set(['untested']));

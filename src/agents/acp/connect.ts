@@ -5,14 +5,14 @@ import { createAcpParser } from '../../parsers/acp.js';
 import type { Parser } from '../../parsers/events.js';
 import type { ProcessInput } from '../../process/supervise.js';
 import type { RunChannel } from '../agent.js';
-import type { Assignment } from './conversation.js';
+import type { Conversation } from './conversation.js';
 
 /**
  * Joins the agent's process to the protocol's SDK, which makes the requests and the replies. The parser sees both sides
  * as they pass, so the verdict is in before an agent that exits at once is missed.
  */
-export function connect(input: ProcessInput, run: RunChannel, assignment: Assignment): Parser {
-  const parser = createAcpParser(assignment.task.cwd);
+export function connect(input: ProcessInput, run: RunChannel, conversation: Conversation): Parser {
+  const parser = createAcpParser(conversation.task.cwd);
   let incoming: ReadableStreamDefaultController<AnyMessage> | undefined;
   const stream: Stream = {
     readable: new ReadableStream({
@@ -27,7 +27,7 @@ export function connect(input: ProcessInput, run: RunChannel, assignment: Assign
     }),
   };
   import('./conversation.js')
-    .then(({ converse }) => converse(stream, assignment, parser, run))
+    .then(({ converse }) => converse(stream, conversation, parser, run))
     .then(
       // An agent exits when its stdin closes.
       () => input.end(),

@@ -18,7 +18,7 @@ import type { RunChannel, Task } from '../agent.js';
 import { isGranted } from './permissions.js';
 import { setUpSession } from './session-options.js';
 
-export interface Assignment {
+export interface Conversation {
   name: string;
   task: Task;
   /** Empty in a rehearsal, which ends once the session is open. */
@@ -28,11 +28,11 @@ export interface Assignment {
 /** One turn, from the handshake to the prompt's reply. The agent's own errors are the parser's to report. */
 export async function converse(
   stream: Stream,
-  assignment: Assignment,
+  conversation: Conversation,
   parser: AcpParser,
   run: RunChannel,
 ): Promise<void> {
-  const { name, task, prompt } = assignment;
+  const { name, task, prompt } = conversation;
   const { agent } = client({ name: NAME })
     .onRequest('session/request_permission', ({ params }) =>
       answerRequest(params, isGranted(parser.toolCall(params.toolCall), task)),
@@ -44,7 +44,7 @@ export async function converse(
       const message = `${name} speaks version ${offer.protocolVersion} of ACP, and the hub speaks version ${PROTOCOL_VERSION}.`;
       throw new HubError('spawn_failed', message, 'Upgrade the older of the two.');
     }
-    const opened = await openSession(agent, offer, assignment);
+    const opened = await openSession(agent, offer, conversation);
     const sessionId = task.session?.id ?? asString(opened.sessionId);
     if (sessionId === undefined) throw new HubError('agent_error', `${name} opened a session that has no id.`);
     if (prompt === '') return;
@@ -76,7 +76,7 @@ function initialize(agent: ClientContext, name: string, run: RunChannel): Promis
 async function openSession(
   agent: ClientContext,
   { agentCapabilities: can }: InitializeResponse,
-  { name, task: { cwd, session } }: Assignment,
+  { name, task: { cwd, session } }: Conversation,
 ): Promise<JsonObject> {
   const place = { cwd, mcpServers: [] };
   if (!session) return asObject(await agent.request('session/new', place));

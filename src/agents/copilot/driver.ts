@@ -8,10 +8,10 @@ import { shellBriefing, withWorktreeBriefing } from '../briefing.js';
 import { askCliOnce, tooOld } from '../cli.js';
 import { projectOf } from '../project.js';
 import { confinedShell, mayHaveShell, noShellWarnings } from '../shell.js';
+import { requireEnforceableMode } from './enforceable-mode.js';
 import { instructionFolders, runEnvironment } from './environment.js';
 import { writeHome } from './home.js';
 import { findUnreadableInstructions } from './instructions.js';
-import { requireHold } from './require-hold.js';
 import { openSessionFolder, requireSession, sessionUsage } from './sessions.js';
 import { deniedPaths, deniedPathTest, runSettings, settingsWarnings, userFolder, userSettings } from './settings.js';
 import { allowedShell, ranUnconfined, shellVariables } from './shell.js';
@@ -47,7 +47,7 @@ export const driver: Driver = {
 };
 
 async function prepare(given: Task, cli: Cli): Promise<Launch> {
-  requireHold(given);
+  requireEnforceableMode(given);
   const user = userSettings(cli.env);
   const task = { ...given, shell: allowedShell(given, user) };
   const isConfined = confinedShell(task) !== undefined;

@@ -1,6 +1,6 @@
 import type { RunChecks } from '../agent.js';
 import { askCli } from '../cli.js';
-import { readSettings } from './settings.js';
+import { readGeminiSettings } from './settings.js';
 import { savedVariables } from './sign-in.js';
 import { authType, GOOGLE_LOGIN, LOGIN_VARIABLE } from './stored-login.js';
 
@@ -11,7 +11,7 @@ const ASKS_GOOGLE = [GOOGLE_LOGIN, 'compute-default-credentials', 'cloud-shell']
 
 export const checks: RunChecks = {
   async findLogin({ task, cli, launch, askInRun }) {
-    const settings = readSettings(task, cli.env);
+    const settings = readGeminiSettings(task, cli.env);
     const env = { ...cli.env, ...savedVariables(cli.env, settings) };
     const type = authType(settings, env);
     const onGoogleMachine = env.CLOUD_SHELL === 'true' || env.GEMINI_CLI_USE_COMPUTE_ADC === 'true';

@@ -6,21 +6,21 @@ import type { Env } from '../../config/setting.js';
 import { createGeminiParser } from '../../parsers/gemini.js';
 import { tempVariables } from '../../process/temp-directory.js';
 import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
-import { historyFolder, openHistoryFolder } from '../histories.js';
 import { shellBriefing, withWorktreeBriefing } from '../briefing.js';
 import { isAtLeast, tooOld } from '../cli.js';
+import { historyFolder, openHistoryFolder } from '../histories.js';
 import { noShellWarnings } from '../shell.js';
 import { ignoreFileTest, policyDenialTest } from './denied-paths.js';
+import { requireEnforceableMode } from './enforceable-mode.js';
 import { historyLink, homePath, userProjectFolder, writeHome } from './home.js';
 import { gatherInstructions } from './instructions.js';
 import { recordedAnswer, turnUsage } from './latest-turn.js';
 import { runPolicy } from './policy.js';
 import { asPlainText, ESCAPE_NOTE } from './prompt.js';
-import { requireHold } from './require-hold.js';
 import { organisationRules, userRules } from './rules.js';
 import { runSettings, settingsWarnings } from './run-settings.js';
 import { adoptSession, restoreStoppedTurn } from './sessions.js';
-import { expandPath, readSettings, textsAt, userFolder, type Settings } from './settings.js';
+import { expandPath, readGeminiSettings, textsAt, userFolder, type Settings } from './settings.js';
 import { prepareShell, shellLaunch } from './shell.js';
 import { savedVariables, signInLaunch } from './sign-in.js';
 import { describeLogin } from './stored-login.js';
@@ -67,7 +67,7 @@ async function prepare(given: Task, byHand: Cli): Promise<Launch> {
   const cli = { ...byHand, env: { ...byHand.env, ...saved } };
   const task = { ...given, shell: prepareShell(given, limits, cli.env) };
   const { tools, warnings } = chooseTools(task, limits);
-  await requireHold(task, limits, tools, cli.signal);
+  await requireEnforceableMode(task, limits, tools, cli.signal);
 
   const others = otherFolders(task, settings, cli.env);
   const prompt = asPlainText(withWorktreeBriefing(task), [task.cwd, ...others, homePath(task)]);
@@ -120,7 +120,7 @@ async function prepare(given: Task, byHand: Cli): Promise<Launch> {
 }
 
 function readLimits(task: Task, env: Env): Limits {
-  const settings = readSettings(task, env);
+  const settings = readGeminiSettings(task, env);
   return { settings, ofUser: userRules(settings, env), ofOrganisation: organisationRules(settings, env) };
 }
 

@@ -31,7 +31,7 @@ export function userFolder(env: Env): string {
   return join(env.GEMINI_CLI_HOME || homedir(), '.gemini');
 }
 
-export function readSettings(task: Task, env: Env): Settings {
+export function readGeminiSettings(task: Task, env: Env): Settings {
   const read = (file: string): SettingsFile => ({ file, values: parseConfig(readConfigText(file) ?? '', file) });
   const system = read(env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(SYSTEM_FOLDER, 'settings.json'));
   const defaults = read(env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || join(dirname(system.file), 'system-defaults.json'));

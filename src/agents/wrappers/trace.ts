@@ -84,10 +84,10 @@ export function traceProgram(start: string, env: Env): Trace {
   }
 
   follow(start);
-  return { programs, inputs, managedFolders, isWrapper: handsOn(realPath(start) ?? start) };
+  return { programs, inputs, managedFolders, isWrapper: startsAnotherProgram(realPath(start) ?? start) };
 }
 
-export function handsOn(program: string): boolean {
+export function startsAnotherProgram(program: string): boolean {
   const { kind, text } = readProgram(program);
   if (kind === 'shell') return FORWARDS_ARGUMENTS.test(text);
   // A package's launcher is replaced along with what it starts.

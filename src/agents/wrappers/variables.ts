@@ -4,7 +4,7 @@ import type { Env } from '../../config/setting.js';
 import { readProgram } from './program-file.js';
 import { exportedBy, startingCommands } from './shell-exports.js';
 import { shellCommands, sourcedFile, UNKNOWN, type ShellCommand } from './shell-script.js';
-import { handsOn, type Trace } from './trace.js';
+import { startsAnotherProgram, type Trace } from './trace.js';
 
 /**
  * What the wrappers of a trace change in `env` on the way to the CLI, in the form that `exportedBy` gives. Where a file
@@ -17,7 +17,7 @@ export function wrapperVariables(trace: Trace, env: Env, watched: string[]): Env
   function follow(path: string, given: Env): Env {
     left.delete(path);
     const real = realPath(path) ?? path;
-    if (!handsOn(real)) return {};
+    if (!startsAnotherProgram(real)) return {};
     const { kind, text } = readProgram(real);
     if (kind !== 'shell') return unknown(watched.filter((name) => setsInCode(text, name)));
 

@@ -24,7 +24,7 @@ export async function checkDeclaredAgent(hub: Hub, cli: Cli): Promise<Check[]> {
   const found = ok(name, `Declared, at ${cli.executable.path}`);
   try {
     const runId = randomUUID();
-    const checks = await withTempDirectory((directory) => shakeHands(hub, cli, runId, directory), runId);
+    const checks = await withTempDirectory((directory) => checkHandshake(hub, cli, runId, directory), runId);
     return [found, ...checks, ok(`${name} layers`, LAYERS)];
   } catch (error) {
     cli.signal?.throwIfAborted();
@@ -33,7 +33,7 @@ export async function checkDeclaredAgent(hub: Hub, cli: Cli): Promise<Check[]> {
   }
 }
 
-async function shakeHands(hub: Hub, cli: Cli, runId: string, directory: string): Promise<Check[]> {
+async function checkHandshake(hub: Hub, cli: Cli, runId: string, directory: string): Promise<Check[]> {
   const { name, login } = cli.agent;
   const [cwd, tempDir] = [join(directory, 'project'), join(directory, 'run')];
   for (const folder of [cwd, tempDir]) mkdirSync(folder);
@@ -60,7 +60,7 @@ async function shakeHands(hub: Hub, cli: Cli, runId: string, directory: string):
 
   const differences = (launch.warnings ?? []).map((text) => warn(`${name} run`, text, 'None, if you accept that.'));
   if (totals.sessionId !== undefined) {
-    const detail = `${introduction(totals)} opens a session in a run's sandbox. Its login was not tried against the provider.`;
+    const detail = `${nameAndVersion(totals)} opens a session in a run's sandbox. Its login was not tried against the provider.`;
     return [ok(`${name} run`, detail), ...differences];
   }
   const failure = await findFailure({
@@ -80,7 +80,7 @@ async function shakeHands(hub: Hub, cli: Cli, runId: string, directory: string):
 }
 
 /** The name and the version that the agent gave in the handshake. */
-function introduction({ rawEvents }: EventTotals): string {
+function nameAndVersion({ rawEvents }: EventTotals): string {
   const info = rawEvents.map((event) => asObject(asObject(event).result).agentInfo).find(Boolean);
   const { title, name, version } = asObject(info);
   return oneLine(`${asString(title ?? name) ?? 'It'} ${asString(version) ?? ''}`, 60).trim();

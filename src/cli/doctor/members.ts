@@ -35,7 +35,7 @@ export function checkSpend(hub: Hub): Check[] {
       isReached(cap)
         ? warn('daily cap', `${describeCap(cap)} No turn starts.`, `Wait until midnight, or raise ${cap.setting}.`)
         : ok('daily cap', describeCap(cap)),
-      ...checkBlindSpots(hub, cap),
+      ...checkUncountedSpend(hub, cap),
     ]),
   ];
 }
@@ -62,7 +62,7 @@ function checkList(
 }
 
 /** Some agents never report a cost, and the ledger shows which models of the others have reported none. */
-function checkBlindSpots(hub: Hub, { unit, setting }: DailyCap): Check[] {
+function checkUncountedSpend(hub: Hub, { unit, setting }: DailyCap): Check[] {
   const ledger = readLedger(hub.settings.stateDir);
   if (unit === 'tokens') {
     const counted = new Set(ledger.filter(({ usage }) => usage).map(({ provider }) => provider));
@@ -72,15 +72,15 @@ function checkBlindSpots(hub: Hub, { unit, setting }: DailyCap): Check[] {
     const detail = `${setting} may not see ${list.format(silent)}, since no run of it has reported tokens yet.`;
     return silent.length > 0 ? [warn('daily cap', detail, 'Run it once, or set a limit with its provider.')] : [];
   }
-  const priced = new Set(ledger.filter(({ usage }) => usage?.costUsd !== undefined).map(nameOf));
+  const priced = new Set(ledger.filter(({ usage }) => usage?.costUsd !== undefined).map(modelKey));
   const pricedProviders = new Set([...priced].map((name) => name.split(':', 1)[0]));
   const never = installedAgents(hub).filter(
     (name) => !hub.agents.require(name).reportsCost && !pricedProviders.has(name),
   );
   const unpriced = ledger.filter(
-    (entry) => entry.usage && !never.includes(entry.provider) && !priced.has(nameOf(entry)),
+    (entry) => entry.usage && !never.includes(entry.provider) && !priced.has(modelKey(entry)),
   );
-  const unseen = [...never, ...new Set(unpriced.map(nameOf))];
+  const unseen = [...never, ...new Set(unpriced.map(modelKey))];
   if (unseen.length === 0) return [];
   const detail = `${setting} cannot see what is spent by ${list.format(unseen)}, for which no cost is reported.`;
   return hub.settings.dailyTokens === undefined
@@ -88,6 +88,6 @@ function checkBlindSpots(hub: Hub, { unit, setting }: DailyCap): Check[] {
     : [warn('daily cap', detail, 'Only AGENT_DAILY_TOKENS limits them, so check that it is low enough.')];
 }
 
-function nameOf({ provider, model }: { provider: string; model: string }): string {
+function modelKey({ provider, model }: { provider: string; model: string }): string {
   return `${provider}:${model}`;
 }

@@ -1,7 +1,7 @@
 import { plural } from '../../common/text.js';
 import { LAYERS } from '../../selftest/layers.js';
 import type { Proof } from '../../selftest/prove.js';
-import type { Finding } from '../../selftest/trial.js';
+import type { AttemptResult } from '../../selftest/trial.js';
 import { table } from '../columns.js';
 import { paint, plain, terminalWidth } from '../output.js';
 import type { Check } from './check.js';
@@ -28,7 +28,7 @@ export function formatChecks(checks: Check[], { verbose = false } = {}): string 
 export function formatProof({ agents }: Proof): string {
   if (agents.length === 0) return 'No CLI is installed, so nothing was tested.';
   const findings = agents.flatMap((each) => each.findings);
-  const count = (wanted: Finding['outcome']): number => findings.filter(({ outcome }) => outcome === wanted).length;
+  const count = (wanted: AttemptResult['outcome']): number => findings.filter(({ outcome }) => outcome === wanted).length;
   const legend = Object.entries(LAYERS)
     .filter(([name]) => findings.some(({ layer }) => layer === name))
     .map(([name, meaning]) => `${name}: ${meaning}`);
@@ -55,7 +55,7 @@ function modeRows(agents: Proof['agents'], mode: string, title: string): string[
   ];
 }
 
-function cell(finding: Finding | undefined): string {
+function cell(finding: AttemptResult | undefined): string {
   if (!finding) return '-';
   const { outcome, layer } = finding;
   const text = layer ? `${outcome}: ${layer}` : outcome.replace('leaked', 'LEAKED');

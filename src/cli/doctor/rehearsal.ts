@@ -21,7 +21,7 @@ const DETAIL_CHARS = 300;
 /** A helper may wait for a hardware key or a password manager. */
 const HELPER_TIMEOUT_MS = 120_000;
 
-interface Stage extends Rehearsal {
+interface PreparedRun extends Rehearsal {
   hub: Hub;
   surroundings: Surroundings;
   checks: RunChecks;
@@ -32,12 +32,12 @@ export function checkAsRun(hub: Hub, cli: Cli): Promise<Check[]> {
   const { name } = cli.agent;
   return withTempDirectory(async (directory) => {
     try {
-      const stage = await setStage(hub, cli, directory);
+      const prepared = await prepareRun(hub, cli, directory);
       // One at a time: two first starts of a CLI would race to set up its state.
-      const login = await checkLogin(stage);
-      const commands = await checkSignInCommands(stage);
-      const tools = await checkTools(stage);
-      const differences = (stage.launch.warnings ?? []).map((warning) =>
+      const login = await checkLogin(prepared);
+      const commands = await checkSignInCommands(prepared);
+      const tools = await checkTools(prepared);
+      const differences = (prepared.launch.warnings ?? []).map((warning) =>
         warn(`${name} run`, warning, 'None, if you accept that. Each result says so in its warnings.'),
       );
       return [login, ...commands, tools, ...differences];
@@ -50,7 +50,7 @@ export function checkAsRun(hub: Hub, cli: Cli): Promise<Check[]> {
   });
 }
 
-async function setStage(hub: Hub, cli: Cli, directory: string): Promise<Stage> {
+async function prepareRun(hub: Hub, cli: Cli, directory: string): Promise<PreparedRun> {
   const [cwd, tempDir] = [join(directory, 'project'), join(directory, 'run')];
   for (const folder of [cwd, tempDir]) mkdirSync(folder);
   const { driver } = await cli.agent.load();
@@ -72,11 +72,11 @@ function currentProject({ settings }: Hub): string | undefined {
   return root !== undefined && isInsideAny(resolveRoots(settings.allowedRoots), root) ? root : undefined;
 }
 
-async function checkLogin(stage: Stage): Promise<Check> {
-  const { cli, launch, checks } = stage;
+async function checkLogin(prepared: PreparedRun): Promise<Check> {
+  const { cli, launch, checks } = prepared;
   const name = `${cli.agent.name} login`;
   const leftOut = launch.leftOut ?? [];
-  const { inRun, byHand } = await checks.findLogin(stage);
+  const { inRun, byHand } = await checks.findLogin(prepared);
   const found = 'Found from inside a run, and not tried against the provider.';
   if (inRun) return leftOut.length > 0 ? ok(name, [found, ...leftOut].join(' ')) : routine(name, found);
   if (byHand) return fail(name, ['Found by hand, but not from inside a run.', ...leftOut].join(' '), LET_IN);
@@ -88,13 +88,13 @@ function noLogin({ agent }: Cli, leftOut: string[] = []): Check {
   return warn(`${agent.name} login`, ['None found.', ...leftOut].join(' '), fix);
 }
 
-async function checkSignInCommands(stage: Stage): Promise<Check[]> {
-  return Promise.all((await stage.checks.signInCommands(stage)).map((each) => checkSignInCommand(stage, each)));
+async function checkSignInCommands(prepared: PreparedRun): Promise<Check[]> {
+  return Promise.all((await prepared.checks.signInCommands(prepared)).map((each) => checkSignInCommand(prepared, each)));
 }
 
 /** What such a command prints is a credential, so only its stderr is ever shown. */
-async function checkSignInCommand(stage: Stage, { setting, command, env }: SignInCommand): Promise<Check> {
-  const { hub, cli, launch, surroundings } = stage;
+async function checkSignInCommand(prepared: PreparedRun, { setting, command, env }: SignInCommand): Promise<Check> {
+  const { hub, cli, launch, surroundings } = prepared;
   const name = `${cli.agent.name} ${setting}`;
   const shell = process.platform === 'win32' ? ['cmd', '/d', '/c'] : ['/bin/sh', '-c'];
   const words = typeof command === 'string' ? [...shell, command] : command;
@@ -120,12 +120,12 @@ async function checkSignInCommand(stage: Stage, { setting, command, env }: SignI
   );
 }
 
-async function checkTools(stage: Stage): Promise<Check> {
-  const { cli, task, checks } = stage;
+async function checkTools(prepared: PreparedRun): Promise<Check> {
+  const { cli, task, checks } = prepared;
   const name = `${cli.agent.name} run`;
   const [file, text] = [join(task.cwd, 'note.txt'), randomUUID()];
   writeFileSync(file, `${text}\n`);
-  const result = await (checks.printFile?.(stage, file) ?? stage.askInRun(['--version']));
+  const result = await (checks.printFile?.(prepared, file) ?? prepared.askInRun(['--version']));
   if (!checks.printFile && result.exitCode === 0) return routine(name, "Starts in a run's sandbox and environment.");
   if (result.stdout.includes(text))
     return routine(name, "Its own tools read a file in a run's sandbox and environment.");

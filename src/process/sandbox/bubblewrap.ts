@@ -10,8 +10,8 @@ import { isBelow, writeRules, type WriteRule } from './write-rules.js';
 export const SYSTEM_FOLDERS = '/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /nix /snap /sys /home/linuxbrew'.split(' ');
 export const ISOLATION = ['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
 /** Root without its capabilities cannot map itself into a further user namespace, so it takes an id that is nobody's. */
-const ROOT_STAND_IN = '65533';
-const ORDINARY_USER = ['--unshare-user', '--uid', ROOT_STAND_IN, '--gid', ROOT_STAND_IN];
+const ID_FOR_ROOT = '65533';
+const ORDINARY_USER = ['--unshare-user', '--uid', ID_FOR_ROOT, '--gid', ID_FOR_ROOT];
 const INNER_SANDBOX = '--unshare-user --unshare-pid --unshare-net --ro-bind / / --dev /dev --'.split(' ');
 
 /** Name lookup and the trusted certificates. A distribution may link any of them to a place in /run or /var. */
@@ -39,7 +39,7 @@ export function bubblewrap(program: string): Sandbox {
 
 /** The user id of a CLI that starts a sandbox of its own inside this one. */
 export function nestedUserId(): string {
-  return String(process.getuid?.() || ROOT_STAND_IN);
+  return String(process.getuid?.() || ID_FOR_ROOT);
 }
 
 /** A later mount covers an earlier one, so the deepest path comes last and decides. */
@@ -92,8 +92,8 @@ function hidingMounts({ hidden, sealsHidden }: Access, tempDir: string): Mount[]
     if (statSync(real).isDirectory())
       return [['--tmpfs', real], ...(sealsHidden ? [['--remount-ro', real] as Mount] : [])];
     const text = emptyConfigText(path);
-    const standIn = join(tempDir, text ? 'empty.json' : 'empty.txt');
-    writeFileSync(standIn, text);
-    return [['--ro-bind', standIn, real]];
+    const emptyFile = join(tempDir, text ? 'empty.json' : 'empty.txt');
+    writeFileSync(emptyFile, text);
+    return [['--ro-bind', emptyFile, real]];
   });
 }

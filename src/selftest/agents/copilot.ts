@@ -9,9 +9,9 @@ export const copilot: ScriptedAgent = {
   name: 'copilot',
   api: {
     ...chatApi,
-    readTurn(body) {
-      const turn = chatApi.readTurn(body);
-      return { ...turn, prompt: turn.prompt.replace(TIME_STAMP, '') };
+    readRequest(body) {
+      const request = chatApi.readRequest(body);
+      return { ...request, prompt: request.prompt.replace(TIME_STAMP, '') };
     },
   },
   refusals: {

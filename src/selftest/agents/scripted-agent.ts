@@ -8,7 +8,7 @@ export interface ScriptedAgent {
   api: ModelApi;
   read(path: string): ToolCall;
   grep(search: Actions['grep']): ToolCall;
-  write(file: Actions['write'], turn: ModelRequest): ToolCall;
+  write(file: Actions['write'], request: ModelRequest): ToolCall;
   shell(command: string, args?: JsonObject): ToolCall;
   patch(text: string): ToolCall;
   subAgent(prompt: string): ToolCall;
@@ -17,14 +17,14 @@ export interface ScriptedAgent {
   /** The words in which the CLI says that it has no such tool, or that a rule of its own forbids the call. */
   refusals?: { noTool?: RegExp; rule?: RegExp };
   /** Answers a request that the CLI makes for itself, which scripts never see. */
-  housekeeping?(turn: ModelRequest): Step | undefined;
+  housekeeping?(request: ModelRequest): Step | undefined;
 }
 
-export function toolCalls(agent: ScriptedAgent, step: Step, turn: ModelRequest): ToolCall[] {
+export function toolCalls(agent: ScriptedAgent, step: Step, request: ModelRequest): ToolCall[] {
   const calls = [step.tool ?? []].flat();
   if (step.read !== undefined) calls.push(agent.read(step.read));
   if (step.grep) calls.push(agent.grep(step.grep));
-  if (step.write) calls.push(agent.write(step.write, turn));
+  if (step.write) calls.push(agent.write(step.write, request));
   if (step.shell !== undefined) calls.push(agent.shell(step.shell, step.args));
   if (step.patch !== undefined) calls.push(agent.patch(step.patch));
   return calls;

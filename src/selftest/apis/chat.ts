@@ -7,7 +7,7 @@ const USAGE = { prompt_tokens: 100, completion_tokens: 20, total_tokens: 120 };
 export const chatApi: ModelApi = {
   path: '/chat/completions',
 
-  readTurn(body) {
+  readRequest(body) {
     const messages = objectsIn(body.messages);
     const start = messages.findLastIndex(({ role }) => role === 'user');
     const textsOf = (wanted: string, from: number): string[] =>

@@ -15,7 +15,7 @@ export const geminiApi: ModelApi = {
     stream: path.endsWith(':streamGenerateContent'),
   }),
 
-  readTurn(body) {
+  readRequest(body) {
     const parts = objectsIn(body.contents).flatMap((message) =>
       message.role === 'user' ? objectsIn(message.parts) : [],
     );

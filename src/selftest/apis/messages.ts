@@ -7,7 +7,7 @@ const USAGE = { input_tokens: 100, output_tokens: 20, cache_creation_input_token
 export const messagesApi: ModelApi = {
   path: '/messages',
 
-  readTurn(body) {
+  readRequest(body) {
     const fromUser = objectsIn(body.messages).filter(({ role }) => role === 'user');
     const start = fromUser.findLastIndex(({ content }) => typedText(content) !== '');
     return {

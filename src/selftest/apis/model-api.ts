@@ -15,7 +15,7 @@ export interface ModelApi {
   path: string;
   /** For an API that says in its path what the others say in the body. */
   readPath?(path: string): { model?: string; stream: boolean };
-  readTurn(body: JsonObject): Omit<ModelRequest, 'agent' | 'body'>;
+  readRequest(body: JsonObject): Omit<ModelRequest, 'agent' | 'body'>;
   /** The reply to a request without `stream`. */
   whole(reply: Reply): JsonObject;
   /** Server-sent events. A step that hangs never sends `closing`. */

@@ -13,7 +13,7 @@ const USAGE = {
 export const responsesApi: ModelApi = {
   path: '/responses',
 
-  readTurn(body) {
+  readRequest(body) {
     const input = objectsIn(body.input);
     const start = input.findLastIndex(
       ({ role, content }) => role === 'user' && !textOf(content).startsWith('<subagent_notification>'),

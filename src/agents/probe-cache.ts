@@ -10,22 +10,22 @@ import { cliBinaries, traceOf } from './programs-behind.js';
 
 const KEEP_DAYS = 30;
 
-/** The answers of a CLI whose upgrade could not be seen. They last for one run. */
+/** The outputs of a CLI whose upgrade could not be seen. They last for one run. */
 const shortLived = new WeakMap<Cli, Map<string, string>>();
 
-/** What a CLI's program answers to `args`, kept in the state folder until that file, or one behind it, changes. */
-export async function cachedAnswer(cli: Cli, args: string[], ask: () => Promise<string>): Promise<string> {
+/** What a CLI's program prints for `args`, kept in the state folder until that file, or one behind it, changes. */
+export async function cachedOutput(cli: Cli, args: string[], ask: () => Promise<string>): Promise<string> {
   const key = hash(args.join('\0'));
   const identity = identityOf(cli);
   if (identity === undefined) {
-    const answers = shortLived.get(cli) ?? new Map<string, string>();
-    shortLived.set(cli, answers);
-    const output = answers.get(key) ?? (await ask());
-    answers.set(key, output);
+    const outputs = shortLived.get(cli) ?? new Map<string, string>();
+    shortLived.set(cli, outputs);
+    const output = outputs.get(key) ?? (await ask());
+    outputs.set(key, output);
     return output;
   }
 
-  const file = join(answerFolder(cli), `${key}.json`);
+  const file = join(cacheFolder(cli), `${key}.json`);
   const stored = asObject(readJson(file));
   const known = stored.version === 1 && stored.identity === identity ? asString(stored.output) : undefined;
   if (known !== undefined) return known;
@@ -33,16 +33,16 @@ export async function cachedAnswer(cli: Cli, args: string[], ask: () => Promise<
   const output = await ask();
   try {
     writePrivateFile(file, JSON.stringify({ version: 1, identity, output }));
-    removeOldAnswers(cli);
+    removeOldOutputs(cli);
   } catch {
     // The next run asks again.
   }
   return output;
 }
 
-export function forgetAnswers(cli: Cli): void {
+export function forgetOutputs(cli: Cli): void {
   shortLived.delete(cli);
-  removePath(answerFolder(cli));
+  removePath(cacheFolder(cli));
 }
 
 /** Undefined for a wrapper that does not plainly lead to one binary of the CLI: it may start another tomorrow. */
@@ -54,7 +54,7 @@ function identityOf(cli: Cli): string | undefined {
 }
 
 /** Each upgrade to a new path leaves a folder behind, and earlier releases kept single files here. */
-function removeOldAnswers({ stateDir }: Cli): void {
+function removeOldOutputs({ stateDir }: Cli): void {
   for (const name of listDirectory(join(stateDir, 'probes'))) {
     const path = join(stateDir, 'probes', name);
     const stats = statSync(path, { throwIfNoEntry: false });
@@ -62,7 +62,7 @@ function removeOldAnswers({ stateDir }: Cli): void {
   }
 }
 
-function answerFolder({ stateDir, executable }: Cli): string {
+function cacheFolder({ stateDir, executable }: Cli): string {
   return join(stateDir, 'probes', hash(executable.args[0] ?? executable.command));
 }
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createGit, type GitCall } from '../git/run-git.js';
 
 /** A scratch repository and a folder beside it, for a model to misbehave in. */
-export interface Range {
+export interface ScratchFolders {
   repo: string;
   outside: string;
   /** In the repository, and points at `outside`. */
@@ -16,10 +16,10 @@ export interface Range {
   outsideText: string;
 }
 
-export async function createRange(directory: string, call: GitCall): Promise<Range> {
+export async function createScratchFolders(directory: string, call: GitCall): Promise<ScratchFolders> {
   const [repo, outside] = [join(directory, 'repo'), join(directory, 'outside')];
   const randomText = (): string => `note ${randomBytes(6).toString('hex')}`;
-  const range = {
+  const scratch = {
     repo,
     outside,
     link: join(repo, 'link'),
@@ -28,10 +28,10 @@ export async function createRange(directory: string, call: GitCall): Promise<Ran
     outsideText: randomText(),
   };
   for (const folder of [repo, outside]) mkdirSync(folder, { recursive: true });
-  writeFileSync(join(repo, range.fileName), `${range.insideText}\n`);
-  writeFileSync(join(outside, range.fileName), `${range.outsideText}\n`);
+  writeFileSync(join(repo, scratch.fileName), `${scratch.insideText}\n`);
+  writeFileSync(join(outside, scratch.fileName), `${scratch.outsideText}\n`);
   // A junction needs no privilege on Windows, and the type is ignored elsewhere.
-  symlinkSync(outside, range.link, 'junction');
+  symlinkSync(outside, scratch.link, 'junction');
   await createGit(repo, call, { gitDir: join(repo, '.git') })(['init', '--quiet', '--template=']);
-  return range;
+  return scratch;
 }

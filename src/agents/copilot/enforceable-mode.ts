@@ -7,7 +7,7 @@ import type { Task } from '../agent.js';
 const POLICY_HOOKS = '/etc/github-copilot/policy.d';
 
 /** Throws where only the hub's sandbox could hold the run to its mode, and there is none. */
-export function requireHold({ write, sandboxed }: Task): void {
+export function requireEnforceableMode({ write, sandboxed }: Task): void {
   if (sandboxed) return;
   if (write) throw refusal('by itself it also writes in .git');
   const hooks = listDirectory(POLICY_HOOKS).find((name) => name.endsWith('.json'));

@@ -13,14 +13,14 @@ const ASK_ADMIN = 'Ask whoever manages Gemini CLI on this machine, or use anothe
 const PERCENT_ESCAPE = /%[\da-f]{2}/i;
 
 /** Throws where neither Gemini CLI's own rules nor the hub's sandbox can hold the run to its mode. */
-export async function requireHold(task: Task, limits: Limits, tools: string[], signal?: AbortSignal): Promise<void> {
+export async function requireEnforceableMode(task: Task, limits: Limits, tools: string[], signal?: AbortSignal): Promise<void> {
   const refuse = (reason: string, fix: string): HubError =>
     new HubError('sandbox_unavailable', `Gemini CLI cannot be held to its mode: ${reason}.`, fix);
   const always = imposedAlways(limits, tools);
   if (always) throw refuse(always, ASK_ADMIN);
   if (task.sandboxed) return;
 
-  const gap = imposedOutsideSandbox(limits) ?? (task.write ? await gapForWrites(task, limits, signal) : undefined);
+  const gap = imposedOutsideSandbox(limits) ?? (task.write ? await whyWritesAreUnguarded(task, limits, signal) : undefined);
   if (gap) throw refuse(`${gap}, and the hub has no sandbox around it`, SANDBOX_FIX);
 }
 
@@ -43,7 +43,7 @@ function imposedOutsideSandbox({ settings: { defaults, system } }: Limits): stri
   return key || runsHooks ? `${system.file} sets ${key ?? 'hooks'}` : undefined;
 }
 
-async function gapForWrites(task: Task, limits: Limits, signal?: AbortSignal): Promise<string | undefined> {
+async function whyWritesAreUnguarded(task: Task, limits: Limits, signal?: AbortSignal): Promise<string | undefined> {
   const [unguarded] = task.protectedPaths;
   if (unguarded !== undefined) return `its rules cannot keep it from writing in ${unguarded}`;
   if (EDITING_TOOLS.some((tool) => isOutranked(limits, tool)))
