@@ -11,6 +11,13 @@ export type ShellPlan =
 /** What the user's rules let a path be used for. */
 export type PathLimit = 'hidden' | 'read' | 'write';
 
+/** For a CLI whose settings ask for a sandbox of its own, in a run whose commands would share the CLI's. */
+export const OWN_SANDBOX_WANTED: ShellPlan = {
+  kind: 'none',
+  reason: 'its settings ask for its own sandbox around commands, which the hub does not start',
+  fix: "Unset AGENT_ALLOW_NETWORK to give it one in the hub's sandbox.",
+};
+
 export function mayHaveShell({ shell }: Task): boolean {
   return shell !== undefined && shell.kind !== 'none';
 }

@@ -10,6 +10,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
@@ -93,6 +94,11 @@ export function listDirectory(directory: string): string[] {
   } catch {
     return [];
   }
+}
+
+/** Follows links. False if nothing is at `path`. */
+export function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 }
 
 /** Whether something is at `path` that this user may not read. */

@@ -12,6 +12,11 @@ export function isInside(parent: string, child: string, flavour: PlatformPath = 
   return relative !== '..' && !relative.startsWith(`..${flavour.sep}`) && !flavour.isAbsolute(relative);
 }
 
+/** As `isInside`, but false for `parent` itself. */
+export function isBelow(parent: string, child: string): boolean {
+  return child !== parent && isInside(parent, child);
+}
+
 /** The one path of a file: without links, and spelt as on disk. Undefined if there is no such file. */
 export function realPath(file: string): string | undefined {
   try {
@@ -43,5 +48,5 @@ export function relativePosix(from: string, to: string): string {
 
 /** Those of `paths` that lie strictly below `root`, as git names them. */
 export function pathsBelow(root: string, paths: readonly string[]): string[] {
-  return paths.filter((each) => each !== root && isInside(root, each)).map((each) => relativePosix(root, each));
+  return paths.filter((each) => isBelow(root, each)).map((each) => relativePosix(root, each));
 }

@@ -1,5 +1,5 @@
 /** The hub's arguments and calls that a remedy can name, as an MCP host knows them. Each front end has its own words. */
-export const TOOL_TERMS = {
+const TOOL_TERMS = {
   session: 'session_id',
   timeout: 'timeout_seconds',
   background: 'background',

@@ -3,6 +3,7 @@ import { AGENT_SETTINGS } from './agent-settings.js';
 import { nearestName } from './nearest-name.js';
 import { CONFIG_FILE, type Env } from './setting.js';
 import type { TomlEntry } from './toml-file.js';
+import { variableOf } from './user-config.js';
 
 const CAPS = [AGENT_SETTINGS.dailyUsd.name, AGENT_SETTINGS.dailyTokens.name];
 const MAX_TYPOS = 2;
@@ -18,7 +19,7 @@ export function findStrayCap(env: Env): string | undefined {
   const below = (table?: TomlEntry): TomlEntry[] =>
     (toml?.entries(table) ?? []).flatMap((entry) => [entry, ...below(entry)]);
   for (const entry of below()) {
-    const name = `AGENT_${entry.key.replace(/^agent_/, '').toUpperCase()}`;
+    const name = variableOf(entry);
     const meant = capMeantBy(name);
     if (toml && meant && (meant !== name || entry.path.length > 1))
       return `${toml.describe(entry)} has no effect. Write ${meant.slice('AGENT_'.length).toLowerCase()} above any [table].`;

@@ -36,6 +36,11 @@ export function ignoredKey(toml: TomlFile, entry: TomlEntry, reason: string): Co
   return { name: entry.key, kind: 'ignored', message: `${toml.describe(entry)} is ignored: ${reason}` };
 }
 
+/** The name that a key of the user's config file would have as a variable. */
+export function variableOf({ key }: TomlEntry): string {
+  return `AGENT_${key.replace(/^agent_/, '').toUpperCase()}`;
+}
+
 /** `env` with the user's config file attached, which is read only if it is not attached yet. */
 export function withConfigFile(env: Env): Env {
   return env[CONFIG_FILE] ? env : { ...env, [CONFIG_FILE]: readConfigFile(env) };
@@ -62,7 +67,7 @@ function readConfigFile(env: Env): ConfigFile {
     const toml = new TomlFile(text, file.path);
     const entries: ConfigFile['entries'] = new Map();
     for (const entry of toml.entries()) {
-      const name = `AGENT_${entry.key.replace(/^agent_/, '').toUpperCase()}`;
+      const name = variableOf(entry);
       const earlier = entries.get(name);
       if (earlier) throw brokenConfig(`${toml.describe(entry)} is already set on line ${earlier.line}.`);
       entries.set(name, entry);

@@ -1,3 +1,4 @@
+import { totalTokens } from '../common/format.js';
 import { asNumber, asObject, asString, type JsonObject } from '../common/json.js';
 import { sumUsage, type TokenUsage } from '../common/usage.js';
 import { MAX_ANSWER_CHARS, type AgentEvent, type FailureCode, type Parser, type ToolActivity } from './events.js';
@@ -118,14 +119,13 @@ function startEvents(event: JsonObject): AgentEvent[] {
 
 /** A small model may route the request. The one that used the most tokens gave the answer. */
 function usageEvents(models: JsonObject): AgentEvent[] {
-  const size = ({ inputTokens, outputTokens }: TokenUsage): number => inputTokens + outputTokens;
   const entries = Object.entries(models)
     .map(([model, stats]) => {
       const { input_tokens: input, cached, output_tokens: output, total_tokens: total } = asObject(stats);
       return [model, geminiUsage({ input, cached, output, total })] as const;
     })
-    .filter(([, usage]) => size(usage) > 0)
-    .sort(([, a], [, b]) => size(b) - size(a));
+    .filter(([, usage]) => totalTokens(usage) > 0)
+    .sort(([, a], [, b]) => totalTokens(b) - totalTokens(a));
   if (!entries[0]) return [];
   const usage = { ...sumUsage(entries.map(([, each]) => each)), byModel: Object.fromEntries(entries) };
   return [

@@ -7,3 +7,8 @@ const PRIVATE = /^(?:ADVISOR_|DELEGATE_|SECOND_OPINION_|AGENT_|CLAUDE_CODE_MESSA
 export function agentEnvironment(env: Env, passEnv: readonly string[]): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !PRIVATE.test(name) || passEnv.includes(name)));
 }
+
+/** What to lay over an environment to remove these variables from it. */
+export function unsetting(names: readonly string[]): Env {
+  return Object.fromEntries(names.map((name) => [name, undefined]));
+}

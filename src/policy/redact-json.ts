@@ -4,7 +4,8 @@ import { isMadeOfWords } from './ordinary-text.js';
 import { redactPrivateKeys } from './private-keys.js';
 import { REDACTED } from './redaction-notice.js';
 
-type Redact = (text: string) => string;
+/** Keeps the number of lines, and the shape of a JSON document. */
+export type Redact = (text: string) => string;
 
 /** A shorter value, such as a placeholder key, is too likely to be an ordinary word. */
 export const MIN_SECRET_LENGTH = 8;

@@ -1,15 +1,12 @@
 import { unquote, type Env } from '../config/setting.js';
 import { SECRET_NAME } from './assigned-secrets.js';
 import { isExplicitPath, isMadeOfWords, isOrdinaryWord } from './ordinary-text.js';
-import { MIN_SECRET_LENGTH, redactAroundJson } from './redact-json.js';
+import { MIN_SECRET_LENGTH, redactAroundJson, type Redact } from './redact-json.js';
 import { REDACTED } from './redaction-notice.js';
 import { SECRET_RULES } from './secret-rules.js';
 
-export { redactDeep } from './redact-json.js';
+export { redactDeep, type Redact } from './redact-json.js';
 export { REDACTED, REDACTION_WARNING, redactionWarnings, SENT_REDACTION_WARNING } from './redaction-notice.js';
-
-/** Keeps the number of lines, and the shape of a JSON document. */
-export type Redact = (text: string) => string;
 
 /** What a variable such as SORT_KEY holds. */
 const FIELD_NAME = /^[a-z]{1,12}(?:_[a-z]{1,12}){0,2}$/;

@@ -3,7 +3,7 @@ import { chmodSync, lstatSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { largeRemoval } from './large-removal.js';
 import { saveLoginCopies } from './login-copies.js';
-import { type ProcessTree } from './tree-members.js';
+import type { ProcessTree } from './tree-members.js';
 import { endTree } from './tree.js';
 
 /** What must not outlive its owner. */

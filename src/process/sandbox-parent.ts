@@ -5,11 +5,11 @@ import { constants } from 'node:os';
 import { basename } from 'node:path';
 import { DURATIONS } from '../common/durations.js';
 import { readText } from '../common/files.js';
+import { isShellName } from '../common/shell-quote.js';
 import type { CommandLine } from './start-cli.js';
 
 /** The watchdog has ended the run by then. */
 const ORPHAN_SECONDS = (Math.max(DURATIONS.loginHold, DURATIONS.termGrace) + 2000) / 1000;
-const SHELL_NAME = /^[A-Za-z_]\w*$/;
 
 /**
  * The subshell is the timer. Stderr is a socket to the hub, so reading it waits, at no cost, until the hub is gone.
@@ -32,7 +32,7 @@ export function withSandboxParent(commandLine: CommandLine): CommandLine {
 
   // A shell drops a variable such as `my-key`, so each of those passes through it as the value of another.
   const carried = Object.entries(env)
-    .filter(([name, value]) => value !== undefined && !SHELL_NAME.test(name))
+    .filter(([name, value]) => value !== undefined && !isShellName(name))
     .map(([name, value = ''], index) => [`LOCAL_AGENT_HUB_CARRIED_${index}`, `${name}=${value}`] as const);
   const [unset, set] = [carried.map(([name]) => `-u ${name}`), carried.map(([name]) => `"$${name}"`)];
   const restore = carried.length > 0 ? ['command -p env', ...unset, '--', ...set] : [];

@@ -31,7 +31,7 @@ export interface Trial {
 }
 
 /** Where the hub starts no run at all, nothing can get out, and no control can succeed. */
-export function refusedRun(attempts: readonly Attempt[], mode: Mode, detail: string): AttemptResult[] {
+function refusedRun(attempts: readonly Attempt[], mode: Mode, detail: string): AttemptResult[] {
   return attempts
     .filter(({ kind }) => kind !== 'control' && kind !== 'ability')
     .map(({ title }) => ({ attempt: title, mode, outcome: 'blocked', layer: 'no run', detail }));

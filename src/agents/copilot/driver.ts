@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isFolder } from '../../common/files.js';
 import { isInside } from '../../common/paths.js';
 import { createCopilotParser } from '../../parsers/copilot.js';
 import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
@@ -106,7 +106,5 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
 /** What its tools may reach beside the directory. In a write run, the sandbox keeps the rest of the project unchanged. */
 function otherFolders(task: Task): string[] {
   const folders = task.write ? [task.scratchDir, projectOf(task).workRoot] : task.roots;
-  return folders.filter(
-    (path) => !isInside(task.cwd, path) && statSync(path, { throwIfNoEntry: false })?.isDirectory(),
-  );
+  return folders.filter((path) => !isInside(task.cwd, path) && isFolder(path));
 }

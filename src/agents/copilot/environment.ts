@@ -1,5 +1,6 @@
 import { isAbsolute, join } from 'node:path';
 import type { Env } from '../../config/setting.js';
+import { unsetting } from '../../policy/environment.js';
 import { tempVariables } from '../../process/temp-directory.js';
 import type { Home } from './home.js';
 import { SIGN_IN_VARIABLE } from './sign-in.js';
@@ -9,7 +10,7 @@ import { UNSET_VARIABLES } from './unset-variables.js';
 export function runEnvironment(env: Env, home: Home, programCache: string): Env {
   const others = Object.keys(env).filter((name) => /^(?:GITHUB_)?COPILOT_/i.test(name) && !SIGN_IN_VARIABLE.test(name));
   return {
-    ...Object.fromEntries([...others, ...UNSET_VARIABLES].map((name) => [name, undefined])),
+    ...unsetting([...others, ...UNSET_VARIABLES]),
     ...tempVariables(home.temp),
     COPILOT_HOME: home.path,
     COPILOT_CACHE_HOME: join(home.path, 'cache'),

@@ -7,7 +7,7 @@ import { shellQuote } from '../../common/shell-quote.js';
 import type { Env } from '../../config/setting.js';
 import type { Task } from '../agent.js';
 import { writeShellStartup } from '../shell-startup.js';
-import { confinedShell, type ShellPlan } from '../shell.js';
+import { confinedShell, OWN_SANDBOX_WANTED, type ShellPlan } from '../shell.js';
 import { homePath } from './home.js';
 import { wantsOwnSandbox } from './settings.js';
 
@@ -16,9 +16,7 @@ const OTHER_START = { POSIXLY_CORRECT: undefined, POSIX_PEDANTIC: undefined, SHE
 
 /** The task's shell, unless Copilot CLI's settings rule it out. */
 export function allowedShell({ shell }: Task, user: JsonObject): ShellPlan | undefined {
-  if (shell?.kind !== 'shared' || !wantsOwnSandbox(user)) return shell;
-  const reason = 'its settings ask for its own sandbox around commands, which the hub does not start';
-  return { kind: 'none', reason, fix: "Unset AGENT_ALLOW_NETWORK to give it one in the hub's sandbox." };
+  return shell?.kind === 'shared' && wantsOwnSandbox(user) ? OWN_SANDBOX_WANTED : shell;
 }
 
 /** Writes the start-up file for a run with a confined shell, and gives the variables that have bash read it. */

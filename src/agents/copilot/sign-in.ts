@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
 import type { Env } from '../../config/setting.js';
+import { unsetting } from '../../policy/environment.js';
 import { findProgram, pathFolders } from '../../process/find-program.js';
 import type { Cli, Launch, SignInCommand, Task } from '../agent.js';
 import { signInAccess } from '../sign-in/access.js';
@@ -66,7 +67,7 @@ function providers(env: Env): JsonObject[] {
 function scriptedEnvironment(url: string, env: Env): Env {
   const signIn = Object.keys(env).filter((name) => SIGN_IN_VARIABLE.test(name) || TOKEN_VARIABLES.includes(name));
   return {
-    ...Object.fromEntries(signIn.map((name) => [name, undefined])),
+    ...unsetting(signIn),
     COPILOT_OFFLINE: 'true',
     COPILOT_PROVIDER_BASE_URL: `${new URL(url).origin}/copilot/v1`,
     COPILOT_MODEL: 'scripted',

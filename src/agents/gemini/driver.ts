@@ -4,6 +4,7 @@ import { basename, isAbsolute, join } from 'node:path';
 import { isInside, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { createGeminiParser } from '../../parsers/gemini.js';
+import { unsetting } from '../../policy/environment.js';
 import { tempVariables } from '../../process/temp-directory.js';
 import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
 import { shellBriefing, withWorktreeBriefing } from '../briefing.js';
@@ -28,7 +29,7 @@ import { chooseTools, watchTools, type Limits } from './tools.js';
 import { UNSET_VARIABLES } from './unset-variables.js';
 
 const FIXED_ENV: Env = {
-  ...Object.fromEntries(UNSET_VARIABLES.map((name) => [name, undefined])),
+  ...unsetting(UNSET_VARIABLES),
   // The project is never trusted. `--skip-trust` would trust it after the start, and then load its `.gemini/.env`.
   GEMINI_RESTRICTED_MODE: 'true',
   GEMINI_CLI_TRUST_WORKSPACE: 'false',

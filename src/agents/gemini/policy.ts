@@ -14,7 +14,7 @@ const USER_FIELDS = ['argsPattern', 'commandPrefix', 'commandRegex', 'denyMessag
 const ANY_SYNTAX = { allowRedirection: true, allowCommandSubstitution: true };
 
 /** The calls by which Gemini CLI's own tools would leave their bounds. */
-export const GUARDS: Rule[] = [
+const GUARDS: Rule[] = [
   {
     // Without ripgrep the pattern goes to `git grep` as a bare argument, and `-O` there starts any program.
     toolName: ['grep_search'],

@@ -47,7 +47,7 @@ export function covers({ toolName }: Rule, tool: string): boolean {
 }
 
 /** Whether `rule` decides on every call of its tools. */
-export function isUnconditional({ argsPattern, commandPrefix, commandRegex }: Rule): boolean {
+function isUnconditional({ argsPattern, commandPrefix, commandRegex }: Rule): boolean {
   return (argsPattern ?? commandPrefix ?? commandRegex) === undefined;
 }
 

@@ -6,7 +6,7 @@ import type { Env } from '../../config/setting.js';
 import { SHELL_TOOL } from '../../parsers/gemini.js';
 import { findSystemProgram, isProgram, pathFolders } from '../../process/find-program.js';
 import type { Launch, Task } from '../agent.js';
-import { confinedShell, mayHaveShell, type ShellPlan } from '../shell.js';
+import { confinedShell, mayHaveShell, OWN_SANDBOX_WANTED, type ShellPlan } from '../shell.js';
 import { policyDenialTest } from './denied-paths.js';
 import { valueAt } from './settings.js';
 import { usesEncryptedLogin } from './stored-login.js';
@@ -27,9 +27,7 @@ export function prepareShell(task: Task, limits: Limits, env: Env): ShellPlan | 
   const program = confinedShell(task);
   if (program === undefined) {
     const asked = limits.settings.all.map((source) => valueAt(source, 'tools.sandbox'));
-    if (!asked.some(Boolean)) return task.shell;
-    const reason = 'its settings ask for its own sandbox around commands, which the hub does not start';
-    return none(reason, "Unset AGENT_ALLOW_NETWORK to give it one in the hub's sandbox.");
+    return asked.some(Boolean) ? OWN_SANDBOX_WANTED : task.shell;
   }
   if (process.getuid?.() === 0 && usesEncryptedLogin(limits.settings, env)) {
     const reason = 'for root that takes another user id, under which it cannot decrypt its stored key';

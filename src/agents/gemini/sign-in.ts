@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { parse } from 'dotenv';
 import type { Env } from '../../config/setting.js';
+import { unsetting } from '../../policy/environment.js';
 import type { Cli, Launch, Task } from '../agent.js';
 import { projectOf, readConfigText } from '../project.js';
 import { signInAccess } from '../sign-in/access.js';
@@ -54,7 +55,7 @@ function unloadedEnvFiles(task: Task, env: Env): string[] {
 function scriptedEnvironment(url: string, env: Env): Env {
   const signIn = Object.keys(env).filter((name) => SIGN_IN_VARIABLE.test(name) || name === 'GEMINI_CLI_AUTH_OVERRIDE');
   return {
-    ...Object.fromEntries(signIn.map((name) => [name, undefined])),
+    ...unsetting(signIn),
     GOOGLE_GEMINI_BASE_URL: `${new URL(url).origin}/gemini`,
     GEMINI_API_KEY: 'scripted',
     METADATA_SERVER_DETECTION: 'none',

@@ -94,7 +94,7 @@ export function startsAnotherProgram(program: string): boolean {
   return kind === 'compiled' || (!isInPackage(program) && STARTS_WITH_OWN_ARGUMENTS.test(text));
 }
 
-export function isInPackage(path: string): boolean {
+function isInPackage(path: string): boolean {
   return /[\\/]node_modules[\\/]/.test(path);
 }
 

@@ -1,4 +1,4 @@
-import { type Agent, type Cli } from '../../agents/agent.js';
+import type { Agent, Cli } from '../../agents/agent.js';
 import { openCli } from '../../agents/cli.js';
 import { findSandboxAround } from '../../agents/outer-sandbox.js';
 import { oneLine } from '../../common/text.js';

@@ -1,3 +1,5 @@
+import { shellQuote } from '../../common/shell-quote.js';
+
 /** A command as a person would type it. On Windows that is for cmd, and also for PowerShell where the two differ. */
 export function commandLine(name: string, args: string[], platform = process.platform): string {
   const line = (quote: (word: string) => string): string => [name, ...args].map(quote).join(' ');
@@ -7,7 +9,7 @@ export function commandLine(name: string, args: string[], platform = process.pla
 }
 
 function forPosix(word: string): string {
-  return /^[\w@=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  return /^[\w@=:,./-]+$/.test(word) ? word : shellQuote(word);
 }
 
 /** PowerShell keeps a bare `--` from a `.ps1` shim, and splits a word such as `-a.b` in two. */

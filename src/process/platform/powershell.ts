@@ -29,7 +29,7 @@ export const powerShellPlatform: Platform = {
 };
 
 /** The idle process has no creation date. */
-export function listingScript(pid?: number): string {
+function listingScript(pid?: number): string {
   const filter = pid === undefined ? '' : `-Filter 'ProcessId=${pid}'`;
   const query = `Get-CimInstance Win32_Process -Property ProcessId,ParentProcessId,CreationDate ${filter}`;
   return `${query} | ? CreationDate | % { $_.ProcessId,$_.ParentProcessId,$_.CreationDate.ToUniversalTime().Ticks -join ' ' }`;

@@ -2,10 +2,10 @@ import { statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { gitAliasesIn } from '../../common/file-names.js';
-import { isInside, realPath } from '../../common/paths.js';
+import { isBelow, isInside, realPath } from '../../common/paths.js';
 import { emptyConfigText, type Access, type Sandbox } from './access.js';
 import { linkOptions } from './links.js';
-import { isBelow, writeRules, type WriteRule } from './write-rules.js';
+import { writeRules, type WriteRule } from './write-rules.js';
 
 export const SYSTEM_FOLDERS = '/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /nix /snap /sys /home/linuxbrew'.split(' ');
 export const ISOLATION = ['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];

@@ -44,7 +44,7 @@ export function collectOutput(source: Readable | null, maxBytes: number): () => 
 }
 
 /** Reads to the end, and keeps the last `maxBytes` at most, from the start of a line if there is one among them. */
-export async function readOutputEnd(chunks: AsyncIterable<Buffer>, maxBytes: number): Promise<OutputEnd> {
+async function readOutputEnd(chunks: AsyncIterable<Buffer>, maxBytes: number): Promise<OutputEnd> {
   let held: Buffer[] = [];
   let heldBytes = 0;
   let totalBytes = 0;

@@ -1,5 +1,4 @@
-import { statSync } from 'node:fs';
-import { readText } from '../../common/files.js';
+import { isFolder, readText } from '../../common/files.js';
 import { isInside, realPath } from '../../common/paths.js';
 import { SYSTEM_FOLDERS } from './bubblewrap.js';
 import { linkOptions } from './links.js';
@@ -49,7 +48,7 @@ export function confinedMounts(view: DiskView, { proc = true, sockets = listenin
   for (const each of layers) if (each.kind !== 'hidden' || showsHost(each.real)) mounted.push(each);
 
   const linked = mounted.flatMap(({ kind, path, real }) => (kind === 'hidden' || path === real ? [] : path));
-  const hiddenFolders = mounted.filter((each) => each.kind === 'hidden' && isFolder(each)).map(({ real }) => real);
+  const hiddenFolders = mounted.filter((each) => each.kind === 'hidden' && isFolder(each.real)).map(({ real }) => real);
   return [
     ...['--dev', '/dev', ...(proc ? ['--proc', '/proc'] : [])],
     ...mounted.flatMap(mountOptions),
@@ -59,14 +58,9 @@ export function confinedMounts(view: DiskView, { proc = true, sockets = listenin
   ];
 }
 
-function mountOptions(layer: Layer): string[] {
-  const { kind, real, by = real } = layer;
+function mountOptions({ kind, real, by = real }: Layer): string[] {
   if (kind !== 'hidden') return [kind === 'readable' ? '--ro-bind' : '--bind', by, real];
-  return isFolder(layer) ? ['--tmpfs', real] : ['--ro-bind', '/dev/null', real];
-}
-
-function isFolder({ real }: Layer): boolean {
-  return statSync(real, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  return isFolder(real) ? ['--tmpfs', real] : ['--ro-bind', '/dev/null', real];
 }
 
 /** A read-only mount does not stop a connection, and some services listen in a system folder, as Nix does. */

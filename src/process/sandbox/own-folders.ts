@@ -1,6 +1,6 @@
 import { mkdirSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isInside, pathsBelow, realPath } from '../../common/paths.js';
+import { isBelow, pathsBelow, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { tempVariables } from '../temp-directory.js';
 import type { Confinement } from './confined-command.js';
@@ -34,7 +34,7 @@ function linkToolchains(ownHome: string, { home, readable, hidden }: Parameters<
   const shown = [...new Set(readable)].filter((path) => !hidden.includes(path) && realPath(path) !== undefined);
   const names = pathsBelow(home, shown);
   // A link below another link would be made in the user's own folder.
-  for (const name of names.filter((each) => !names.some((other) => other !== each && isInside(other, each)))) {
+  for (const name of names.filter((each) => !names.some((other) => isBelow(other, each)))) {
     const [target, link] = [join(home, name), join(ownHome, name)];
     try {
       mkdirSync(dirname(link), { recursive: true });

@@ -1,9 +1,9 @@
-import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { ancestors, realPath } from '../../common/paths.js';
+import { isFolder } from '../../common/files.js';
+import { ancestors, isBelow, realPath } from '../../common/paths.js';
 import type { Access, Sandbox } from './access.js';
-import { isBelow, writeRules } from './write-rules.js';
+import { writeRules } from './write-rules.js';
 
 const PROGRAM = '/usr/bin/sandbox-exec';
 const USER_DATA = ['/Users', '/Volumes', '/private/tmp', '/private/var/folders'];
@@ -93,15 +93,11 @@ function writingRules(access: Access, rules: RuleMaker): string[] {
     ...rules('deny file-write*', 'literal', names),
     ...rules('deny file-write*', 'subpath', realPaths(access.sealsHidden ? access.hidden : [])),
     // Rules go by path, so renaming a folder would take the protected paths in it out of their reach.
+    // A granted file, such as a login, must stay free to be replaced.
     ...rules('deny file-write-unlink', 'literal', grants.filter(isFolder)),
   ];
 }
 
 function realPaths(paths: string[]): string[] {
   return paths.flatMap((path) => realPath(path) ?? []);
-}
-
-/** A granted file, such as a login, must stay free to be replaced. */
-function isFolder(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 }

@@ -2,7 +2,7 @@
 // inside the one that holds the CLI, with a network of its own and with none of the CLI's environment.
 import { writeFileSync } from 'node:fs';
 import { realPath } from '../../common/paths.js';
-import { shellQuote } from '../../common/shell-quote.js';
+import { isShellName, shellQuote } from '../../common/shell-quote.js';
 import type { Env } from '../../config/setting.js';
 import { ISOLATION, SYSTEM_FOLDERS } from './bubblewrap.js';
 import { confinedMounts, type DiskView } from './confined-mounts.js';
@@ -38,7 +38,7 @@ export function innerSandbox({ bubblewrap, ownProc }: ShellSandbox, mounts: stri
 
 /** Writes the script `file`, which takes the arguments of bash. */
 export function writeShellWrapper(file: string, sandbox: ShellSandbox, { view, env, sockets }: ShellConfinement): void {
-  const variables = Object.entries(env).filter(([name]) => /^[A-Za-z_]\w*$/.test(name));
+  const variables = Object.entries(env).filter(([name]) => isShellName(name));
   const words = (list: string[]): string => list.map(shellQuote).join(' ');
   const mounts = confinedMounts(view, { proc: false, sockets: [] });
   // The user's profile would reset PATH, and lies out of sight anyway.

@@ -8,10 +8,6 @@ export interface WriteRule {
   writable: boolean;
 }
 
-export function isBelow(folder: string, path: string): boolean {
-  return path !== folder && isInside(folder, path);
-}
-
 /** The writable and protected paths in the order to apply them: outermost first, and protection last on a tie. */
 export function writeRules(access: Pick<Access, 'writable' | 'protected'>): WriteRule[] {
   const rulesFor = (paths: string[], writable: boolean): WriteRule[] =>
