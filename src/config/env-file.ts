@@ -1,28 +1,15 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { parse } from 'dotenv';
 import { HubError, messageOf } from '../common/errors.js';
 import { decodeText } from '../common/text.js';
 import { PACKAGE_ROOT } from '../package.js';
+import { parseEnvText, READ_BY_HUB } from './env-text.js';
 import { withHomeExpanded } from './home-variables.js';
 import { ENV_FILE, unquote, type Env } from './setting.js';
 import { withConfigFile } from './user-config.js';
 
-/** The hub's settings and the CLIs' variables that it reads, all of which are spelt in capitals. */
-const READ_BY_HUB =
-  /^(?:AGENT|ADVISOR|DELEGATE|SECOND_OPINION|MCP|OPENAI|OPENROUTER|ANTHROPIC|OLLAMA|CODEX|CLAUDE|GEMINI|OPENCODE|XDG)_/i;
 /** These have parsers of their own, and some hold free text. */
 const OWN_SETTING = /^(?:AGENT|ADVISOR|DELEGATE|SECOND_OPINION|MCP)_/;
-/** As in a shell, only a `#` after a space starts a comment. One straight after a quoted value does too. */
-const LITERAL_HASH = /#(?<=\S#)(?<!^[^=\n]*=[ \t]*(?:"[^"\n]*"|'[^'\n]*')#)/gm;
-/** A line, or all the lines of a quoted value. */
-const ENTRY = /^[ \t]*(?:(?:export[ \t]+)?\w+[ \t]*=[ \t]*(?:"[^"]*"|'[^']*'|`[^`]*`))?.*/gm;
-/** How cmd, PowerShell and Bash's `declare` spell an assignment. */
-const OTHER_SHELL = /^\s*(?:@?set\s+"(\w+=.*)"\s*$|(?:@?set\s+|\$env:|(?:declare|typeset)\s+-x\s+)(?=\w+\s*=))/i;
-const WITHOUT_EQUALS = /^\s*(?:(?:setx?|setenv|export)\s+(?:-\w+\s+)*)?([A-Z]+_[A-Z_]+)[ \t]+[^\s=#:]/;
-/** A value, or an item of a list, that starts like a path on Windows. */
-const WINDOWS_PATH = /(?:^|[=,;])[\s"']*(?:[a-z]:|~|%\w+%|\.{1,2}|\\)\\/i;
-const QUOTED_ITEMS = /^([^=#\n]+=[ \t]*)((?:(?:"[^"\n`]*"|'[^'\n`]*')[ \t]*,[ \t]*)+[^#\r\n`]*)/gm;
 
 /**
  * The real environment over the `.env` file in the package folder, or over `envFile`, with the user's config file.
@@ -59,30 +46,6 @@ function readEnvFile(file: string): Env {
     const hint = error instanceof HubError ? error.hint : 'Save it as UTF-8 text.';
     throw new HubError('invalid_setting', `Cannot read ${file}: ${messageOf(error)}.`, hint);
   }
-}
-
-/**
- * The only escape is `\n` in double quotes, and not in a Windows path. dotenv has no option for that, so every other
- * backslash, and a `#` within a word, passes through it as a code that starts with a NUL, which
- * `decodeText` has ruled out.
- */
-export function parseEnvText(text: string): Record<string, string> {
-  const masked = text
-    .replace(ENTRY, plainAssignment)
-    .replace(LITERAL_HASH, '\0h')
-    .replace(/.+/g, (line) => line.replace(WINDOWS_PATH.test(line) ? /\\/g : /\\(?!n)/g, '\0b'))
-    // dotenv would take the outer quotes off `"/a","/b"`.
-    .replace(QUOTED_ITEMS, (_, name: string, items: string) => `${name}\`${items.trim()}\``);
-  const entries = Object.entries(parse(masked, { fast: true }));
-  const unmask = (value: string): string => value.replaceAll('\0b', '\\').replaceAll('\0h', '#');
-  return Object.fromEntries(entries.map(([name, value]) => [name, unmask(value)]));
-}
-
-/** dotenv passes over a line that it does not know, and the setting in it would be lost without a word. */
-function plainAssignment(entry: string): string {
-  const name = WITHOUT_EQUALS.exec(entry)?.[1];
-  if (name === undefined || !READ_BY_HUB.test(name)) return entry.replace(OTHER_SHELL, '$1');
-  throw new HubError('invalid_setting', `the line that sets ${name} has no "="`, `Write it as ${name}=value.`);
 }
 
 /** `--env-file` belongs to no one command, so it is taken out first. */
