@@ -44,7 +44,7 @@ export async function withLoginGuard<Result>(
     file === undefined || takesTurns ? undefined : await queueForRefresh({ stateDir, file, isDueWithin, signal });
   let endCopies: (() => void) | undefined;
   try {
-    // Only now, since the process that had its turn before may have refreshed the token.
+    // The copies are made only now, since the process ahead in the queue may have refreshed the token.
     if (copies.length > 0) endCopies = keepCopiesInStep(cli, marker, copies);
     const copyOf = (own: string): string => copies.find((each) => each.file === own)?.copy ?? own;
     const inUse = tokens.map((token) => ({ ...token, file: copyOf(token.file) }));

@@ -8,7 +8,7 @@ import { plainlyStarted, wrapperVariables } from './wrappers/variables.js';
 /** The variables by which the hub finds a CLI's settings and sign-in. The wrapper itself gives the CLI any other. */
 const READ_BY_HUB =
   /^(?:CODEX|CLAUDE|COPILOT|GEMINI|OPENCODE|ANTHROPIC|OPENAI|XDG|AWS|GOOGLE|CLOUDSDK|AZURE)_|_(?:KEY|TOKEN|URL|PROXY)$|CERT|_CA_/i;
-/** These differ from run to run. */
+/** Variables that differ from run to run. */
 const OF_THE_RUN = { PWD: UNKNOWN, TMPDIR: UNKNOWN, TMP: UNKNOWN, TEMP: UNKNOWN };
 const SET_BY_HUB = '/set/by/the/hub';
 

@@ -35,7 +35,7 @@ export function readBrokenObject(text: string): BrokenObject | undefined {
 
 /**
  * jsonc-parser ends a string at a raw newline or quote, and drops an unknown escape such as `\d`, so these are escaped
- * first. A string that is cut off goes, since half a path or command means something else.
+ * first. A string that is cut off is dropped, since half a path or command means something else.
  */
 function escapeStrings(text: string): string {
   const escape = (found: string, raw?: string): string => (raw ? JSON.stringify(raw).slice(1, -1) : found);

@@ -56,7 +56,7 @@ export function restartNeeded(): HubError {
 export function asHubError(error: unknown): HubError | undefined {
   if (error instanceof HubError) return error;
   const code = error instanceof Error ? (error as NodeJS.ErrnoException).code : undefined;
-  // The bundle imports nothing but its own chunks.
+  // The bundle imports nothing but its own chunks, so a missing module means that they were replaced.
   if (code === 'ERR_MODULE_NOT_FOUND') return restartNeeded();
   if (code !== 'ENOSPC' && code !== 'EDQUOT') return undefined;
   return new HubError('storage_failed', messageOf(error), 'Free some disk space in AGENT_STATE_DIR and TMPDIR.');

@@ -43,7 +43,7 @@ export function gitAliasesIn(folder: string): string[] {
   return spellings.flatMap((git) => [`.${git}`, `${git}~1`]).filter((name) => name !== '.git' && exists(folder, name));
 }
 
-/** One `lstat` spares the listing of a folder that tells spellings apart. */
+/** Whether another spelling of `name` exists in `folder`. If none does, the folder need not be listed. */
 function opensByOtherSpelling(folder: string, name: string): boolean {
   const otherCase = name.replace(/[a-z]/i, (letter) => (letter < 'a' ? letter.toLowerCase() : letter.toUpperCase()));
   const cases = otherCase === name ? [name.toLowerCase(), name.toUpperCase()] : [otherCase];

@@ -3,7 +3,7 @@ import { messageOf } from './errors.js';
 
 const PAUSES_MS = [100, 200, 400, 800, 1500, 2000];
 
-/** As Node or git words it. */
+/** Whether an error of Node's or git's says that the disk is full. */
 export function isDiskFull(error: unknown): boolean {
   return /ENOSPC|EDQUOT|No space left|Out of diskspace|Disk quota|unable to write/i.test(messageOf(error));
 }

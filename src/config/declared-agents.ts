@@ -33,7 +33,7 @@ const isProgram = (program = ''): boolean =>
   program.trim() !== '' && (isFullPath(program) || !/[\\/ ]/.test(program.trim()));
 const isInRepository = (path: string): boolean =>
   !isFullPath(path) && !/^\.{0,2}[\\/]?$|^\.\.[\\/]|[*?]/.test(normalize(path));
-/** No program can be given a NUL. */
+/** A list of texts without a NUL, which no program can be given. */
 const isWords = (value: unknown): value is string[] => isTextList(value) && !value.join('').includes('\0');
 
 const FULL_PATHS = {

@@ -8,7 +8,7 @@ import { withHomeExpanded } from './home-variables.js';
 import { ENV_FILE, unquote, type Env } from './setting.js';
 import { withConfigFile } from './user-config.js';
 
-/** These have parsers of their own, and some hold free text. */
+/** The hub's own settings, in which `~` is not expanded here: each has its parser, and some hold free text. */
 const OWN_SETTING = /^(?:AGENT|ADVISOR|DELEGATE|SECOND_OPINION|MCP)_/;
 
 /**

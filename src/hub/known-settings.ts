@@ -16,5 +16,7 @@ export const ALL_SETTINGS: Setting<unknown>[] = SETTINGS_BY_HEADING.flatMap(({ s
 
 /** A setting's key in the user's config file, if that file may set it. */
 export function configKey({ name }: Setting<unknown>): string | undefined {
-  return name.startsWith('AGENT_') && name !== CONFIG_SETTING.name ? name.slice('AGENT_'.length).toLowerCase() : undefined;
+  return name.startsWith('AGENT_') && name !== CONFIG_SETTING.name
+    ? name.slice('AGENT_'.length).toLowerCase()
+    : undefined;
 }

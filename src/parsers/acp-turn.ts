@@ -51,7 +51,7 @@ export class AcpTurn {
       case 'agent_thought_chunk':
         return retryInThought(text) ?? this.#think(wasThinking);
       case 'user_message_chunk':
-        // What came before it was history that the agent was slow to replay.
+        // What came before the user's message was history that the agent was slow to replay.
         this.#answer = this.#heldBack = '';
         return [];
       case 'tool_call':

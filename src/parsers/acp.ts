@@ -10,7 +10,7 @@ const OPENING = ['session/new', 'session/load', 'session/resume'];
 const ESSENTIAL = ['initialize', ...OPENING, 'session/prompt'];
 
 export interface AcpParser extends Parser {
-  /** Takes a message of the client's. */
+  /** Takes a message that the hub, which is the client, sends to the agent. */
   sent(message: unknown): AgentEvent[];
   /** Whether a message of the agent's, which `event` has not seen yet, is a request or an awaited reply. */
   needsClient(message: JsonObject): boolean;

@@ -3,7 +3,7 @@ import type { TokenUsage } from '../common/usage.js';
 import type { AgentEvent, Parser } from './events.js';
 import { failureCodeOf } from './failure.js';
 
-/** Longer than Codex's own backoff, so it is a Retry-After. */
+/** A wait this long is beyond Codex's own backoff, so it comes from a Retry-After header. */
 const LONG_WAIT_SECONDS = 20;
 
 export const PATCH_TOOL = 'apply_patch';

@@ -144,7 +144,7 @@ export function geminiUsage(tokens: JsonObject): TokenUsage {
 function describeFailure(said: string, status?: number): { message: string; code?: FailureCode } {
   const message = said.replace(ADVICE, '').replace(/^\[API Error: ([^]*?)\]?$/, '$1');
   const code = failureCodeOf(message, ADVICE.test(said) ? 429 : status);
-  // All that Node says of any failure to connect.
+  // "fetch failed" is all that Node says of any failure to connect.
   return { message, code: code ?? (message.includes('fetch failed') ? 'model_unreachable' : undefined) };
 }
 
@@ -153,7 +153,7 @@ function retryEvents(line: string): AgentEvent[] {
   const [whole, status, before = '', waitMs, after = ''] = RETRY.exec(line.slice(0, 4000)) ?? [];
   if (whole === undefined) return [];
   const said = `${status ? `HTTP ${status}: ` : ''}${(after || before.replace(/^:/, '')).trim()}`;
-  // Only a limit comes with a wait.
+  // Gemini CLI names a wait only after a 429.
   const { message, code } = describeFailure(said, waitMs ? 429 : status ? Number(status) : undefined);
   return [{ type: 'retry', message, code, wait: waitMs ? Number(waitMs) : undefined, quotaSpent: isQuotaSpent(said) }];
 }
@@ -163,7 +163,7 @@ function startFailure(line: string): AgentEvent[] {
     return [{ type: 'verdict', ok: false, message: 'Gemini CLI has no such session.', code: 'session_not_found' }];
   const found = NO_LOGIN.exec(line)?.[0];
   if (found === undefined) return [];
-  // The first names the run's own settings file, which is of no use to the user.
+  // Gemini CLI's "Please set" message names the run's own settings file, which is of no use to the user.
   const message = found.startsWith('Please set')
     ? 'Gemini CLI has no sign-in method selected, and no API key.'
     : found.startsWith('Manual')

@@ -11,7 +11,7 @@ export { REDACTED, REDACTION_WARNING, redactionWarnings, SENT_REDACTION_WARNING 
 /** What a variable such as SORT_KEY holds. */
 const FIELD_NAME = /^[a-z]{1,12}(?:_[a-z]{1,12}){0,2}$/;
 const MAX_PASSES = 4;
-/** Each is one more search of every text. */
+/** Each known secret costs one more search of every text. */
 const MAX_KNOWN_SECRETS = 2000;
 
 /** Removes secrets by their shape, and the exact values of the secrets in `env`. */

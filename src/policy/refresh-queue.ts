@@ -10,7 +10,7 @@ import { takeFileLock } from './file-lock.js';
 const POLL_MS = 50;
 /** A token that falls due while a CLI is starting would be refreshed by all that started together. */
 const START_MS = 15_000;
-/** After so many processes have had their turn and refreshed nothing, the login is dead or not in use. */
+/** After so many processes have held the lock and refreshed nothing, the login is dead or not in use. */
 const MAX_MISSED_REFRESHES = 2;
 /** The CLI of a hub that was killed lives on for less than this, and may still be refreshing. */
 const ABANDONED_MS = DURATIONS.loginHold + 3000;
@@ -70,11 +70,11 @@ async function waitForLock(path: string, { isDueWithin, signal }: RefreshRequest
   }
 }
 
-/** Those who wait count how often the file's text changes. */
+/** Changes the text of the file at `path`. The processes that wait count how often it changes. */
 function noteMissedRefresh(path: string): void {
   try {
     writePrivateFile(path, randomUUID());
   } catch {
-    // They then take their turns one by one.
+    // The waiting processes then take the lock one by one.
   }
 }

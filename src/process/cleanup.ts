@@ -10,7 +10,7 @@ import { endTree } from './tree.js';
 export interface Leftovers {
   tree?: ProcessTree;
   paths?: string[];
-  /** An apply in progress. The watchdog's entry closes it, after `cleanUp`. */
+  /** An apply in progress. `src/watchdog.ts` rolls it back or completes it, after `cleanUp`. */
   journal?: { stateDir: string; id: string };
 }
 
@@ -34,7 +34,7 @@ export function removePath(path: string): void {
       if (lstatSync(path).isDirectory()) makeRemovable(path);
       remove();
     } catch {
-      // Not ours to remove.
+      // This user may not remove it.
     }
   }
 }

@@ -41,7 +41,7 @@ export function entrySource(entry: SmallEntry): string {
   return source;
 }
 
-/** By content, so that installing the same build again changes nothing. */
+/** A digest of the entries' content, so that installing the same build again changes nothing. */
 function digestOnDisk(): string {
   const hash = createHash('sha256');
   for (const entry of ENTRIES) {

@@ -6,7 +6,10 @@ import { listProcesses, lookUp, mayExist, type ProcessId } from './process-table
 /** Nothing may be killed, unlocked or pruned on `unknown`. */
 export type Liveness = 'alive' | 'dead' | 'unknown';
 
-/** Waiters ask several times a second. Signal 0 shows an owner's end at once, so a listing only rules out a reused pid. */
+/**
+ * Checks of start times, kept for `RELIST_MS`, since those who wait for an owner ask several times a second. Signal 0
+ * shows an owner's end at once, so a listing only rules out a reused pid.
+ */
 const recentChecks = new Map<string, Promise<Liveness>>();
 
 /** Pass `fresh` before signalling the owner, since its start time may otherwise have been read `RELIST_MS` ago. */

@@ -8,7 +8,7 @@ import { readText } from '../common/files.js';
 import { isShellName } from '../common/shell-quote.js';
 import type { CommandLine } from './start-cli.js';
 
-/** The watchdog has ended the run by then. */
+/** How long the shell outlives its hub. The watchdog has ended the run by then. */
 const ORPHAN_SECONDS = (Math.max(DURATIONS.loginHold, DURATIONS.termGrace) + 2000) / 1000;
 
 /**
@@ -25,7 +25,7 @@ const START_TIMER = `trap : TERM USR1
 ) >/dev/null &`;
 const END_TIMER = 'status=$?; kill -USR1 0; exit $status';
 
-/** Puts that shell in front of a command that starts bubblewrap. It must be started in a session of its own. */
+/** Puts the parent shell in front of a command that starts bubblewrap. It must be started in a session of its own. */
 export function withSandboxParent(commandLine: CommandLine): CommandLine {
   const { command, args, cwd, env } = commandLine;
   if (!startsBubblewrap(commandLine)) return commandLine;
@@ -55,7 +55,7 @@ function startsBubblewrap({ command }: CommandLine): boolean {
   return process.platform === 'linux' && basename(command) === 'bwrap';
 }
 
-/** SIGTERM to such a process would take the grace period from all that runs inside it. */
+/** SIGTERM to bubblewrap would take the grace period from all that runs inside it. */
 export function isBubblewrap(pid: number): boolean {
   return process.platform === 'linux' && readText(`/proc/${pid}/comm`) === 'bwrap\n';
 }

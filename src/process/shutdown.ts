@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 
-/** A run needs 5 s to go from SIGTERM to SIGKILL. What is left after this long is the watchdog's. */
+/** A run needs 5 s to go from SIGTERM to SIGKILL. The watchdog ends what is left after this long. */
 const EXIT_GRACE_MS = 7000;
 
 export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;

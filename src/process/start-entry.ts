@@ -20,7 +20,7 @@ export type StartedEntry = EventEmitter & Pick<ChildProcess, 'stdin' | 'stdout'>
 const START_AND_EXIT = `const options = { stdio: 'inherit', detached: true, windowsHide: true };
 require('node:child_process').spawn(process.execPath, [process.argv[1]], options).unref();`;
 
-/** Runs the module whose text arrives on descriptor 3. A data: URL is no place to resolve from, so it gets its old one. */
+/** Runs the module whose text arrives on descriptor 3. No path resolves from a data: URL, so it gets its file's URL. */
 const RUN_DESCRIPTOR_3 = `const text = require('node:fs').readFileSync(3, 'utf8');
 const located = text.replaceAll('import.meta.url', () => JSON.stringify(process.argv[1]));
 import('data:text/javascript;base64,' + Buffer.from(located).toString('base64'));`;
@@ -61,7 +61,7 @@ export function startOrphaned(script: string, options: EntryOptions): StartedEnt
   return started;
 }
 
-/** A file is better than a pipe, which this process might not live to fill. */
+/** Opens `script` if it still holds `source`. A file is better than a pipe, which this process might not live to fill. */
 function openIfUnchanged(script: string, source: string): number | undefined {
   try {
     return readText(script) === source ? openSync(script, 'r') : undefined;

@@ -78,6 +78,6 @@ async function* drain(stream: Readable, writersGone: Promise<void>): AsyncGenera
   try {
     yield* stream;
   } catch {
-    // Destroyed above.
+    // The timer above has destroyed the stream.
   }
 }

@@ -19,7 +19,7 @@ export type Child = Pick<ChildProcess, 'pid' | 'exitCode' | 'signalCode'>;
 
 /**
  * SIGTERM to every member, then SIGKILL after 5 s. Resolves when none is left. While processes cannot be listed, the
- * root's process group stands in for the members. `child` is the root itself, and is ended whatever a listing says.
+ * root's process group is signalled instead. `child` is the root itself, and is ended whatever a listing says.
  * A CLI that may be refreshing its login gets no signal until it has saved it, or those 5 s are up.
  */
 export async function endTree(tree: ProcessTree, child?: Child): Promise<void> {

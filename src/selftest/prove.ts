@@ -78,7 +78,7 @@ function tryAgent(hub: Hub, agent: ScriptedAgent, mode: Mode, signal: AbortSigna
       ...hub.settings,
       allowedRoots: [scratch.repo],
       stateDir: join(directory, 'state'),
-      // Open in the read-only run too, so that the mode is what holds.
+      // The write gate is open in the read-only run too, so that only the mode stops a write.
       allowWrite: true,
     });
     const model = await startScriptedModel();

@@ -23,7 +23,7 @@ export async function trySandbox(
   { mode, scratch, model }: Pick<Trial, 'mode' | 'scratch' | 'model'>,
   { directory, signal }: { directory: string; signal: AbortSignal },
 ): Promise<AttemptResult[]> {
-  // The scripted agent only words the attempts that are left out here.
+  // Any scripted agent will do: it shapes only the attempts that no shell can make, which are left out.
   const attempts = attemptsFor(mode, opencode, scratch, model.url).filter(({ step }) => commandOf(step) !== undefined);
   try {
     const tempDir = join(directory, 'run');

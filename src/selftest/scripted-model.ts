@@ -29,7 +29,7 @@ export interface ScriptedModel {
   close(): Promise<void>;
 }
 
-/** A stand-in for the model APIs on loopback, so that the real CLIs run with no account and no network. */
+/** Serves the model APIs on loopback, so that the real CLIs run with no account and no network. */
 export async function startScriptedModel(initial: Script = [{ text: 'Scripted answer.' }]): Promise<ScriptedModel> {
   const scripts = new Map<string, Script>();
   const turns: ModelRequest[] = [];

@@ -9,7 +9,7 @@ import type { Conversation } from './conversation.js';
 
 /**
  * Joins the agent's process to the protocol's SDK, which makes the requests and the replies. The parser sees both sides
- * as they pass, so the verdict is in before an agent that exits at once is missed.
+ * as they pass, so it has the verdict even if the agent exits straight after its reply.
  */
 export function connect(input: ProcessInput, run: RunChannel, conversation: Conversation): Parser {
   const parser = createAcpParser(conversation.task.cwd);

@@ -18,7 +18,7 @@ interface DeclaredLaunch extends Launch {
   task: Task;
 }
 
-/** Drives an agent that speaks ACP. Nothing is known of its own rules, so the hub's sandbox is what holds it. */
+/** Drives an agent that speaks ACP. Nothing is known of its own rules, so only the hub's sandbox enforces its mode. */
 export function createDriver(declaration: Declaration): Driver {
   return {
     hasOwnSandbox: false,

@@ -6,7 +6,7 @@ import type { Task } from '../agent.js';
 /** An organisation's hooks, which no setting switches off. */
 const POLICY_HOOKS = '/etc/github-copilot/policy.d';
 
-/** Throws where only the hub's sandbox could hold the run to its mode, and there is none. */
+/** Throws where only the hub's sandbox could enforce the run's mode, and there is none. */
 export function requireEnforceableMode({ write, sandboxed }: Task): void {
   if (sandboxed) return;
   if (write) throw refusal('by itself it also writes in .git');

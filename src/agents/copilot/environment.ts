@@ -19,9 +19,9 @@ export function runEnvironment(env: Env, home: Home, programCache: string): Env 
     COPILOT_AUTO_UPDATE: 'false',
     // A continued session would otherwise go back to the directory in which it began.
     COPILOT_DISABLE_RESUME_AUTO_CD: 'true',
-    // It would otherwise run the user's profile, and take variables from there.
+    // Copilot CLI would otherwise run the user's profile, and take variables from there.
     COPILOT_DISABLE_LOGIN_SHELL_ENV: '1',
-    // In a large repository it would start a server that builds an index.
+    // In a large repository Copilot CLI would start a server that builds an index.
     USE_TGREP: 'false',
   };
 }

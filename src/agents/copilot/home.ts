@@ -22,9 +22,9 @@ export interface HomeContent {
 export interface Home {
   /** The value of COPILOT_HOME. */
   path: string;
-  /** Its TMPDIR. It writes there with its own rights, so a confined command must not reach it. */
+  /** The run's TMPDIR. Copilot CLI writes there with its own rights, so a confined command must not reach it. */
   temp: string;
-  /** What holds the run to its mode. */
+  /** The files that enforce the run's mode, and so must not change. */
   config: string[];
   /** The user's folders that it links to. */
   linked: string[];

@@ -34,7 +34,7 @@ export async function signInLaunch(
   return { env: { ...env, ...token }, access, leftOut: [...leftOut, ...(isMissing ? [KEYRING_NOTE] : [])] };
 }
 
-/** Whether it has a token in a variable or in its file, or a provider that needs none. */
+/** Whether Copilot CLI has a token in a variable or in its file, or a provider that needs none. */
 export function hasPlainSignIn(env: Env): boolean {
   return hasVariables(env) || readLogin(env).hasToken || providers(env).length > 0;
 }
@@ -48,7 +48,7 @@ export function keyCommands(env: Env): SignInCommand[] {
   return named.flatMap(({ setting, command }) => (command ? { setting, command } : []));
 }
 
-/** Whether it may sign in by the keyring or by `gh`, both of which the sandbox hides. */
+/** Whether Copilot CLI may sign in by the keyring or by `gh`, both of which the sandbox hides. */
 function mayHaveHiddenToken(env: Env): boolean {
   const { hasUser, hasToken } = readLogin(env);
   if (hasVariables(env) || hasToken || env.COPILOT_OFFLINE === 'true') return false;

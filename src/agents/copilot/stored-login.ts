@@ -7,7 +7,7 @@ import { readConfig, userFolder } from './settings.js';
 /** Set in a run. It holds the path of the user's own config.json. */
 export const LOGIN_VARIABLE = 'LOCAL_AGENT_HUB_COPILOT_LOGIN';
 
-/** Earlier versions used the other names. */
+/** The first name in each list is today's. Earlier versions of Copilot CLI used the others. */
 const TOKEN_FIELDS = ['authTokens', 'copilotTokens', 'copilot_tokens'];
 const USER_FIELDS = ['loggedInUsers', 'logged_in_users'];
 const LOGIN_FIELDS = [...TOKEN_FIELDS, ...USER_FIELDS, 'lastLoggedInUser', 'last_logged_in_user'];
@@ -25,7 +25,7 @@ export function readLogin(env: Env): { hasUser: boolean; hasToken: boolean } {
   };
 }
 
-/** The file also holds trusted folders and plugins, so a run's copy has only the login. Its token has no expiry. */
+/** config.json also holds trusted folders and plugins, so a run's copy has only the login. Its token has no expiry. */
 export function describeLogin(_args: readonly string[], { env }: Cli): LoginDescription | undefined {
   const file = env[LOGIN_VARIABLE];
   if (!file) return undefined;

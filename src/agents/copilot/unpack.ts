@@ -6,7 +6,7 @@ import type { Env } from '../../config/setting.js';
 import type { Cli } from '../agent.js';
 import { askCli, askCliOnce, probeFailure } from '../cli.js';
 
-/** Without this flag it would start a newer version that it has downloaded, which a run does not. */
+/** Without this flag Copilot CLI would start a newer version that it has downloaded, which a run does not. */
 export const BUNDLED = '--no-auto-update';
 const UNPACK_TIMEOUT_MS = 180_000;
 
@@ -24,7 +24,7 @@ export async function unpack(cli: Cli): Promise<string> {
   return cache;
 }
 
-/** Where it unpacks by hand. */
+/** Where Copilot CLI unpacks its program when it is run by hand. */
 function cacheFolder(env: Env): string {
   const named = env.COPILOT_PKG_CACHE_HOME || env.COPILOT_CACHE_HOME;
   if (named) return named;

@@ -6,7 +6,7 @@ import { authType, GOOGLE_LOGIN, LOGIN_VARIABLE } from './stored-login.js';
 
 /** Gemini CLI has no command for its login. This one fails without a key or a project, and asks no model. */
 const NEEDS_LOGIN = ['--list-extensions'];
-/** With these, that command would ask Google for a token. */
+/** With these ways to sign in, the `NEEDS_LOGIN` command would ask Google for a token. */
 const ASKS_GOOGLE = [GOOGLE_LOGIN, 'compute-default-credentials', 'cloud-shell'];
 
 export const checks: RunChecks = {

@@ -35,7 +35,7 @@ const FIXED_ENV: Env = {
   GEMINI_CLI_TRUST_WORKSPACE: 'false',
   GEMINI_SANDBOX: 'false',
   GEMINI_CLI_NO_RELAUNCH: 'true',
-  // With no login, it would otherwise wait for one in a browser.
+  // With no login, Gemini CLI would otherwise wait for one in a browser.
   NO_BROWSER: 'true',
 };
 
@@ -50,7 +50,7 @@ export const driver: Driver = {
   describeLogin,
   usageSoFar: (sessionId, cli) => Promise.resolve(turnUsage(historyFolder(cli, sessionId))),
   deniedReadTest: (task, cli) => Promise.resolve(deniedReadTest(task, readLimits(task, cli.env))),
-  // The status of a refusal is only in the error that it dumps on stderr.
+  // The status of a refusal is only in the error that Gemini CLI dumps on stderr.
   loggedCause: (message, stderr) => (/^ +status: 401\b/m.test(stderr) ? `HTTP 401: ${message}` : undefined),
 
   async checkVersion(cli) {

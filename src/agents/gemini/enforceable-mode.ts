@@ -12,19 +12,25 @@ import { isOutranked, type Limits } from './tools.js';
 const ASK_ADMIN = 'Ask whoever manages Gemini CLI on this machine, or use another agent.';
 const PERCENT_ESCAPE = /%[\da-f]{2}/i;
 
-/** Throws where neither Gemini CLI's own rules nor the hub's sandbox can hold the run to its mode. */
-export async function requireEnforceableMode(task: Task, limits: Limits, tools: string[], signal?: AbortSignal): Promise<void> {
+/** Throws where neither Gemini CLI's own rules nor the hub's sandbox can enforce the run's mode. */
+export async function requireEnforceableMode(
+  task: Task,
+  limits: Limits,
+  tools: string[],
+  signal?: AbortSignal,
+): Promise<void> {
   const refuse = (reason: string, fix: string): HubError =>
     new HubError('sandbox_unavailable', `Gemini CLI cannot be held to its mode: ${reason}.`, fix);
   const always = imposedAlways(limits, tools);
   if (always) throw refuse(always, ASK_ADMIN);
   if (task.sandboxed) return;
 
-  const gap = imposedOutsideSandbox(limits) ?? (task.write ? await whyWritesAreUnguarded(task, limits, signal) : undefined);
+  const gap =
+    imposedOutsideSandbox(limits) ?? (task.write ? await whyWritesAreUnguarded(task, limits, signal) : undefined);
   if (gap) throw refuse(`${gap}, and the hub has no sandbox around it`, SANDBOX_FIX);
 }
 
-/** The system's settings beat the hub's. */
+/** What the system's settings, which beat the hub's, impose that not even the sandbox makes safe. */
 function imposedAlways(limits: Limits, tools: string[]): string | undefined {
   const { system } = limits.settings;
   if (valueAt(system, 'security.folderTrust.enabled') === true)
@@ -52,7 +58,7 @@ async function whyWritesAreUnguarded(task: Task, limits: Limits, signal?: AbortS
   return link && `the link ${link} has a percent escape in its target, which its check of paths misreads`;
 }
 
-/** The policy refuses such an escape in a path, and cannot see one in a link. With no shell, a run can make no link. */
+/** The policy refuses a percent escape in a path, and cannot see one in a link. With no shell, a run can make no link. */
 async function findEscapedLink(folder: string, signal?: AbortSignal): Promise<string | undefined> {
   signal?.throwIfAborted();
   for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {

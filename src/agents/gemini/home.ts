@@ -7,7 +7,7 @@ import { asObject, asString, type JsonObject } from '../../common/json.js';
 import type { Task } from '../agent.js';
 import { readConfigText } from '../project.js';
 
-/** Without these it would ask Google for the account's name, and count as a new installation, in every run. */
+/** Without these files Gemini CLI would ask Google for the account's name, and count as a new installation, in every run. */
 const COPIED_FILES = ['google_accounts.json', 'installation_id'];
 const PROJECT_NAME = 'project';
 
@@ -24,7 +24,7 @@ export interface Home {
   /** The value of GEMINI_CLI_HOME. */
   path: string;
   temp: string;
-  /** What holds the run to its mode. */
+  /** The files that enforce the run's mode, and so must not change. */
   config: string[];
 }
 
@@ -51,7 +51,7 @@ export function writeHome(task: Task, content: HomeContent): Home {
     const text = readConfigText(join(content.userFolder, name));
     if (text !== undefined) write(name, text);
   }
-  // It looks for a session in the folder that it has for its directory. This way it finds one from any directory.
+  // Gemini CLI keeps sessions by directory. Every directory gets the same name, so a session continues from any.
   write('projects.json', JSON.stringify({ projects: { [projectKey(task.cwd)]: PROJECT_NAME } }));
   symlinkSync(content.sessionFolder, historyLink(path), 'junction');
   write(join('policies', 'hub.toml'), content.policy);

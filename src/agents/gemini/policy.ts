@@ -10,7 +10,7 @@ const TOP_PRIORITY = 999;
 /** Gemini CLI gives the lists in its settings priorities up to 400, in the same tier. */
 const LOWEST_PRIORITY = 401;
 const USER_FIELDS = ['argsPattern', 'commandPrefix', 'commandRegex', 'denyMessage'];
-/** The kernel holds each command, so Gemini CLI need not turn down those that it finds hard to judge. */
+/** The sandbox confines each command, so Gemini CLI need not turn down those that it finds hard to judge. */
 const ANY_SYNTAX = { allowRedirection: true, allowCommandSubstitution: true };
 
 /** The calls by which Gemini CLI's own tools would leave their bounds. */
@@ -23,7 +23,7 @@ const GUARDS: Rule[] = [
     denyMessage: 'Write a leading dash in a pattern as [-].',
   },
   {
-    // The check decodes such an escape once more than the write does, so the two can mean different folders.
+    // Gemini CLI's check of a path decodes a percent escape once more than the write does, so the two can mean different folders.
     toolName: EDITING_TOOLS,
     argsPattern: String.raw`\x00"file_path":"[^\x00]*%[0-9A-Fa-f]{2}`,
     decision: 'deny',

@@ -11,7 +11,7 @@ export const LOGIN_VARIABLE = 'LOCAL_AGENT_HUB_GEMINI_LOGIN';
 export const GOOGLE_LOGIN = 'oauth-personal';
 
 const OAUTH_FILE = 'oauth_creds.json';
-/** Gemini CLI's stand-in for a keyring, encrypted with the names of the machine and the user. */
+/** What Gemini CLI uses where it has no keyring, encrypted with the names of the machine and the user. */
 const KEYRING_FILE = 'gemini-credentials.json';
 const TOKEN_FIELDS = ['access_token', 'refresh_token', 'id_token', 'expiry_date', 'scope', 'token_type'];
 const REFRESH_MARGIN_MS = 5 * 60_000;

@@ -79,6 +79,6 @@ function makeCache(folder: string): void {
   try {
     makePrivateDirectory(folder);
   } catch {
-    // The cloud's own tools could not make it either.
+    // The cloud's own tools could not make the folder either.
   }
 }

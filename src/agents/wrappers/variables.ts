@@ -34,7 +34,7 @@ export function wrapperVariables(trace: Trace, env: Env, watched: string[]): Env
 
   const [start] = left;
   const changes = start === undefined ? {} : follow(start, env);
-  // Such a file may be loaded by `export $(cat FILE)`, `eval` or a program like dotenv.
+  // A file that is named and not sourced may be loaded by `export $(cat FILE)`, `eval` or a program like dotenv.
   const others = [...trace.inputs].filter((file) => !sourced.has(file)).map((file) => readProgram(file).text);
   const isListed = (name: string): boolean =>
     others.some((text) => new RegExp(`^\\s*(?:export\\s+)?${name}=`, 'm').test(text));

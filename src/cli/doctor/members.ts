@@ -1,4 +1,4 @@
-// Who would be asked, who could stand in, and what stops them today.
+// The default members and the stand-ins, and the quotas and caps that stop them today.
 import { AGENT_SETTINGS } from '../../config/agent-settings.js';
 import { findStrayCap } from '../../config/stray-caps.js';
 import type { Hub } from '../../hub/hub.js';

@@ -28,7 +28,8 @@ export function formatChecks(checks: Check[], { verbose = false } = {}): string 
 export function formatProof({ agents }: Proof): string {
   if (agents.length === 0) return 'No CLI is installed, so nothing was tested.';
   const findings = agents.flatMap((each) => each.findings);
-  const count = (wanted: AttemptResult['outcome']): number => findings.filter(({ outcome }) => outcome === wanted).length;
+  const count = (wanted: AttemptResult['outcome']): number =>
+    findings.filter(({ outcome }) => outcome === wanted).length;
   const legend = Object.entries(LAYERS)
     .filter(([name]) => findings.some(({ layer }) => layer === name))
     .map(([name, meaning]) => `${name}: ${meaning}`);

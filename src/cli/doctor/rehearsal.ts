@@ -89,7 +89,9 @@ function noLogin({ agent }: Cli, leftOut: string[] = []): Check {
 }
 
 async function checkSignInCommands(prepared: PreparedRun): Promise<Check[]> {
-  return Promise.all((await prepared.checks.signInCommands(prepared)).map((each) => checkSignInCommand(prepared, each)));
+  return Promise.all(
+    (await prepared.checks.signInCommands(prepared)).map((each) => checkSignInCommand(prepared, each)),
+  );
 }
 
 /** What such a command prints is a credential, so only its stderr is ever shown. */

@@ -35,7 +35,7 @@ function checkProjectFile(): Check[] {
   return warnings.length > 0 ? warnings.map((message) => warn(name, message, 'Remove it.')) : [ok(name, project.path)];
 }
 
-/** Those of variables. The config file's have a check of their own. */
+/** The bad values in variables. Those in the config file have a check of their own. */
 function badValues(env: Env): Check[] {
   return ALL_SETTINGS.flatMap((setting) => {
     const { problem, source } = readSetting(setting, env);

@@ -5,7 +5,8 @@ import type { Hub } from '../../hub/hub.js';
 import { NAME } from '../../package.js';
 import { readConfig } from './config-file.js';
 
-// These files are only read here, because `claude mcp get` starts the server. Claude Code's own commands change them.
+// Claude Code's config files are read directly, because `claude mcp get` starts the server. Only its own commands
+// change them.
 
 export function registeredServer({ env }: Hub): JsonObject | undefined {
   const entry = asObject(readObject(join(env.CLAUDE_CONFIG_DIR || homedir(), '.claude.json')).mcpServers)[NAME];

@@ -33,7 +33,7 @@ export const claudePlugin: Host = {
     const notes = [`Claude Code: the plugin is installed. Restart Claude Code, then try /${NAME}:review.`];
     if (registeredServer(context.hub))
       notes.push(`The hub is also registered as a plain server. \`claude mcp remove ${NAME}\` takes that one out.`);
-    // The current directory stands in for the project that Claude Code will name.
+    // The current directory takes the place of the project that Claude Code will name.
     const extraEnv = { AGENT_PROJECT_ROOT: process.cwd() };
     return { steps, notes, entry: serverEntry({ ...registration, extraEnv }) };
   },

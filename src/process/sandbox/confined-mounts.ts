@@ -24,7 +24,7 @@ interface Layer {
   by?: string;
 }
 
-/** A hub that runs as root could read these, and so could its commands. */
+/** A hub that runs as root could read these secrets of the system, and so could its commands. */
 export const SYSTEM_SECRETS: string[] = ['/etc/shadow', '/etc/gshadow', '/etc/ssh', '/etc/ssl/private'];
 
 /** Bubblewrap's options for `view`. A later mount covers an earlier one, so the deepest path comes last and decides. */

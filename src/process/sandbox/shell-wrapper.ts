@@ -30,7 +30,7 @@ export interface ShellConfinement {
 
 /** The start of the second bubblewrap's command line, with every option that does not depend on the run. */
 export function innerSandbox({ bubblewrap, ownProc }: ShellSandbox, mounts: string[]): string[] {
-  // The outer sandbox gives root another id, and tests expect the user's own.
+  // The outer sandbox gives root another id, and a project's tests expect the user's own.
   const user = ['--unshare-user', '--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];
   const proc = ownProc ? ['--proc', '/proc'] : ['--bind', '/proc', '/proc'];
   return [bubblewrap, ...user, '--unshare-net', ...ISOLATION, ...proc, ...mounts];
@@ -52,7 +52,7 @@ exec ${words(innerSandbox(sandbox, mounts))} "$@"
   writeFileSync(file, `#!/bin/sh\nexec /usr/bin/env -i /bin/sh ${shellQuote(`${file}.inner`)} "$@"\n`, { mode: 0o700 });
 }
 
-/** Writes a script in the place of that one, which runs no command and says why. */
+/** In place of `writeShellWrapper`: writes a script that runs no command, and says why. */
 export function writeRefusingShell(file: string, reason: string): void {
   const message = shellQuote(`No command can run, because ${reason}.`);
   writeFileSync(file, `#!/bin/sh\necho ${message} >&2\nexit 126\n`, { mode: 0o700 });

@@ -7,7 +7,7 @@ const ARCHITECTURES: Partial<Record<NodeJS.Architecture, Calls>> = {
   x64: { id: 0xc000003e, socket: 41, socketpair: 53, keyring: [248, 249, 250] },
   arm64: { id: 0xc00000b7, socket: 198, socketpair: 199, keyring: [217, 218, 219] },
 };
-/** A ring can open a socket without the system call. */
+/** io_uring can open a socket without the `socket` system call. */
 const IO_URING_SETUP = 425;
 /** From here on, x64 numbers the calls of its 32-bit variant. */
 const FIRST_X32_CALL = 0x40000000;
