@@ -22,7 +22,7 @@ export interface JsonAnswer<Reply, Value> {
   used: Reply;
 }
 
-/** Asks a model for JSON, and once more if its reply is complete but some of it cannot be read. The better reply counts. */
+/** Asks a model for JSON, and once more if its reply is complete but partly unreadable. The better reply counts. */
 export async function askForJson<Reply, Value>(
   question: JsonQuestion<Reply, Value>,
 ): Promise<JsonAnswer<Reply, Value>> {

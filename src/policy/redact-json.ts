@@ -12,7 +12,7 @@ export const MIN_SECRET_LENGTH = 8;
 const MAX_DEPTH = 64;
 
 const PATH_FIELD = /^(?:cwd|worktree|changedFiles)$/;
-/** A model fills these fields, so they may hold other text than a path: a tool's target can also be a command, a URL or a pattern to search for. */
+/** Fields that a model fills, and not always with a path: a tool's target can be a command, a URL or a pattern. */
 const USUALLY_PATH_FIELD = /^(?:file|paths?|target|file_?path|files_touched)$/i;
 const HEADER_FIELD = /(?:authorization|cookie)$/i;
 

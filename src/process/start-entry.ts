@@ -61,7 +61,7 @@ export function startOrphaned(script: string, options: EntryOptions): StartedEnt
   return started;
 }
 
-/** Opens `script` if it still holds `source`. A file is better than a pipe, which this process might not live to fill. */
+/** Opens `script` if it still holds `source`. That is safer than a pipe, which this process might not live to fill. */
 function openIfUnchanged(script: string, source: string): number | undefined {
   try {
     return readText(script) === source ? openSync(script, 'r') : undefined;

@@ -74,7 +74,8 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
       ...toolArguments(task, tools, { sessionId, denied, logins: access.writable ?? [] }),
       // Copilot CLI saves a long output in its temporary folder, for the model to read.
       ...[home.temp, ...otherFolders(task)].map((folder) => `--add-dir=${folder}`),
-      // Copilot CLI's check of paths would refuse each command that names one outside the project, such as a program or /tmp.
+      // Copilot CLI's check of paths would refuse each command that names one outside the project, such as a program
+      // or /tmp.
       ...((task.write ? mayHaveShell(task) : !task.confineReads) ? ['--allow-all-paths'] : []),
       ...(hasInstructions ? [] : ['--no-custom-instructions']),
       ...(task.model ? [`--model=${task.model}`] : []),
@@ -103,7 +104,7 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
   };
 }
 
-/** What the tools may reach beside the directory. In a write run, the sandbox keeps the rest of the project unchanged. */
+/** What the tools may reach beside the directory. In a write run, the sandbox protects the rest of the project. */
 function otherFolders(task: Task): string[] {
   const folders = task.write ? [task.scratchDir, projectOf(task).workRoot] : task.roots;
   return folders.filter((path) => !isInside(task.cwd, path) && isFolder(path));

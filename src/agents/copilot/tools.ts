@@ -40,7 +40,8 @@ export function toolArguments(task: Task, tools: string[], { sessionId, denied, 
     `--available-tools=${tools.join(',')}`,
     ...(task.write ? ['--allow-tool=write', ...forWrites] : ['--deny-tool=write']),
     ...globsOf(denied).map((glob) => `--deny-tool=read(${glob})`),
-    // Copilot CLI refuses a command that names an address, even a test's own server. The sandbox decides what one reaches.
+    // Copilot CLI refuses a command that names an address, even a test's own server. The sandbox decides what one
+    // reaches.
     ...(mayHaveShell(task) ? ['--allow-tool=shell', '--allow-tool=url'] : ['--deny-tool=shell']),
   ];
 }

@@ -58,7 +58,7 @@ async function whyWritesAreUnguarded(task: Task, limits: Limits, signal?: AbortS
   return link && `the link ${link} has a percent escape in its target, which its check of paths misreads`;
 }
 
-/** The policy refuses a percent escape in a path, and cannot see one in a link. With no shell, a run can make no link. */
+/** The policy refuses a percent escape in a path, and cannot see one in a link. With no shell, a run makes no link. */
 async function findEscapedLink(folder: string, signal?: AbortSignal): Promise<string | undefined> {
   signal?.throwIfAborted();
   for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {

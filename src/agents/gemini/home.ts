@@ -7,7 +7,7 @@ import { asObject, asString, type JsonObject } from '../../common/json.js';
 import type { Task } from '../agent.js';
 import { readConfigText } from '../project.js';
 
-/** Without these files Gemini CLI would ask Google for the account's name, and count as a new installation, in every run. */
+/** Without these files, every run would ask Google for the account's name and count as a new installation. */
 const COPIED_FILES = ['google_accounts.json', 'installation_id'];
 const PROJECT_NAME = 'project';
 

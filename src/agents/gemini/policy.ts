@@ -23,7 +23,8 @@ const GUARDS: Rule[] = [
     denyMessage: 'Write a leading dash in a pattern as [-].',
   },
   {
-    // Gemini CLI's check of a path decodes a percent escape once more than the write does, so the two can mean different folders.
+    // Gemini CLI's check of a path decodes a percent escape once more than the write does, so the two can mean
+    // different folders.
     toolName: EDITING_TOOLS,
     argsPattern: String.raw`\x00"file_path":"[^\x00]*%[0-9A-Fa-f]{2}`,
     decision: 'deny',

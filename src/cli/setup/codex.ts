@@ -13,8 +13,8 @@ import { formatServer, parseToml, readServer, setServer } from './toml-server.js
 const TITLE = 'Codex';
 
 /**
- * `codex mcp add` cannot set a timeout, and over an existing entry it drops the comments above. So it only begins an entry,
- * and only in a file with LF line endings, which it gives to every line.
+ * `codex mcp add` cannot set a timeout, and over an existing entry it drops the comments above. So it only begins an
+ * entry, and only in a file with LF line endings, which it gives to every line.
  */
 export const codex: Host = {
   add(registration, context) {
