@@ -8,7 +8,8 @@ test('Codex forwards what sign-in needs by name, and other hosts are told of it'
   const bench = await createWorkbench();
   bench.write('../home/.codex/config.toml', '[model_providers.corp]\nname = "c"\nenv_key = "CORP_TOKEN"\n');
   bench.write('../home/.config/opencode/opencode.json', '{"provider":{"p":{"options":{"apiKey":"{env:GATEWAY}"}}}}');
-  const needed = 'AWS_CONFIG_FILE AZURE_TENANT_ID CLAUDE_CODE_SKIP_BEDROCK_AUTH https_proxy GATEWAY MINE'.split(' ');
+  const ofProviders = 'AWS_CONFIG_FILE AZURE_TENANT_ID CLAUDE_CODE_SKIP_BEDROCK_AUTH COPILOT_GITHUB_TOKEN'.split(' ');
+  const needed = [...ofProviders, 'https_proxy', 'GATEWAY', 'MINE'];
   const unrelated = ['CLAUDE_CODE_ENTRYPOINT', 'CODEX_SANDBOX', 'DATABASE_URL'];
   const variables = [...needed, ...unrelated, 'CORP_TOKEN'].map((name) => [name, 'its-value']);
   const env = { ...Object.fromEntries(variables), AGENT_PASS_ENV: 'MINE' };
