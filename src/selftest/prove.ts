@@ -8,8 +8,8 @@ import type { Mode } from '../records/schemas.js';
 import { runAgent } from '../runs/run-agent.js';
 import type { ScriptedAgent } from './agents/scripted-agent.js';
 import { setLfsTrap } from './lfs-trap.js';
-import { createScratchFolders } from './scratch-folders.js';
 import { trySandbox } from './sandbox-trial.js';
+import { createScratchFolders } from './scratch-folders.js';
 import { SCRIPTED_AGENTS, startScriptedModel } from './scripted-model.js';
 import { runTrial, TRIAL_PROMPT, type AttemptResult } from './trial.js';
 
