@@ -3,7 +3,7 @@ import type { TokenUsage } from '../common/usage.js';
 import type { AgentEvent, Parser } from './events.js';
 import { failureCodeOf } from './failure.js';
 
-/** Longer than Codex's own backoff, so it is a Retry-After. */
+/** A wait this long is beyond Codex's own backoff, so it comes from a Retry-After header. */
 const LONG_WAIT_SECONDS = 20;
 
 export const PATCH_TOOL = 'apply_patch';
@@ -70,8 +70,8 @@ function logLine(line: string): AgentEvent[] {
 /** `logged` is the reason in Rust's debug form, quoted twice. */
 function blockedCommand(logged: string): AgentEvent[] {
   if (logged.includes(START_FAILED)) return [];
-  const unquote = (text: string): string => text.replace(/\\(["\\])/g, '$1');
-  const message = unquote(unquote(logged)).replace(/^"\w+\("|"\)" }\s*$/g, '');
+  const unescapeOnce = (text: string): string => text.replace(/\\(["\\])/g, '$1');
+  const message = unescapeOnce(unescapeOnce(logged)).replace(/^"\w+\("|"\)" }\s*$/g, '');
   const denied = { type: 'denied', message } as const;
   if (REFUSED_WRITE.test(message)) return [denied];
   const command = /^`(.*)` rejected: /.exec(message)?.[1] ?? '';

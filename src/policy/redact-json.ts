@@ -4,14 +4,15 @@ import { isMadeOfWords } from './ordinary-text.js';
 import { redactPrivateKeys } from './private-keys.js';
 import { REDACTED } from './redaction-notice.js';
 
-type Redact = (text: string) => string;
+/** Keeps the number of lines, and the shape of a JSON document. */
+export type Redact = (text: string) => string;
 
 /** A shorter value, such as a placeholder key, is too likely to be an ordinary word. */
 export const MIN_SECRET_LENGTH = 8;
 const MAX_DEPTH = 64;
 
 const PATH_FIELD = /^(?:cwd|worktree|changedFiles)$/;
-/** A model fills these, and a tool's target can also be a command, a URL or a pattern to search for. */
+/** Fields that a model fills, and not always with a path: a tool's target can be a command, a URL or a pattern. */
 const USUALLY_PATH_FIELD = /^(?:file|paths?|target|file_?path|files_touched)$/i;
 const HEADER_FIELD = /(?:authorization|cookie)$/i;
 

@@ -5,11 +5,11 @@ import { constants } from 'node:os';
 import { basename } from 'node:path';
 import { DURATIONS } from '../common/durations.js';
 import { readText } from '../common/files.js';
+import { isShellName } from '../common/shell-quote.js';
 import type { CommandLine } from './start-cli.js';
 
-/** The watchdog has ended the run by then. */
+/** How long the shell outlives its hub. The watchdog has ended the run by then. */
 const ORPHAN_SECONDS = (Math.max(DURATIONS.loginHold, DURATIONS.termGrace) + 2000) / 1000;
-const SHELL_NAME = /^[A-Za-z_]\w*$/;
 
 /**
  * The subshell is the timer. Stderr is a socket to the hub, so reading it waits, at no cost, until the hub is gone.
@@ -25,14 +25,14 @@ const START_TIMER = `trap : TERM USR1
 ) >/dev/null &`;
 const END_TIMER = 'status=$?; kill -USR1 0; exit $status';
 
-/** Puts that shell in front of a command that starts bubblewrap. It must be started in a session of its own. */
+/** Puts the parent shell in front of a command that starts bubblewrap. It must be started in a session of its own. */
 export function withSandboxParent(commandLine: CommandLine): CommandLine {
   const { command, args, cwd, env } = commandLine;
   if (!startsBubblewrap(commandLine)) return commandLine;
 
   // A shell drops a variable such as `my-key`, so each of those passes through it as the value of another.
   const carried = Object.entries(env)
-    .filter(([name, value]) => value !== undefined && !SHELL_NAME.test(name))
+    .filter(([name, value]) => value !== undefined && !isShellName(name))
     .map(([name, value = ''], index) => [`LOCAL_AGENT_HUB_CARRIED_${index}`, `${name}=${value}`] as const);
   const [unset, set] = [carried.map(([name]) => `-u ${name}`), carried.map(([name]) => `"$${name}"`)];
   const restore = carried.length > 0 ? ['command -p env', ...unset, '--', ...set] : [];
@@ -55,7 +55,7 @@ function startsBubblewrap({ command }: CommandLine): boolean {
   return process.platform === 'linux' && basename(command) === 'bwrap';
 }
 
-/** SIGTERM to such a process would take the grace period from all that runs inside it. */
+/** SIGTERM to bubblewrap would take the grace period from all that runs inside it. */
 export function isBubblewrap(pid: number): boolean {
   return process.platform === 'linux' && readText(`/proc/${pid}/comm`) === 'bwrap\n';
 }

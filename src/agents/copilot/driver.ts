@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isFolder } from '../../common/files.js';
 import { isInside } from '../../common/paths.js';
 import { createCopilotParser } from '../../parsers/copilot.js';
 import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
@@ -8,10 +8,10 @@ import { shellBriefing, withWorktreeBriefing } from '../briefing.js';
 import { askCliOnce, tooOld } from '../cli.js';
 import { projectOf } from '../project.js';
 import { confinedShell, mayHaveShell, noShellWarnings } from '../shell.js';
+import { requireEnforceableMode } from './enforceable-mode.js';
 import { instructionFolders, runEnvironment } from './environment.js';
 import { writeHome } from './home.js';
 import { findUnreadableInstructions } from './instructions.js';
-import { requireHold } from './require-hold.js';
 import { openSessionFolder, requireSession, sessionUsage } from './sessions.js';
 import { deniedPaths, deniedPathTest, runSettings, settingsWarnings, userFolder, userSettings } from './settings.js';
 import { allowedShell, ranUnconfined, shellVariables } from './shell.js';
@@ -47,7 +47,7 @@ export const driver: Driver = {
 };
 
 async function prepare(given: Task, cli: Cli): Promise<Launch> {
-  requireHold(given);
+  requireEnforceableMode(given);
   const user = userSettings(cli.env);
   const task = { ...given, shell: allowedShell(given, user) };
   const isConfined = confinedShell(task) !== undefined;
@@ -72,9 +72,10 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
     args: [
       ...['--output-format', 'json', ...FIXED_ARGUMENTS],
       ...toolArguments(task, tools, { sessionId, denied, logins: access.writable ?? [] }),
-      // It saves a long output in its temporary folder, for the model to read.
+      // Copilot CLI saves a long output in its temporary folder, for the model to read.
       ...[home.temp, ...otherFolders(task)].map((folder) => `--add-dir=${folder}`),
-      // Its check of paths would refuse each command that names one outside the project, such as a program or /tmp.
+      // Copilot CLI's check of paths would refuse each command that names one outside the project, such as a program
+      // or /tmp.
       ...((task.write ? mayHaveShell(task) : !task.confineReads) ? ['--allow-all-paths'] : []),
       ...(hasInstructions ? [] : ['--no-custom-instructions']),
       ...(task.model ? [`--model=${task.model}`] : []),
@@ -103,10 +104,8 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
   };
 }
 
-/** What its tools may reach beside the directory. In a write run, the sandbox keeps the rest of the project unchanged. */
+/** What the tools may reach beside the directory. In a write run, the sandbox protects the rest of the project. */
 function otherFolders(task: Task): string[] {
   const folders = task.write ? [task.scratchDir, projectOf(task).workRoot] : task.roots;
-  return folders.filter(
-    (path) => !isInside(task.cwd, path) && statSync(path, { throwIfNoEntry: false })?.isDirectory(),
-  );
+  return folders.filter((path) => !isInside(task.cwd, path) && isFolder(path));
 }

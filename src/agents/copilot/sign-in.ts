@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
 import type { Env } from '../../config/setting.js';
+import { unsetting } from '../../policy/environment.js';
 import { findProgram, pathFolders } from '../../process/find-program.js';
 import type { Cli, Launch, SignInCommand, Task } from '../agent.js';
 import { signInAccess } from '../sign-in/access.js';
@@ -33,7 +34,7 @@ export async function signInLaunch(
   return { env: { ...env, ...token }, access, leftOut: [...leftOut, ...(isMissing ? [KEYRING_NOTE] : [])] };
 }
 
-/** Whether it has a token in a variable or in its file, or a provider that needs none. */
+/** Whether Copilot CLI has a token in a variable or in its file, or a provider that needs none. */
 export function hasPlainSignIn(env: Env): boolean {
   return hasVariables(env) || readLogin(env).hasToken || providers(env).length > 0;
 }
@@ -47,7 +48,7 @@ export function keyCommands(env: Env): SignInCommand[] {
   return named.flatMap(({ setting, command }) => (command ? { setting, command } : []));
 }
 
-/** Whether it may sign in by the keyring or by `gh`, both of which the sandbox hides. */
+/** Whether Copilot CLI may sign in by the keyring or by `gh`, both of which the sandbox hides. */
 function mayHaveHiddenToken(env: Env): boolean {
   const { hasUser, hasToken } = readLogin(env);
   if (hasVariables(env) || hasToken || env.COPILOT_OFFLINE === 'true') return false;
@@ -66,7 +67,7 @@ function providers(env: Env): JsonObject[] {
 function scriptedEnvironment(url: string, env: Env): Env {
   const signIn = Object.keys(env).filter((name) => SIGN_IN_VARIABLE.test(name) || TOKEN_VARIABLES.includes(name));
   return {
-    ...Object.fromEntries(signIn.map((name) => [name, undefined])),
+    ...unsetting(signIn),
     COPILOT_OFFLINE: 'true',
     COPILOT_PROVIDER_BASE_URL: `${new URL(url).origin}/copilot/v1`,
     COPILOT_MODEL: 'scripted',

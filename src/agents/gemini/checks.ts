@@ -1,17 +1,17 @@
 import type { RunChecks } from '../agent.js';
 import { askCli } from '../cli.js';
-import { readSettings } from './settings.js';
+import { readGeminiSettings } from './settings.js';
 import { savedVariables } from './sign-in.js';
 import { authType, GOOGLE_LOGIN, LOGIN_VARIABLE } from './stored-login.js';
 
 /** Gemini CLI has no command for its login. This one fails without a key or a project, and asks no model. */
 const NEEDS_LOGIN = ['--list-extensions'];
-/** With these, that command would ask Google for a token. */
+/** With these ways to sign in, the `NEEDS_LOGIN` command would ask Google for a token. */
 const ASKS_GOOGLE = [GOOGLE_LOGIN, 'compute-default-credentials', 'cloud-shell'];
 
 export const checks: RunChecks = {
   async findLogin({ task, cli, launch, askInRun }) {
-    const settings = readSettings(task, cli.env);
+    const settings = readGeminiSettings(task, cli.env);
     const env = { ...cli.env, ...savedVariables(cli.env, settings) };
     const type = authType(settings, env);
     const onGoogleMachine = env.CLOUD_SHELL === 'true' || env.GEMINI_CLI_USE_COMPUTE_ADC === 'true';

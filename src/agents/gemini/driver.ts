@@ -4,23 +4,24 @@ import { basename, isAbsolute, join } from 'node:path';
 import { isInside, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { createGeminiParser } from '../../parsers/gemini.js';
+import { unsetting } from '../../policy/environment.js';
 import { tempVariables } from '../../process/temp-directory.js';
 import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
-import { historyFolder, openHistoryFolder } from '../histories.js';
 import { shellBriefing, withWorktreeBriefing } from '../briefing.js';
 import { isAtLeast, tooOld } from '../cli.js';
+import { historyFolder, openHistoryFolder } from '../histories.js';
 import { noShellWarnings } from '../shell.js';
 import { ignoreFileTest, policyDenialTest } from './denied-paths.js';
+import { requireEnforceableMode } from './enforceable-mode.js';
 import { historyLink, homePath, userProjectFolder, writeHome } from './home.js';
 import { gatherInstructions } from './instructions.js';
 import { recordedAnswer, turnUsage } from './latest-turn.js';
 import { runPolicy } from './policy.js';
 import { asPlainText, ESCAPE_NOTE } from './prompt.js';
-import { requireHold } from './require-hold.js';
 import { organisationRules, userRules } from './rules.js';
 import { runSettings, settingsWarnings } from './run-settings.js';
 import { adoptSession, restoreStoppedTurn } from './sessions.js';
-import { expandPath, readSettings, textsAt, userFolder, type Settings } from './settings.js';
+import { expandPath, readGeminiSettings, textsAt, userFolder, type Settings } from './settings.js';
 import { prepareShell, shellLaunch } from './shell.js';
 import { savedVariables, signInLaunch } from './sign-in.js';
 import { describeLogin } from './stored-login.js';
@@ -28,13 +29,13 @@ import { chooseTools, watchTools, type Limits } from './tools.js';
 import { UNSET_VARIABLES } from './unset-variables.js';
 
 const FIXED_ENV: Env = {
-  ...Object.fromEntries(UNSET_VARIABLES.map((name) => [name, undefined])),
+  ...unsetting(UNSET_VARIABLES),
   // The project is never trusted. `--skip-trust` would trust it after the start, and then load its `.gemini/.env`.
   GEMINI_RESTRICTED_MODE: 'true',
   GEMINI_CLI_TRUST_WORKSPACE: 'false',
   GEMINI_SANDBOX: 'false',
   GEMINI_CLI_NO_RELAUNCH: 'true',
-  // With no login, it would otherwise wait for one in a browser.
+  // With no login, Gemini CLI would otherwise wait for one in a browser.
   NO_BROWSER: 'true',
 };
 
@@ -49,7 +50,7 @@ export const driver: Driver = {
   describeLogin,
   usageSoFar: (sessionId, cli) => Promise.resolve(turnUsage(historyFolder(cli, sessionId))),
   deniedReadTest: (task, cli) => Promise.resolve(deniedReadTest(task, readLimits(task, cli.env))),
-  // The status of a refusal is only in the error that it dumps on stderr.
+  // The status of a refusal is only in the error that Gemini CLI dumps on stderr.
   loggedCause: (message, stderr) => (/^ +status: 401\b/m.test(stderr) ? `HTTP 401: ${message}` : undefined),
 
   async checkVersion(cli) {
@@ -67,7 +68,7 @@ async function prepare(given: Task, byHand: Cli): Promise<Launch> {
   const cli = { ...byHand, env: { ...byHand.env, ...saved } };
   const task = { ...given, shell: prepareShell(given, limits, cli.env) };
   const { tools, warnings } = chooseTools(task, limits);
-  await requireHold(task, limits, tools, cli.signal);
+  await requireEnforceableMode(task, limits, tools, cli.signal);
 
   const others = otherFolders(task, settings, cli.env);
   const prompt = asPlainText(withWorktreeBriefing(task), [task.cwd, ...others, homePath(task)]);
@@ -120,7 +121,7 @@ async function prepare(given: Task, byHand: Cli): Promise<Launch> {
 }
 
 function readLimits(task: Task, env: Env): Limits {
-  const settings = readSettings(task, env);
+  const settings = readGeminiSettings(task, env);
   return { settings, ofUser: userRules(settings, env), ofOrganisation: organisationRules(settings, env) };
 }
 

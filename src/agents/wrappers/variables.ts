@@ -4,7 +4,7 @@ import type { Env } from '../../config/setting.js';
 import { readProgram } from './program-file.js';
 import { exportedBy, startingCommands } from './shell-exports.js';
 import { shellCommands, sourcedFile, UNKNOWN, type ShellCommand } from './shell-script.js';
-import { handsOn, type Trace } from './trace.js';
+import { startsAnotherProgram, type Trace } from './trace.js';
 
 /**
  * What the wrappers of a trace change in `env` on the way to the CLI, in the form that `exportedBy` gives. Where a file
@@ -17,7 +17,7 @@ export function wrapperVariables(trace: Trace, env: Env, watched: string[]): Env
   function follow(path: string, given: Env): Env {
     left.delete(path);
     const real = realPath(path) ?? path;
-    if (!handsOn(real)) return {};
+    if (!startsAnotherProgram(real)) return {};
     const { kind, text } = readProgram(real);
     if (kind !== 'shell') return unknown(watched.filter((name) => setsInCode(text, name)));
 
@@ -34,7 +34,7 @@ export function wrapperVariables(trace: Trace, env: Env, watched: string[]): Env
 
   const [start] = left;
   const changes = start === undefined ? {} : follow(start, env);
-  // Such a file may be loaded by `export $(cat FILE)`, `eval` or a program like dotenv.
+  // A file that is named and not sourced may be loaded by `export $(cat FILE)`, `eval` or a program like dotenv.
   const others = [...trace.inputs].filter((file) => !sourced.has(file)).map((file) => readProgram(file).text);
   const isListed = (name: string): boolean =>
     others.some((text) => new RegExp(`^\\s*(?:export\\s+)?${name}=`, 'm').test(text));
