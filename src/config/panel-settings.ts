@@ -15,14 +15,14 @@ export const PANEL_SETTINGS = {
     parse: list(text),
     default: [],
     defaultText: `with OPENROUTER_API_KEY ${DEFAULT_OPENROUTER_PANEL.join(', ')}; else the installed agents`,
-    help: `Up to ${MAX_PANEL_MEMBERS} comma-separated members: AGENT, AGENT:MODEL, ollama:MODEL or an OpenRouter id.`,
+    help: `The panel that second_opinion asks: up to ${MAX_PANEL_MEMBERS} comma-separated members. Each is AGENT, AGENT:MODEL, ollama:MODEL or an OpenRouter model id.`,
   }),
   synthesizer: setting<string | undefined>({
     name: 'SECOND_OPINION_SYNTH',
     parse: text,
     default: undefined,
     defaultText: 'the first member that answered',
-    help: 'Writes the synthesis. Named as a member is.',
+    help: "Who combines the panel's answers into one. It takes the same form as a member in SECOND_OPINION_MODELS.",
   }),
   timeoutMs: timeoutSetting('SECOND_OPINION_TIMEOUT_MS'),
   maxTokens: outputCapSetting('SECOND_OPINION_MAX_TOKENS'),
@@ -31,7 +31,7 @@ export const PANEL_SETTINGS = {
     name: 'SECOND_OPINION_CONCURRENCY',
     parse: integer(1),
     default: 4,
-    help: 'Members of one panel that are asked at once. Agents also count against AGENT_MAX_CONCURRENCY.',
+    help: 'How many members of one panel are asked at once. Agents also count against AGENT_MAX_CONCURRENCY.',
   }),
   embeddings: setting({
     name: 'SECOND_OPINION_EMBEDDINGS',
@@ -44,13 +44,13 @@ export const PANEL_SETTINGS = {
     parse: text,
     default: undefined,
     defaultText: `${DEFAULT_EMBED_MODEL}, if a member is on OpenRouter`,
-    help: 'An OpenRouter id or ollama:MODEL.',
+    help: 'The embedding model that scores how far apart the answers are: an OpenRouter model id or ollama:MODEL.',
   }),
   disagreeThreshold: setting({
     name: 'SECOND_OPINION_DISAGREE_THRESHOLD',
     parse: decimal(0, 2),
     default: 0.35,
-    help: 'The cosine distance above which a panel is flagged as split.',
+    help: 'The cosine distance between the answers above which the result says that the panel disagrees.',
   }),
 };
 

@@ -7,18 +7,21 @@ export type TokenParam = 'max_completion_tokens' | 'max_tokens';
 
 /** The services that more than one advice group can use. */
 export const PROVIDER_SETTINGS = {
-  openRouterKey: keySetting('OPENROUTER_API_KEY', 'Needed for OpenRouter models. Sent only to OPENROUTER_BASE_URL.'),
+  openRouterKey: keySetting(
+    'OPENROUTER_API_KEY',
+    'The key for OpenRouter models. It is sent only to OPENROUTER_BASE_URL.',
+  ),
   openRouterUrl: setting({
     name: 'OPENROUTER_BASE_URL',
     parse: httpUrl,
     default: 'https://openrouter.ai/api/v1',
-    help: 'Where OpenRouter models are asked.',
+    help: "The URL of OpenRouter's API.",
   }),
   ollamaUrl: setting({
     name: 'OLLAMA_HOST',
     parse: ollamaHost,
     default: `http://127.0.0.1:${OLLAMA_PORT}`,
-    help: 'Where Ollama models are asked: a URL, a host, or host:port.',
+    help: 'The address of the Ollama server: a URL, a host, or host:port.',
   }),
   ollamaMaxWindow: setting({
     name: 'AGENT_OLLAMA_MAX_WINDOW',
@@ -55,16 +58,22 @@ export function timeoutSetting(name: string): Setting<number | undefined> {
     parse: integer(1),
     default: undefined,
     defaultText: `${DEFAULT_TIMEOUT_MS}; 900000 for an agent`,
-    help: 'How long one attempt may take, in milliseconds.',
+    help: 'How long one attempt to get an answer may take, in milliseconds.',
   };
 }
 
 export function outputCapSetting(name: string): Setting<number> {
-  return { name, parse: integer(1), default: 8000, help: "Caps an API model's reply in tokens, reasoning included." };
+  return {
+    name,
+    parse: integer(1),
+    default: 8000,
+    help: "The most tokens that an API model's reply may have, including its reasoning.",
+  };
 }
 
 export function temperatureSetting(name: string): Setting<number | undefined> {
-  const help = 'From 0 to 2. Sent only when set, because reasoning models refuse it.';
+  const help =
+    'The sampling temperature, from 0 to 2. It is sent only if you set it, because reasoning models refuse it.';
   return { name, parse: decimal(0, 2), default: undefined, help };
 }
 
@@ -74,7 +83,7 @@ export function tokenParamSetting(name: string): Setting<TokenParam | undefined>
     parse: choice('max_completion_tokens', 'max_tokens'),
     default: undefined,
     defaultText: 'chosen by endpoint',
-    help: 'The field that carries the cap to an OpenAI-compatible server: max_completion_tokens or max_tokens.',
+    help: 'The request field in which an OpenAI-compatible server gets the token limit: max_completion_tokens or max_tokens.',
   };
 }
 
