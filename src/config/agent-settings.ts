@@ -20,7 +20,7 @@ export const AGENT_SETTINGS = {
     name: 'AGENT_ALLOWED_ROOTS',
     parse: list(text),
     default: [],
-    help: 'Comma-separated absolute directories that agents may work in. Empty allows nothing.',
+    help: 'Comma-separated absolute directories that agents may work in. If it is empty, a host can start no run in a project.',
   }),
   projectRoot: setting<string | undefined>({
     name: 'AGENT_PROJECT_ROOT',
@@ -75,7 +75,7 @@ export const AGENT_SETTINGS = {
     name: 'AGENT_MAX_CONCURRENCY',
     parse: integer(1),
     default: 3,
-    help: 'Foreground runs at once in one hub. A call that waits longer than its timeout for a slot is queue_full.',
+    help: "How many foreground runs one hub runs at once. A call that waits longer than its timeout fails with queue_full.",
   }),
   maxJobs: setting({
     name: 'AGENT_MAX_JOBS',
@@ -93,7 +93,7 @@ export const AGENT_SETTINGS = {
     name: 'AGENT_STALL_SECONDS',
     parse: integer(0, WEEK_SECONDS),
     default: 600,
-    help: 'Silence after which a run is ended as stalled. 0 turns it off.',
+    help: "How long a CLI may print nothing, or only retries, before its run ends as stalled. 0 turns this off.",
   }),
   maxOutputBytes: setting({
     name: 'AGENT_MAX_OUTPUT_BYTES',
@@ -148,7 +148,7 @@ export const AGENT_SETTINGS = {
     name: 'AGENT_DAILY_TOKENS',
     parse: integer(0, Number.MAX_SAFE_INTEGER),
     default: undefined,
-    help: "The same for a day's tokens, input and output together. It also counts agents that report no cost.",
+    help: "A cap on one day's input and output tokens, across all hubs. It also covers agents that report no cost.",
   }),
   stateDir: setting({
     name: 'AGENT_STATE_DIR',
@@ -162,7 +162,7 @@ export const AGENT_SETTINGS = {
     parse: integer(1),
     default: 14,
     afterBadValue: KEEP_ALL_DAYS,
-    help: 'How long run records stay. An unapplied patch is never pruned, and nothing is while this value is bad or your config file cannot be read.',
+    help: "How many days run records are kept. An unapplied patch is never deleted. Nothing is deleted while this value is invalid or your config file cannot be read.",
   }),
   toolsets: setting<Toolset[]>({
     name: 'AGENT_TOOLSETS',

@@ -4,7 +4,7 @@ import { HubError } from '../common/errors.js';
 
 /** The hub's settings and the CLIs' variables that it reads, all of which are spelt in capitals. */
 export const READ_BY_HUB =
-  /^(?:AGENT|ADVISOR|DELEGATE|SECOND_OPINION|MCP|OPENAI|OPENROUTER|ANTHROPIC|OLLAMA|CODEX|CLAUDE|GEMINI|OPENCODE|XDG)_/i;
+  /^(?:AGENT|ADVISOR|DELEGATE|SECOND_OPINION|MCP|OPENAI|OPENROUTER|ANTHROPIC|OLLAMA|CODEX|CLAUDE|GEMINI|COPILOT|OPENCODE|XDG)_/i;
 /** As in a shell, only a `#` after a space starts a comment. One straight after a quoted value does too. */
 const LITERAL_HASH = /#(?<=\S#)(?<!^[^=\n]*=[ \t]*(?:"[^"\n]*"|'[^'\n]*')#)/gm;
 /** A line, or all the lines of a quoted value. */

@@ -15,7 +15,7 @@ const FILES = {
   /** A workflow's finished steps. */
   steps: 'steps.jsonl',
   result: 'result.json',
-  /** A write run's is exact, and so the one file that is not redacted. */
+  /** A write run's is exact, and so the one file here that is not redacted. */
   patch: 'patch.diff',
   /** This file's presence asks the run's owner to stop. */
   cancel: 'cancel',

@@ -17,7 +17,7 @@ export function requireEnforceableMode({ write, sandboxed }: Task): void {
 function refusal(reason: string): HubError {
   return new HubError(
     'sandbox_unavailable',
-    `Copilot CLI cannot be held to its mode without the hub's sandbox: ${reason}.`,
+    `Without its sandbox, the hub cannot limit what Copilot CLI changes: ${reason}.`,
     process.platform === 'linux'
       ? 'Install bubblewrap and leave AGENT_SANDBOX unset, or use another agent.'
       : 'Use another agent. Or set AGENT_SANDBOX=required on macOS, or run the hub in WSL 2 on Windows.',

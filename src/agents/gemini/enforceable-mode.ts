@@ -20,7 +20,7 @@ export async function requireEnforceableMode(
   signal?: AbortSignal,
 ): Promise<void> {
   const refuse = (reason: string, fix: string): HubError =>
-    new HubError('sandbox_unavailable', `Gemini CLI cannot be held to its mode: ${reason}.`, fix);
+    new HubError('sandbox_unavailable', `The hub cannot limit what Gemini CLI changes: ${reason}.`, fix);
   const always = imposedAlways(limits, tools);
   if (always) throw refuse(always, ASK_ADMIN);
   if (task.sandboxed) return;
