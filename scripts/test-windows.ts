@@ -1,4 +1,4 @@
-// Tests the built hub as a Windows program, under Wine. See docs/platforms.md.
+// Tests the built hub as a Windows program, under Wine. See CONTRIBUTING.md.
 //   [NAME...] [--test-name-pattern=TEXT]   runs the tests in test/windows, or some of them
 //   --prepare                              only builds the prefix
 //   --node ARG...                          runs Windows Node in the current folder, with the Windows CLIs on PATH

@@ -105,7 +105,7 @@ export function askCliOnce(cli: Cli, args: string[]): Promise<string> {
 export async function cliVersion(cli: Cli): Promise<string> {
   if (cli.agent.declared) return 'declared';
   const output = await askCliOnce(cli, ['--version']);
-  return /^.*\d+\.\d+\.\d.*/m.exec(output)?.[0] ?? output;
+  return /^.*\d+\.\d+\.\d.*/m.exec(output)?.[0].replace(/\.$/, '') ?? output;
 }
 
 /** Whether the version is `major.minor` or later. One that shows no number is taken for a development build. */
