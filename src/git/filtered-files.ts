@@ -1,7 +1,9 @@
 import { createHash, createHmac } from 'node:crypto';
 import { lstatSync, writeFileSync, type BigIntStats } from 'node:fs';
 import { join } from 'node:path';
+import { objectFormatOf } from './blobs.js';
 import { findFiltered, readCleanFilters } from './filter-attribute.js';
+import { EXECUTABLE_MODE, PLAIN_MODE } from './modes.js';
 import { pathspec, type Git } from './run-git.js';
 import { digestFile, isGitCrypt, matchesForm, readStoredBlobs, type StoredBlob } from './stored-forms.js';
 
@@ -107,7 +109,7 @@ function inWorkingTree(root: string, dirty: DirtyFile): WorkingFile | undefined 
   const file = Buffer.concat([Buffer.from(`${root}/`), Buffer.from(dirty.path, 'latin1')]);
   const stats = lstatSync(file, { bigint: true, throwIfNoEntry: false });
   if (!stats?.isFile()) return undefined;
-  return { ...dirty, file, stats, mode: dirty.mode ?? (stats.mode & 0o100n ? '100755' : '100644') };
+  return { ...dirty, file, stats, mode: dirty.mode ?? (stats.mode & 0o100n ? EXECUTABLE_MODE : PLAIN_MODE) };
 }
 
 async function readStatData(git: Git, within: readonly string[]): Promise<Map<string, StatData>> {
@@ -129,7 +131,7 @@ function matchesStatData({ size, ctimeNs, mtimeNs }: BigIntStats, noted?: StatDa
 async function isStoredAsItIs({ file, stats, id = '' }: WorkingFile, blob?: StoredBlob): Promise<boolean> {
   if (blob?.size !== Number(stats.size)) return false;
   return (
-    id === (await digestFile(file, createHash(id.length === 40 ? 'sha1' : 'sha256').update(`blob ${blob.size}\0`)))
+    id === (await digestFile(file, createHash(objectFormatOf(id)).update(`blob ${blob.size}\0`)))
   );
 }
 

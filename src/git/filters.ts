@@ -8,7 +8,7 @@ import { createGit, splitNul, type GitCall, type GitConfig } from './run-git.js'
 // A filter is a program that git runs on a file's content, even for `git status`. It can only be switched off by name.
 
 /** How an index stores the mode of a submodule, 0160000. */
-const SUBMODULE_MODE = Buffer.of(0, 0, 0xe0, 0);
+const SUBMODULE_MODE_BYTES = Buffer.of(0, 0, 0xe0, 0);
 
 export interface GitSetting {
   scope: string;
@@ -57,7 +57,7 @@ async function listSettings(root: string, call: GitCall): Promise<GitSetting[]> 
 async function submodulesOf({ root, gitDir }: RepositoryPaths, call: GitCall): Promise<RepositoryPaths[]> {
   const indexes = indexFileNames(gitDir);
   const contents = await Promise.all(indexes.map((name) => readFile(join(gitDir, name)).catch(() => Buffer.of())));
-  if (!contents.some((content) => content.includes(SUBMODULE_MODE))) return [];
+  if (!contents.some((content) => content.includes(SUBMODULE_MODE_BYTES))) return [];
   // If git cannot read the index, no other git command finds a submodule either.
   return (await listIndex(createGit(root, call), [], { allowFailure: true }))
     .filter(({ isSubmodule }) => isSubmodule)

@@ -1,4 +1,5 @@
 // Paths as git names them: relative, with forward slashes.
+import { relativePosix } from '../common/paths.js';
 
 /** The folders that `path` lies in, outermost first. */
 export function parentsOf(path: string): string[] {
@@ -15,4 +16,9 @@ export function isAtOrBelow(paths: ReadonlySet<string>, path: string): boolean {
 export function outermost(paths: readonly string[]): string[] {
   const all = new Set(paths);
   return [...all].filter((path) => !parentsOf(path).some((parent) => all.has(parent)));
+}
+
+/** What the paths below `directory` begin with, in the repository at `root`: nothing, or a path and a slash. */
+export function prefixOf(root: string, directory: string): string {
+  return relativePosix(root, directory).replace(/(?<=.)$/s, '/');
 }

@@ -1,5 +1,6 @@
 import { appendFileSync, cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { borrowObjects } from './alternates.js';
 import { describeFilters } from './filter-attribute.js';
 import { indexFileNames } from './index-file.js';
 import type { Repository } from './repository.js';
@@ -58,7 +59,7 @@ export async function createBorrowingGitDirectory(gitDir: string, repository: Re
     { ...Object.fromEntries(carried), compression: '1', splitIndex: 'false' },
     stdout.trim(),
   );
-  writeFileSync(join(gitDir, 'objects/info/alternates'), `${join(repository.commonDir, 'objects')}\n`);
+  borrowObjects(gitDir, repository.commonDir);
   copyIfPresent(repository.commonDir, gitDir, 'info/exclude');
 }
 

@@ -1,6 +1,8 @@
 import { isUnreadable } from '../common/files.js';
 import { examineFilteredFiles, type DirtyFile } from './filtered-files.js';
+import { treeOfIndex } from './index-file.js';
 import { isAtOrBelow } from './paths.js';
+import { parseRawDiff } from './raw-diff.js';
 import { joinNul, pathspec, splitNul, unopenedFolders, type Git } from './run-git.js';
 
 /** Paths are relative to the root, with forward slashes. */
@@ -26,10 +28,10 @@ const PLACEHOLDER = '.local-agent-hub-placeholder';
 export async function snapshot(git: Git, options: SnapshotOptions = {}): Promise<string> {
   const { within = [], leftOut = new Set(), enterRepositories, onUndecided, unreadable } = options;
   // latin1 carries any bytes in a name through unchanged.
-  const list = async (...args: string[]): Promise<string[]> => {
+  const list = async (...args: string[]): Promise<string> => {
     const { stdoutBytes, stderr } = await git([...args, '-z', ...pathspec(within)]);
     for (const folder of unopenedFolders(stderr)) unreadable?.found.add(folder);
-    return splitNul(stdoutBytes.toString('latin1'));
+    return stdoutBytes.toString('latin1');
   };
   const isReadable = (path: string): boolean => {
     const name = Buffer.from(path, 'latin1');
@@ -42,7 +44,7 @@ export async function snapshot(git: Git, options: SnapshotOptions = {}): Promise
       await git(['update-index', '-z', ...args], { input: Buffer.from(joinNul(entries), 'latin1') });
   };
   const listUntracked = async (): Promise<string[]> =>
-    (await list('ls-files', '--others', '--exclude-standard')).filter(
+    splitNul(await list('ls-files', '--others', '--exclude-standard')).filter(
       (path) => !isAtOrBelow(leftOut, Buffer.from(path, 'latin1').toString()) && isReadable(path),
     );
 
@@ -78,16 +80,17 @@ export async function snapshot(git: Git, options: SnapshotOptions = {}): Promise
     '--replace',
     '--stdin',
   );
-  return (await git(['write-tree', '--missing-ok'])).stdout.trim();
+  return treeOfIndex(git);
 }
 
-function parseDirtyFiles(fields: string[]): DirtyFile[] {
-  return fields.flatMap((path, index) => {
-    if (index % 2 === 0) return [];
-    const [indexMode, mode, id, , status] = (fields[index - 1] ?? '').slice(1).split(' ');
-    // After `git add --intent-to-add`, the index has the name but no content.
-    return { path, indexMode, id: status === 'A' ? undefined : id, mode: status === 'D' ? undefined : mode };
-  });
+function parseDirtyFiles(output: string): DirtyFile[] {
+return parseRawDiff(output).map(({ status, before, after }) => ({
+path: before.path,
+indexMode: before.mode,
+// After `git add --intent-to-add`, the index has the name but no content.
+id: status === 'A' ? undefined : before.id,
+mode: status === 'D' ? undefined : after.mode,
+}));
 }
 
 /** Git lists a repository of its own with a slash at the end. */

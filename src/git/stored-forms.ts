@@ -1,6 +1,7 @@
 import { createHash, createHmac } from 'node:crypto';
 import { createReadStream, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { findBlobs, readBlobBytes } from './blobs.js';
 import type { Git } from './run-git.js';
 
 // Git LFS and git-crypt both store a checksum of the file, so a file can be compared with a blob without the filter.
@@ -46,22 +47,15 @@ export async function readStoredBlobs(
 ): Promise<Map<string, StoredBlob>> {
   const blobs = new Map<string, StoredBlob>();
   if (ids.length === 0) return blobs;
-  const { stdout } = await git(['cat-file', '--batch-check', '--buffer'], { input: `${ids.join('\n')}\n` });
-  for (const [, id = '', size] of stdout.matchAll(/^(\w+) blob (\d+)$/gm)) blobs.set(id, { size: Number(size) });
+  const found = [...(await findBlobs(git, ids)).values()];
+for (const { id, size } of found) blobs.set(id, { size });
 
-  const unread = [...blobs].filter(([, { size }]) => size <= (mayBeEncrypted ? MAX_READ_BYTES : MAX_POINTER_BYTES));
+const unread = found.filter(({ size }) => size <= (mayBeEncrypted ? MAX_READ_BYTES : MAX_POINTER_BYTES));
   while (unread.length > 0) {
     let bytes = 0;
-    const count = unread.findIndex(([, { size }]) => (bytes += size) > MAX_READ_BYTES);
+    const count = unread.findIndex(({ size }) => (bytes += size) > MAX_READ_BYTES);
     const batch = unread.splice(0, count < 0 ? unread.length : count);
-    const input = batch.map(([id]) => `${id}\n`).join('');
-    const { stdoutBytes } = await git(['cat-file', '--batch', '--buffer'], { input });
-    let offset = 0;
-    for (const [, blob] of batch) {
-      const start = stdoutBytes.indexOf('\n', offset) + 1;
-      offset = start + blob.size + 1;
-      blob.form = formOf(stdoutBytes.subarray(start, offset - 1));
-    }
+    for (const [id, blob] of await readBlobBytes(git, batch)) blobs.set(id, { size: blob.length, form: formOf(blob) });
   }
   return blobs;
 }

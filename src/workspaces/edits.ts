@@ -1,5 +1,7 @@
 import * as z from 'zod';
-import { splitNul, type Git } from '../git/run-git.js';
+import { EXECUTABLE_MODE, LINK_MODE, PLAIN_MODE } from '../git/modes.js';
+import { parseRawDiff, type RawSide } from '../git/raw-diff.js';
+import type { Git } from '../git/run-git.js';
 import { displayPath } from './byte-path.js';
 
 export const FileVersion = z.object({
@@ -18,9 +20,7 @@ export type FileVersion = z.infer<typeof FileVersion>;
 export const Edit = z.object({ before: FileVersion.optional(), after: FileVersion.optional() });
 export type Edit = z.infer<typeof Edit>;
 
-const LINK_MODE = '120000';
-const EXECUTABLE_MODE = '100755';
-const PLAIN_MODE = '100644';
+
 
 /** The edits that turn one tree into another, with paths from the top of the trees. */
 export async function listEdits(git: Git, before: string, after: string, { renames = false } = {}): Promise<Edit[]> {
@@ -28,18 +28,12 @@ export async function listEdits(git: Git, before: string, after: string, { renam
   // All empty files are alike, so pairing them would carry a user's edit of one into an unrelated other.
   const options = renames ? ['--find-renames', '--no-rename-empty'] : ['--no-renames'];
   const { stdoutBytes } = await git(['diff-tree', '-r', '-z', '--raw', ...options, before, after]);
-  const fields = splitNul(stdoutBytes.toString('latin1'));
-  const edits: Edit[] = [];
-  for (let index = 0; index < fields.length;) {
-    const [oldMode, newMode, oldId, newId, status] = (fields[index++] ?? '').slice(1).split(' ');
-    const oldPath = fields[index++] ?? '';
-    const newPath = status?.startsWith('R') ? (fields[index++] ?? '') : oldPath;
-    edits.push({ before: versionOf(oldPath, oldMode, oldId), after: versionOf(newPath, newMode, newId) });
-  }
-  return edits.filter((edit) => versionsOf(edit).length > 0);
+  return parseRawDiff(stdoutBytes.toString('latin1'))
+.map((change) => ({ before: versionOf(change.before), after: versionOf(change.after) }))
+.filter((edit) => versionsOf(edit).length > 0);
 }
 
-function versionOf(path: string, mode = '', id = ''): FileVersion | undefined {
+function versionOf({ path, mode, id }: RawSide): FileVersion | undefined {
   if (![LINK_MODE, EXECUTABLE_MODE, PLAIN_MODE].includes(mode)) return undefined;
   return { path, id, link: mode === LINK_MODE, executable: mode === EXECUTABLE_MODE };
 }

@@ -1,4 +1,3 @@
-import { lstatSync, type Stats } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { listDirectory } from '../common/files.js';
@@ -12,6 +11,7 @@ import { snapshot } from '../git/snapshot.js';
 import { diffTrees, type TreeDiff } from '../git/tree-diff.js';
 import { executedLaterWarnings } from './executed-later/names.js';
 import { watchExecutedLater } from './executed-later/scan.js';
+import { statsOf } from './read-disk.js';
 
 export interface Changes {
   /** Relative to the run's directory. */
@@ -100,7 +100,7 @@ async function stampFiles(starts: string[], stateDir: string): Promise<Stamps> {
   const stamps: Stamps = new Map();
   const pending = [...starts];
   for (let path = pending.pop(); path !== undefined; path = pending.pop()) {
-    const stats = path === stateDir ? undefined : lstatOrNothing(path);
+    const stats = path === stateDir ? undefined : statsOf(path);
     if (!stats) continue;
     if (!stats.isDirectory()) stamps.set(path, [stats.size, stats.mode, stats.mtimeMs, stats.ctimeMs].join());
     // An install would drown the list, so only the folder's coming and going is seen.
@@ -114,13 +114,7 @@ async function stampFiles(starts: string[], stateDir: string): Promise<Stamps> {
   return stamps;
 }
 
-function lstatOrNothing(path: string): Stats | undefined {
-  try {
-    return lstatSync(path);
-  } catch {
-    return undefined;
-  }
-}
+
 
 function differing(cwd: string, before: Stamps, after: Stamps): string[] {
   return [...new Set([...before.keys(), ...after.keys()])]

@@ -7,6 +7,7 @@ import type { RunRecord } from '../../records/types.js';
 import { readReceipt } from '../../workspaces/apply/receipt.js';
 import { shelveWorktree } from '../../workspaces/worktrees/shelve.js';
 import { readWorktree } from '../../workspaces/worktrees/store.js';
+import { recommendedRunId } from '../solve/recommended.js';
 import { applyRun, type ApplyAction, type ApplyOptions, type ApplyResult } from './apply-run.js';
 import { findRun } from './lookup.js';
 import { outcomeOf } from './recover.js';
@@ -41,7 +42,7 @@ export async function applyRunOrSolve(
     throw new HubError('write_lock_conflict', `Solve ${runId} has not ended.`, 'Wait for it, or cancel it.');
 
   const outcome = await outcomeOf(hub, record);
-  const { candidates = [], recommended = null } = outcome.kind === 'solve' ? outcome : {};
+  const candidates = outcome.kind === 'solve' ? outcome.candidates : [];
   const stored = candidates.flatMap((candidate) => storedCandidate(hub, candidate) ?? []);
   if (action === 'discard') return discardAll(hub, record, stored, options);
 
@@ -50,7 +51,7 @@ export async function applyRunOrSolve(
     const hint = remedy`To take it back, use ${'undo'}.`;
     throw new HubError('invalid_argument', `The patch of ${applied.member} from this solve is already applied.`, hint);
   }
-  const chosen = applied ?? candidates.find((candidate) => candidate.runId === recommended);
+  const chosen = applied ?? candidates.find((candidate) => candidate.runId === recommendedRunId(outcome));
   if (!chosen)
     throw nothingChosen(
       runId,

@@ -7,6 +7,7 @@ import { REDACTION_WARNING, type Redact } from '../../policy/redact.js';
 import { isActive, readRecord, runFile } from '../../records/store.js';
 import type { RunRecord } from '../../records/types.js';
 import { pendingDiff } from '../../workspaces/worktrees/pending.js';
+import { recommendedRunId } from '../solve/recommended.js';
 import { outcomeOf } from './recover.js';
 
 // A patch can be far larger than the hub's memory should be, so it is only ever read and redacted in blocks.
@@ -95,7 +96,7 @@ async function withPatch<Result>(
 ): Promise<Result> {
   if (record.kind === 'solve') {
     const outcome = isActive(record.status) ? undefined : await outcomeOf(hub, record);
-    const winner = outcome?.kind === 'solve' ? readRecord(hub.settings.stateDir, outcome.recommended ?? '') : undefined;
+    const winner = readRecord(hub.settings.stateDir, recommendedRunId(outcome) ?? '');
     if (winner) return withPatch(hub, winner, use);
     return use(undefined, ["This solve recommends no patch. Ask for a candidate's diff by its own runId."]);
   }

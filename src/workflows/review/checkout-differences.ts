@@ -1,13 +1,14 @@
 import { resolve } from 'node:path';
 import { pathsBelow } from '../../common/paths.js';
+import { alsoBorrow } from '../../git/alternates.js';
+import { parseRawDiff } from '../../git/raw-diff.js';
 import type { Repository } from '../../git/repository.js';
-import { createGit, pathspec, splitNul } from '../../git/run-git.js';
+import { createGit, pathspec } from '../../git/run-git.js';
 import { createScratchDirectory } from '../../git/scratch.js';
 import { snapshot } from '../../git/snapshot.js';
 import { realStateDir, type Hub } from '../../hub/hub.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
 import type { Replacement } from '../../workspaces/copies/from-checkout.js';
-import { alsoBorrow } from '../../workspaces/copies/from-tree.js';
 import type { Change } from './change/with-change.js';
 
 /** Whether the version under review was taken from the files on the disk. */
@@ -37,10 +38,6 @@ export function checkoutDifferences(hub: Hub, repository: Repository, change: Ch
     });
     const options = ['-r', '-z', '--raw', '--no-renames', '--ignore-submodules=none'];
     const { stdoutBytes } = await git(['diff-tree', ...options, present, change.tree, ...pathspec(within)]);
-    const fields = splitNul(stdoutBytes.toString('latin1'));
-    return fields.flatMap((path, index) => {
-      const [, mode = '', , id = ''] = (fields[index - 1] ?? '').split(' ');
-      return index % 2 === 1 ? { path, mode, id } : [];
-    });
+    return parseRawDiff(stdoutBytes.toString('latin1')).map(({ after }) => after);
   });
 }

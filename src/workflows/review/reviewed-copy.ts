@@ -1,11 +1,11 @@
 import { messageOf } from '../../common/errors.js';
 import { parseProjectConfig, PROJECT_CONFIG_NAME, type ProjectConfig } from '../../config/project-config.js';
+import { findBlobs } from '../../git/blobs.js';
 import type { Repository } from '../../git/repository.js';
 import type { Hub } from '../../hub/hub.js';
 import { authorizeRepository } from '../../workspaces/authorize-repository.js';
 import type { PrivateCopy } from '../../workspaces/copies/copy.js';
 import { withThrowawayCopy } from '../../workspaces/copies/throwaway.js';
-import { findBlobs } from './change/blobs.js';
 import type { Change } from './change/with-change.js';
 import { checkoutDifferences, isOfWorkingTree, objectsOf } from './checkout-differences.js';
 

@@ -1,6 +1,6 @@
-import { relativePosix } from '../../common/paths.js';
 import { clip } from '../../common/text.js';
 import type { TokenUsage } from '../../common/usage.js';
+import { prefixOf } from '../../git/paths.js';
 import { exclusiveGit, type PrivateCopy } from '../../workspaces/copies/copy.js';
 import { withThrowawayCopy } from '../../workspaces/copies/throwaway.js';
 import { askReviewers } from '../review/ask-reviewers.js';
@@ -52,7 +52,7 @@ export async function reviewByPeers(contest: Contest, attempt: Attempt, all: Att
 async function changeIn({ hub }: Contest, copy: PrivateCopy, tree: string): Promise<Change> {
   const { root, cwd, base } = copy;
   const git = exclusiveGit(hub.env, copy);
-  const prefix = relativePosix(root, cwd).replace(/(?<=.)$/s, '/');
+  const prefix = prefixOf(root, cwd);
   const files = await listChangedFiles(git, [base, tree], prefix, []);
   const description = 'uncommitted changes';
   return {

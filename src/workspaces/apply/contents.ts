@@ -17,9 +17,10 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { makePrivateDirectory } from '../../common/files.js';
 import { toPosix } from '../../common/paths.js';
+import { objectFormatOf } from '../../git/blobs.js';
 import { createGit, joinNul, type GitCall } from '../../git/run-git.js';
 
-const SHA1_LENGTH = 40;
+
 /** Setting up a stream takes longer than reading a small file, which counts when thousands are rolled back. */
 const MAX_WHOLE_READ_BYTES = 1024 * 1024;
 /** `git merge-file` exits with the number of conflicts, up to this. A higher code is an error. */
@@ -34,7 +35,7 @@ export interface Checkout {
 
 /** The git id of a file or symlink, in the hash that made `exampleId`. */
 export async function contentId(file: PathLike, exampleId: string): Promise<string> {
-  const hash = createHash(exampleId.length === SHA1_LENGTH ? 'sha1' : 'sha256');
+  const hash = createHash(objectFormatOf(exampleId));
   const stats = lstatSync(file);
   const target = stats.isSymbolicLink() ? readlinkSync(file, 'buffer') : undefined;
   hash.update(`blob ${target?.length ?? stats.size}\0`);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HubError } from '../../common/errors.js';
+import { hasCode, HubError } from '../../common/errors.js';
 import { isInside } from '../../common/paths.js';
 import { lockDirectory } from '../../policy/write-lock.js';
 import { finish, rollBack } from './close-journal.js';
@@ -64,11 +64,9 @@ export async function recoverAfterDeath(stateDir: string, id: string): Promise<v
     if (!journal) return;
     await recoverJournal(stateDir, journal)
       // On a full disk no other process gets the lock either, and closing the journal frees space.
-      .catch((error: unknown) => (isLockConflict(error) ? sleep(WATCHDOG_PAUSE_MS) : closeJournal(stateDir, id)))
+      .catch((error: unknown) => (hasCode(error, 'write_lock_conflict') ? sleep(WATCHDOG_PAUSE_MS) : closeJournal(stateDir, id)))
       .catch(() => sleep(WATCHDOG_PAUSE_MS));
   }
 }
 
-function isLockConflict(error: unknown): boolean {
-  return error instanceof HubError && error.code === 'write_lock_conflict';
-}
+

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { listDirectory } from '../../common/files.js';
 import { pathsBelow } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
+import { treeOfIndex } from '../../git/index-file.js';
 import { isAtOrBelow } from '../../git/paths.js';
 import { createGit, pathspec, splitNul, type Git } from '../../git/run-git.js';
 import { ignoresCase } from '../../git/scratch.js';
@@ -45,7 +46,7 @@ export async function snapshotCopy(git: Git, { root, cwd, included, tree, gitDir
   const within = pathsBelow(root, [cwd]);
   const id = await snapshot(git, { within, leftOut: new Set(included), enterRepositories: true });
   if (!ignoresCase(gitDir) || !(await recordCaseRenames(git, tree, within[0]))) return id;
-  return (await git(['write-tree', '--missing-ok'])).stdout.trim();
+  return treeOfIndex(git);
 }
 
 /** Lends `use` a git that writes to a duplicate of the copy's index, so that several readers can work at once. */

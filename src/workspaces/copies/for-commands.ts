@@ -1,6 +1,7 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory, makePrivateDirectory } from '../../common/files.js';
+import { borrowObjects } from '../../git/alternates.js';
 import { isAtOrBelow, outermost } from '../../git/paths.js';
 import { createGit } from '../../git/run-git.js';
 import type { Hub } from '../../hub/hub.js';
@@ -64,7 +65,7 @@ async function borrowGitDirectory(source: CopyPaths, gitDir: string, signal?: Ab
   const entries = listDirectory(source.gitDir).filter((name) => name !== 'objects');
   await copyFiles(source.gitDir, gitDir, entries, { signal });
   rmSync(join(gitDir, 'index.lock'), { force: true });
-  writeFileSync(join(gitDir, 'objects/info/alternates'), `${join(source.gitDir, 'objects')}\n`);
+  borrowObjects(gitDir, source.gitDir);
 }
 
 /** The files that were rewritten for this copy become the overlay's first changes. */

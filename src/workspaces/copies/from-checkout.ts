@@ -1,6 +1,9 @@
 import { HubError } from '../../common/errors.js';
 import { pathsBelow } from '../../common/paths.js';
 import type { ProjectConfig } from '../../config/project-config.js';
+import { alsoBorrow } from '../../git/alternates.js';
+import { setIndexEntries } from '../../git/index-file.js';
+import { SUBMODULE_MODE } from '../../git/modes.js';
 import { isAtOrBelow } from '../../git/paths.js';
 import type { Repository } from '../../git/repository.js';
 import { createGit, joinNul, splitNul, unopenedFolders, type Git } from '../../git/run-git.js';
@@ -10,7 +13,6 @@ import { displayPath, type BytePath } from '../byte-path.js';
 import { listSome } from '../list-some.js';
 import { copyFiles } from './copy-files.js';
 import type { CopyContents, CopyPaths } from './copy.js';
-import { alsoBorrow } from './from-tree.js';
 import { copyIncluded, findIncluded, stateFolderTest, unreadableWarnings } from './included.js';
 import { stopBorrowingObjects } from './own-objects.js';
 
@@ -34,7 +36,7 @@ export interface Replacement {
   id: string;
 }
 
-const SUBMODULE_MODE = '160000';
+
 
 /** The files are copied, not checked out, so that uncommitted work, line endings and filtered files arrive exactly. */
 export async function fillFromCheckout(
@@ -84,7 +86,7 @@ async function replaceFiles(git: Git, files: Replacement[]): Promise<void> {
     .filter(({ mode }) => mode !== SUBMODULE_MODE)
     .sort((a, b) => Number(a.mode) - Number(b.mode))
     .map(({ mode, id, path }) => `${mode} ${id}\t${path}`);
-  await git(['update-index', '-z', '--index-info'], { input: Buffer.from(joinNul(entries), 'latin1') });
+  await setIndexEntries(git, entries);
   const wanted = await writeTree();
   // Only with the present files in the index does git remove those that are not wanted.
   await git(['read-tree', '--reset', present]);

@@ -1,5 +1,4 @@
-import { appendFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { alsoBorrow } from '../../git/alternates.js';
 import type { Repository } from '../../git/repository.js';
 import { createGit } from '../../git/run-git.js';
 import { createScratchDirectory } from '../../git/scratch.js';
@@ -29,6 +28,4 @@ export async function fillFromTree(
   return { base: source.tree, included: [], warnings: [] };
 }
 
-export function alsoBorrow(gitDir: string, objects: string): void {
-  appendFileSync(join(gitDir, 'objects/info/alternates'), `${objects}\n`);
-}
+

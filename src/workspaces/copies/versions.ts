@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { toPosix } from '../../common/paths.js';
-import { createGit, joinNul, type Git, type GitCall } from '../../git/run-git.js';
+import { borrowObjects } from '../../git/alternates.js';
+import { objectFormatOf } from '../../git/blobs.js';
+import { setIndexEntries } from '../../git/index-file.js';
+import { createGit, type Git, type GitCall } from '../../git/run-git.js';
 import { createEmptyGitDirectory } from '../../git/scratch.js';
 import { gitMode, listEdits, type Edit } from '../edits.js';
 import { exclusiveGit, objectsGit, type PrivateCopy } from './copy.js';
 
-const SHA1_DIGITS = 40;
+
 
 /**
  * Versions of one starting state, as git trees. Edits from several copies of it can be mixed into a new version, with
@@ -23,7 +26,7 @@ export class Versions {
     this.#start = start;
     this.#call = call;
     this.#gitDir = join(start.folder, 'versions');
-    createEmptyGitDirectory(this.#gitDir, {}, start.base.length === SHA1_DIGITS ? 'sha1' : 'sha256');
+    createEmptyGitDirectory(this.#gitDir, {}, objectFormatOf(start.base));
     mkdirSync(join(this.#gitDir, 'objects/pack'));
     borrowObjects(this.#gitDir, start.gitDir);
     this.git = createGit(start.folder, call, { gitDir: this.#gitDir });
@@ -51,7 +54,7 @@ export class Versions {
     ];
     try {
       await git(['read-tree', base]);
-      await git(['update-index', '-z', '--index-info'], { input: Buffer.from(joinNul(entries), 'latin1') });
+      await setIndexEntries(git, entries);
       return (await git(['write-tree'])).stdout.trim();
     } finally {
       rmSync(indexFile, { force: true });
@@ -66,6 +69,4 @@ export class Versions {
   }
 }
 
-function borrowObjects(gitDir: string, lender: string): void {
-  writeFileSync(join(gitDir, 'objects/info/alternates'), `${join(lender, 'objects')}\n`);
-}
+

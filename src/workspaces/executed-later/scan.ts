@@ -1,10 +1,11 @@
-import { lstatSync, readdirSync, type Dirent, type Stats } from 'node:fs';
+import type { Dirent, Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { ancestors, isInside, realPath, relativePosix, toPosix } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
 import type { GitCall } from '../../git/run-git.js';
 import { PACKAGE_ROOT } from '../../package.js';
+import { entriesOf, statsOf } from '../read-disk.js';
 import { filesNamedByGitConfig } from './git-config.js';
 import { scriptsNamedIn } from './named-scripts.js';
 import { isExecutedLater } from './names.js';
@@ -119,18 +120,6 @@ function stampOf(stats: Stats | undefined): string {
   return stats ? [stats.ino, stats.size, stats.mode, stats.mtimeMs, stats.ctimeMs].join() : '';
 }
 
-function statsOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path);
-  } catch {
-    return undefined;
-  }
-}
 
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
+
+

@@ -1,6 +1,7 @@
 import { unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { relativePosix } from '../../common/paths.js';
+import { setIndexEntries, treeOfIndex } from '../../git/index-file.js';
 import { locateRepository } from '../../git/locate.js';
 import { findRepository } from '../../git/repository.js';
 import { createGit, joinNul, splitNul, type Git } from '../../git/run-git.js';
@@ -88,8 +89,8 @@ export async function resetInIndex(git: Git, edits: readonly Edit[]): Promise<st
   const entries = edits.map(({ before, after }) =>
     before ? `${gitMode(before)} ${before.id}\t${before.path}` : `0 ${after?.id ?? ''}\t${after?.path ?? ''}`,
   );
-  await git(['update-index', '-z', '--index-info'], { input: Buffer.from(joinNul(entries), 'latin1') });
-  return (await git(['write-tree', '--missing-ok'])).stdout.trim();
+  await setIndexEntries(git, entries);
+  return treeOfIndex(git);
 }
 
 /** Takes `edits` back in the files below `folder`, after `resetInIndex`. */

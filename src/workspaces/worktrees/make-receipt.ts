@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { copyPrivateFile, makePrivateDirectory } from '../../common/files.js';
-import { pathsBelow } from '../../common/paths.js';
+import { prefixOf } from '../../git/paths.js';
 import type { Hub } from '../../hub/hub.js';
 import { removePath } from '../../process/cleanup.js';
 import { Contents } from '../apply/contents.js';
@@ -40,7 +40,7 @@ export async function makeReceipt(hub: Hub, worktree: Worktree): Promise<Prepare
   const blobs = edits.flatMap(versionsOf).map((version) => version.id);
   await new Contents(paths.contents, { env: hub.env }).addBlobs(copy.gitDir, blobs);
 
-  const prefix = pathsBelow(root, [cwd]).map((folder) => toBytePath(`${folder}/`))[0] ?? '';
+  const prefix = toBytePath(prefixOf(root, cwd));
   const fromCwd = (version?: FileVersion): FileVersion | undefined =>
     version?.path.startsWith(prefix) ? { ...version, path: version.path.slice(prefix.length) } : undefined;
   const patch = edits

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { HubError } from '../../common/errors.js';
 import { isInside } from '../../common/paths.js';
@@ -8,6 +8,7 @@ import type { Hub } from '../../hub/hub.js';
 import { authorizeDirectory, isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { readReceipt } from '../apply/receipt.js';
 import { pathsToRemove } from '../copies/remove.js';
+import { entriesOf } from '../read-disk.js';
 import { stampOf, type PatchOrigin } from './checkout-note.js';
 import { readWorktree, worktreePaths } from './store.js';
 
@@ -116,11 +117,8 @@ function checkoutsIn(roots: string[]): string[] {
 
 /** Without hidden ones, such as the trash. */
 function subfoldersOf(folder: string): string[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true })
+  return entriesOf(folder)
       .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.') && entry.name !== 'node_modules')
       .map(({ name }) => join(folder, name));
-  } catch {
-    return [];
-  }
+  
 }

@@ -2,8 +2,8 @@ import { hasCode, messageOf } from '../../../common/errors.js';
 import { decodeText } from '../../../common/text.js';
 import { parseProjectConfig, PROJECT_CONFIG_NAME, type ProjectConfig } from '../../../config/project-config.js';
 import { MAX_CONFIG_BYTES } from '../../../config/toml-file.js';
+import { findBlobs } from '../../../git/blobs.js';
 import type { Git } from '../../../git/run-git.js';
-import { findBlobs } from './blobs.js';
 
 /** The project's file as it is in the tree `base`, so that no change can loosen its own review. A broken one is a warning. */
 export async function readBaseProject(

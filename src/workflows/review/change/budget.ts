@@ -1,11 +1,11 @@
 import { REDACTED, type Redact } from '../../../policy/redact.js';
 import { redactLines } from '../redact-lines.js';
 import type { LeftOut } from '../types.js';
-import { withinReadBudget } from './blobs.js';
 import { sidesOf, type ChangedFile } from './changed-files.js';
 import { budgetTier, GENERATED_TIER } from './file-kinds.js';
 import { diffFilesAndCells } from './notebook-diffs.js';
 import { maxBytesOf } from './notebook.js';
+import { withinReadBudget } from './read-budget.js';
 import { leftOutWarnings } from './unseen.js';
 import type { Change } from './with-change.js';
 

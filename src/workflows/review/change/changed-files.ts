@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
 import { holdsSecrets } from '../../../common/secret-files.js';
+import { findBlobs, type Blob } from '../../../git/blobs.js';
 import { findFiltered, readCleanFilters } from '../../../git/filter-attribute.js';
-import { splitNul, type Git } from '../../../git/run-git.js';
-import { findBlobs, type Blob } from './blobs.js';
+import { parseRawDiff, type RawSide } from '../../../git/raw-diff.js';
+import type { Git } from '../../../git/run-git.js';
 
-export const SUBMODULE_MODE = '160000';
+
 
 /** A file on one side of a change. A submodule's `id` is its commit. */
 export interface Side extends Blob {
@@ -37,18 +38,15 @@ export async function listChangedFiles(
 ): Promise<ChangedFile[]> {
   const pathspec = (within.length > 0 ? within : ['']).map((name) => `:(top,literal)${prefix}${name}`);
   const options = ['-r', '-z', '--raw', '--find-renames', `-l${RENAME_LIMIT}`, '--ignore-submodules=none'];
-  const fields = splitNul((await git(['diff-tree', ...options, ...trees, '--', ...pathspec])).stdout);
+  const { stdout } = await git(['diff-tree', ...options, ...trees, '--', ...pathspec]);
 
-  const side = (name: string, mode = '', id = ''): Side | undefined =>
-    Number(mode) === 0 || !name.startsWith(prefix) ? undefined : { name: name.slice(prefix.length), mode, id, size: 0 };
+  const side = ({ path, mode, id }: RawSide): Side | undefined =>
+    Number(mode) === 0 || !path.startsWith(prefix) ? undefined : { name: path.slice(prefix.length), mode, id, size: 0 };
   const files: ChangedFile[] = [];
-  for (let index = 0; index < fields.length;) {
-    const [oldMode, newMode, oldId, newId, status] = (fields[index++] ?? '').slice(1).split(' ');
-    const oldName = fields[index++] ?? '';
-    const newName = status?.startsWith('R') ? (fields[index++] ?? '') : oldName;
-    const [before, after] = [side(oldName, oldMode, oldId), side(newName, newMode, newId)];
+  for (const change of parseRawDiff(stdout)) {
+const [before, after] = [side(change.before), side(change.after)];
     const name = (after ?? before)?.name;
-    const withheld = [oldName, newName].some(holdsSecrets) ? 'secret' : undefined;
+    const withheld = [change.before.path, change.after.path].some(holdsSecrets) ? 'secret' : undefined;
     if (name !== undefined) files.push({ name, before, after, withheld });
   }
 

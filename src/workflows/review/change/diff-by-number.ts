@@ -1,5 +1,5 @@
+import { SUBMODULE_MODE } from '../../../git/modes.js';
 import type { Git } from '../../../git/run-git.js';
-import { SUBMODULE_MODE } from './changed-files.js';
 
 /** One side of each file, or undefined where the file does not exist on that side. */
 type Sides = readonly ({ id: string; mode?: string } | undefined)[];

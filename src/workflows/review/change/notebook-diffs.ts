@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
+import { SUBMODULE_MODE } from '../../../git/modes.js';
 import type { Git } from '../../../git/run-git.js';
-import { sidesOf, SUBMODULE_MODE, type ChangedFile, type Side } from './changed-files.js';
+import { sidesOf, type ChangedFile, type Side } from './changed-files.js';
 import { diffFiles, type FileDiff } from './file-diffs.js';
 import { isNotebook, readCells, type CellLine } from './notebook.js';
 

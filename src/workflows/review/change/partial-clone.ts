@@ -1,8 +1,9 @@
 import { hasCode, HubError } from '../../../common/errors.js';
+import { findBlobs } from '../../../git/blobs.js';
+import { SUBMODULE_MODE } from '../../../git/modes.js';
 import type { Repository } from '../../../git/repository.js';
 import type { Git } from '../../../git/run-git.js';
-import { findBlobs } from './blobs.js';
-import { sidesOf, SUBMODULE_MODE, type ChangedFile } from './changed-files.js';
+import { sidesOf, type ChangedFile } from './changed-files.js';
 import type { Ends } from './scope.js';
 
 /**

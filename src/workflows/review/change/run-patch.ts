@@ -1,12 +1,14 @@
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod';
 import { HubError } from '../../../common/errors.js';
-import { pathsBelow, toPosix } from '../../../common/paths.js';
+import { toPosix } from '../../../common/paths.js';
 import { remedy } from '../../../common/remedy.js';
+import { alsoBorrow, alternatesFile } from '../../../git/alternates.js';
+import { setIndexEntries, treeOfIndex } from '../../../git/index-file.js';
 import { locateRepository } from '../../../git/locate.js';
+import { prefixOf } from '../../../git/paths.js';
 import type { Repository } from '../../../git/repository.js';
-import { joinNul, type Git } from '../../../git/run-git.js';
+import type { Git } from '../../../git/run-git.js';
 import type { Hub } from '../../../hub/hub.js';
 import { hasPatch, isActive } from '../../../records/store.js';
 import type { RunRecord } from '../../../records/types.js';
@@ -18,12 +20,13 @@ import { locateOrigin } from '../../../workspaces/worktrees/moved-checkout.js';
 import { presentTree } from '../../../workspaces/worktrees/patch.js';
 import { followUpWarnings } from '../../../workspaces/worktrees/pending.js';
 import { copyOf, readWorktree, type Worktree } from '../../../workspaces/worktrees/store.js';
+import { recommendedRunId } from '../../solve/recommended.js';
 import type { WorkflowStart } from '../../workflow.js';
 import type { Ends, Scratch, Trees } from './scope.js';
 
 type Recall = WorkflowStart['recall'];
 
-const Solved = z.object({ recommended: z.string() });
+
 const RECEIPT_WARNING =
   "The run's worktree is gone, so reviewers read the files that its patch does not touch as you have them now.";
 
@@ -66,7 +69,7 @@ async function endedRun(recall: Recall, wanted: string): Promise<RunRecord> {
   const { record, outcome } = await recall(wanted);
   assertEnded(record);
   if (record.kind !== 'solve') return record;
-  const winner = Solved.safeParse(outcome).data?.recommended;
+  const winner = recommendedRunId(outcome);
   if (winner) return endedRun(recall, winner);
   const hint = remedy`Pass the runId of one of its candidates as ${'ref'}.`;
   throw new HubError('invalid_argument', `Solve ${record.runId} recommends no patch.`, hint);
@@ -85,9 +88,9 @@ async function treesOfWorktree(hub: Hub, worktree: Worktree, { git, gitDir }: Sc
   const input = (await objectsGit(hub.env, copy)(list)).stdout;
   const missing = (await git(['cat-file', '--batch-check', '--buffer'], { input })).stdout.match(/^\w+(?= missing$)/gm);
   if (missing) {
-    const alternates = join(gitDir, 'objects/info/alternates');
+    const alternates = alternatesFile(gitDir);
     const own = readFileSync(alternates);
-    appendFileSync(alternates, `${join(copy.gitDir, 'objects')}\n`);
+    alsoBorrow(gitDir, join(copy.gitDir, 'objects'));
     const pack = toPosix(join(gitDir, 'objects/pack/pack'));
     await git(['pack-objects', '--window=0', '--quiet', pack], { input: `${missing.join('\n')}\n` });
     writeFileSync(alternates, own);
@@ -103,7 +106,7 @@ async function treesOfReceipt(stateDir: string, receipt: Receipt, { git, working
   await git(['hash-object', '-w', '--no-filters', '--stdin-paths'], { input: files.join('') });
   await workingTree();
 
-  const prefix = pathsBelow(root, [cwd]).map((folder) => toBytePath(`${folder}/`))[0] ?? '';
+  const prefix = toBytePath(prefixOf(root, cwd));
   const removals = versions.map((version) => `0 ${version.id}\t${prefix}${version.path}`);
   const treeWith = (side: 'before' | 'after'): Promise<string> => {
     const present = patch.flatMap((edit) => edit[side] ?? []);
@@ -117,6 +120,6 @@ async function treesOfReceipt(stateDir: string, receipt: Receipt, { git, working
 }
 
 async function updateTree(git: Git, entries: string[]): Promise<string> {
-  await git(['update-index', '-z', '--index-info'], { input: Buffer.from(joinNul(entries), 'latin1') });
-  return (await git(['write-tree', '--missing-ok'])).stdout.trim();
+  await setIndexEntries(git, entries);
+  return treeOfIndex(git);
 }

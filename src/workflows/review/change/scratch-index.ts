@@ -1,8 +1,9 @@
 import { cpSync, existsSync } from 'node:fs';
 import path from 'node:path';
 import { realPath } from '../../../common/paths.js';
+import { setIndexEntries } from '../../../git/index-file.js';
 import type { Repository } from '../../../git/repository.js';
-import { joinNul, splitNul, type Git } from '../../../git/run-git.js';
+import { splitNul, type Git } from '../../../git/run-git.js';
 
 /** During `git commit -a` or `git commit FILE`, what is being committed is in an index that only the hook is told of. */
 export function adoptHookIndex({ root, gitDir, call }: Repository, scratchDirectory: string): void {
@@ -17,5 +18,5 @@ export async function setConflictsAside(git: Git): Promise<void> {
   if (entries.length === 0) return;
   const removals = entries.map((entry) => entry.replace(/^\d+/, '0'));
   const ours = entries.filter((entry) => /^\w+ \w+ 2\t/.test(entry)).map((entry) => entry.replace(' 2\t', ' 0\t'));
-  await git(['update-index', '-z', '--index-info'], { input: Buffer.from(joinNul([...removals, ...ours]), 'latin1') });
+  await setIndexEntries(git, [...removals, ...ours]);
 }

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { HubError } from '../../../common/errors.js';
 import { isInside, pathsBelow, realPath, relativePosix } from '../../../common/paths.js';
 import { PROJECT_CONFIG_NAME, type ProjectConfig } from '../../../config/project-config.js';
+import { prefixOf } from '../../../git/paths.js';
 import type { Repository } from '../../../git/repository.js';
 import { createGit, type Git, type GitCall } from '../../../git/run-git.js';
 import { createScratchDirectory } from '../../../git/scratch.js';
@@ -69,7 +70,7 @@ export async function withChange<Result>(
   const globs = normalizeGlobs(cwd, exclude);
   const repository = await authorizeRepository(call.allowedRoots, cwd, call);
   const { root } = repository;
-  const prefix = relativePosix(root, cwd).replace(/(?<=.)$/s, '/');
+  const prefix = prefixOf(root, cwd);
   const ends = await resolveScope(repository.git, scope, ref?.trim() || undefined, (runId) =>
     call.runEnds(repository, runId),
   );

@@ -1,8 +1,10 @@
 import { holdsSecrets } from '../../../common/secret-files.js';
+import { findBlobs, readBlobs, type Blob } from '../../../git/blobs.js';
+import { SUBMODULE_MODE } from '../../../git/modes.js';
 import type { Redact } from '../../../policy/redact.js';
-import { withinReadBudget, findBlobs, readBlobs, type Blob } from '../change/blobs.js';
-import { filteredNames, sidesOf, SUBMODULE_MODE, type Withheld } from '../change/changed-files.js';
+import { filteredNames, sidesOf, type Withheld } from '../change/changed-files.js';
 import { isNotebook, maxBytesOf, withPlainSource } from '../change/notebook.js';
+import { withinReadBudget } from '../change/read-budget.js';
 import type { Change } from '../change/with-change.js';
 import { redactLines } from '../redact-lines.js';
 import type { CitedFile, ReviewedCode } from './check.js';

@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { parseRawDiff } from '../../../git/raw-diff.js';
 import { joinNul, splitNul } from '../../../git/run-git.js';
-import { withinReadBudget } from '../change/blobs.js';
 import { sidesOf, type ChangedFile } from '../change/changed-files.js';
 import { diffByNumber } from '../change/diff-by-number.js';
+import { withinReadBudget } from '../change/read-budget.js';
 import type { Change } from '../change/with-change.js';
 
 // GitHub shows no more files than this, and takes no comment on a diff that it finds too large to show.
@@ -53,14 +54,8 @@ export async function readHunks(change: Change): Promise<FileHunks[]> {
 /** The old blob of each changed path. GitHub finds renames in the whole repository, whatever part was reviewed. */
 async function sourcesInWholeChange({ git, base, tree }: Change): Promise<Map<string, string | undefined>> {
   const options = ['-r', '-z', '--raw', '--find-renames', `-l${MAX_FILES}`, '--ignore-submodules=none'];
-  const fields = splitNul((await git(['diff-tree', ...options, base, tree])).stdout);
-  const sources = new Map<string, string | undefined>();
-  for (let index = 0; index < fields.length; index++) {
-    const [, , oldId, , status = ''] = (fields[index] ?? '').split(' ');
-    index += status.startsWith('R') ? 2 : 1;
-    sources.set(fields[index] ?? '', status === 'A' ? undefined : oldId);
-  }
-  return sources;
+  const changes = parseRawDiff((await git(['diff-tree', ...options, base, tree])).stdout);
+return new Map(changes.map(({ status, before, after }) => [after.path, status === 'A' ? undefined : before.id]));
 }
 
 /** The paths whose diff the reviewed version's attributes turn off. It replaces the scratch index. */

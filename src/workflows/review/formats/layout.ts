@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readJson, writePrivateFile } from '../../../common/files.js';
-import { relativePosix } from '../../../common/paths.js';
 import { locateRepository } from '../../../git/locate.js';
+import { prefixOf } from '../../../git/paths.js';
 import { runFolder } from '../../../records/store.js';
 import type { Change } from '../change/with-change.js';
 import { FileHunks, readHunks } from './hunks.js';
@@ -40,7 +40,7 @@ export function readLayout(stateDir: string, runId: string, cwd: string): Layout
   const stored = StoredLayout.safeParse(readJson(layoutFile(stateDir, runId))).data;
   if (stored) return stored;
   const root = locateRepository(cwd)?.root;
-  return root === undefined ? undefined : { prefix: relativePosix(root, cwd).replace(/(?<=.)$/s, '/'), files: [] };
+  return root === undefined ? undefined : { prefix: prefixOf(root, cwd), files: [] };
 }
 
 /** A pull request shows its head against the merge base. One commit, or `A..B`, may be any part of that. */

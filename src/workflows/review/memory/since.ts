@@ -1,5 +1,5 @@
 // What has happened to the repository since an earlier review.
-import { findBlobs } from '../change/blobs.js';
+import { findBlobs } from '../../../git/blobs.js';
 import type { Change } from '../change/with-change.js';
 import type { Identity } from '../types.js';
 

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import { holdsSecrets } from '../../../common/secret-files.js';
+import { findBlobs, readBlobs } from '../../../git/blobs.js';
 import { parentsOf } from '../../../git/paths.js';
-import { findBlobs, readBlobs, withinReadBudget } from '../change/blobs.js';
 import { filteredNames, sidesOf } from '../change/changed-files.js';
+import { withinReadBudget } from '../change/read-budget.js';
 import type { Change } from '../change/with-change.js';
 import { treeFileFinder, type TreeFile } from './tree-files.js';
 

@@ -1,6 +1,7 @@
+import { LINK_MODE } from '../../../git/modes.js';
 import { splitNul, type Git } from '../../../git/run-git.js';
 
-const LINK_MODE = '120000';
+
 const MAX_LINKS = 10;
 
 export interface TreeFile {
