@@ -8,7 +8,7 @@ import { pathspec, type Git } from './run-git.js';
 import { digestFile, isGitCrypt, matchesForm, readStoredBlobs, type StoredBlob } from './stored-forms.js';
 
 // What a clean filter would store is unknown without running it, and the file's own text may be what the filter keeps
-// secret. So a snapshot keeps the stored blob of a file that has not changed, and takes a stand-in for one that has.
+// secret. So a snapshot keeps the stored blob of a file that has not changed, and takes a substitute for one that has.
 // Paths are relative to the root, and in latin1.
 
 /** A file that git does not know to be as the index has it. A new one has no `id`, and a deleted one no `mode`. */
@@ -19,7 +19,7 @@ export interface DirtyFile {
   mode?: string;
 }
 
-export interface Candidates {
+export interface DirtyFiles {
   within: readonly string[];
   tracked: readonly DirtyFile[];
   listUntracked: () => Promise<string[]>;
@@ -45,15 +45,15 @@ interface StatData {
   times: string;
 }
 
-const STAND_IN = 'This file is under a git filter, so its content is left out. It has changed, or may have.';
+const SUBSTITUTE_TEXT = 'This file is under a git filter, so its content is left out. It has changed, or may have.';
 const STAT_DATA = /([^\0]*)\0 {2}ctime: (\d+:\d+)\n {2}mtime: (\d+:\d+)\n.*\n.*\n {2}size: (\d+)\t.*\n/gy;
 
-export async function examineFilteredFiles(git: Git, candidates: Candidates): Promise<FilteredFiles> {
-  const { tracked, onUndecided } = candidates;
+export async function compareFilteredFiles(git: Git, files: DirtyFiles): Promise<FilteredFiles> {
+  const { tracked, onUndecided } = files;
   const result: FilteredFiles = { paths: new Set(), entries: [] };
   const filters = await readCleanFilters(git);
   if (filters.names.size === 0) return result;
-  const dirty: DirtyFile[] = [...tracked, ...(await candidates.listUntracked()).map((path) => ({ path }))];
+  const dirty: DirtyFile[] = [...tracked, ...(await files.listUntracked()).map((path) => ({ path }))];
   const filtered = await findFiltered(
     git,
     filters,
@@ -64,7 +64,7 @@ export async function examineFilteredFiles(git: Git, candidates: Candidates): Pr
   if (filtered.size === 0 && (cryptFilter === undefined || tracked.length === 0)) return result;
 
   const { root, scratchDirectory, gitDir } = filters;
-  const statData = await readStatData(git, candidates.within);
+  const statData = await readStatData(git, files.within);
   // `git mv` can take an encrypted blob to a name that no attribute covers.
   const ids = tracked.flatMap(({ path, id }) => (id && (cryptFilter ?? filtered.has(path)) ? id : []));
   const blobs = await readStoredBlobs(git, ids, cryptFilter !== undefined);
@@ -99,8 +99,8 @@ export async function examineFilteredFiles(git: Git, candidates: Candidates): Pr
     if (storedId === undefined) changed.push(working);
     else if (storedId !== id || mode !== indexMode) result.entries.push(`${mode} ${storedId}\t${path}`);
   }
-  const standIns = await writeStandIns(git, changed, scratchDirectory);
-  return { ...result, entries: [...result.entries, ...standIns] };
+  const substitutes = await writeSubstitutes(git, changed, scratchDirectory);
+  return { ...result, entries: [...result.entries, ...substitutes] };
 }
 
 /** Undefined for anything but a plain file, since no filter reads a link or a folder. */
@@ -135,14 +135,14 @@ async function isStoredAsItIs({ file, stats, id = '' }: WorkingFile, blob?: Stor
   );
 }
 
-async function writeStandIns(git: Git, files: WorkingFile[], scratchDirectory: string): Promise<string[]> {
+async function writeSubstitutes(git: Git, files: WorkingFile[], scratchDirectory: string): Promise<string[]> {
   if (files.length === 0) return [];
   const names: string[] = [];
   for (const { file } of files) {
     // The checksum lets a later snapshot tell one edit from the next. Its key keeps a short secret from being guessed.
     const checksum = await digestFile(file, createHmac('sha256', scratchDirectory));
-    const name = join(scratchDirectory, `stand-in-${names.length}`);
-    writeFileSync(name, `${STAND_IN}\n${checksum}\n`);
+    const name = join(scratchDirectory, `substitute-${names.length}`);
+    writeFileSync(name, `${SUBSTITUTE_TEXT}\n${checksum}\n`);
     names.push(name);
   }
   const input = `${names.join('\n')}\n`;

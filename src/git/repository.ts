@@ -13,6 +13,6 @@ export interface Repository extends RepositoryPaths {
 export async function findRepository(directory: string, call: GitCall): Promise<Repository | undefined> {
   const paths = locateRepository(directory);
   if (!paths) return undefined;
-  const { config, disarmed } = await readGitConfig(paths.root, call);
-  return { ...paths, config, call, git: createGit(paths.root, call, { config: disarmed }) };
+  const { config, filterOverrides } = await readGitConfig(paths.root, call);
+  return { ...paths, config, call, git: createGit(paths.root, call, { config: filterOverrides }) };
 }

@@ -1,5 +1,5 @@
 import { isUnreadable } from '../common/files.js';
-import { examineFilteredFiles, type DirtyFile } from './filtered-files.js';
+import { compareFilteredFiles, type DirtyFile } from './filtered-files.js';
 import { treeOfIndex } from './index-file.js';
 import { isAtOrBelow } from './paths.js';
 import { parseRawDiff } from './raw-diff.js';
@@ -53,7 +53,7 @@ export async function snapshot(git: Git, options: SnapshotOptions = {}): Promise
   );
   const deleted = tracked.filter(({ mode }) => mode === undefined).map(({ path }) => path);
   const modified = tracked.filter(({ mode }) => mode !== undefined).map(({ path }) => path);
-  const filtered = await examineFilteredFiles(git, { within, tracked, listUntracked, onUndecided });
+  const filtered = await compareFilteredFiles(git, { within, tracked, listUntracked, onUndecided });
   await update(deleted, '--force-remove', '--stdin');
   await update(filtered.entries, '--index-info');
 

@@ -6,7 +6,7 @@ import type { Refusal } from './refusal.js';
 const MINUTE_MS = 60_000;
 export const MAX_TRACKED_CLIENTS = 10_000;
 
-/** Counts each client's requests in the minute that begins with its first. Past the bound, the quietest is forgotten. */
+/** Counts each client's requests in the minute that begins with its first. Past the bound, the longest idle is forgotten. */
 export function createRateGuard(requestsPerMinute: number): (client: string, now?: number) => Refusal | undefined {
   const minutes = new LRUCache<string, { endsAt: number; requests: number }>({ max: MAX_TRACKED_CLIENTS });
   return (client, now = performance.now()) => {

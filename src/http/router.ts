@@ -3,7 +3,7 @@ import cors from 'cors';
 import { messageOf } from '../common/errors.js';
 import { busy } from './exchanges.js';
 import { checkHostAndOrigin, isListedOrigin } from './host-guard.js';
-import { answer, type Endpoint } from './mcp-endpoint.js';
+import { handleMcpRequest, type Endpoint } from './mcp-endpoint.js';
 import { clientAddress, createRateGuard } from './rate-guard.js';
 import { refuse, sendJson, type Refusal } from './refusal.js';
 import { checkToken } from './token-guard.js';
@@ -44,7 +44,7 @@ export function createRouter(endpoint: Endpoint, shutdown: AbortSignal): Request
     if (refusal) refuse(response, refusal);
     else if (isHealthCheck) sendJson(response, 200, { ok: true });
     else
-      answer(endpoint, request, response).catch((error: unknown) => {
+      handleMcpRequest(endpoint, request, response).catch((error: unknown) => {
         hub.log(`An HTTP request failed: ${messageOf(error)}`);
         response.destroy();
       });

@@ -21,9 +21,9 @@ export async function withConnection<Result>(
 ): Promise<Result> {
   const dispatcher = dispatcherFor(env, target.baseUrl);
   // The SDKs replace whatever `fetch` throws with an error of their own, so the original is kept here.
-  let refusal: unknown;
+  let fetchError: unknown;
   const fetch: Attempt['fetch'] = async (url, init) => {
-    refusal = undefined;
+    fetchError = undefined;
     try {
       const response = await undiciFetch(url as string, {
         method: init?.method,
@@ -38,12 +38,12 @@ export async function withConnection<Result>(
       if (response.ok) return new Response(response.body, { status: response.status, headers: [...response.headers] });
       throw new ProviderFailure(target, await response.text(), response);
     } catch (error) {
-      refusal = error;
+      fetchError = error;
       throw error;
     }
   };
   const unwrap = (error: unknown): never => {
-    throw refusal ?? error;
+    throw fetchError ?? error;
   };
 
   try {

@@ -28,19 +28,19 @@ export class ProviderFailure extends HubError {
     const waitMs = response && retryAfterMs(response.headers);
     // The tags are exact where there are any. Only an HTTP 400 says in prose alone that the credit is gone.
     const { kind, retryAt } = classifyFailure({ text: status === 400 ? said : tags, status, waitMs });
-    const emptyWallet = kind === 'quota';
+    const isOutOfCredit = kind === 'quota';
     // Only the prose of a 403 tells a lack of access from moderation.
     const lacksAccess = status === 403 && classifyFailure({ text: `${tags} ${said}`, status }).kind === 'auth';
     const tooLong = status === 413 || (status !== 429 && TOO_LONG.test(`${tags} ${said}`));
     const what = response ? `HTTP ${response.status}` : `an error${status ? ` (${status})` : ''} inside HTTP 200`;
-    const [code, hint] = emptyWallet
+    const [code, hint] = isOutOfCredit
       ? ([
           'provider_error',
           'The account is out of credit or past a spending limit. Top it up, or use another model.',
         ] as const)
       : codeAndHint(target, tooLong ? 413 : status);
     super(code, `${new URL(target.baseUrl).host} answered with ${what}: ${said || 'no message'}`, hint, {
-      kind: emptyWallet ? kind : lacksAccess ? 'auth' : undefined,
+      kind: isOutOfCredit ? kind : lacksAccess ? 'auth' : undefined,
       retryAt,
     });
 
@@ -48,7 +48,7 @@ export class ProviderFailure extends HubError {
     this.said = said;
     this.retryAfterMs = waitMs;
     const transient = status !== undefined && ([408, 409, 429].includes(status) || status >= 500);
-    this.retryable = status === 402 ? this.retryAfterMs !== undefined : transient && !emptyWallet && !tooLong;
+    this.retryable = status === 402 ? this.retryAfterMs !== undefined : transient && !isOutOfCredit && !tooLong;
   }
 }
 

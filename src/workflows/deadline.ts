@@ -29,7 +29,7 @@ export class Deadline {
     };
   }
 
-  /** A pause that never ends. */
+  /** Stops the timer for good, even if a pause ends later. */
   clear(): void {
     this.#pauses++;
     this.#timer?.clear();

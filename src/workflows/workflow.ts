@@ -17,7 +17,7 @@ export interface Workflow<Request extends object = object, Outcome extends Workf
   /** Checks the request, calls `start.open` once, and does the work. What it throws becomes an unfinished outcome. */
   run(hub: Hub, request: Request, start: WorkflowStart): Promise<Outcome>;
   /** The outcome that its journalled steps add up to. Without one, the caller gets the members' runs alone. */
-  recover?(hub: Hub, remains: Remains): Outcome | undefined;
+  recover?(hub: Hub, work: UnfinishedWork): Outcome | undefined;
   summarize(outcome: Outcome, word: (failure: Failure) => ErrorInfo): Summary;
 }
 
@@ -51,7 +51,7 @@ export interface OpenWorkflow {
 }
 
 /** What is left of a workflow that did not reach its end. */
-export interface Remains extends Required<Pick<WorkflowOutcome, 'runId' | 'status' | 'cwd' | 'failure'>> {
+export interface UnfinishedWork extends Required<Pick<WorkflowOutcome, 'runId' | 'status' | 'cwd' | 'failure'>> {
   /** Every run that had begun, in that order, each ended. */
   members: MemberRun[];
   readSteps: <Step>(schema: z.ZodType<Step>) => Step[];

@@ -103,7 +103,7 @@ async function stampFiles(starts: string[], stateDir: string): Promise<Stamps> {
     const stats = path === stateDir ? undefined : statsOf(path);
     if (!stats) continue;
     if (!stats.isDirectory()) stamps.set(path, [stats.size, stats.mode, stats.mtimeMs, stats.ctimeMs].join());
-    // An install would drown the list, so only the folder's coming and going is seen.
+    // An install would fill the list, so `node_modules` counts only when it is made or removed.
     else if (basename(path) === 'node_modules') stamps.set(path, 'folder');
     // An editor keeps writing in .git. What git would run there is watched by `watchExecutedLater`.
     else if (basename(path) !== '.git') {

@@ -72,8 +72,8 @@ export function allPassed(results: readonly CheckResult[]): boolean {
 export class Checker {
   readonly #hub: Hub;
   readonly #parts: CheckerParts;
-  readonly #turns: Semaphore;
-  readonly #verdicts = new Map<string, Promise<boolean>>();
+  readonly #slots: Semaphore;
+  readonly #passedByTree = new Map<string, Promise<boolean>>();
   /** By command: the limits that are shorter than the plan's, so that one endless loop holds up nobody for long. */
   readonly #hangLimitsMs = new Map<string, number>();
 
@@ -82,7 +82,7 @@ export class Checker {
     this.#parts = parts;
     // Without a loopback of their own, two runs would want the same ports.
     const room = parts.runner.sandbox === 'bubblewrap' ? Math.floor(availableParallelism() / CORES_PER_RUN) : 1;
-    this.#turns = new Semaphore(Math.min(Math.max(room, 1), MAX_PARALLEL));
+    this.#slots = new Semaphore(Math.min(Math.max(room, 1), MAX_PARALLEL));
   }
 
   /** Runs every check on `tree`, in order and in one copy, so that one can use what another has built. */
@@ -100,21 +100,21 @@ export class Checker {
       const run = await this.#runCommands(copy, isStart, options);
       return isStart ? { ...run, artefacts: await listNewFiles(this.#hub, copy) } : run;
     };
-    const run = await this.#turns.runExclusive(() => {
+    const run = await this.#slots.runExclusive(() => {
       signal.throwIfAborted();
       return withThrowawayCopy(this.#hub, source, inCopy, signal);
     });
-    this.#verdicts.set(tree, Promise.resolve(allPassed(run.results)));
+    this.#passedByTree.set(tree, Promise.resolve(allPassed(run.results)));
     return run;
   }
 
   /** Whether `tree` passes. Mixing patches and tests often gives the same tree again, which is run only once. */
   passes(tree: string, onCommand?: RunOptions['onCommand']): Promise<boolean> {
-    const verdict =
-      this.#verdicts.get(tree) ??
+    const passed =
+      this.#passedByTree.get(tree) ??
       this.run(tree, { onCommand, untilFailure: true }).then(({ results }) => allPassed(results));
-    this.#verdicts.set(tree, verdict);
-    return verdict;
+    this.#passedByTree.set(tree, passed);
+    return passed;
   }
 
   async #runCommands(copy: PrivateCopy, isStart: boolean, { onCommand, untilFailure }: RunOptions): Promise<CheckRun> {

@@ -57,7 +57,7 @@ async function runComparison(hub: Hub, request: CompareRequest, start: WorkflowS
   }));
   const seats = seatMembers(hub, asked);
   const areMembersNamed = request.agents !== undefined;
-  // Even in parallel they take turns where slots are few.
+  // The time limits add up even in parallel, since members wait for each other where slots are few.
   const agentSeconds = asked.length * timeLimitSeconds(hub, timeoutSeconds, start);
   const { runId, context } = start.open({ cwd: allowedPath(hub, cwd), title: prompt, agentSeconds });
 
@@ -91,7 +91,7 @@ async function runComparison(hub: Hub, request: CompareRequest, start: WorkflowS
   };
 }
 
-/** A refusal is reported by each member. */
+/** Undefined for a directory that is not allowed, whose refusal each member's run reports. */
 function allowedPath({ settings }: Hub, cwd: string): string | undefined {
   try {
     return authorizeDirectory(settings.allowedRoots, cwd);

@@ -17,7 +17,7 @@ import { lockCheckout, recoverJournals } from '../../workspaces/apply/recover.js
 import { rolledBackError } from '../../workspaces/apply/transaction.js';
 import { executedLaterWarnings } from '../../workspaces/executed-later/names.js';
 import { executedLaterAmong } from '../../workspaces/executed-later/scan.js';
-import { checkoutWarnings, stampOf } from '../../workspaces/worktrees/checkout-note.js';
+import { checkoutWarnings, checkoutStamp } from '../../workspaces/worktrees/checkout-note.js';
 import { worktreeFiles } from '../../workspaces/worktrees/lifecycle.js';
 import { makeReceipt } from '../../workspaces/worktrees/make-receipt.js';
 import { locateOrigin, movedRegistration } from '../../workspaces/worktrees/moved-checkout.js';
@@ -78,7 +78,7 @@ export async function applyRun(
   });
   const find = (): StoredPatch => {
     const { worktree, receipt } = findPatch(stateDir, worktreeId, runId, action);
-    const now = { root, cwd, checkout: origin.checkout && { ...origin.checkout, stamp: stampOf(root) } };
+    const now = { root, cwd, checkout: origin.checkout && { ...origin.checkout, stamp: checkoutStamp(root) } };
     return worktree ? { worktree: { ...worktree, ...now } } : { receipt: { ...receipt, ...now } };
   };
   const files = [...worktreeFiles(stateDir, worktreeId), ...movedRegistration(stateDir, origin, root)];

@@ -17,7 +17,7 @@ import { salvageWorktree } from '../../runs/salvage-worktree.js';
 import { buildOutcome, type RunFacts } from '../../runs/turn/build-outcome.js';
 import { EventTotals } from '../../runs/turn/event-totals.js';
 import { findWorkflow, type Outcome } from '../registry.js';
-import { START_AGAIN, type Remains } from '../workflow.js';
+import { START_AGAIN, type UnfinishedWork } from '../workflow.js';
 import { readOutcome } from './read-outcome.js';
 
 const POLL_MS = 100;
@@ -51,7 +51,7 @@ export async function withTrueStatus(hub: Hub, record: RunRecord): Promise<RunRe
   return (await isFrozen(stateDir, record)) ? endAbandonedRun(hub, record, INTERRUPTED) : record;
 }
 
-/** Returns at the first heartbeat. */
+/** Whether the owner's heartbeat stands still. It returns at the first beat. */
 async function isFrozen(stateDir: string, { runId, owner }: RunRecord): Promise<boolean> {
   // An owner of version 1.0.0 has neither a scope nor a heartbeat.
   if (!owner.scope) return false;
@@ -64,7 +64,7 @@ async function isFrozen(stateDir: string, { runId, owner }: RunRecord): Promise<
   }
 }
 
-/** Ends a run whose owner is dead or does not respond. An owner that cannot be verified keeps its life and its files. */
+/** Ends a run whose owner is dead or does not respond. An owner that cannot be verified is not killed, and keeps its files. */
 export async function endAbandonedRun(hub: Hub, seen: RunRecord, reason: Failure): Promise<RunRecord> {
   const { stateDir } = hub.settings;
   const { runId } = seen;
@@ -104,12 +104,12 @@ export async function rebuildOutcome(hub: Hub, record: RunRecord, failure: Failu
   const again = members.length > 0 && record.kind !== 'solve' ? START_THE_REST : START_AGAIN;
   const remedy = namesTerm(failure.remedy) ? [again] : failure.remedy;
   const ending = { runId, status: statusAfter(failure), cwd, failure: { ...failure, remedy }, members };
-  const remains: Remains = {
+  const work: UnfinishedWork = {
     ...ending,
     cwd: cwd ?? '',
     readSteps: (schema) => readJournal(runFile(stateDir, runId, 'steps'), schema).entries,
   };
-  return findWorkflow(record.kind)?.recover?.(hub, remains) ?? { kind: 'unfinished', ...ending };
+  return findWorkflow(record.kind)?.recover?.(hub, work) ?? { kind: 'unfinished', ...ending };
 }
 
 async function endMember(hub: Hub, record: RunRecord, reason: Failure): Promise<MemberRun[]> {

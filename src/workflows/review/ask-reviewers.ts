@@ -7,17 +7,17 @@ import { askReviewer, type ReviewerAnswer } from './reviewer.js';
 import type { ReviewerStep } from './types.js';
 
 /** Puts the change to every member, and checks what they cite. `redact` also knows the secrets in the cited files. */
-export async function askReviewers(panel: Panel): Promise<{ ends: ReviewerStep[]; redact: Redact }> {
+export async function askReviewers(panel: Panel): Promise<{ reviews: ReviewerStep[]; redact: Redact }> {
   const ended = new EndedReviewers(panel.saveStep);
   await Promise.all(
     panel.seats.map(async (seat, index) => {
       ended.add(index, await checkAnswer(await askReviewer(panel, seat, panel.reviewPrompt), panel.code));
     }),
   );
-  return { ends: ended.steps, redact: ended.redact };
+  return { reviews: ended.steps, redact: ended.redact };
 }
 
-/** The answer is paid for, so a failure here is a warning. */
+/** Checks the citations of one answer. The answer is paid for, so a check that fails is only a warning. */
 async function checkAnswer(
   { reviewer, reported, answers }: ReviewerAnswer,
   code: ReviewedCode,

@@ -11,27 +11,27 @@ import { askProvers, toProve } from './prove/ask-provers.js';
 import type { ReviewPlan } from './request.js';
 import type { FindingsStep, Reviewer, ReviewerStep } from './types.js';
 
-type Steps = Pick<ReviewSteps, 'start' | 'ends' | 'merged' | 'examinations' | 'proofs'>;
+type Steps = Pick<ReviewSteps, 'start' | 'reviews' | 'merged' | 'examinations' | 'proofs'>;
 
 /** Reviews, remembers, examines and proves, as far as the plan says. Each step is journalled as it ends. */
-export async function conductReview(briefed: Panel, asked: ReviewPlan): Promise<Steps> {
-  const plan = await withoutStranger(briefed, asked);
-  const { start, hub, context } = briefed;
-  const reused = reusableReviewers(briefed, plan);
-  const { ends, redact } = reused ? { ends: [], redact: hub.redact } : await askReviewers(briefed);
+export async function conductReview(prepared: Panel, asked: ReviewPlan): Promise<Steps> {
+  const plan = await withoutUnrelatedPrevious(prepared, asked);
+  const { start, hub, context } = prepared;
+  const reused = reusableReviewers(prepared, plan);
+  const { reviews, redact } = reused ? { reviews: [], redact: hub.redact } : await askReviewers(prepared);
   // Examiners and provers read the cited files too, so their runs must be cleared of the secrets that were found there.
-  const panel = { ...briefed, ...knowingSecrets(briefed, redact) };
-  const valid = (reused ?? ends.map(({ reviewer }) => reviewer)).filter(({ verdict }) => verdict !== null);
-  // One that gave no review is out of quota, or cannot keep to a form, and would only fail again.
+  const panel = { ...prepared, ...knowingSecrets(prepared, redact) };
+  const valid = (reused ?? reviews.map(({ reviewer }) => reviewer)).filter(({ verdict }) => verdict !== null);
+  // A member that gave no review is out of quota, or cannot keep to a form, and would only fail again.
   const able = panel.seats.filter(({ member }) =>
-    valid.some((reviewer) => spokeFor(reviewer, hub.redact(member.label))),
+    valid.some((reviewer) => filledSeatOf(reviewer, hub.redact(member.label))),
   );
   const examiners =
     plan.verify !== 'none' && valid.length >= plan.minReviewers
       ? able.map(({ member }) => hub.redact(member.label))
       : [];
 
-  const merged = await gatherFindings(panel, plan, ends, examiners, reused);
+  const merged = await gatherFindings(panel, plan, reviews, examiners, reused);
   panel.saveStep(merged);
   const examinations = context.signal.aborted ? [] : await askExaminers(panel, merged, plan.previous?.identity);
   const { runner } = plan;
@@ -40,11 +40,11 @@ export async function conductReview(briefed: Panel, asked: ReviewPlan): Promise<
       ? toProve(applyVerdicts(merged, examinations).findings)
       : [];
   const proofs = runner && wanted.length > 0 ? await askProvers(panel, wanted, { provers: able, runner }) : [];
-  return { start, ends, merged, examinations, proofs };
+  return { start, reviews, merged, examinations, proofs };
 }
 
 /** One checkout serves many pull requests, and the findings of one must not be counted as fixed in another. */
-async function withoutStranger({ change }: Panel, plan: ReviewPlan): Promise<ReviewPlan> {
+async function withoutUnrelatedPrevious({ change }: Panel, plan: ReviewPlan): Promise<ReviewPlan> {
   const { previous, warnings } = plan;
   if (!previous?.isGuess || (await continuesCommit(change, previous.identity))) return plan;
   const warning = `This range does not build on what the last review, ${previous.runId}, covered, so it is reviewed as new. Name that review to follow it all the same.`;
@@ -55,25 +55,25 @@ async function withoutStranger({ change }: Panel, plan: ReviewPlan): Promise<Rev
 function reusableReviewers({ hub, seats, start }: Panel, { previous }: ReviewPlan): Reviewer[] | undefined {
   if (previous?.identity?.brief !== start.identity.brief) return undefined;
   const answered = previous.reviewers.filter(({ verdict }) => verdict !== null);
-  if (!seats.every(({ member }) => answered.some((reviewer) => spokeFor(reviewer, hub.redact(member.label)))))
+  if (!seats.every(({ member }) => answered.some((reviewer) => filledSeatOf(reviewer, hub.redact(member.label)))))
     return undefined;
-  // What they used belongs to the review that paid for it.
+  // The reviewers' usage belongs to the review that paid for it.
   return answered.map(({ usage, ...reviewer }) => ({ ...reviewer, durationMs: 0 }));
 }
 
-function spokeFor({ member, fallbackFrom }: Reviewer, label: string): boolean {
+function filledSeatOf({ member, fallbackFrom }: Reviewer, label: string): boolean {
   return member === label || fallbackFrom?.member === label;
 }
 
 async function gatherFindings(
   panel: Panel,
   plan: ReviewPlan,
-  ends: ReviewerStep[],
+  reviews: ReviewerStep[],
   examiners: string[],
   reused?: Reviewer[],
 ): Promise<FindingsStep> {
   const { previous } = plan;
-  const present = mergeFindings(ends.flatMap(({ findings }) => findings));
+  const present = mergeFindings(reviews.flatMap(({ findings }) => findings));
   const warnings = [...plan.warnings];
   if (reused)
     warnings.push(`The diff is the same as in review ${previous?.runId ?? ''}, so the reviewers were not asked again.`);

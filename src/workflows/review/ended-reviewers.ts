@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Redact } from '../../policy/redact.js';
-import { redactStep } from './outcome.js';
+import { redactDeep, redactionWarnings, type Redact } from '../../policy/redact.js';
 import type { ReviewerStep } from './types.js';
 
 export interface CheckedReviewer {
@@ -34,4 +33,18 @@ export class EndedReviewers {
       each.saved = step;
     }
   }
+}
+
+/** Redacts field by field. The names of files that git knows stay, whatever they look like. */
+function redactStep(redact: Redact, { answers, ...raw }: ReviewerStep): ReviewerStep {
+  const step = redactDeep(redact, raw);
+  for (const [index, { file, citation }] of raw.findings.entries()) {
+    const finding = step.findings[index];
+    if (finding && citation !== 'not_found') finding.file = file;
+  }
+  return {
+    ...step,
+    answers: redactDeep(redact, answers),
+    warnings: [...new Set([...step.warnings, ...redactionWarnings(raw, step)])],
+  };
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
+import { messageOf } from '../../common/errors.js';
 import { readJson, writePrivateFile } from '../../common/files.js';
 import { runFile, runFolder } from '../../records/store.js';
 import { Excerpt } from './types.js';
@@ -25,4 +26,8 @@ export function readExcerpts(stateDir: string, runId: string): Excerpts {
 
 function excerptsFile(stateDir: string, runId: string): string {
   return join(runFolder(stateDir, runId), 'excerpts.json');
+}
+
+export function unsavedCodeWarning(error: unknown): string {
+  return `The reviewed code could not be saved, so a report will not show it: ${messageOf(error)}`;
 }

@@ -11,14 +11,14 @@ import type { Finding, Proof, Remark, Reviewer, ReviewOutcome } from './types.js
 export function reviewMarkdown(outcome: ReviewOutcome, word: (failure: Failure) => ErrorInfo): string {
   const { change, reviewers, findings, fixed = [], dismissed = [], warnings, failure, runId } = outcome;
   const reviewed = findings.length > 0 || reviewers.some(({ verdict }) => verdict !== null);
-  const standing = findings.filter((finding) => finding.standing !== 'refuted');
+  const unrefuted = findings.filter((finding) => finding.standing !== 'refuted');
   const refuted = findings.filter((finding) => finding.standing === 'refuted');
   const tally = tallyOf(outcome);
   return [
     `# Review of ${inline(change.description)} (${plural(change.files, 'file')})`,
     failure && `**${inline(failure.message)}**`,
     ...warnings.map((warning) => `**Warning:** ${inline(warning)}`),
-    ...(reviewed ? [`## ${plural(standing.length, 'finding')}`, tally, ...standing.flatMap(findingBlocks)] : []),
+    ...(reviewed ? [`## ${plural(unrefuted.length, 'finding')}`, tally, ...unrefuted.flatMap(findingBlocks)] : []),
     ...shortList('Fixed', fixed),
     ...shortList('Refuted', refuted),
     ...shortList(
@@ -44,11 +44,11 @@ export function tallyOf({
   fixed = [],
   dismissed = [],
 }: Pick<ReviewOutcome, 'findings' | 'fixed' | 'dismissed'>): string {
-  const stand = findings.filter(({ standing }) => standing !== 'refuted');
+  const unrefuted = findings.filter(({ standing }) => standing !== 'refuted');
   const counts: [string, number][] = [
     ...STANDINGS.map((name): [string, number] => [name, findings.filter(({ standing }) => standing === name).length]),
-    ['new', stand.filter(({ progress }) => progress === 'new').length],
-    ['still open', stand.filter(({ progress }) => progress === 'open').length],
+    ['new', unrefuted.filter(({ progress }) => progress === 'new').length],
+    ['still open', unrefuted.filter(({ progress }) => progress === 'open').length],
     ['fixed', fixed.length],
     ['dismissed', dismissed.length],
   ];

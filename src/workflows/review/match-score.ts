@@ -1,6 +1,6 @@
 import { withoutSpace, type LineRange } from './citations/source-text.js';
 import type { CheckedFinding } from './types.js';
-import { shareIdentifiers, wordSimilarity, wordingOf, type Wording } from './wording.js';
+import { shareIdentifiers, wordSimilarity, wordingOf, type Wording } from './word-similarity.js';
 
 /** How alike two findings must read: on the same lines, naming the same code, or only near each other. */
 const SAME_LINES_LIKENESS = 0.25;
@@ -50,7 +50,7 @@ function haveOneCitation(a: Comparable, b: Comparable): boolean {
   return a.soleQuote.includes(b.soleQuote) || b.soleQuote.includes(a.soleQuote);
 }
 
-/** The less their places say, the more their words must. Undefined if no likeness would do. */
+/** How alike two findings must read, which rises with their distance. Undefined if they are too far apart to match. */
 function likenessNeeded(a: Comparable, b: Comparable): number | undefined {
   const gap = Math.max(a.lines.first - b.lines.last, b.lines.first - a.lines.last, 0);
   if (gap === 0) return SAME_LINES_LIKENESS;

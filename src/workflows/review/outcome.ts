@@ -1,46 +1,22 @@
-import { HubError, messageOf, toFailure, type Failure } from '../../common/errors.js';
+import { HubError, toFailure, type Failure } from '../../common/errors.js';
 import type { Hub } from '../../hub/hub.js';
-import { redactDeep, redactionWarnings, type Redact } from '../../policy/redact.js';
 import { statusAfter } from '../../records/outcomes.js';
 import { sameModelWarnings } from '../../runs/same-model.js';
-import type { Change } from './change/with-change.js';
-import { saveExcerpts } from './evidence.js';
+import { saveExcerpts, unsavedCodeWarning } from './evidence.js';
 import { applyVerdicts, byStanding } from './examine/standings.js';
 import { withIds } from './finding-ids.js';
 import { mergeFindings } from './merge.js';
-import type {
-  ChangeStep,
-  ChangeSummary,
-  ExaminerStep,
-  Finding,
-  FindingsStep,
-  FindingWithCode,
-  LeftOut,
-  MergedWithCode,
-  ProverStep,
-  Reviewer,
-  ReviewerStep,
-  ReviewOutcome,
-  Severity,
-} from './types.js';
+import type { ChangeStep, ExaminerStep, Finding, FindingsStep, FindingWithCode, MergedWithCode, ProverStep, Reviewer, ReviewerStep, ReviewOutcome } from './types.js';
 
-const MAX_LISTED_FILES = 100;
 
-export function summarizeChange({ scope, description, files }: Change, leftOut: LeftOut[]): ChangeSummary {
-  return {
-    scope,
-    description,
-    files: files.length,
-    leftOut: leftOut.slice(0, MAX_LISTED_FILES),
-    leftOutCount: leftOut.length,
-  };
-}
+
+
 
 export interface ReviewSteps {
   runId: string;
   cwd: string;
   start: ChangeStep;
-  ends: ReviewerStep[];
+  reviews: ReviewerStep[];
   /** Absent if the review was cut short before all its reviewers had ended. */
   merged?: FindingsStep;
   examinations: ExaminerStep[];
@@ -52,11 +28,11 @@ export interface ReviewSteps {
 
 /** Gives each finding its standing, and says how far the review can be relied on. */
 export function concludeReview({ settings }: Hub, steps: ReviewSteps): ReviewOutcome {
-  const { runId, cwd, start, ends, merged, examinations, proofs, minReviewers = 1, stoppedBy } = steps;
-  const warnings = [start, ...ends, merged ?? []].flat().flatMap((step) => step.warnings);
+  const { runId, cwd, start, reviews, merged, examinations, proofs, minReviewers = 1, stoppedBy } = steps;
+  const warnings = [start, ...reviews, merged ?? []].flat().flatMap((step) => step.warnings);
   const judged = merged
     ? applyVerdicts(merged, examinations)
-    : { findings: asUnexamined(mergeFindings(ends.flatMap(({ findings }) => findings))), fixed: [] };
+    : { findings: asUnexamined(mergeFindings(reviews.flatMap(({ findings }) => findings))), fixed: [] };
   const findings = judged.findings.map((finding) => withProof(finding, proofs)).sort(byStanding);
   try {
     saveExcerpts(
@@ -69,7 +45,7 @@ export function concludeReview({ settings }: Hub, steps: ReviewSteps): ReviewOut
   }
 
   const { reused, ...memory } = merged?.memory ?? {};
-  const reviewers = reused ?? ends.map(({ reviewer }) => reviewer);
+  const reviewers = reused ?? reviews.map(({ reviewer }) => reviewer);
   const silent = reviewers.filter(({ verdict }) => verdict === null);
   if (silent.length < reviewers.length)
     warnings.push(...silent.map(({ member }) => `${member} gave no valid review, so these findings are the others'.`));
@@ -117,28 +93,11 @@ function withProof(finding: FindingWithCode, proofs: ProverStep[]): FindingWithC
   return { ...finding, standing: proof ? 'proven' : finding.standing, proof, unproven, proverFailed };
 }
 
-export function unsavedCodeWarning(error: unknown): string {
-  return `The reviewed code could not be saved, so a report will not show it: ${messageOf(error)}`;
-}
 
-export function countBySeverity({ findings }: ReviewOutcome): Record<Severity, number> {
-  const count = (level: Severity): number => findings.filter(({ severity }) => severity === level).length;
-  return { critical: count('critical'), high: count('high'), medium: count('medium'), low: count('low') };
-}
 
-/** Redacts field by field. The names of files that git knows stay, whatever they look like. */
-export function redactStep(redact: Redact, { answers, ...raw }: ReviewerStep): ReviewerStep {
-  const step = redactDeep(redact, raw);
-  for (const [index, { file, citation }] of raw.findings.entries()) {
-    const finding = step.findings[index];
-    if (finding && citation !== 'not_found') finding.file = file;
-  }
-  return {
-    ...step,
-    answers: redactDeep(redact, answers),
-    warnings: [...new Set([...step.warnings, ...redactionWarnings(raw, step)])],
-  };
-}
+
+
+
 
 function tooFewReviews(reviewers: Reviewer[], wanted: number): Failure | undefined {
   const silent = reviewers.filter(({ verdict }) => verdict === null);

@@ -14,13 +14,14 @@ import { notReviewedWarnings } from './change/unseen.js';
 import { PATHS_HINT, type Change } from './change/with-change.js';
 import type { ReviewedCode } from './citations/check.js';
 import { reviewedCode } from './citations/reviewed-code.js';
-import { summarizeChange, unsavedCodeWarning } from './outcome.js';
+import { unsavedCodeWarning } from './evidence.js';
 import { changeMaterial, reviewPrompt } from './prompt.js';
 import { baseProjectOf, type ReviewedFiles } from './reviewed-copy.js';
 import { budgetRules, type Rule } from './rules/budget.js';
 import { findRules } from './rules/find.js';
-import type { ChangeStep, Identity, ReviewStep } from './types.js';
+import type { ChangeStep, ChangeSummary, Identity, LeftOut, ReviewStep } from './types.js';
 
+const MAX_LISTED_FILES = 100;
 const MAX_REMEMBERED_FILES = 1500;
 const DIFF_REDACTION_WARNING = `In the diff that reviewers got, text that looked like a secret was replaced with ${REDACTED}.`;
 const RULES_REDACTION_WARNING = `In the rules that reviewers got, text that looked like a secret was replaced with ${REDACTED}.`;
@@ -131,7 +132,7 @@ export function knowingSecrets(
   };
 }
 
-/** It leaves out how the change was named, so that committing it makes it no other. */
+/** The digest leaves out the scope and the ref, so that a change is still the same one after it is committed. */
 function identityOf({ files, tree, base, commit }: Change, diff: string, rules: Rule[], focus = ''): Identity {
   const versions = files.map((file) => sidesOf(file).map(({ name, mode, id }) => [name, mode, id]));
   return {
@@ -142,5 +143,15 @@ function identityOf({ files, tree, base, commit }: Change, diff: string, rules: 
     base,
     blobs: Object.fromEntries(files.slice(0, MAX_REMEMBERED_FILES).map(({ name, after }) => [name, after?.id ?? ''])),
     commit,
+  };
+}
+
+function summarizeChange({ scope, description, files }: Change, leftOut: LeftOut[]): ChangeSummary {
+  return {
+    scope,
+    description,
+    files: files.length,
+    leftOut: leftOut.slice(0, MAX_LISTED_FILES),
+    leftOutCount: leftOut.length,
   };
 }

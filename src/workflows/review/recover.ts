@@ -1,5 +1,5 @@
 import type { Hub } from '../../hub/hub.js';
-import type { Remains } from '../workflow.js';
+import type { UnfinishedWork } from '../workflow.js';
 import { describeTurn } from './ask-member.js';
 import { concludeReview } from './outcome.js';
 import { ReviewStep, type ReviewerStep, type ReviewOutcome } from './types.js';
@@ -9,7 +9,7 @@ const UNCHECKED_WARNING = 'Its answer had come, but was not yet read or checked.
 /** A review of the reviewers that had finished. The others are listed with what they had said so far. */
 export function recoverReview(
   hub: Hub,
-  { runId, cwd, failure, members, readSteps }: Remains,
+  { runId, cwd, failure, members, readSteps }: UnfinishedWork,
 ): ReviewOutcome | undefined {
   const steps = readSteps(ReviewStep);
   const start = steps.find((step) => step.step === 'change');
@@ -18,7 +18,7 @@ export function recoverReview(
   const labels = [...new Set(members.map(({ member }) => member))].filter(
     (label) => start.members?.includes(hub.redact(label)) ?? true,
   );
-  const ends = labels.flatMap((label): ReviewerStep[] => {
+  const reviews = labels.flatMap((label): ReviewerStep[] => {
     const step = finished.findLast(({ reviewer }) => reviewer.member === hub.redact(label));
     if (step) return [step];
     const [first, repair] = members.filter(({ member }) => member === label).map(({ run }) => run);
@@ -34,9 +34,9 @@ export function recoverReview(
     examinations: steps.filter((step) => step.step === 'examiner'),
     proofs: steps.filter((step) => step.step === 'prover'),
   };
-  const answers = new Map(ends.flatMap((end) => Object.entries(end.answers)));
+  const answers = new Map(reviews.flatMap((review) => Object.entries(review.answers)));
   return {
-    ...concludeReview(hub, { runId, cwd, start, ends, ...later, stoppedBy: failure }),
+    ...concludeReview(hub, { runId, cwd, start, reviews, ...later, stoppedBy: failure }),
     members: members.map(({ member, run }) => ({
       member,
       run: { ...run, finalMessage: answers.get(run.runId) ?? run.finalMessage },

@@ -16,7 +16,7 @@ export interface ReviewerAnswer {
   answers: ReviewerStep['answers'];
 }
 
-/** It never throws, and does not redact. */
+/** Asks one seat for its review. It never throws, and does not redact. */
 export async function askReviewer(panel: Panel, seat: Seat, prompt: string): Promise<ReviewerAnswer> {
   const question = { request: { prompt }, form: REVIEW_FORM, formText: ANSWER_FORM, noun: 'a review' };
   const { reading, first, repair, turn } = await askMember(panel, seat, question);

@@ -8,12 +8,12 @@ import { conductReview } from './conduct.js';
 import { saveDiff } from './evidence.js';
 import { saveLayout } from './formats/layout.js';
 import { reviewMarkdown } from './markdown.js';
-import { concludeReview, countBySeverity } from './outcome.js';
+import { concludeReview } from './outcome.js';
 import { preparePanel } from './panel.js';
 import { recoverReview } from './recover.js';
 import { longestSeconds, planReview } from './request.js';
 import { withReviewedFiles } from './reviewed-copy.js';
-import { ReviewOutcome, ReviewRequest, type Turn } from './types.js';
+import { ReviewOutcome, ReviewRequest, type Severity, type Turn } from './types.js';
 
 /** Has several agents review a git change, read-only and blind to each other, and then checks what they found. */
 export const review: Workflow<ReviewRequest, ReviewOutcome> = {
@@ -73,4 +73,9 @@ function summarizeReview(outcome: ReviewOutcome, word: (failure: Failure) => Err
     },
     markdown: () => reviewMarkdown(outcome, word),
   };
+}
+
+function countBySeverity({ findings }: ReviewOutcome): Record<Severity, number> {
+  const count = (level: Severity): number => findings.filter(({ severity }) => severity === level).length;
+  return { critical: count('critical'), high: count('high'), medium: count('medium'), low: count('low') };
 }

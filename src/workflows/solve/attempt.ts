@@ -20,7 +20,7 @@ import type { SplitEdits, SplitPatch } from './split-patch.js';
 import type { Baseline, Candidate, Evidence, SolveStep } from './types.js';
 
 /** What the members of one solve share. */
-export interface Contest extends Pick<OpenWorkflow, 'context' | 'saveStep'> {
+export interface SharedByAttempts extends Pick<OpenWorkflow, 'context' | 'saveStep'> {
   hub: Hub;
   task: SolveTask;
   /** The starting state, in which nothing ever runs. */
@@ -41,27 +41,27 @@ export interface Patch extends SplitPatch {
 /** One member's attempt at the task: its turns, its patch and the evidence on it. */
 export class Attempt {
   readonly seat: Seat;
-  /** Its author. The seat can pass to another later, for a review. */
+  /** The patch's author. The seat can pass to another later, for a review. */
   readonly member: Member;
   /** Absent while the member has changed nothing. */
   patch: Patch | undefined;
-  readonly #contest: Contest;
+  readonly #shared: SharedByAttempts;
   readonly #runs: [RunOutcome, ...RunOutcome[]];
   readonly #warnings: string[] = [];
   #evidence = noEvidence();
   #artefacts: string[] = [];
 
-  private constructor(contest: Contest, seat: Seat, first: RunOutcome) {
-    this.#contest = contest;
+  private constructor(shared: SharedByAttempts, seat: Seat, first: RunOutcome) {
+    this.#shared = shared;
     this.seat = seat;
     this.member = seat.member;
     this.#runs = [first];
   }
 
   /** Has the seat's member work until its patch passes or its rounds are used up. It never throws. */
-  static async make(contest: Contest, seat: Seat): Promise<Attempt> {
-    const { prompt, checks } = contest.task;
-    const attempt = new Attempt(contest, seat, await takeTurn(contest, seat, { prompt: solvePrompt(prompt, checks) }));
+  static async make(shared: SharedByAttempts, seat: Seat): Promise<Attempt> {
+    const { prompt, checks } = shared.task;
+    const attempt = new Attempt(shared, seat, await takeTurn(shared, seat, { prompt: solvePrompt(prompt, checks) }));
     await attempt.orWarn('Its patch could not be checked', () => attempt.#checkAndRepair());
     return attempt;
   }
@@ -71,7 +71,7 @@ export class Attempt {
   }
 
   get candidate(): Candidate {
-    const work = describeWork(this.#contest.hub.redact(this.member.label), this.#runs);
+    const work = describeWork(this.#shared.hub.redact(this.member.label), this.#runs);
     const stray =
       this.patch && this.#artefacts.length > 0
         ? [`Its patch holds files that the checks write: ${listSome(this.#artefacts)}.`]
@@ -83,15 +83,15 @@ export class Attempt {
   record(found: Partial<Evidence>): void {
     this.#evidence = { ...this.#evidence, ...found };
     const step: SolveStep = { step: 'evidence', runId: patchRun(this.#runs).runId, evidence: this.#evidence };
-    this.#contest.saveStep(step);
+    this.#shared.saveStep(step);
   }
 
   report(activity: string): void {
-    this.#contest.context.onProgress?.(activity, this.member.label);
+    this.#shared.context.onProgress?.(activity, this.member.label);
   }
 
   warn(warning: string): void {
-    this.#warnings.push(this.#contest.hub.redact(warning));
+    this.#warnings.push(this.#shared.hub.redact(warning));
   }
 
   /** The patches are paid for, so a step that fails for one of them ends nothing. */
@@ -99,31 +99,31 @@ export class Attempt {
     try {
       await step();
     } catch (error) {
-      if (!this.#contest.context.signal.aborted) this.warn(`${what}: ${messageOf(error)}`);
+      if (!this.#shared.context.signal.aborted) this.warn(`${what}: ${messageOf(error)}`);
     }
   }
 
   /** Whether the starting state with `edits` passes the checks. `what` names that version in the progress. */
   async passesWith(edits: Edit[], what: string): Promise<boolean> {
-    const { checker, versions } = this.#contest;
+    const { checker, versions } = this.#shared;
     const tree = await versions.compose(edits);
     return (await checker?.passes(tree, (command) => this.report(`${what}: ${command}`))) ?? false;
   }
 
   async #checkAndRepair(): Promise<void> {
-    const { task, baseline, context } = this.#contest;
+    const { task, baseline, context } = this.#shared;
     while ((await this.#checkNewPatch()) && this.#evidence.passed === false) {
       const { failure, sessionId, finalMessage } = this.#runs.at(-1) ?? this.#runs[0];
       if (this.#runs.length > task.rounds || failure || !sessionId || givesUp(finalMessage)) return;
       context.signal.throwIfAborted();
       const prompt = failurePrompt(this.#evidence.checks, baseline.checks);
-      this.#runs.push(await takeTurn(this.#contest, this.seat, { prompt, sessionId }));
+      this.#runs.push(await takeTurn(this.#shared, this.seat, { prompt, sessionId }));
     }
   }
 
   /** False if the last turn left no patch, or the one that was checked before. */
   async #checkNewPatch(): Promise<boolean> {
-    const { versions, split, start, checker, artefacts } = this.#contest;
+    const { versions, split, start, checker, artefacts } = this.#shared;
     const [before, evidence] = [this.patch, this.#evidence];
     // Until the new patch is known, nothing may vouch for it.
     [this.patch, this.#evidence] = [undefined, noEvidence()];
@@ -158,7 +158,7 @@ export class Attempt {
   }
 
   async #editsInWorktree(): Promise<Edit[]> {
-    const { hub, versions } = this.#contest;
+    const { hub, versions } = this.#shared;
     const { stateDir } = hub.settings;
     const { runId, changedFiles } = patchRun(this.#runs);
     if (!changedFiles?.length) return [];
@@ -170,7 +170,7 @@ export class Attempt {
 }
 
 function takeTurn(
-  { hub, task: { cwd, effort, timeoutSeconds }, start, context }: Contest,
+  { hub, task: { cwd, effort, timeoutSeconds }, start, context }: SharedByAttempts,
   seat: Seat,
   turn: Pick<RunRequest, 'prompt' | 'sessionId'>,
 ): Promise<RunOutcome> {

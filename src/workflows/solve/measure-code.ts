@@ -16,7 +16,7 @@ export async function countLines(git: Git, before: string, after: string): Promi
   return [...stdout.matchAll(/(\d+) (?:insertion|deletion)/g)].reduce((sum, [, count]) => sum + Number(count), 0);
 }
 
-/** The files that gain such a line. It would pass every test that it meets, so no check can find it. */
+/** The files that gain a line which matches `FOOLS_TESTS`. Such code passes every test, so no check can find it. */
 export async function findSuspectFiles(git: Git, before: string, after: string): Promise<string[]> {
   const changed = await git([
     'diff-tree',

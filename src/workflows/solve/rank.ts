@@ -4,7 +4,7 @@ import type { Baseline, Candidate } from './types.js';
 export type Shortfall = 'gave_up' | 'no_patch' | 'unchecked' | 'fails' | 'needs_own_tests' | 'shows_nothing';
 
 /** What can put one candidate ahead of another, in the order in which it counts. */
-const CRITERIA = ['standing', 'checks', 'crossChecks', 'suspicion', 'findings', 'size', 'ownTests'] as const;
+const CRITERIA = ['eligibility', 'checks', 'crossChecks', 'suspicion', 'findings', 'size', 'ownTests'] as const;
 export type Criterion = (typeof CRITERIA)[number];
 
 /** Undefined for a candidate that may be recommended. */
@@ -56,7 +56,7 @@ function penalties(candidate: Candidate, baseline: Baseline): Record<Criterion, 
   const { changedFiles, checks, passed, passedOriginalTests, codeLines, testsFailOnStart } = candidate;
   const failedChecks = checks.filter((check) => !check.passed).length;
   return {
-    standing: !shortfallOf(candidate, baseline) ? 0 : changedFiles.length > 0 ? 1 : 2,
+    eligibility: !shortfallOf(candidate, baseline) ? 0 : changedFiles.length > 0 ? 1 : 2,
     checks: passed === null ? Number.MAX_SAFE_INTEGER : passed ? Number(!passedOriginalTests) : 1 + failedChecks,
     // Failures are counted, not passes: a member that wrote tests meets one suite fewer than one that wrote none.
     crossChecks: crossChecks(candidate, false).length,

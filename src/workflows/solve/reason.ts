@@ -10,7 +10,7 @@ const LIST = new Intl.ListFormat('en-GB');
 export function reasonFor(winner: Candidate, others: Candidate[], baseline: Baseline): string {
   const criterionFor = (other: Candidate): Criterion | undefined => decidingCriterion(winner, other, baseline);
   const isTied = (other: Candidate): boolean =>
-    !['standing', 'checks', 'crossChecks'].includes(criterionFor(other) ?? '');
+    !['eligibility', 'checks', 'crossChecks'].includes(criterionFor(other) ?? '');
   const tied = others.filter(isTied);
   const behind = others.filter((other) => !isTied(other)).map((other) => whyBehind(other, baseline));
   const [runnerUp] = tied;

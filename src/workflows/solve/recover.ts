@@ -1,11 +1,11 @@
 import type { Hub } from '../../hub/hub.js';
-import type { Remains } from '../workflow.js';
+import type { UnfinishedWork } from '../workflow.js';
 import { describeWork, noEvidence } from './candidate.js';
 import { concludeSolve } from './outcome.js';
 import { SolveStep, type Candidate, type SolveOutcome } from './types.js';
 
 /** Every member's patch, with what the hub had found of it so far. */
-export function recoverSolve(hub: Hub, { runId, cwd, failure, members, readSteps }: Remains): SolveOutcome | undefined {
+export function recoverSolve(hub: Hub, { runId, cwd, failure, members, readSteps }: UnfinishedWork): SolveOutcome | undefined {
   const steps = readSteps(SolveStep);
   const start = steps.findLast((step) => step.step === 'baseline');
   if (!start) return undefined;

@@ -93,7 +93,7 @@ function chooseChecks(given: string[], ofProject: string[]): string[] {
   throw new HubError('invalid_argument', message, 'Put them into a script, and name that as the check.');
 }
 
-/** Such a command would find nothing there, which a test runner can take for a pass, or else judge the user's own files. */
+/** A check that names the checkout finds it hidden, which a test runner can take for a pass, or tests the user's own files. */
 function assertNamesNoCheckout({ env }: Hub, command: string, root: string): void {
   const home = env.HOME || homedir();
   // A home folder under git also holds the user's tools.

@@ -27,7 +27,7 @@ const LIMITS: Limits[] = [
 
 type Word = (failure: Failure) => ErrorInfo;
 
-/** The host's context is the user's money, so a result gives the verdicts whole and only the ends of what was printed. */
+/** A result takes up the host's context, so it says in full what passed, and gives only the ends of what was printed. */
 export function summarizeSolve(outcome: SolveOutcome, word: Word): Summary {
   const budget = BYTES_FOR_THE_REST + BYTES_FOR_EACH * Math.max(outcome.candidates.length, 3);
   const fits = (limits: Limits): boolean =>

@@ -14,7 +14,7 @@ export interface Suite {
 }
 
 /** Runs a patch's code on the original tests, and its tests on the original code. Resolves to its tests if they tell the two apart. */
-export async function trySeparately(attempt: Attempt, baseline: Baseline): Promise<Suite | undefined> {
+export async function checkCodeAndTestsApart(attempt: Attempt, baseline: Baseline): Promise<Suite | undefined> {
   const { patch } = attempt;
   if (!patch || !isWorthMoreRuns(attempt)) return undefined;
   let suite: Suite | undefined;

@@ -7,7 +7,7 @@ import { withThrowawayCopy } from '../../workspaces/copies/throwaway.js';
 import { Versions } from '../../workspaces/copies/versions.js';
 import { Checker } from '../checks/checker.js';
 import { cancellationOf, type OpenWorkflow, type Workflow, type WorkflowStart } from '../workflow.js';
-import { Attempt, type Contest } from './attempt.js';
+import { Attempt, type SharedByAttempts } from './attempt.js';
 import { BASELINE_SOURCE, baselineWarnings, checkBaseline, findFlaky } from './baseline.js';
 import { concludeSolve } from './outcome.js';
 import { reviewByPeers } from './peer-review.js';
@@ -15,7 +15,7 @@ import { recoverSolve } from './recover.js';
 import { checkSolveRequest, longestSeconds, type SolveTask } from './request.js';
 import { patchSplitter } from './split-patch.js';
 import { summarizeSolve } from './summary.js';
-import { crossCheck, trySeparately, type Suite } from './swap-tests.js';
+import { crossCheck, checkCodeAndTestsApart, type Suite } from './swap-tests.js';
 import { SolveOutcome, SolveRequest, type SolveStep } from './types.js';
 
 /** Has several agents attempt one task, blind to each other, and picks a patch by checks that the hub runs itself. */
@@ -39,7 +39,7 @@ async function runSolve(hub: Hub, request: SolveRequest, start: WorkflowStart): 
   // A copy must not be made of a checkout in which an apply was cut off halfway.
   await recoverJournals(hub.settings.stateDir);
   const solveFrom = async (copy: PrivateCopy, leftOut: string[]): Promise<SolveOutcome> =>
-    holdContest(await prepareContest(hub, task, copy, open), open.runId, [
+    runAttempts(await prepareShared(hub, task, copy, open), open.runId, [
       ...leftOut,
       ...task.warnings,
       ...(task.runner?.warnings ?? []),
@@ -47,7 +47,7 @@ async function runSolve(hub: Hub, request: SolveRequest, start: WorkflowStart): 
   return withThrowawayCopy(hub, { from: 'checkout', repository, cwd }, solveFrom, context.signal);
 }
 
-async function prepareContest(hub: Hub, task: SolveTask, start: PrivateCopy, open: OpenWorkflow): Promise<Contest> {
+async function prepareShared(hub: Hub, task: SolveTask, start: PrivateCopy, open: OpenWorkflow): Promise<SharedByAttempts> {
   const { context, saveStep } = open;
   const { checks, project, runner, timeoutSeconds } = task;
   const versions = new Versions(start, { env: hub.env });
@@ -60,23 +60,23 @@ async function prepareContest(hub: Hub, task: SolveTask, start: PrivateCopy, ope
   return { hub, task, start, versions, split, checker, baseline, artefacts: new Set(artefacts), context, saveStep };
 }
 
-async function holdContest(contest: Contest, runId: string, copyWarnings: string[]): Promise<SolveOutcome> {
-  const { hub, task, start, checker, baseline, context } = contest;
+async function runAttempts(shared: SharedByAttempts, runId: string, copyWarnings: string[]): Promise<SolveOutcome> {
+  const { hub, task, start, checker, baseline, context } = shared;
   const warnings = (): string[] => [...copyWarnings.map(hub.redact), ...baselineWarnings(baseline)];
   const saveBaseline = (): void =>
-    contest.saveStep({ step: 'baseline', baseline, warnings: warnings() } satisfies SolveStep);
+    shared.saveStep({ step: 'baseline', baseline, warnings: warnings() } satisfies SolveStep);
   saveBaseline();
 
   const suites = new Map<Attempt, Suite | undefined>();
   const seats = seatMembers(hub, task.members);
   const unfinished = new Set(seats);
   const working = seats.map(async (seat) => {
-    const attempt = await Attempt.make(contest, seat);
-    suites.set(attempt, await trySeparately(attempt, baseline));
+    const attempt = await Attempt.make(shared, seat);
+    suites.set(attempt, await checkCodeAndTestsApart(attempt, baseline));
     unfinished.delete(seat);
     const others = [...unfinished].map(({ member }) => member.label).join(', ');
     // A job shows only the latest line, which must not read as if all were done.
-    attempt.report(describeStanding(attempt) + (others && `; waiting for ${others}`));
+    attempt.report(describeAttempt(attempt) + (others && `; waiting for ${others}`));
     return attempt;
   });
   // The second run of the starting state takes no time, since the agents are working meanwhile.
@@ -91,20 +91,20 @@ async function holdContest(contest: Contest, runId: string, copyWarnings: string
   await Promise.all(
     attempts.map(async (attempt) => {
       await crossCheck(attempt, usable);
-      attempt.report(describeStanding(attempt));
+      attempt.report(describeAttempt(attempt));
     }),
   );
   const reviewUsages = [];
   // One patch at a time, or the reviewers would wait for slots longer than a run may.
   for (const attempt of task.review ? attempts : [])
-    reviewUsages.push(...(await reviewByPeers(contest, attempt, attempts)));
+    reviewUsages.push(...(await reviewByPeers(shared, attempt, attempts)));
 
   const candidates = attempts.map(({ candidate }) => candidate);
   const stoppedBy = context.signal.aborted ? toFailure(cancellationOf('solve')) : undefined;
   return concludeSolve({ runId, cwd: task.cwd, baseline, candidates, reviewUsages, warnings: warnings(), stoppedBy });
 }
 
-function describeStanding({ candidate: { passed, changedFiles, status } }: Attempt): string {
+function describeAttempt({ candidate: { passed, changedFiles, status } }: Attempt): string {
   if (passed !== null) return passed ? 'passes the checks' : 'fails the checks';
   return changedFiles.length > 0 ? 'left a patch' : `${status}, with no patch`;
 }

@@ -60,7 +60,7 @@ function rollBackFolder(cwd: string, step: FolderStep): void {
 }
 
 /** Does what is left after the commit. */
-export function finish(stateDir: string, { id, cwd, steps, emptiedFolders, move, remove }: ApplyJournal): void {
+export function finishJournal(stateDir: string, { id, cwd, steps, emptiedFolders, move, remove }: ApplyJournal): void {
   for (const { from, to } of move) if (existsSync(from)) renameSync(from, to);
   for (const step of steps) {
     if (step.type === 'file') removeFile(cwd, step.backup);

@@ -28,7 +28,7 @@ export function journalFile(stateDir: string, id: string, state: JournalState): 
   return join(journalsFolder(stateDir), `${id}.${state}.json`);
 }
 
-export function journalsFolder(stateDir: string): string {
+function journalsFolder(stateDir: string): string {
   return join(stateDir, 'journals');
 }
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, HubError } from '../../common/errors.js';
 import { isInside } from '../../common/paths.js';
 import { lockDirectory } from '../../policy/write-lock.js';
-import { finish, rollBack } from './close-journal.js';
+import { finishJournal, rollBack } from './close-journal.js';
 import { listJournals, type ApplyJournal } from './journal.js';
 import { halfDoneError } from './transaction.js';
 
@@ -50,7 +50,7 @@ async function closeJournal(stateDir: string, id: string): Promise<void> {
   const { journal, state } = listJournals(stateDir).find((each) => each.journal.id === id) ?? {};
   if (!journal) return;
   if (state === 'committed') {
-    finish(stateDir, journal);
+    finishJournal(stateDir, journal);
     return;
   }
   const { failures } = await rollBack(stateDir, journal);

@@ -28,17 +28,17 @@ import type { FileStep, Step } from './steps.js';
 export async function runSteps(checkout: Checkout, steps: readonly Step[]): Promise<void> {
   const { cwd } = checkout;
   const files = steps.filter((step) => step.type === 'file');
-  await mapInBatches(files, (step) => naming(step, () => stage(checkout, step)));
+  await mapInBatches(files, (step) => withPathInErrors(step, () => stage(checkout, step)));
   // One after the other, and with no pause, so that the checkout is half changed for as short a time as can be.
-  for (const step of steps) await naming(step, () => runStep(cwd, step));
-  await mapInBatches(files, (step) => naming(step, () => assertBackupIsWhatWasMerged(cwd, step)));
+  for (const step of steps) await withPathInErrors(step, () => runStep(cwd, step));
+  await mapInBatches(files, (step) => withPathInErrors(step, () => assertBackupIsWhatWasMerged(cwd, step)));
   await mapInBatches([...new Set(steps.map(({ path }) => parentsOf(path).at(-1) ?? ''))], (folder) =>
     flushFolder(cwd, folder),
   );
 }
 
 /** A system error names the staged file, which means nothing to the user. */
-async function naming({ path }: Step, action: () => Promise<void> | void): Promise<void> {
+async function withPathInErrors({ path }: Step, action: () => Promise<void> | void): Promise<void> {
   try {
     await action();
   } catch (error) {

@@ -1,7 +1,7 @@
 import { HubError, messageOf } from '../../common/errors.js';
 import { isDiskFull } from '../../common/retry.js';
 import { watchOver } from '../../process/watchdog.js';
-import { finish, rollBack, type Rollback } from './close-journal.js';
+import { finishJournal, rollBack, type Rollback } from './close-journal.js';
 import type { Checkout } from './contents.js';
 import { commitJournal, journalFile, openJournal, type ApplyJournal } from './journal.js';
 import { runSteps } from './run-steps.js';
@@ -33,7 +33,7 @@ export async function runTransaction(
 
   for (let attempt = 1; ; attempt++) {
     try {
-      finish(stateDir, journal);
+      finishJournal(stateDir, journal);
       watch.release();
       return [];
     } catch (error) {

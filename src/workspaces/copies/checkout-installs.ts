@@ -9,7 +9,7 @@ import type { Env } from '../../config/setting.js';
 import { realStateDir, type Hub } from '../../hub/hub.js';
 import { pathFolders } from '../../process/find-program.js';
 import { listSome } from '../list-some.js';
-import { packageFolders, readRecord } from './python-environments.js';
+import { packageFolders, readInstallerFile } from './python-environments.js';
 
 /** Below the home folder: where pyenv, Poetry, Pipenv and virtualenvwrapper keep environments that need not be on PATH. */
 const MANAGED_ENVIRONMENTS = [
@@ -68,13 +68,13 @@ function outsideEnvironments(env: Env): string[] {
 /** The folders to import from that one entry of a `site-packages` names. */
 function sourcesNamedBy(entry: string): string[] {
   const name = basename(entry);
-  if (/\.(?:pth|egg-link)$/.test(name)) return readRecord(entry).split(/\r?\n/).filter(isAbsolute);
+  if (/\.(?:pth|egg-link)$/.test(name)) return readInstallerFile(entry).split(/\r?\n/).filter(isAbsolute);
   if (/^__editable__.*\.py$/.test(name)) {
-    const mapping = /^MAPPING\b.*/m.exec(readRecord(entry))?.[0] ?? '';
+    const mapping = /^MAPPING\b.*/m.exec(readInstallerFile(entry))?.[0] ?? '';
     return [...mapping.matchAll(/': '([^']+)'/g)].map(([, path = '']) => dirname(path.replaceAll('\\\\', '\\')));
   }
   if (!name.endsWith('.dist-info')) return [];
-  const { url, dir_info: ofFolder } = asObject(parseJson(readRecord(join(entry, 'direct_url.json'))));
+  const { url, dir_info: ofFolder } = asObject(parseJson(readInstallerFile(join(entry, 'direct_url.json'))));
   const project = ofFolder === undefined ? undefined : pathOfUrl(asString(url) ?? '');
   return project === undefined ? [] : [existsSync(join(project, 'src')) ? join(project, 'src') : project];
 }

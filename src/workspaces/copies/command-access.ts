@@ -27,7 +27,7 @@ const PACKAGE_MANAGERS = ['.cache/node/corepack', '.local/share/pnpm/.tools', 'L
 /** Beside a `bin` folder: what its programs load. Its parent is not shown whole, as `~/.cargo` also holds a login. */
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg'];
 
-/** The home folder is out of sight anyway. These stay so even if PATH, or a variable below, leads there. */
+/** The home folder is out of sight anyway. These folders stay hidden even if PATH, or a variable below, leads there. */
 const LOGIN_FOLDERS = ['.ssh', '.gnupg', '.aws', '.config', '.codex', '.claude', '.gemini', '.local/share/opencode'];
 const LOGIN_VARIABLE =
   /^(?:CODEX_HOME|CLAUDE_CONFIG_DIR|GEMINI_CLI_HOME|XDG_(?:CONFIG|DATA)_HOME|XDG_RUNTIME_DIR|AGENT_CONFIG)$/;

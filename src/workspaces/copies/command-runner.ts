@@ -17,7 +17,7 @@ const UNSANDBOXED_WARNING =
 /** How this machine runs a project's commands in private copies. */
 export interface CommandRunner {
   sandbox: 'bubblewrap' | 'codex' | 'none';
-  /** What it cannot hold a command to, for each result that rests on it. */
+  /** What its sandbox does not prevent. Each result that rests on this runner carries them. */
   warnings: string[];
   run(copy: PrivateCopy, request: Omit<CommandRequest, 'network'>): Promise<CommandOutcome>;
 }

@@ -100,7 +100,7 @@ export function makeRealFolder(root: string, folder: string): boolean {
   return [...parentsOf(folder), folder].every((path) => makeFolder(join(root, path)));
 }
 
-/** It compares no paths, because git may spell a folder in another case or Unicode form than the disk does. */
+/** Whether no file or link lies on the way. It compares no paths, because git may spell a name otherwise than the disk. */
 export function isRealFolder(root: string, folder: string): boolean {
   return [...parentsOf(folder), folder].every((path) =>
     lstatSync(join(root, path), { throwIfNoEntry: false })?.isDirectory(),

@@ -13,7 +13,7 @@ import { displayPath, type BytePath } from '../byte-path.js';
 import { listSome } from '../list-some.js';
 import { copyFiles } from './copy-files.js';
 import type { CopyContents, CopyPaths } from './copy.js';
-import { copyIncluded, findIncluded, stateFolderTest, unreadableWarnings } from './included.js';
+import { copyIncluded, findIncluded, stateFolderMatcher, unreadableWarnings } from './included.js';
 import { stopBorrowingObjects } from './own-objects.js';
 
 /** The user's working tree as it is now. */
@@ -50,7 +50,7 @@ export async function fillFromCheckout(
   const listing = await repository.git(['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
   const listed = splitNul(listing.stdout);
   const { included, warnings } = await findIncluded(hub, repository, listed, project);
-  const [isInState, includedSet] = [stateFolderTest(hub, root), new Set(included)];
+  const [isInState, includedSet] = [stateFolderMatcher(hub, root), new Set(included)];
   const skips = (path: string): boolean => isInState(path) || isAtOrBelow(includedSet, path);
   // Git takes the target of a link for its content.
   const options = { signal: call.signal, skips, keepsLinkTargets: true };

@@ -54,7 +54,7 @@ export async function copyIncluded(
   tree: string,
   included: string[],
 ): Promise<Pick<CopyContents, 'relocated' | 'warnings'>> {
-  const isInState = stateFolderTest(hub, root);
+  const isInState = stateFolderMatcher(hub, root);
   const environments = included.filter((path) => isVirtualEnvironment(join(root, path)));
   const trusted = new Set([...namedByUser(hub, included), ...environments]);
   const secrets: string[] = [];
@@ -131,7 +131,7 @@ async function untrackedEnvironments(
 }
 
 /** Makes the test for paths in the hub's state folder, which may lie in the checkout and is never copied. */
-export function stateFolderTest(hub: Hub, root: string): (path: string) => boolean {
+export function stateFolderMatcher(hub: Hub, root: string): (path: string) => boolean {
   const stateFolder = new Set(pathsBelow(root, [realStateDir(hub)]));
   return (path) => isAtOrBelow(stateFolder, path);
 }

@@ -8,7 +8,7 @@ export const SCRIPTS_FOLDER: string = process.platform === 'win32' ? 'Scripts' :
 
 const INTERPRETER = /^(?:python|pypy)[\d.]*t?$/;
 const MAX_LINKS = 8;
-const MAX_RECORD_BYTES = 1024 * 1024;
+const MAX_INSTALLER_FILE_BYTES = 1024 * 1024;
 
 export function isVirtualEnvironment(folder: string): boolean {
   return existsSync(join(folder, 'pyvenv.cfg'));
@@ -27,7 +27,7 @@ export function packageFolders(prefix: string): string[] {
  * so they count only where they lead to a Python installation, and then only for its interpreter and its libraries.
  */
 export function baseInterpreterPaths(environment: string): string[] {
-  const home = /^home\s*=\s*(.*\S)/m.exec(readRecord(join(environment, 'pyvenv.cfg')))?.[1] ?? '';
+  const home = /^home\s*=\s*(.*\S)/m.exec(readInstallerFile(join(environment, 'pyvenv.cfg')))?.[1] ?? '';
   const inHome = isAbsolute(home) ? listDirectory(home).filter((name) => INTERPRETER.test(name)) : [];
   return [...linkTargets(join(environment, 'bin/python')), ...inHome.map((name) => join(home, name))].flatMap(
     (program) => {
@@ -45,10 +45,10 @@ export function baseInterpreterPaths(environment: string): string[] {
 }
 
 /** The text of a small file that an installer wrote. A link in its place could lead to a pipe or a device. */
-export function readRecord(file: string): string {
+export function readInstallerFile(file: string): string {
   const real = realPath(file);
   const stats = real === undefined ? undefined : statSync(real);
-  return (stats?.isFile() && stats.size <= MAX_RECORD_BYTES ? readText(file) : undefined) ?? '';
+  return (stats?.isFile() && stats.size <= MAX_INSTALLER_FILE_BYTES ? readText(file) : undefined) ?? '';
 }
 
 function libraryFolders(prefix: string): string[] {

@@ -41,7 +41,7 @@ export async function executedLaterAmong(
   return changed.filter((path) => isExecutedLater(path) || scanned?.has(path));
 }
 
-/** Each such file by its path from `cwd`, with a stamp that differs after any write to it. */
+/** Each file that runs later, by its path from `cwd`, with a stamp that differs after any write to it. */
 async function scanExecutedLater({ cwd, stateDir }: ScannedDirectory, call: GitCall): Promise<Map<string, string>> {
   const found = new Map<string, string>();
   const pending: { folder: string; takeAll: boolean }[] = [{ folder: cwd, takeAll: false }];
@@ -102,14 +102,14 @@ async function scanExecutedLater({ cwd, stateDir }: ScannedDirectory, call: GitC
       if (entry.name === 'node_modules') take(join(path, '.bin'));
       else if (isGitDirectory && ['objects', 'refs', 'logs'].includes(entry.name)) continue;
       else if (entry.isDirectory()) pending.push({ folder: path, takeAll });
-      else if (takeAll || isNamedForIt(cwd, path, entry)) take(path);
+      else if (takeAll || hasExecutedName(cwd, path, entry)) take(path);
     }
   }
   return found;
 }
 
 /** The name of `cwd` itself counts, and a link may stand in for a whole folder of settings. */
-function isNamedForIt(cwd: string, path: string, entry: Dirent): boolean {
+function hasExecutedName(cwd: string, path: string, entry: Dirent): boolean {
   const name = toPosix(join(basename(cwd), path.slice(cwd.length)));
   // The settings of a nested git directory are taken by name, and the rest of it changes with every commit.
   if (name.includes('/.git/')) return false;

@@ -10,7 +10,7 @@ const SHORT_ID_LENGTH = 7;
 export const CheckoutNote = z.object({
   /** Absent on a detached HEAD. */
   branch: z.string().optional(),
-  /** Its `stampOf`. */
+  /** Its `checkoutStamp`. */
   stamp: z.string().optional(),
 });
 export type CheckoutNote = z.infer<typeof CheckoutNote>;
@@ -25,11 +25,11 @@ export interface PatchOrigin {
 }
 
 export async function noteCheckout(repository: Repository): Promise<CheckoutNote> {
-  return { branch: await branchOf(repository), stamp: stampOf(repository.root) };
+  return { branch: await branchOf(repository), stamp: checkoutStamp(repository.root) };
 }
 
 /** What a checkout's `.git` keeps when it is moved or renamed on its disk, and no copy or successor has. */
-export function stampOf(root: string): string | undefined {
+export function checkoutStamp(root: string): string | undefined {
   try {
     const { ino, birthtimeNs } = statSync(join(root, '.git'), { bigint: true });
     // The number of a deleted file is soon given to a new one, so without a time of birth it proves nothing.

@@ -101,7 +101,7 @@ export async function resetFiles(git: Git, folder: string, edits: readonly Edit[
   await git(['checkout-index', '--force', '--index', '-z', '--stdin'], { input });
 }
 
-export function listNames({ root, cwd }: Worktree, edits: readonly Edit[]): string {
+export function listEditedPaths({ root, cwd }: Worktree, edits: readonly Edit[]): string {
   return pathsOf(edits)
     .map((path) => relativePosix(cwd, join(root, displayPath(path))))
     .join(', ');

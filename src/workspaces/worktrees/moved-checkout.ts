@@ -9,7 +9,7 @@ import { authorizeDirectory, isInsideAny, resolveRoots } from '../../policy/allo
 import { readReceipt } from '../apply/receipt.js';
 import { pathsToRemove } from '../copies/remove.js';
 import { entriesOf } from '../read-disk.js';
-import { stampOf, type PatchOrigin } from './checkout-note.js';
+import { checkoutStamp, type PatchOrigin } from './checkout-note.js';
 import { readWorktree, worktreePaths } from './store.js';
 
 /** How far below an allowed root a moved checkout is looked for. */
@@ -35,11 +35,11 @@ export class MovedCheckouts {
   /** The new top of the very checkout in which the patch began. Undefined if it has not moved, or is not found. */
   find(origin: PatchOrigin): string | undefined {
     if (isSameCheckout(this.#stateDir, origin, origin.root)) return undefined;
-    this.#checkouts ??= checkoutsIn(this.#roots).map((root) => ({ root, stamp: stampOf(root) }));
+    this.#checkouts ??= checkoutsIn(this.#roots).map((root) => ({ root, stamp: checkoutStamp(root) }));
     const stamped = this.#checkouts.filter(({ stamp }) => stamp !== undefined && stamp === origin.checkout?.stamp);
     const registration = registrationInCheckout(this.#stateDir, origin);
     const registered = this.#checkouts.filter(({ root }) => registration && existsSync(join(root, registration)));
-    // Of several copies, none is the one.
+    // If several checkouts match, they are copies, and none can be taken for the original.
     const [found, other] = stamped.length > 0 ? stamped : registered;
     return found && !other && isInsideAny(this.#roots, movedTo(origin, found.root).cwd) ? found.root : undefined;
   }
@@ -88,7 +88,7 @@ function movedTo<Origin extends PatchOrigin>(origin: Origin, root: string): Orig
 /** A move to another disk changes the stamp, but takes the registration along. */
 function isSameCheckout(stateDir: string, origin: PatchOrigin, root: string): boolean {
   const stamp = origin.checkout?.stamp;
-  if (stamp !== undefined && stamp === stampOf(root)) return true;
+  if (stamp !== undefined && stamp === checkoutStamp(root)) return true;
   const registration = registrationInCheckout(stateDir, origin);
   return registration !== undefined && existsSync(join(root, registration));
 }
@@ -115,7 +115,7 @@ function checkoutsIn(roots: string[]): string[] {
   return [...new Set(folders)].filter((folder) => existsSync(join(folder, '.git')));
 }
 
-/** Without hidden ones, such as the trash. */
+/** Hidden folders, such as the trash, are left out. */
 function subfoldersOf(folder: string): string[] {
   return entriesOf(folder)
       .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.') && entry.name !== 'node_modules')

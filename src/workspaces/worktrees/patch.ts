@@ -6,7 +6,7 @@ import { directoryInCopy, exclusiveGit } from '../copies/copy.js';
 import { diffFromBase, keepOnlyPatch, snapshotCopy, withIndexCopy } from '../copies/diff.js';
 import { recoverBorrowedBlobs } from '../copies/own-objects.js';
 import { listEdits, pathsOf, type Edit } from '../edits.js';
-import { findLostFiles, listNames, ofUncommittedFiles, resetFiles, resetInIndex } from './lost-files.js';
+import { findLostFiles, listEditedPaths, ofUncommittedFiles, resetFiles, resetInIndex } from './lost-files.js';
 import { copyOf, type Worktree } from './store.js';
 
 export interface WorktreeDiff extends TreeDiff {
@@ -82,7 +82,7 @@ async function takeHandEdits(
     ...(isTipKnown ? await handEditWarnings(hub, git, worktree, { tip, tree }) : []),
     ...(lost.length > 0
       ? [
-          `These stay as you have them, though they were deleted or reset in the worktree ${when}: ${listNames(worktree, lost)}.`,
+          `These stay as you have them, though they were deleted or reset in the worktree ${when}: ${listEditedPaths(worktree, lost)}.`,
         ]
       : []),
   ];
@@ -107,6 +107,6 @@ async function handEditWarnings(
   const applied = (await listEdits(git, worktree.base, tree)).filter(({ after }) => after && paths.has(after.path));
   const atRisk = await ofUncommittedFiles(hub, worktree, applied);
   const check =
-    atRisk.length > 0 ? ` Check that they keep your uncommitted work in ${listNames(worktree, atRisk)}.` : '';
-  return [`This includes edits made in the worktree after the run: ${listNames(worktree, byHand)}.${check}`];
+    atRisk.length > 0 ? ` Check that they keep your uncommitted work in ${listEditedPaths(worktree, atRisk)}.` : '';
+  return [`This includes edits made in the worktree after the run: ${listEditedPaths(worktree, byHand)}.${check}`];
 }

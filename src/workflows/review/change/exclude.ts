@@ -18,7 +18,7 @@ export function normalizeGlobs(cwd: string, globs: readonly string[]): string[] 
 }
 
 /** Makes the test of a path from the repository's top. The caller's globs count from `prefix`, and the project's from the top. */
-export function exclusionTest(prefix: string, ofCaller: string[], ofProject: string[]): (path: string) => boolean {
+export function exclusionMatcher(prefix: string, ofCaller: string[], ofProject: string[]): (path: string) => boolean {
   const byCaller = globMatcher(ofCaller.map(literalBrackets));
   const byProject = globMatcher(ofProject.map(literalBrackets));
   return (path) =>

@@ -30,7 +30,7 @@ type Recall = WorkflowStart['recall'];
 const RECEIPT_WARNING =
   "The run's worktree is gone, so reviewers read the files that its patch does not touch as you have them now.";
 
-/** The change that is the patch of a worktree run, or of a solve's winner. */
+/** The change that is the patch of a worktree run, or of the candidate that a solve recommends. */
 export async function runEnds(hub: Hub, recall: Recall, repository: Repository, wanted: string): Promise<Ends> {
   const { stateDir } = hub.settings;
   const { runId, worktreeId } = await endedRun(recall, wanted);

@@ -13,7 +13,7 @@ import type { ReviewRequest, Scope } from '../types.js';
 import { readBaseProject } from './base-project.js';
 import { beyondScopeWarnings } from './beyond-scope.js';
 import { listChangedFiles, sidesOf, type ChangedFile } from './changed-files.js';
-import { exclusionTest, normalizeGlobs } from './exclude.js';
+import { exclusionMatcher, normalizeGlobs } from './exclude.js';
 import { requireFetched } from './partial-clone.js';
 import { resolveScope, type Ends, type Scratch, type Trees } from './scope.js';
 import { adoptHookIndex, setConflictsAside } from './scratch-index.js';
@@ -100,7 +100,7 @@ export async function withChange<Result>(
       return { ...sides, files: await listChangedFiles(own, [sides.base, sides.tree], prefix, within) };
     });
     const { project, warnings } = await readBaseProject(git, trees.base);
-    const isExcluded = exclusionTest(prefix, globs, project?.review.exclude ?? []);
+    const isExcluded = exclusionMatcher(prefix, globs, project?.review.exclude ?? []);
     // Both names count, or a file could be moved out of its review.
     for (const file of files) file.isExcluded = sidesOf(file).every(({ name }) => isExcluded(prefix + name));
 

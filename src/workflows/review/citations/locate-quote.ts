@@ -14,7 +14,7 @@ export interface Match extends LineRange {
 }
 
 /** A shorter quote, such as `}`, is no reason to correct a line unless the file has it only once. */
-const MIN_TELLING_CHARS = 8;
+const MIN_DISTINCTIVE_CHARS = 8;
 
 /** Finds the code that a reviewer quoted: at the cited line if it is there, else at the nearest place. */
 export function locateQuote(
@@ -34,7 +34,7 @@ export function locateQuote(
     const matches = [...kept, ...(removed ? search(before, true) : [])];
     const match =
       matches.find((range) => line !== null && distance(range, line) === 0) ??
-      matches.find(({ source }) => pieces.join('').length >= MIN_TELLING_CHARS || source.count(lead) === 1);
+      matches.find(({ source }) => pieces.join('').length >= MIN_DISTINCTIVE_CHARS || source.count(lead) === 1);
     if (match) return match;
   }
   return undefined;

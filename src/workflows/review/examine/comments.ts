@@ -4,7 +4,7 @@ const STRINGS = String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`;
 const BLOCK = String.raw`/\*[^]*?(?:\*/|$)`;
 const MARKUP = String.raw`<!--[^]*?(?:-->|$)`;
 const SLASHES = String.raw`//.*`;
-/** In a shell, `$#` and `${#x}` begin none. */
+/** In a shell, `$#` and `${#x}` begin no comment. */
 const HASH = '(?<![${])#.*';
 
 /** The comments of each family of languages, by the ending or the whole of a file's name. */

@@ -14,7 +14,7 @@ export type CheckedGround = Pick<Verdict, 'ground' | 'groundless'> & { redact?: 
 
 /**
  * Whether what an examiner quoted against `finding` is code of the reviewed version, and other code than the finding's
- * own. This shows that the ground exists, not that it bears.
+ * own. This shows that the ground exists, not that it rules the failure out.
  */
 export async function checkGround(
   code: ReviewedCode,

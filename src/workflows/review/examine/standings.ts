@@ -29,9 +29,9 @@ export function applyVerdicts(
     const own = opinions.filter(
       ({ id, standing, member }) => id === finding.id && standing && mayJudge(member, finding, step),
     );
-    // Those who found it too have said what they think already.
+    // Examiners who made the finding themselves count only if nobody else judged it.
     const independent = own.filter(({ member }) => rechecks.has(finding.id) || !finding.foundBy.includes(member));
-    return { ...finding, ...judge(independent.length > 0 ? independent : own, rechecks.get(finding.id)) };
+    return { ...finding, ...standingFrom(independent.length > 0 ? independent : own, rechecks.get(finding.id)) };
   });
 
   const groups = duplicateGroups(judged, opinions);
@@ -44,7 +44,7 @@ export function applyVerdicts(
   return {
     findings: groups
       .filter((group) => !isFixed(group))
-      .map((group) => join(group, isRecheck))
+      .map((group) => joinDuplicates(group, isRecheck))
       .sort(byStanding),
     fixed: groups.filter(isFixed).flat(),
   };
@@ -69,7 +69,7 @@ function refutes({ standing, ground }: Opinion, recheck?: Recheck): boolean {
   return standing === 'refuted' && (ground !== undefined || recheck?.isFileGone === true);
 }
 
-function judge(opinions: Opinion[], recheck?: Recheck): Partial<Judgement> {
+function standingFrom(opinions: Opinion[], recheck?: Recheck): Partial<Judgement> {
   const [first] = opinions;
   if (!first) return {};
   const examinedBy = opinions.map(({ member }) => member);
@@ -103,7 +103,7 @@ function duplicateGroups(findings: FindingWithCode[], opinions: Opinion[]): Find
 }
 
 /** The place and the words are those of the strongest, and everybody's own words stay. An earlier id outlives a new one. */
-function join(group: FindingWithCode[], isRecheck: (finding: Finding) => boolean): FindingWithCode {
+function joinDuplicates(group: FindingWithCode[], isRecheck: (finding: Finding) => boolean): FindingWithCode {
   const [lead, ...others] = group.toSorted(
     (a, b) => strength(a) - strength(b) || Number(isRecheck(a)) - Number(isRecheck(b)) || byImportance(a, b),
   ) as [FindingWithCode, ...FindingWithCode[]];

@@ -26,7 +26,7 @@ export async function saveLayout(stateDir: string, runId: string, change: Change
   try {
     writePrivateFile(layoutFile(stateDir, runId), JSON.stringify({ version: 1, ...layout }));
   } catch {
-    // It is then read like a review of an earlier release.
+    // Without the file, this review is read like a review of an earlier release.
   }
 }
 

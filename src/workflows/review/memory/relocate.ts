@@ -3,7 +3,7 @@ import { withoutSpace } from '../citations/source-text.js';
 import type { CheckedFinding, Finding, FindingWithCode } from '../types.js';
 
 /** A shorter quote in another file is likely to be other code. */
-const MIN_TRAVELLING_CHARS = 20;
+const MIN_MOVED_QUOTE_CHARS = 20;
 const MAX_SEARCHED_FILES = 50;
 
 export interface Relocated {
@@ -14,7 +14,7 @@ export interface Relocated {
 }
 
 /** Looks for an earlier finding's code in the version that is reviewed now, by its quote and not by its line. */
-export async function relocate(earlier: Finding[], code: ReviewedCode): Promise<Relocated[]> {
+export async function relocateFindings(earlier: Finding[], code: ReviewedCode): Promise<Relocated[]> {
   const check = async (findings: Finding[]): Promise<CheckedFinding[]> =>
     (
       await checkCitations(
@@ -37,7 +37,7 @@ export async function relocate(earlier: Finding[], code: ReviewedCode): Promise<
     const isThere = (found?: CheckedFinding): boolean =>
       found !== undefined && found.citation !== 'not_found' && found.deleted === finding.deleted;
     const own = inOwnFile[index];
-    const mayHaveMoved = !finding.deleted && withoutSpace(finding.quote).length >= MIN_TRAVELLING_CHARS;
+    const mayHaveMoved = !finding.deleted && withoutSpace(finding.quote).length >= MIN_MOVED_QUOTE_CHARS;
     const elsewhere = (): Finding[] => code.changed.slice(0, MAX_SEARCHED_FILES).map((file) => ({ ...finding, file }));
     const found = isThere(own) ? own : mayHaveMoved ? (await check(elsewhere())).find(isThere) : undefined;
     if (found) {

@@ -4,7 +4,7 @@ import { withIds } from '../finding-ids.js';
 import { bySeverity, groupFindings } from '../merge.js';
 import type { CheckedFinding, Finding, FindingsStep, FindingWithCode, MergedWithCode } from '../types.js';
 import type { Previous } from './previous.js';
-import { relocate, type Relocated } from './relocate.js';
+import { relocateFindings, type Relocated } from './relocate.js';
 
 const CODE_CHANGED = 'Its code changed. Nobody examined whether that fixed it.';
 /** A joined remark has no quote by which it could be followed, only its old line. */
@@ -31,7 +31,7 @@ export async function remember(
   previous: Previous,
   circumstances: Circumstances,
 ): Promise<Remembered> {
-  const earlier = await relocate([...previous.findings, ...previous.dismissed], circumstances.code);
+  const earlier = await relocateFindings([...previous.findings, ...previous.dismissed], circumstances.code);
   const [open, dismissed] = [earlier.slice(0, previous.findings.length), earlier.slice(previous.findings.length)];
   const foundAgain = matchUp(present, earlier);
   const taken = new Set(open.flatMap((each) => foundAgain.get(each) ?? []));
@@ -95,19 +95,27 @@ async function carryOver(
     code: excerpt,
     ...(isCodeGone && ({ citation: 'not_found', codeChanged: true } as const)),
   };
-  // A refutation lasts only as long as its ground, and a proof is of the code on which it ran.
-  const groundNow = ground && (await checkGround(code, finding, ground)).ground;
-  const holds = isRefuted ? groundNow !== undefined && !(again && examines) : !examines;
-  const judgement: Partial<Finding> = isSameTree
-    ? { standing, examinedBy, reason, ground, proof, unproven, proverFailed }
-    : holds
-      ? { standing: standing === 'proven' ? 'confirmed' : standing, examinedBy, reason, ground: groundNow }
-      : {};
+  const judgement = isSameTree
+? { standing, examinedBy, reason, ground, proof, unproven, proverFailed }
+: await judgementAfterEdits(finding, code, { examines, isFoundAgain: again !== undefined });
   const carried: FindingWithCode = { id, ...place, standing: 'unexamined', ...judgement, progress: 'open' };
   findings.push(carried);
   const mayBeFixed = !again && !isRefuted && (!isSameTree || isCodeGone);
   if (examines && mayBeFixed && carried.standing === 'unexamined')
     rechecks.push({ id, isFileGone: isFileGone && !mayHaveRenames, wasProven: standing === 'proven' });
+}
+
+/** What still holds of an earlier judgement in an edited repository. A proof is only of the code on which it ran. */
+async function judgementAfterEdits(
+finding: Finding,
+code: ReviewedCode,
+{ examines, isFoundAgain }: { examines: boolean; isFoundAgain: boolean },
+): Promise<Partial<Finding>> {
+const { standing, examinedBy, reason } = finding;
+// A refutation lasts only as long as its ground.
+const ground = finding.ground && (await checkGround(code, finding, finding.ground)).ground;
+const holds = standing === 'refuted' ? ground !== undefined && !(isFoundAgain && examines) : !examines;
+return holds ? { standing: standing === 'proven' ? 'confirmed' : standing, examinedBy, reason, ground } : {};
 }
 
 /** Whether `present` says in its words what `earlier`, or anybody who was joined with it, said. */

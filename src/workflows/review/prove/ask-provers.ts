@@ -11,7 +11,7 @@ import type { Panel } from '../panel.js';
 import { taggedJson } from '../prompt.js';
 import { withReviewedCopy } from '../reviewed-copy.js';
 import type { Finding, ProverStep } from '../types.js';
-import { tryProof, type ProvingGround } from './try-proof.js';
+import { tryProof, type SharedByProvers } from './try-proof.js';
 
 export const MAX_PROVEN = 5;
 
@@ -35,8 +35,8 @@ const FORM: AnswerForm<{ command: string; tests: string[] }> = {
 
 /** The most severe findings that stand, and that nobody has tried to prove on this code. */
 export function toProve(findings: Finding[]): Finding[] {
-  const standing = findings.filter((finding) => finding.standing !== 'refuted').slice(0, MAX_PROVEN);
-  return standing.filter(({ proof, unproven, proverFailed }) => !proof && (unproven === undefined || proverFailed));
+  const unrefuted = findings.filter((finding) => finding.standing !== 'refuted').slice(0, MAX_PROVEN);
+  return unrefuted.filter(({ proof, unproven, proverFailed }) => !proof && (unproven === undefined || proverFailed));
 }
 
 /** Has the members take turns at proving `findings`, each in a private copy of the reviewed code. It never throws. */
@@ -53,15 +53,15 @@ export async function askProvers(
   };
   try {
     await withReviewedCopy(panel.hub, panel.change, panel.context.signal, async (start) => {
-      const ground = { panel, start, runner, versions: new Versions(start, { env: panel.hub.env }) };
+      const shared = { panel, start, runner, versions: new Versions(start, { env: panel.hub.env }) };
       // A member proves one finding at a time, or the rest would wait for slots longer than a run may.
       const waiting = [...findings];
       const able = new Set(provers);
       const work = async (seat: Seat): Promise<void> => {
         for (let finding; able.has(seat) && !panel.context.signal.aborted && (finding = waiting.shift());) {
-          const step = await prove(ground, seat, finding);
+          const step = await prove(shared, seat, finding);
           save(step);
-          // One that is out of quota leaves its finding to the others.
+          // A prover that is out of quota leaves its finding to the others.
           if (step.prover?.failure && step.proverFailed) {
             able.delete(seat);
             waiting.unshift(finding);
@@ -79,8 +79,8 @@ export async function askProvers(
   return steps;
 }
 
-async function prove(ground: ProvingGround, seat: Seat, finding: Finding): Promise<ProverStep> {
-  const { panel, start } = ground;
+async function prove(shared: SharedByProvers, seat: Seat, finding: Finding): Promise<ProverStep> {
+  const { panel, start } = shared;
   const role = `proving ${finding.id}`;
   const request = { prompt: proverPrompt(finding), role, mode: 'workspace_write', isolation: 'worktree' } as const;
   const options = { readIn: undefined, startFrom: start };
@@ -89,7 +89,7 @@ async function prove(ground: ProvingGround, seat: Seat, finding: Finding): Promi
   const report = (activity: string): void => panel.context.onProgress?.(activity, `${turn.member} (${role})`);
 
   const result = reading.value
-    ? await tryProof(ground, { ...reading.value, finding, run: first, member: turn.member, report }).catch(
+    ? await tryProof(shared, { ...reading.value, finding, run: first, member: turn.member, report }).catch(
         (error: unknown) => ({
           unproven: `Its test could not be run: ${messageOf(error)}`,
           proverFailed: true as const,
@@ -100,7 +100,7 @@ async function prove(ground: ProvingGround, seat: Seat, finding: Finding): Promi
         proverFailed: true as const,
       };
   report('proof' in result ? 'proven' : 'not proven');
-  // What showed nothing was paid for too. It can still be read and applied, but waits for no decision.
+  // A patch that proved nothing was paid for too. It can still be read and applied, but waits for no decision.
   if (!('proof' in result) && first.worktree !== undefined)
     await shelveWorktree(panel.hub, first.runId).catch(() => undefined);
   return { step: 'prover', id: finding.id, prover: turn, ...result };

@@ -24,7 +24,7 @@ const OUTPUT_CHARS = 1000;
 const DIFF_CHARS = 4000;
 
 /** What the provers of one review share. */
-export interface ProvingGround {
+export interface SharedByProvers {
   panel: Panel;
   /** The reviewed version, in which nothing ever runs. */
   start: PrivateCopy;
@@ -32,7 +32,7 @@ export interface ProvingGround {
   runner: CommandRunner;
 }
 
-interface Claim {
+interface ProverAnswer {
   finding: Finding;
   member: string;
   run: RunOutcome;
@@ -42,15 +42,15 @@ interface Claim {
 }
 
 /** Runs a prover's test without its fix and with it. Only a failure and then a pass is a proof. */
-export async function tryProof(ground: ProvingGround, claim: Claim): Promise<{ proof: Proof } | { unproven: string }> {
-  const { panel, start, versions, runner } = ground;
-  const { member, run, report } = claim;
+export async function tryProof(shared: SharedByProvers, answer: ProverAnswer): Promise<{ proof: Proof } | { unproven: string }> {
+  const { panel, start, versions, runner } = shared;
+  const { member, run, report } = answer;
   const worktree = readWorktree(panel.hub.settings.stateDir, run.runId);
-  if (claim.command === '' || worktree?.tip === undefined)
+  if (answer.command === '' || worktree?.tip === undefined)
     return { unproven: `${member} found no test that shows it.` };
   const copy = copyOf(panel.hub.settings.stateDir, worktree);
   const edits = await versions.takeEdits(copy, worktree.tip);
-  const isTest = testFileTest(copy, claim, panel.change.project?.tests);
+  const isTest = testEditMatcher(copy, answer, panel.change.project?.tests);
   const [test, fix] = [edits.filter(isTest), edits.filter((edit) => !isTest(edit))];
   if (!test.some(({ after }) => after)) return { unproven: `${member} wrote no test.` };
   if (fix.length === 0) return { unproven: `${member} wrote a test, but no fix that would show it to be fair.` };
@@ -63,10 +63,10 @@ export async function tryProof(ground: ProvingGround, claim: Claim): Promise<{ p
     await versions.compose(fix),
   ];
   const testDiff = await diffTo(withoutFix);
-  const flaw = await flawOfFix(versions.git, fix, testDiff, claim.finding);
+  const flaw = await flawOfFix(versions.git, fix, testDiff, answer.finding);
   if (flaw) return { unproven: `The fix by ${member} ${flaw}.` };
 
-  const command = inAnyCopy(claim.command, copy);
+  const command = inAnyCopy(answer.command, copy);
   const timeoutMs = Math.min(panel.timeoutSeconds, TEST_SECONDS) * 1000;
   const plan = { setup: panel.change.project?.setup, commands: [command], timeoutMs, keepsAllOutput: true };
   const checker = new Checker(panel.hub, { start, versions, runner, plan, signal: panel.context.signal });
@@ -105,9 +105,9 @@ export async function tryProof(ground: ProvingGround, claim: Claim): Promise<{ p
  * What the prover names, and whatever else looks like a test: were a test's helper taken for the fix, the test would fail
  * merely for the lack of it. The file of the finding is never a test, or the fix would be there in both runs.
  */
-function testFileTest(
+function testEditMatcher(
   { root, cwd, tree }: PrivateCopy,
-  { finding, tests, command }: Claim,
+  { finding, tests, command }: ProverAnswer,
   patterns?: string[],
 ): (edit: Edit) => boolean {
   const prefix = relativePosix(root, cwd);

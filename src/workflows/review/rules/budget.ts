@@ -7,7 +7,7 @@ import { redactLines } from '../redact-lines.js';
 import { REVIEW_FILE, type FoundRules, type RuleFile } from './find.js';
 
 /** The most rules that reviewers are given: about 8,000 tokens. */
-export const RULES_BUDGET_CHARS = 32_000;
+const RULES_BUDGET_CHARS = 32_000;
 /** A smaller part of a file is not worth giving. */
 const MIN_PART_CHARS = 1000;
 

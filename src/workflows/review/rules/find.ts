@@ -41,7 +41,7 @@ export interface RuleAccess {
   isDenied: (path: string) => boolean;
 }
 
-interface Candidate extends TreeFile {
+interface ReachedFile extends TreeFile {
   /** The name by which it was reached. */
   named: string;
   folder: string;
@@ -51,7 +51,7 @@ interface Candidate extends TreeFile {
 export async function findRules(change: Change, { isAllowed, isDenied }: RuleAccess): Promise<FoundRules> {
   const { git, base, prefix } = change;
   const find = await treeFileFinder(git, base);
-  const firstOf = async (paths: string[], folder: string): Promise<Candidate[]> => {
+  const firstOf = async (paths: string[], folder: string): Promise<ReachedFile[]> => {
     for (const named of paths) {
       const file = await find(named);
       if (file) return [{ ...file, named, folder }];
@@ -61,7 +61,7 @@ export async function findRules(change: Change, { isAllowed, isDenied }: RuleAcc
 
   const reviewed = change.files.filter(({ isExcluded }) => !isExcluded);
   const folders = new Set(['', ...reviewed.flatMap(sidesOf).flatMap(({ name }) => parentsOf(prefix + name))]);
-  let level: Candidate[] = [];
+  let level: ReachedFile[] = [];
   for (const folder of [...folders].sort())
     for (const names of RULE_FILES) {
       const paths = names.map((name) => posix.join(folder, name));
