@@ -13,7 +13,7 @@ export interface CleanFilters {
 }
 
 /** The filters that change what git stores of a file. */
-export function cleanFilterNames(config: GitConfig): Set<string> {
+function cleanFilterNames(config: GitConfig): Set<string> {
   const names = [...filterNames(Object.keys(config))];
   return new Set(names.filter((name) => config[`filter.${name}.clean`] || config[`filter.${name}.process`]));
 }
@@ -47,7 +47,7 @@ export async function readCleanFilters(git: Git): Promise<CleanFilters> {
  */
 export async function findFiltered(
   git: Git,
-  { names }: Pick<CleanFilters, 'names'>,
+  { names }: CleanFilters,
   paths: readonly string[],
   encoding: 'utf8' | 'latin1' = 'utf8',
 ): Promise<Map<string, string>> {

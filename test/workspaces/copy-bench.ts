@@ -1,5 +1,8 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { findRepository } from '../../src/git/repository.js';
 import { createHub } from '../../src/hub/hub.js';
+import { diffFromBase, snapshotCopy, withIndexCopy } from '../../src/workspaces/copies/diff.js';
 import { withThrowawayCopy } from '../../src/workspaces/copies/throwaway.js';
 import { createWorkbench } from '../support/workbench.js';
 
@@ -18,7 +21,9 @@ export async function createCopyBench() {
       bench.git('commit', '-qm', 'Change files');
       return bench.git('rev-parse', 'HEAD');
     },
-    /** Lends `use` a throwaway copy, by default of the checkout. */
+    /** The source for a copy of a commit's tree, as a review makes one. */
+treeOf: (commit) => ({ from: 'tree', tree: bench.git('rev-parse', `${commit}^{tree}`), commit, objects: join(bench.repo, '.git/objects') }),
+/** Lends `use` a throwaway copy, by default of the checkout. */
     withCopy: async (source, use, signal?) =>
       withThrowawayCopy(
         hub,
@@ -27,4 +32,10 @@ export async function createCopyBench() {
         signal,
       ),
   };
+}
+
+/** What differs between the copy's start and its files now. */
+export async function diffCopy(env, copy) {
+const diff = await diffFromBase(env, copy, await withIndexCopy(env, copy, (git) => snapshotCopy(git, copy)));
+return { ...diff, patch: readFileSync(diff.patchFile) };
 }

@@ -100,7 +100,7 @@ test('a file whose path passes 260 characters in the copy is copied, and git is 
   bench.commit({ [path]: 'deep' });
   const { git } = await bench.repository();
   expect((await git(['config', 'core.longpaths'])).stdout.trim()).toBe('true');
-  await bench.withCopy({ from: 'commit', commit: 'HEAD' }, async ({ tree }) => {
+  await bench.withCopy(bench.treeOf('HEAD'), async ({ tree }) => {
     expect(join(tree, path).length).toBeGreaterThan(260);
     expect(readFileSync(join(tree, path), 'utf8')).toBe('deep');
   });

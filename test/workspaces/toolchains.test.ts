@@ -16,13 +16,12 @@ import { createHub } from '../../src/hub/hub.js';
 import { removePath } from '../../src/process/cleanup.js';
 import { largeRemoval } from '../../src/process/large-removal.js';
 import { exclusiveGit } from '../../src/workspaces/copies/copy.js';
-import { diffCopy } from '../../src/workspaces/copies/diff.js';
 import { runInCopy } from '../../src/workspaces/copies/run-in-copy.js';
 import { variablesInCopy } from '../../src/workspaces/copies/variables.js';
 import { createWorktree } from '../../src/workspaces/worktrees/lifecycle.js';
 import { copyOf } from '../../src/workspaces/worktrees/store.js';
 import { lacks } from '../support/capabilities.js';
-import { createCopyBench } from './copy-bench.js';
+import { createCopyBench, diffCopy } from './copy-bench.js';
 import { installCalc, PYTHON } from './python-project.js';
 
 async function createToolBench() {

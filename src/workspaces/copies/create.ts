@@ -11,12 +11,11 @@ import { registrationPath, type CopyContents, type CopyPaths, type PrivateCopy }
 import { makeDotGit, markSparseFiles, registerWorktree } from './dot-git.js';
 import { copyForCommands, isFreshThrowaway } from './for-commands.js';
 import { fillFromCheckout, type CheckoutSource } from './from-checkout.js';
-import { fillFromCommit, type CommitSource } from './from-commit.js';
 import { fillFromCopy, type OtherCopySource } from './from-copy.js';
 import { fillFromTree, type TreeSource } from './from-tree.js';
 import { noteRegistration, pathsToRemove, removeCopyQuickly } from './remove.js';
 
-export type CopySource = CheckoutSource | CommitSource | TreeSource | OtherCopySource;
+export type CopySource = CheckoutSource  | TreeSource | OtherCopySource;
 
 export interface CopyOptions {
   paths: CopyPaths;
@@ -62,7 +61,7 @@ async function copyInFull(
   { paths, register, signal }: CopyOptions,
   updateWatch: (leftovers: Leftovers) => void,
 ): Promise<NewCopy> {
-  if (source.from === 'copy' && source.state === 'edited' && source.copy.overlays?.length)
+  if (source.from === 'copy' &&  source.copy.overlays?.length)
     throw new HubError('invalid_argument', 'A copy that was made only for commands cannot be copied with its edits.');
   const repository = await repositoryOf(source, { env: hub.env, signal });
   const head = await headOf(source, repository);
@@ -74,8 +73,8 @@ async function copyInFull(
     await registerWorktree(repository, paths.tree, head);
   } else await makeDotGit(repository, paths.tree, head);
 
-  const { warnings, ...filled } = await fill(hub, source, repository, paths, head);
-  await markSparseFiles(repository, paths.tree);
+  const { warnings, ...filled } = await fill(hub, source, repository, paths);
+await markSparseFiles(repository, paths.tree);
   const { cwd } = source.from === 'copy' ? source.copy : source;
   return { copy: { ...paths, ...filled, root: repository.root, cwd, head }, warnings };
 }
@@ -103,16 +102,14 @@ function fill(
   source: CopySource,
   repository: Repository,
   paths: CopyPaths,
-  head = '',
+  
 ): Promise<CopyContents> {
   switch (source.from) {
     case 'checkout':
       return fillFromCheckout(hub, repository, source, paths);
-    case 'commit':
-      return fillFromCommit(hub, repository, head, paths);
     case 'tree':
       return fillFromTree(repository, source, paths);
     case 'copy':
-      return fillFromCopy(hub, repository, source, paths);
+      return fillFromCopy(repository, source, paths);
   }
 }

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory } from '../../common/files.js';
 import { pathsBelow } from '../../common/paths.js';
@@ -17,11 +17,7 @@ import { recoverBorrowedBlobs } from './own-objects.js';
 
 const PATCH_NAME = /^[\da-f]+\.diff(?:\.counts)?$/;
 
-/** What differs between the copy's start and its files now, below its `cwd`, with all of the patch in memory. It needs no lock. */
-export async function diffCopy(env: Env, copy: PrivateCopy): Promise<TreeDiff & { patch: Buffer }> {
-  const diff = await diffFromBase(env, copy, await withIndexCopy(env, copy, (git) => snapshotCopy(git, copy)));
-  return { ...diff, patch: readFileSync(diff.patchFile) };
-}
+
 
 export async function diffFromBase(env: Env, copy: PrivateCopy, tree: string): Promise<TreeDiff> {
   return diffTrees(objectsGit(env, copy), copy.base, tree, await patchFromBase(env, copy, tree));

@@ -9,7 +9,7 @@ import { findSandbox } from '../../process/sandbox/choose.js';
 import { tryOverlay, type Overlay } from '../../process/sandbox/overlays.js';
 import { copyFiles, isRealFolder, makeRealFolder } from './copy-files.js';
 import type { CopyPaths, IncludedOverlay, PrivateCopy } from './copy.js';
-import { applyPatch, copyAllButIncluded, type OtherCopySource } from './from-copy.js';
+import { copyAllButIncluded, type OtherCopySource } from './from-copy.js';
 import { relocate } from './relocate.js';
 
 // The quick way to copy a copy in which nothing has run. Its index and its `.git` still hold, so they are taken as they
@@ -27,7 +27,7 @@ export function isFreshThrowaway({ tree, relocated, overlays }: PrivateCopy): bo
 
 export async function copyForCommands(
   hub: Hub,
-  { copy: source, patch }: OtherCopySource,
+  { copy: source }: OtherCopySource,
   paths: CopyPaths,
   signal?: AbortSignal,
 ): Promise<{ copy: PrivateCopy; warnings: string[] }> {
@@ -49,7 +49,6 @@ export async function copyForCommands(
 
   const git = createGit(tree, { env: hub.env, signal }, { gitDir });
   await git(['update-index', '-q', '--refresh']);
-  await applyPatch(git, patch);
   return { copy: { ...source, ...paths, relocated: undefined, overlays }, warnings: [] };
 }
 

@@ -25,11 +25,11 @@ const INSTALL_METADATA = /\.egg-info$|\/_*version_*\.py$/;
 const INJECTED_PACKAGE =
   /(?:^|\/)node_modules\/\.pnpm\/[^/]*file\+(?![^/]*\.tgz)[^/]+\/node_modules\/((?:@[^/]+\/)?[^/]+)\/package\.json$/;
 
-/** `listed` holds the files that git does not ignore, if the copy gets those too. */
+/** `listed` holds the files that git does not ignore. */
 export async function findIncluded(
   hub: Hub,
   repository: Repository,
-  listed: string[] = [],
+  listed: string[],
   project: ProjectConfig = readProjectConfig(repository.root),
 ): Promise<Pick<CopyContents, 'included' | 'warnings'>> {
   // A project file that was not read from the checkout knows nothing of its links.
