@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { describe, expect, it } from 'vitest';
+import { wordFailure } from '../../src/common/errors.js';
 import { withChange } from '../../src/workflows/review/change/with-change.js';
 import { githubReview } from '../../src/workflows/review/formats/github.js';
 import { layoutOf, type Layout } from '../../src/workflows/review/formats/layout.js';
 import { reviewSarif } from '../../src/workflows/review/formats/sarif.js';
-import type { Source } from '../../src/workflows/review/formats/source.js';
+import { readSource, type Source } from '../../src/workflows/review/formats/source.js';
 import type { FindingWithCode, ReviewRequest } from '../../src/workflows/review/types.js';
 import { createWorkbench, type Workbench } from '../support/workbench.js';
 import { commitAll } from './inspect.js';
@@ -35,6 +36,24 @@ function layoutFor(bench: Workbench, request: Partial<ReviewRequest>): Promise<L
   const call = { env: bench.env, allowedRoots: [bench.repo] };
   return withChange({ cwd: bench.repo, ...request }, call, layoutOf);
 }
+
+it('warns once of files that the reviewers did not get, also for a review of release 1.0.0', async () => {
+  const { stateDir, repo } = await createWorkbench();
+  const warningsOf = (fields: object): string[] => {
+    const outcome: any = {
+      kind: 'review',
+      runId: 'r0',
+      cwd: repo,
+      change: { leftOutCount: 1 },
+      findings: [],
+      ...fields,
+    };
+    return readSource(stateDir, outcome, wordFailure).warnings;
+  };
+  const warnings = ['Reviewers saw none of the change to a.png (binary).'];
+  expect(warningsOf({ warnings, identity: {} })).toEqual(warnings);
+  expect(warningsOf({ warnings: [] })).toEqual(['The reviewers were not given the whole diff of 1 file.']);
+});
 
 describe('SARIF', () => {
   const resultsOf = (from: Source): any[] => {

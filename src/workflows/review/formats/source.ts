@@ -45,7 +45,8 @@ export function readSource(
   const findings = outcome.findings.map((finding, index) => ({ ...finding, code: excerpts[index] ?? undefined }));
   const warnings = [...outcome.warnings];
   if (!layout) warnings.push('The repository is no longer there, so paths are relative to the reviewed directory.');
-  if (change.leftOutCount > 0)
+  // A review of release 1.0.0, which has no `identity`, has no warning of its own that names these files.
+  if (change.leftOutCount > 0 && !outcome.identity)
     warnings.push(`The reviewers were not given the whole diff of ${plural(change.leftOutCount, 'file')}.`);
   return {
     runId,
