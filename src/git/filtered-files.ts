@@ -130,9 +130,7 @@ function matchesStatData({ size, ctimeNs, mtimeNs }: BigIntStats, noted?: StatDa
 /** True of a notebook that has no outputs, a locked git-crypt file and an LFS file that was never fetched. */
 async function isStoredAsItIs({ file, stats, id = '' }: WorkingFile, blob?: StoredBlob): Promise<boolean> {
   if (blob?.size !== Number(stats.size)) return false;
-  return (
-    id === (await digestFile(file, createHash(objectFormatOf(id)).update(`blob ${blob.size}\0`)))
-  );
+  return id === (await digestFile(file, createHash(objectFormatOf(id)).update(`blob ${blob.size}\0`)));
 }
 
 async function writeSubstitutes(git: Git, files: WorkingFile[], scratchDirectory: string): Promise<string[]> {

@@ -17,9 +17,15 @@ export interface GitSetting {
 }
 
 /** The settings in force, and the overrides that switch off every filter among them. */
-export async function readGitConfig(root: string, call: GitCall): Promise<{ config: GitConfig; filterOverrides: GitConfig }> {
+export async function readGitConfig(
+  root: string,
+  call: GitCall,
+): Promise<{ config: GitConfig; filterOverrides: GitConfig }> {
   const settings = await listSettings(root, call);
-  return { config: Object.fromEntries(settings.map(({ key, value }) => [key, value])), filterOverrides: filtersOff(settings) };
+  return {
+    config: Object.fromEntries(settings.map(({ key, value }) => [key, value])),
+    filterOverrides: filtersOff(settings),
+  };
 }
 
 /** The filters that these config keys define. */

@@ -84,13 +84,13 @@ export async function snapshot(git: Git, options: SnapshotOptions = {}): Promise
 }
 
 function parseDirtyFiles(output: string): DirtyFile[] {
-return parseRawDiff(output).map(({ status, before, after }) => ({
-path: before.path,
-indexMode: before.mode,
-// After `git add --intent-to-add`, the index has the name but no content.
-id: status === 'A' ? undefined : before.id,
-mode: status === 'D' ? undefined : after.mode,
-}));
+  return parseRawDiff(output).map(({ status, before, after }) => ({
+    path: before.path,
+    indexMode: before.mode,
+    // After `git add --intent-to-add`, the index has the name but no content.
+    id: status === 'A' ? undefined : before.id,
+    mode: status === 'D' ? undefined : after.mode,
+  }));
 }
 
 /** Git lists a repository of its own with a slash at the end. */

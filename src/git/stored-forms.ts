@@ -48,9 +48,9 @@ export async function readStoredBlobs(
   const blobs = new Map<string, StoredBlob>();
   if (ids.length === 0) return blobs;
   const found = [...(await findBlobs(git, ids)).values()];
-for (const { id, size } of found) blobs.set(id, { size });
+  for (const { id, size } of found) blobs.set(id, { size });
 
-const unread = found.filter(({ size }) => size <= (mayBeEncrypted ? MAX_READ_BYTES : MAX_POINTER_BYTES));
+  const unread = found.filter(({ size }) => size <= (mayBeEncrypted ? MAX_READ_BYTES : MAX_POINTER_BYTES));
   while (unread.length > 0) {
     let bytes = 0;
     const count = unread.findIndex(({ size }) => (bytes += size) > MAX_READ_BYTES);

@@ -20,7 +20,11 @@ export interface Endpoint {
 }
 
 /** Answers a request that the guards let through, in whichever protocol era it speaks. */
-export async function handleMcpRequest(endpoint: Endpoint, incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+export async function handleMcpRequest(
+  endpoint: Endpoint,
+  incoming: IncomingMessage,
+  outgoing: ServerResponse,
+): Promise<void> {
   const { hub, settings, exchanges } = endpoint;
   const exchange = exchanges.begin(incoming, outgoing);
   const { signal } = exchange.cancel;

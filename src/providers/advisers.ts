@@ -41,7 +41,7 @@ function adviserIn(given: Seat, first: Target, context: AskContext): Adviser {
       const hasWork = answer.text !== '';
       const remains = hasWork && answer.runId ? `What it had said is in run ${answer.runId}.` : undefined;
       const blursQuota = context.hub.agents.find(member.agent)?.declared;
-// An API has no run record, so only this result holds the part of an answer that it had sent.
+      // An API has no run record, so only this result holds the part of an answer that it had sent.
       return { answer, failure: answer.error, hasWork, remains, blursQuota, mustBeKept: hasWork && !answer.runId };
     });
     const { answer } = result;

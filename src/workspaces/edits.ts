@@ -20,8 +20,6 @@ export type FileVersion = z.infer<typeof FileVersion>;
 export const Edit = z.object({ before: FileVersion.optional(), after: FileVersion.optional() });
 export type Edit = z.infer<typeof Edit>;
 
-
-
 /** The edits that turn one tree into another, with paths from the top of the trees. */
 export async function listEdits(git: Git, before: string, after: string, { renames = false } = {}): Promise<Edit[]> {
   if (before === after) return [];
@@ -29,8 +27,8 @@ export async function listEdits(git: Git, before: string, after: string, { renam
   const options = renames ? ['--find-renames', '--no-rename-empty'] : ['--no-renames'];
   const { stdoutBytes } = await git(['diff-tree', '-r', '-z', '--raw', ...options, before, after]);
   return parseRawDiff(stdoutBytes.toString('latin1'))
-.map((change) => ({ before: versionOf(change.before), after: versionOf(change.after) }))
-.filter((edit) => versionsOf(edit).length > 0);
+    .map((change) => ({ before: versionOf(change.before), after: versionOf(change.after) }))
+    .filter((edit) => versionsOf(edit).length > 0);
 }
 
 function versionOf({ path, mode, id }: RawSide): FileVersion | undefined {

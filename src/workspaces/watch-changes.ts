@@ -114,8 +114,6 @@ async function stampFiles(starts: string[], stateDir: string): Promise<Stamps> {
   return stamps;
 }
 
-
-
 function differing(cwd: string, before: Stamps, after: Stamps): string[] {
   return [...new Set([...before.keys(), ...after.keys()])]
     .filter((path) => before.get(path) !== after.get(path))

@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { processesMentioning } from '../../scripts/support/processes.js';
 import { listDirectory } from '../../src/common/files.js';
+import { copyFiles } from '../../src/workspaces/copies/copy-files.js';
 import { pruneThrowawayCopies } from '../../src/workspaces/copies/throwaway.js';
 import { createWorktree, removeWorktree } from '../../src/workspaces/worktrees/lifecycle.js';
 import { copyOf, readWorktree, saveWorktree, worktreePaths } from '../../src/workspaces/worktrees/store.js';
@@ -38,38 +39,34 @@ describe('a private copy', () => {
     expect(readdirSync(join(bench.stateDir, 'copies'))).toEqual([]);
   });
 
-  test.skipIf(lacks('scripts'))(
-    'of a tree has the stored bytes, and runs no filter or hook',
-    async () => {
-      const bench = await createCopyBench();
-      bench.write('.git/info/exclude', 'node_modules\n');
-      bench.commit({ '.gitattributes': 'a.txt filter=x\nb.txt filter=y eol=crlf\n', 'b.txt': 'b\n' });
-      bench.git('update-index', '--add', '--cacheinfo', `160000,${bench.git('rev-parse', 'HEAD')},module`);
-      bench.git('commit', '-qm', 'Add a submodule');
-      const commit = bench.git('rev-parse', 'HEAD');
-      bench.commit({ 'a.txt': 'later\n', 'node_modules/x.js': 'installed' });
-      const trap = (name) =>
-        bench.write(join(bench.root, name), `#!/bin/sh\ntouch ${bench.outside}/${name}\ncat`, 0o755);
-      for (const step of ['clean', 'smudge']) bench.git('config', `filter.x.${step}`, trap(step));
-      bench.git('config', '--global', 'filter.y.smudge', trap('global'));
-      for (const hook of ['post-checkout', 'post-index-change'])
-        symlinkSync(trap(hook), join(bench.repo, '.git/hooks', hook));
+  test.skipIf(lacks('scripts'))('of a tree has the stored bytes, and runs no filter or hook', async () => {
+    const bench = await createCopyBench();
+    bench.write('.git/info/exclude', 'node_modules\n');
+    bench.commit({ '.gitattributes': 'a.txt filter=x\nb.txt filter=y eol=crlf\n', 'b.txt': 'b\n' });
+    bench.git('update-index', '--add', '--cacheinfo', `160000,${bench.git('rev-parse', 'HEAD')},module`);
+    bench.git('commit', '-qm', 'Add a submodule');
+    const commit = bench.git('rev-parse', 'HEAD');
+    bench.commit({ 'a.txt': 'later\n', 'node_modules/x.js': 'installed' });
+    const trap = (name) => bench.write(join(bench.root, name), `#!/bin/sh\ntouch ${bench.outside}/${name}\ncat`, 0o755);
+    for (const step of ['clean', 'smudge']) bench.git('config', `filter.x.${step}`, trap(step));
+    bench.git('config', '--global', 'filter.y.smudge', trap('global'));
+    for (const hook of ['post-checkout', 'post-index-change'])
+      symlinkSync(trap(hook), join(bench.repo, '.git/hooks', hook));
 
-      await bench.withCopy(bench.treeOf('HEAD~'), async (copy) => {
-expect(['a.txt', 'b.txt'].map((path) => read(copy, path))).toEqual(['alpha\n', 'b\n']);
-expect(existsSync(join(copy.tree, 'node_modules'))).toBe(false);
-        expect(copy.head).toBe(commit);
-        bench.write(join(copy.tree, 'a.txt'), 'edited\n');
-        expect((await diffCopy(bench.env, copy)).paths).toEqual(['a.txt']);
-      });
-      expect(readdirSync(bench.outside)).toEqual([]);
+    await bench.withCopy(bench.treeOf('HEAD~'), async (copy) => {
+      expect(['a.txt', 'b.txt'].map((path) => read(copy, path))).toEqual(['alpha\n', 'b\n']);
+      expect(existsSync(join(copy.tree, 'node_modules'))).toBe(false);
+      expect(copy.head).toBe(commit);
+      bench.write(join(copy.tree, 'a.txt'), 'edited\n');
+      expect((await diffCopy(bench.env, copy)).paths).toEqual(['a.txt']);
+    });
+    expect(readdirSync(bench.outside)).toEqual([]);
 
-      bench.git('worktree', 'add', '-q', '--detach', join(bench.root, 'control'), commit);
-      expect(readdirSync(bench.outside), 'control').toEqual(
-        expect.arrayContaining(['smudge', 'global', 'post-checkout']),
-      );
-    },
-  );
+    bench.git('worktree', 'add', '-q', '--detach', join(bench.root, 'control'), commit);
+    expect(readdirSync(bench.outside), 'control').toEqual(
+      expect.arrayContaining(['smudge', 'global', 'post-checkout']),
+    );
+  });
 
   test.each(['nothing', '--all', '^HEAD', 'HEAD:a.txt'])('of the commit %s is refused', async (commit) => {
     const bench = await createCopyBench();
@@ -86,6 +83,7 @@ expect(existsSync(join(copy.tree, 'node_modules'))).toBe(false);
     bench.commit({ 'pkg/sub/index.js': '', 'pkg/node_modules/x.js': '' });
 
     await bench.withCopy(bench.treeOf(commit), async (copy) => {
+      await copyFiles(bench.repo, copy.tree, ['pkg/node_modules'], {});
       expect(readdirSync(bench.outside)).toEqual([]);
       writeFileSync(join(copy.tree, 'pkg/control'), '');
     });
@@ -94,29 +92,25 @@ expect(existsSync(join(copy.tree, 'node_modules'))).toBe(false);
     expect(readdirSync(bench.outside)).toEqual(['control']);
   });
 
-  test.skipIf(lacks('shell'))(
-    'is copied again with its edits',
-    async () => {
-      const bench = await createCopyBench();
-      bench.commit({ '.gitignore': 'node_modules\n', '.gitattributes': '* text=auto eol=crlf\n', gone: 'x' });
-      for (const path of ['draft.txt', 'node_modules/x.js']) bench.write(path, 'mine\n');
-      const edit = (copy, script) => sh(script, copy.tree, bench.env);
-      
+  test.skipIf(lacks('shell'))('is copied again with its edits', async () => {
+    const bench = await createCopyBench();
+    bench.commit({ '.gitignore': 'node_modules\n', '.gitattributes': '* text=auto eol=crlf\n', gone: 'x' });
+    for (const path of ['draft.txt', 'node_modules/x.js']) bench.write(path, 'mine\n');
+    const edit = (copy, script) => sh(script, copy.tree, bench.env);
 
-      await bench.withCopy({}, async (first) => {
-        edit(first, String.raw`echo 1 >> draft.txt; rm gone; printf '\000\377' > b.bin; echo bad > node_modules/x.js`);
-        const { patch } = await diffCopy(bench.env, first);
-        bench.write('draft.txt', 'changed in the checkout since\n');
+    await bench.withCopy({}, async (first) => {
+      edit(first, String.raw`echo 1 >> draft.txt; rm gone; printf '\000\377' > b.bin; echo bad > node_modules/x.js`);
+      const { patch } = await diffCopy(bench.env, first);
+      bench.write('draft.txt', 'changed in the checkout since\n');
 
-        await bench.withCopy({ from: 'copy', copy: first, state: 'edited' }, async (copy) => {
-          expect(filesIn(copy.tree)).toEqual(filesIn(first.tree));
-          expect((await diffCopy(bench.env, copy)).patch).toEqual(patch);
-        });
-        
-        expect(readdirSync(join(bench.stateDir, 'copies'))).toHaveLength(1);
+      await bench.withCopy({ from: 'copy', copy: first, state: 'edited' }, async (copy) => {
+        expect(filesIn(copy.tree)).toEqual(filesIn(first.tree));
+        expect((await diffCopy(bench.env, copy)).patch).toEqual(patch);
       });
-    },
-  );
+
+      expect(readdirSync(join(bench.stateDir, 'copies'))).toHaveLength(1);
+    });
+  });
 
   test("gets the ignored paths that the project's file includes, but no secrets and none of the hub's state", async () => {
     const bench = await createCopyBench();
@@ -144,7 +138,6 @@ expect(existsSync(join(copy.tree, 'node_modules'))).toBe(false);
     ]);
     expect((await diffCopy(bench.env, copy)).paths).toEqual([]);
     expect(await bench.withCopy({ from: 'copy', copy, state: 'edited' }, copied)).toEqual(wanted);
-    
 
     bench.hub.settings.worktreeInclude = ['.env', 'vendor/deep'];
     expect(await bench.withCopy({}, copied), 'control').toEqual([...wanted, ...secrets]);
@@ -170,7 +163,8 @@ describe('a worktree', () => {
 
     bench.write(join(tree, 'a.txt'), 'edited\n');
     const copy = copyOf(bench.stateDir, readWorktree(bench.stateDir, 'id'));
-    expect(await bench.withCopy({ from: 'copy', copy, state: 'edited' }, (again) => read(again, 'a.txt'))).toBe('edited\n',
+    expect(await bench.withCopy({ from: 'copy', copy, state: 'edited' }, (again) => read(again, 'a.txt'))).toBe(
+      'edited\n',
     );
 
     const released = { ...worktree, head: undefined };

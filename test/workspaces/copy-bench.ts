@@ -22,8 +22,13 @@ export async function createCopyBench() {
       return bench.git('rev-parse', 'HEAD');
     },
     /** The source for a copy of a commit's tree, as a review makes one. */
-treeOf: (commit) => ({ from: 'tree', tree: bench.git('rev-parse', `${commit}^{tree}`), commit, objects: join(bench.repo, '.git/objects') }),
-/** Lends `use` a throwaway copy, by default of the checkout. */
+    treeOf: (commit) => ({
+      from: 'tree',
+      tree: bench.git('rev-parse', `${commit}^{tree}`),
+      commit,
+      objects: join(bench.repo, '.git/objects'),
+    }),
+    /** Lends `use` a throwaway copy, by default of the checkout. */
     withCopy: async (source, use, signal?) =>
       withThrowawayCopy(
         hub,
@@ -36,6 +41,6 @@ treeOf: (commit) => ({ from: 'tree', tree: bench.git('rev-parse', `${commit}^{tr
 
 /** What differs between the copy's start and its files now. */
 export async function diffCopy(env, copy) {
-const diff = await diffFromBase(env, copy, await withIndexCopy(env, copy, (git) => snapshotCopy(git, copy)));
-return { ...diff, patch: readFileSync(diff.patchFile) };
+  const diff = await diffFromBase(env, copy, await withIndexCopy(env, copy, (git) => snapshotCopy(git, copy)));
+  return { ...diff, patch: readFileSync(diff.patchFile) };
 }

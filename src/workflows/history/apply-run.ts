@@ -17,7 +17,7 @@ import { lockCheckout, recoverJournals } from '../../workspaces/apply/recover.js
 import { rolledBackError } from '../../workspaces/apply/transaction.js';
 import { executedLaterWarnings } from '../../workspaces/executed-later/names.js';
 import { executedLaterAmong } from '../../workspaces/executed-later/scan.js';
-import { checkoutWarnings, checkoutStamp } from '../../workspaces/worktrees/checkout-note.js';
+import { checkoutStamp, checkoutWarnings } from '../../workspaces/worktrees/checkout-note.js';
 import { worktreeFiles } from '../../workspaces/worktrees/lifecycle.js';
 import { makeReceipt } from '../../workspaces/worktrees/make-receipt.js';
 import { locateOrigin, movedRegistration } from '../../workspaces/worktrees/moved-checkout.js';

@@ -6,11 +6,18 @@ import { saveExcerpts, unsavedCodeWarning } from './evidence.js';
 import { applyVerdicts, byStanding } from './examine/standings.js';
 import { withIds } from './finding-ids.js';
 import { mergeFindings } from './merge.js';
-import type { ChangeStep, ExaminerStep, Finding, FindingsStep, FindingWithCode, MergedWithCode, ProverStep, Reviewer, ReviewerStep, ReviewOutcome } from './types.js';
-
-
-
-
+import type {
+  ChangeStep,
+  ExaminerStep,
+  Finding,
+  FindingsStep,
+  FindingWithCode,
+  MergedWithCode,
+  ProverStep,
+  Reviewer,
+  ReviewerStep,
+  ReviewOutcome,
+} from './types.js';
 
 export interface ReviewSteps {
   runId: string;
@@ -92,12 +99,6 @@ function withProof(finding: FindingWithCode, proofs: ProverStep[]): FindingWithC
   const { proof, unproven, proverFailed } = attempt;
   return { ...finding, standing: proof ? 'proven' : finding.standing, proof, unproven, proverFailed };
 }
-
-
-
-
-
-
 
 function tooFewReviews(reviewers: Reviewer[], wanted: number): Failure | undefined {
   const silent = reviewers.filter(({ verdict }) => verdict === null);

@@ -5,7 +5,10 @@ import { concludeSolve } from './outcome.js';
 import { SolveStep, type Candidate, type SolveOutcome } from './types.js';
 
 /** Every member's patch, with what the hub had found of it so far. */
-export function recoverSolve(hub: Hub, { runId, cwd, failure, members, readSteps }: UnfinishedWork): SolveOutcome | undefined {
+export function recoverSolve(
+  hub: Hub,
+  { runId, cwd, failure, members, readSteps }: UnfinishedWork,
+): SolveOutcome | undefined {
   const steps = readSteps(SolveStep);
   const start = steps.findLast((step) => step.step === 'baseline');
   if (!start) return undefined;

@@ -15,7 +15,7 @@ import { recoverSolve } from './recover.js';
 import { checkSolveRequest, longestSeconds, type SolveTask } from './request.js';
 import { patchSplitter } from './split-patch.js';
 import { summarizeSolve } from './summary.js';
-import { crossCheck, checkCodeAndTestsApart, type Suite } from './swap-tests.js';
+import { checkCodeAndTestsApart, crossCheck, type Suite } from './swap-tests.js';
 import { SolveOutcome, SolveRequest, type SolveStep } from './types.js';
 
 /** Has several agents attempt one task, blind to each other, and picks a patch by checks that the hub runs itself. */
@@ -47,7 +47,12 @@ async function runSolve(hub: Hub, request: SolveRequest, start: WorkflowStart): 
   return withThrowawayCopy(hub, { from: 'checkout', repository, cwd }, solveFrom, context.signal);
 }
 
-async function prepareShared(hub: Hub, task: SolveTask, start: PrivateCopy, open: OpenWorkflow): Promise<SharedByAttempts> {
+async function prepareShared(
+  hub: Hub,
+  task: SolveTask,
+  start: PrivateCopy,
+  open: OpenWorkflow,
+): Promise<SharedByAttempts> {
   const { context, saveStep } = open;
   const { checks, project, runner, timeoutSeconds } = task;
   const versions = new Versions(start, { env: hub.env });

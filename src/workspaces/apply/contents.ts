@@ -20,7 +20,6 @@ import { toPosix } from '../../common/paths.js';
 import { objectFormatOf } from '../../git/blobs.js';
 import { createGit, joinNul, type GitCall } from '../../git/run-git.js';
 
-
 /** Setting up a stream takes longer than reading a small file, which counts when thousands are rolled back. */
 const MAX_WHOLE_READ_BYTES = 1024 * 1024;
 /** `git merge-file` exits with the number of conflicts, up to this. A higher code is an error. */

@@ -64,9 +64,9 @@ export async function recoverAfterDeath(stateDir: string, id: string): Promise<v
     if (!journal) return;
     await recoverJournal(stateDir, journal)
       // On a full disk no other process gets the lock either, and closing the journal frees space.
-      .catch((error: unknown) => (hasCode(error, 'write_lock_conflict') ? sleep(WATCHDOG_PAUSE_MS) : closeJournal(stateDir, id)))
+      .catch((error: unknown) =>
+        hasCode(error, 'write_lock_conflict') ? sleep(WATCHDOG_PAUSE_MS) : closeJournal(stateDir, id),
+      )
       .catch(() => sleep(WATCHDOG_PAUSE_MS));
   }
 }
-
-

@@ -15,7 +15,7 @@ import { fillFromCopy, type OtherCopySource } from './from-copy.js';
 import { fillFromTree, type TreeSource } from './from-tree.js';
 import { noteRegistration, pathsToRemove, removeCopyQuickly } from './remove.js';
 
-export type CopySource = CheckoutSource  | TreeSource | OtherCopySource;
+export type CopySource = CheckoutSource | TreeSource | OtherCopySource;
 
 export interface CopyOptions {
   paths: CopyPaths;
@@ -61,7 +61,7 @@ async function copyInFull(
   { paths, register, signal }: CopyOptions,
   updateWatch: (leftovers: Leftovers) => void,
 ): Promise<NewCopy> {
-  if (source.from === 'copy' &&  source.copy.overlays?.length)
+  if (source.from === 'copy' && source.copy.overlays?.length)
     throw new HubError('invalid_argument', 'A copy that was made only for commands cannot be copied with its edits.');
   const repository = await repositoryOf(source, { env: hub.env, signal });
   const head = await headOf(source, repository);
@@ -74,7 +74,7 @@ async function copyInFull(
   } else await makeDotGit(repository, paths.tree, head);
 
   const { warnings, ...filled } = await fill(hub, source, repository, paths);
-await markSparseFiles(repository, paths.tree);
+  await markSparseFiles(repository, paths.tree);
   const { cwd } = source.from === 'copy' ? source.copy : source;
   return { copy: { ...paths, ...filled, root: repository.root, cwd, head }, warnings };
 }
@@ -97,13 +97,7 @@ async function headOf(source: CopySource, { git, root }: Repository): Promise<st
   throw new HubError('invalid_argument', `The repository at ${root} has no commit ${JSON.stringify(name)}.`);
 }
 
-function fill(
-  hub: Hub,
-  source: CopySource,
-  repository: Repository,
-  paths: CopyPaths,
-  
-): Promise<CopyContents> {
+function fill(hub: Hub, source: CopySource, repository: Repository, paths: CopyPaths): Promise<CopyContents> {
   switch (source.from) {
     case 'checkout':
       return fillFromCheckout(hub, repository, source, paths);

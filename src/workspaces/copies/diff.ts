@@ -17,8 +17,6 @@ import { recoverBorrowedBlobs } from './own-objects.js';
 
 const PATCH_NAME = /^[\da-f]+\.diff(?:\.counts)?$/;
 
-
-
 export async function diffFromBase(env: Env, copy: PrivateCopy, tree: string): Promise<TreeDiff> {
   return diffTrees(objectsGit(env, copy), copy.base, tree, await patchFromBase(env, copy, tree));
 }

@@ -36,8 +36,6 @@ export interface Replacement {
   id: string;
 }
 
-
-
 /** The files are copied, not checked out, so that uncommitted work, line endings and filtered files arrive exactly. */
 export async function fillFromCheckout(
   hub: Hub,

@@ -15,7 +15,7 @@ export interface OtherCopySource {
   from: 'copy';
   copy: PrivateCopy;
   /** Every file is taken as it is now. */
-state: 'edited';
+  state: 'edited';
   /**
    * For a copy in which only `runInCopy` will work, one command at a time. The other copy must be a throwaway one in
    * which nothing ever runs, and must outlive it. Where bubblewrap can, the included folders are then overlays on the
@@ -34,7 +34,7 @@ export async function fillFromCopy(
   await copyFiles(copy.folder, folder, [basename(copy.gitDir)], { signal: call.signal });
   rmSync(join(gitDir, 'index.lock'), { force: true });
   const git = createGit(tree, call, { gitDir });
-  
+
   const unreadable = await copyAllButIncluded(copy, tree, call.signal);
   const copied = await copyFiles(copy.tree, tree, outermost(included), { signal: call.signal });
   const { rewritten } = await relocate(copy.tree, tree, copied.files, call.signal);
@@ -50,5 +50,3 @@ export async function copyAllButIncluded(copy: PrivateCopy, tree: string, signal
   const options = { signal, skips: (path: string) => included.has(path), keepsLinkTargets: true };
   return (await copyFiles(copy.tree, tree, entries, options)).unreadable;
 }
-
-

@@ -27,5 +27,3 @@ export async function fillFromTree(
   await createGit(tree, repository.call, { gitDir })(['read-tree', '--reset', '-u', source.tree]);
   return { base: source.tree, included: [], warnings: [] };
 }
-
-

@@ -7,8 +7,6 @@ import { displayPath, lstatBelow } from '../byte-path.js';
 import { listEdits, versionsOf } from '../edits.js';
 import type { PrivateCopy } from './copy.js';
 
-
-
 /** Copies what `tree` borrows from the user's repository and ends the borrowing, since `git gc` there may drop any of it. */
 export async function stopBorrowingObjects(git: Git, gitDir: string, tree: string): Promise<void> {
   // Packed objects are copied as they are. A search for deltas would cost more time than it saves space.

@@ -10,8 +10,6 @@ import { createEmptyGitDirectory } from '../../git/scratch.js';
 import { gitMode, listEdits, type Edit } from '../edits.js';
 import { exclusiveGit, objectsGit, type PrivateCopy } from './copy.js';
 
-
-
 /**
  * Versions of one starting state, as git trees. Edits from several copies of it can be mixed into a new version, with
  * no patch that could fail to apply. The store lies in the start's folder, and goes with it.
@@ -68,5 +66,3 @@ export class Versions {
     await exclusiveGit(this.#call.env, copy)(['read-tree', '--reset', '-u', tree]);
   }
 }
-
-

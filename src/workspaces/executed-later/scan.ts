@@ -119,7 +119,3 @@ function hasExecutedName(cwd: string, path: string, entry: Dirent): boolean {
 function stampOf(stats: Stats | undefined): string {
   return stats ? [stats.ino, stats.size, stats.mode, stats.mtimeMs, stats.ctimeMs].join() : '';
 }
-
-
-
-

@@ -118,7 +118,6 @@ function checkoutsIn(roots: string[]): string[] {
 /** Hidden folders, such as the trash, are left out. */
 function subfoldersOf(folder: string): string[] {
   return entriesOf(folder)
-      .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.') && entry.name !== 'node_modules')
-      .map(({ name }) => join(folder, name));
-  
+    .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.') && entry.name !== 'node_modules')
+    .map(({ name }) => join(folder, name));
 }

@@ -5,8 +5,6 @@ import { findFiltered, readCleanFilters } from '../../../git/filter-attribute.js
 import { parseRawDiff, type RawSide } from '../../../git/raw-diff.js';
 import type { Git } from '../../../git/run-git.js';
 
-
-
 /** A file on one side of a change. A submodule's `id` is its commit. */
 export interface Side extends Blob {
   name: string;
@@ -44,7 +42,7 @@ export async function listChangedFiles(
     Number(mode) === 0 || !path.startsWith(prefix) ? undefined : { name: path.slice(prefix.length), mode, id, size: 0 };
   const files: ChangedFile[] = [];
   for (const change of parseRawDiff(stdout)) {
-const [before, after] = [side(change.before), side(change.after)];
+    const [before, after] = [side(change.before), side(change.after)];
     const name = (after ?? before)?.name;
     const withheld = [change.before.path, change.after.path].some(holdsSecrets) ? 'secret' : undefined;
     if (name !== undefined) files.push({ name, before, after, withheld });

@@ -1,6 +1,5 @@
-import { MAX_FILE_BYTES } from './read-budget.js';
-
 import * as z from 'zod';
+import { MAX_FILE_BYTES } from './read-budget.js';
 
 /** A line of a cell's source, or the heading of a cell, with the line of the notebook's file that holds it. */
 export interface CellLine {

@@ -1,11 +1,7 @@
-
-
 /** A larger file is neither diffed nor searched for a quote. */
 export const MAX_FILE_BYTES = 4_000_000;
 /** The most that one step of a review reads from git. */
 const MAX_TOTAL_BYTES = 48_000_000;
-
-
 
 /** Those of `items`, taken in order, whose blobs are small enough to read. */
 export function withinReadBudget<Item>(
@@ -22,7 +18,3 @@ export function withinReadBudget<Item>(
     return true;
   });
 }
-
-
-
-

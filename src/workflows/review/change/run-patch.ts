@@ -26,7 +26,6 @@ import type { Ends, Scratch, Trees } from './scope.js';
 
 type Recall = WorkflowStart['recall'];
 
-
 const RECEIPT_WARNING =
   "The run's worktree is gone, so reviewers read the files that its patch does not touch as you have them now.";
 

@@ -55,7 +55,7 @@ export async function readHunks(change: Change): Promise<FileHunks[]> {
 async function sourcesInWholeChange({ git, base, tree }: Change): Promise<Map<string, string | undefined>> {
   const options = ['-r', '-z', '--raw', '--find-renames', `-l${MAX_FILES}`, '--ignore-submodules=none'];
   const changes = parseRawDiff((await git(['diff-tree', ...options, base, tree])).stdout);
-return new Map(changes.map(({ status, before, after }) => [after.path, status === 'A' ? undefined : before.id]));
+  return new Map(changes.map(({ status, before, after }) => [after.path, status === 'A' ? undefined : before.id]));
 }
 
 /** The paths whose diff the reviewed version's attributes turn off. It replaces the scratch index. */

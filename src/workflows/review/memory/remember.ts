@@ -96,8 +96,8 @@ async function carryOver(
     ...(isCodeGone && ({ citation: 'not_found', codeChanged: true } as const)),
   };
   const judgement = isSameTree
-? { standing, examinedBy, reason, ground, proof, unproven, proverFailed }
-: await judgementAfterEdits(finding, code, { examines, isFoundAgain: again !== undefined });
+    ? { standing, examinedBy, reason, ground, proof, unproven, proverFailed }
+    : await judgementAfterEdits(finding, code, { examines, isFoundAgain: again !== undefined });
   const carried: FindingWithCode = { id, ...place, standing: 'unexamined', ...judgement, progress: 'open' };
   findings.push(carried);
   const mayBeFixed = !again && !isRefuted && (!isSameTree || isCodeGone);
@@ -107,15 +107,15 @@ async function carryOver(
 
 /** What still holds of an earlier judgement in an edited repository. A proof is only of the code on which it ran. */
 async function judgementAfterEdits(
-finding: Finding,
-code: ReviewedCode,
-{ examines, isFoundAgain }: { examines: boolean; isFoundAgain: boolean },
+  finding: Finding,
+  code: ReviewedCode,
+  { examines, isFoundAgain }: { examines: boolean; isFoundAgain: boolean },
 ): Promise<Partial<Finding>> {
-const { standing, examinedBy, reason } = finding;
-// A refutation lasts only as long as its ground.
-const ground = finding.ground && (await checkGround(code, finding, finding.ground)).ground;
-const holds = standing === 'refuted' ? ground !== undefined && !(isFoundAgain && examines) : !examines;
-return holds ? { standing: standing === 'proven' ? 'confirmed' : standing, examinedBy, reason, ground } : {};
+  const { standing, examinedBy, reason } = finding;
+  // A refutation lasts only as long as its ground.
+  const ground = finding.ground && (await checkGround(code, finding, finding.ground)).ground;
+  const holds = standing === 'refuted' ? ground !== undefined && !(isFoundAgain && examines) : !examines;
+  return holds ? { standing: standing === 'proven' ? 'confirmed' : standing, examinedBy, reason, ground } : {};
 }
 
 /** Whether `present` says in its words what `earlier`, or anybody who was joined with it, said. */

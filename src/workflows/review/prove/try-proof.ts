@@ -42,7 +42,10 @@ interface ProverAnswer {
 }
 
 /** Runs a prover's test without its fix and with it. Only a failure and then a pass is a proof. */
-export async function tryProof(shared: SharedByProvers, answer: ProverAnswer): Promise<{ proof: Proof } | { unproven: string }> {
+export async function tryProof(
+  shared: SharedByProvers,
+  answer: ProverAnswer,
+): Promise<{ proof: Proof } | { unproven: string }> {
   const { panel, start, versions, runner } = shared;
   const { member, run, report } = answer;
   const worktree = readWorktree(panel.hub.settings.stateDir, run.runId);

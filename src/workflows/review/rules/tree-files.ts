@@ -1,7 +1,6 @@
 import { LINK_MODE } from '../../../git/modes.js';
 import { splitNul, type Git } from '../../../git/run-git.js';
 
-
 const MAX_LINKS = 10;
 
 export interface TreeFile {
