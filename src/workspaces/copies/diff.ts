@@ -1,8 +1,9 @@
-import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory } from '../../common/files.js';
 import { pathsBelow } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
+import { treeOfIndex } from '../../git/index-file.js';
 import { isAtOrBelow } from '../../git/paths.js';
 import { createGit, pathspec, splitNul, type Git } from '../../git/run-git.js';
 import { ignoresCase } from '../../git/scratch.js';
@@ -15,12 +16,6 @@ import { objectsGit, type PrivateCopy } from './copy.js';
 import { recoverBorrowedBlobs } from './own-objects.js';
 
 const PATCH_NAME = /^[\da-f]+\.diff(?:\.counts)?$/;
-
-/** What differs between the copy's start and its files now, below its `cwd`, with all of the patch in memory. It needs no lock. */
-export async function diffCopy(env: Env, copy: PrivateCopy): Promise<TreeDiff & { patch: Buffer }> {
-  const diff = await diffFromBase(env, copy, await withIndexCopy(env, copy, (git) => snapshotCopy(git, copy)));
-  return { ...diff, patch: readFileSync(diff.patchFile) };
-}
 
 export async function diffFromBase(env: Env, copy: PrivateCopy, tree: string): Promise<TreeDiff> {
   return diffTrees(objectsGit(env, copy), copy.base, tree, await patchFromBase(env, copy, tree));
@@ -45,7 +40,7 @@ export async function snapshotCopy(git: Git, { root, cwd, included, tree, gitDir
   const within = pathsBelow(root, [cwd]);
   const id = await snapshot(git, { within, leftOut: new Set(included), enterRepositories: true });
   if (!ignoresCase(gitDir) || !(await recordCaseRenames(git, tree, within[0]))) return id;
-  return (await git(['write-tree', '--missing-ok'])).stdout.trim();
+  return treeOfIndex(git);
 }
 
 /** Lends `use` a git that writes to a duplicate of the copy's index, so that several readers can work at once. */

@@ -1,6 +1,7 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory, makePrivateDirectory } from '../../common/files.js';
+import { borrowObjects } from '../../git/alternates.js';
 import { isAtOrBelow, outermost } from '../../git/paths.js';
 import { createGit } from '../../git/run-git.js';
 import type { Hub } from '../../hub/hub.js';
@@ -8,7 +9,7 @@ import { findSandbox } from '../../process/sandbox/choose.js';
 import { tryOverlay, type Overlay } from '../../process/sandbox/overlays.js';
 import { copyFiles, isRealFolder, makeRealFolder } from './copy-files.js';
 import type { CopyPaths, IncludedOverlay, PrivateCopy } from './copy.js';
-import { applyPatch, copyAllButIncluded, type OtherCopySource } from './from-copy.js';
+import { copyAllButIncluded, type OtherCopySource } from './from-copy.js';
 import { relocate } from './relocate.js';
 
 // The quick way to copy a copy in which nothing has run. Its index and its `.git` still hold, so they are taken as they
@@ -26,7 +27,7 @@ export function isFreshThrowaway({ tree, relocated, overlays }: PrivateCopy): bo
 
 export async function copyForCommands(
   hub: Hub,
-  { copy: source, patch }: OtherCopySource,
+  { copy: source }: OtherCopySource,
   paths: CopyPaths,
   signal?: AbortSignal,
 ): Promise<{ copy: PrivateCopy; warnings: string[] }> {
@@ -48,7 +49,6 @@ export async function copyForCommands(
 
   const git = createGit(tree, { env: hub.env, signal }, { gitDir });
   await git(['update-index', '-q', '--refresh']);
-  await applyPatch(git, patch);
   return { copy: { ...source, ...paths, relocated: undefined, overlays }, warnings: [] };
 }
 
@@ -64,7 +64,7 @@ async function borrowGitDirectory(source: CopyPaths, gitDir: string, signal?: Ab
   const entries = listDirectory(source.gitDir).filter((name) => name !== 'objects');
   await copyFiles(source.gitDir, gitDir, entries, { signal });
   rmSync(join(gitDir, 'index.lock'), { force: true });
-  writeFileSync(join(gitDir, 'objects/info/alternates'), `${join(source.gitDir, 'objects')}\n`);
+  borrowObjects(gitDir, source.gitDir);
 }
 
 /** The files that were rewritten for this copy become the overlay's first changes. */

@@ -1,5 +1,4 @@
-import { appendFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { alsoBorrow } from '../../git/alternates.js';
 import type { Repository } from '../../git/repository.js';
 import { createGit } from '../../git/run-git.js';
 import { createScratchDirectory } from '../../git/scratch.js';
@@ -27,8 +26,4 @@ export async function fillFromTree(
   alsoBorrow(gitDir, source.objects);
   await createGit(tree, repository.call, { gitDir })(['read-tree', '--reset', '-u', source.tree]);
   return { base: source.tree, included: [], warnings: [] };
-}
-
-export function alsoBorrow(gitDir: string, objects: string): void {
-  appendFileSync(join(gitDir, 'objects/info/alternates'), `${objects}\n`);
 }

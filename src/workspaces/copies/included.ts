@@ -25,11 +25,11 @@ const INSTALL_METADATA = /\.egg-info$|\/_*version_*\.py$/;
 const INJECTED_PACKAGE =
   /(?:^|\/)node_modules\/\.pnpm\/[^/]*file\+(?![^/]*\.tgz)[^/]+\/node_modules\/((?:@[^/]+\/)?[^/]+)\/package\.json$/;
 
-/** `listed` holds the files that git does not ignore, if the copy gets those too. */
+/** `listed` holds the files that git does not ignore. */
 export async function findIncluded(
   hub: Hub,
   repository: Repository,
-  listed: string[] = [],
+  listed: string[],
   project: ProjectConfig = readProjectConfig(repository.root),
 ): Promise<Pick<CopyContents, 'included' | 'warnings'>> {
   // A project file that was not read from the checkout knows nothing of its links.
@@ -54,7 +54,7 @@ export async function copyIncluded(
   tree: string,
   included: string[],
 ): Promise<Pick<CopyContents, 'relocated' | 'warnings'>> {
-  const isInState = stateFolderTest(hub, root);
+  const isInState = stateFolderMatcher(hub, root);
   const environments = included.filter((path) => isVirtualEnvironment(join(root, path)));
   const trusted = new Set([...namedByUser(hub, included), ...environments]);
   const secrets: string[] = [];
@@ -131,7 +131,7 @@ async function untrackedEnvironments(
 }
 
 /** Makes the test for paths in the hub's state folder, which may lie in the checkout and is never copied. */
-export function stateFolderTest(hub: Hub, root: string): (path: string) => boolean {
+export function stateFolderMatcher(hub: Hub, root: string): (path: string) => boolean {
   const stateFolder = new Set(pathsBelow(root, [realStateDir(hub)]));
   return (path) => isAtOrBelow(stateFolder, path);
 }

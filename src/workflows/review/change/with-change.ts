@@ -2,6 +2,7 @@ import path from 'node:path';
 import { HubError } from '../../../common/errors.js';
 import { isInside, pathsBelow, realPath, relativePosix } from '../../../common/paths.js';
 import { PROJECT_CONFIG_NAME, type ProjectConfig } from '../../../config/project-config.js';
+import { prefixOf } from '../../../git/paths.js';
 import type { Repository } from '../../../git/repository.js';
 import { createGit, type Git, type GitCall } from '../../../git/run-git.js';
 import { createScratchDirectory } from '../../../git/scratch.js';
@@ -12,7 +13,7 @@ import type { ReviewRequest, Scope } from '../types.js';
 import { readBaseProject } from './base-project.js';
 import { beyondScopeWarnings } from './beyond-scope.js';
 import { listChangedFiles, sidesOf, type ChangedFile } from './changed-files.js';
-import { exclusionTest, normalizeGlobs } from './exclude.js';
+import { exclusionMatcher, normalizeGlobs } from './exclude.js';
 import { requireFetched } from './partial-clone.js';
 import { resolveScope, type Ends, type Scratch, type Trees } from './scope.js';
 import { adoptHookIndex, setConflictsAside } from './scratch-index.js';
@@ -69,7 +70,7 @@ export async function withChange<Result>(
   const globs = normalizeGlobs(cwd, exclude);
   const repository = await authorizeRepository(call.allowedRoots, cwd, call);
   const { root } = repository;
-  const prefix = relativePosix(root, cwd).replace(/(?<=.)$/s, '/');
+  const prefix = prefixOf(root, cwd);
   const ends = await resolveScope(repository.git, scope, ref?.trim() || undefined, (runId) =>
     call.runEnds(repository, runId),
   );
@@ -99,7 +100,7 @@ export async function withChange<Result>(
       return { ...sides, files: await listChangedFiles(own, [sides.base, sides.tree], prefix, within) };
     });
     const { project, warnings } = await readBaseProject(git, trees.base);
-    const isExcluded = exclusionTest(prefix, globs, project?.review.exclude ?? []);
+    const isExcluded = exclusionMatcher(prefix, globs, project?.review.exclude ?? []);
     // Both names count, or a file could be moved out of its review.
     for (const file of files) file.isExcluded = sidesOf(file).every(({ name }) => isExcluded(prefix + name));
 

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import { holdsSecrets } from '../../../common/secret-files.js';
+import { findBlobs, readBlobs } from '../../../git/blobs.js';
 import { parentsOf } from '../../../git/paths.js';
-import { findBlobs, readBlobs, withinReadBudget } from '../change/blobs.js';
 import { filteredNames, sidesOf } from '../change/changed-files.js';
+import { withinReadBudget } from '../change/read-budget.js';
 import type { Change } from '../change/with-change.js';
 import { treeFileFinder, type TreeFile } from './tree-files.js';
 
@@ -40,7 +41,7 @@ export interface RuleAccess {
   isDenied: (path: string) => boolean;
 }
 
-interface Candidate extends TreeFile {
+interface ReachedFile extends TreeFile {
   /** The name by which it was reached. */
   named: string;
   folder: string;
@@ -50,7 +51,7 @@ interface Candidate extends TreeFile {
 export async function findRules(change: Change, { isAllowed, isDenied }: RuleAccess): Promise<FoundRules> {
   const { git, base, prefix } = change;
   const find = await treeFileFinder(git, base);
-  const firstOf = async (paths: string[], folder: string): Promise<Candidate[]> => {
+  const firstOf = async (paths: string[], folder: string): Promise<ReachedFile[]> => {
     for (const named of paths) {
       const file = await find(named);
       if (file) return [{ ...file, named, folder }];
@@ -60,7 +61,7 @@ export async function findRules(change: Change, { isAllowed, isDenied }: RuleAcc
 
   const reviewed = change.files.filter(({ isExcluded }) => !isExcluded);
   const folders = new Set(['', ...reviewed.flatMap(sidesOf).flatMap(({ name }) => parentsOf(prefix + name))]);
-  let level: Candidate[] = [];
+  let level: ReachedFile[] = [];
   for (const folder of [...folders].sort())
     for (const names of RULE_FILES) {
       const paths = names.map((name) => posix.join(folder, name));
