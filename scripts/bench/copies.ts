@@ -42,7 +42,7 @@ async function timeCopies(
       plain: afterSync(() => execFileSync('sh', ['-c', 'cp -a "$0" "$0.copy" && rm -rf "$0.copy"', stage.repo])),
       full: afterSync(() => withThrowawayCopy(hub, checkout, () => Promise.resolve())),
       forCheck: afterSync(() =>
-        withThrowawayCopy(hub, { from: 'copy', copy: start, state: 'edited', commandsOnly: true }, async (copy) => {
+        withThrowawayCopy(hub, { from: 'copy', copy: start, commandsOnly: true }, async (copy) => {
           const command = 'test -f node_modules/p0/d0/f0.js';
           const { exitCode } = await runInCopy(hub, copy, { command, timeoutMs: 60_000 });
           if (exitCode !== 0) throw new Error('The command did not find the installed files.');

@@ -4,7 +4,7 @@ import { clip } from '../common/text.js';
 import { DELEGATE_SETTINGS } from '../config/delegate-settings.js';
 import type { Hub } from '../hub/hub.js';
 import { redactionWarnings, SENT_REDACTION_WARNING } from '../policy/redact.js';
-import { soleAdviser, type AdviserAnswer } from '../providers/advisers.js';
+import { soleAsker, type CreditedAnswer } from '../providers/askers.js';
 import { defaultTargets, type AskContext } from '../providers/ask.js';
 import { cutMiddle } from '../common/cut.js';
 import { readableDirectory } from './directory.js';
@@ -55,7 +55,7 @@ export async function delegate(
     return text.trim() && `${title}:\n${cutMiddle(text, maxChars)}`;
   };
   const content = [section('Context', 'context'), section('Task', 'input')].filter(Boolean).join('\n\n');
-  const answer = await soleAdviser(
+  const answer = await soleAsker(
     target,
     context,
   )({
@@ -89,7 +89,7 @@ export async function delegate(
   return { content: blocks.filter((block) => block.text), ...(error && { isError: true }) };
 }
 
-function describe(mode: string, { member: { provider, model }, durationMs, usage, runId }: AdviserAnswer): string {
+function describe(mode: string, { member: { provider, model }, durationMs, usage, runId }: CreditedAnswer): string {
   const fields = [
     `Provider: ${provider === 'openai-compatible' ? 'openai_compat' : provider}`,
     `Model: ${model ?? 'default'}`,

@@ -3,9 +3,10 @@ import { redactDeep } from '../policy/redact.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
 import { checkAgents } from './doctor/agents.js';
 import type { Check } from './doctor/check.js';
-import { checkMembers, checkSpend } from './doctor/members.js';
+import { checkMembers } from './doctor/members.js';
 import { formatChecks, formatProof } from './doctor/print.js';
 import { checkConfigFiles, checkSettings } from './doctor/settings.js';
+import { checkSpend } from './doctor/spend.js';
 import { checkGit, checkNode, checkRoots, checkRunner, checkSandbox, checkStateFolder } from './doctor/system.js';
 import { print, printJson } from './output.js';
 

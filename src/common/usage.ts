@@ -23,3 +23,8 @@ export function sumUsage(parts: readonly TokenUsage[]): TokenUsage {
   }
   return total;
 }
+
+/** Like `sumUsage`, but undefined where nothing was reported, since that is not the same as zero. */
+export function sumReported(parts: readonly TokenUsage[]): TokenUsage | undefined {
+  return parts.length > 0 ? sumUsage(parts) : undefined;
+}

@@ -75,7 +75,7 @@ export const AGENT_SETTINGS = {
     name: 'AGENT_MAX_CONCURRENCY',
     parse: integer(1),
     default: 3,
-    help: "How many foreground runs one hub runs at once. A call that waits longer than its timeout fails with queue_full.",
+    help: 'How many foreground runs one hub runs at once. A call that waits longer than its timeout fails with queue_full.',
   }),
   maxJobs: setting({
     name: 'AGENT_MAX_JOBS',
@@ -93,7 +93,7 @@ export const AGENT_SETTINGS = {
     name: 'AGENT_STALL_SECONDS',
     parse: integer(0, WEEK_SECONDS),
     default: 600,
-    help: "How long a CLI may print nothing, or only retries, before its run ends as stalled. 0 turns this off.",
+    help: 'How long a CLI may print nothing, or only retries, before its run ends as stalled. 0 turns this off.',
   }),
   maxOutputBytes: setting({
     name: 'AGENT_MAX_OUTPUT_BYTES',
@@ -162,7 +162,7 @@ export const AGENT_SETTINGS = {
     parse: integer(1),
     default: 14,
     afterBadValue: KEEP_ALL_DAYS,
-    help: "How many days run records are kept. An unapplied patch is never deleted. Nothing is deleted while this value is invalid or your config file cannot be read.",
+    help: 'How many days run records are kept. An unapplied patch is never deleted. Nothing is deleted while this value is invalid or your config file cannot be read.',
   }),
   toolsets: setting<Toolset[]>({
     name: 'AGENT_TOOLSETS',

@@ -1,7 +1,7 @@
 import { HubError, toErrorInfo, type ErrorInfo } from '../common/errors.js';
 import { asArray, asNumber } from '../common/json.js';
 import { oneLine } from '../common/text.js';
-import { sumUsage, type TokenUsage } from '../common/usage.js';
+import { sumReported, type TokenUsage } from '../common/usage.js';
 import type { CallContext, Hub } from '../hub/hub.js';
 import { redactionWarnings } from '../policy/redact.js';
 import { assertWithinCaps } from '../records/spend/caps.js';
@@ -43,7 +43,7 @@ export async function askApi(
 
   // An attempt that broke off is billed too, and its text may be all there is.
   const billed = replies.flatMap((reply) => reply.usage ?? []);
-  const usage = billed.length > 0 ? sumUsage(billed) : undefined;
+  const usage = sumReported(billed);
   const reply = error ? replies.findLast(({ text }) => text) : replies.at(-1);
   if (usage ?? reply) recordSpend(hub, { provider: target.provider, model: target.model, usage });
 

@@ -49,8 +49,8 @@ const consultAdvisor = defineTool({
   },
 });
 
-const companions = (): Promise<typeof import('../advice/advisor/companions.js')> =>
-  import('../advice/advisor/companions.js');
+const sessionTools = (): Promise<typeof import('../advice/advisor/session-tools.js')> =>
+  import('../advice/advisor/session-tools.js');
 
 const getAdvisorSession = defineTool({
   name: 'get_advisor_session',
@@ -58,7 +58,7 @@ const getAdvisorSession = defineTool({
   input: z.object({ session_id: sessionId }),
   readOnly: true,
   openWorld: false,
-  run: async ({ session_id }, call) => jsonReply((await companions()).getSession(session_id, call)),
+  run: async ({ session_id }, call) => jsonReply((await sessionTools()).getSession(session_id, call)),
 });
 
 const updateAdvisorSession = defineTool({
@@ -74,7 +74,7 @@ const updateAdvisorSession = defineTool({
   }),
   readOnly: false,
   openWorld: false,
-  run: async (args, call) => jsonReply(await (await companions()).updateSession(args, call)),
+  run: async (args, call) => jsonReply(await (await sessionTools()).updateSession(args, call)),
 });
 
 const resetAdvisorSession = defineTool({
@@ -84,7 +84,7 @@ const resetAdvisorSession = defineTool({
   readOnly: false,
   destructive: true,
   openWorld: false,
-  run: async ({ session_id }, call) => jsonReply(await (await companions()).resetSession(session_id, call)),
+  run: async ({ session_id }, call) => jsonReply(await (await sessionTools()).resetSession(session_id, call)),
 });
 
 const advisorHealth = defineTool({
@@ -93,7 +93,7 @@ const advisorHealth = defineTool({
   input: z.object({}),
   readOnly: true,
   openWorld: false,
-  run: async (_args, call) => jsonReply((await companions()).advisorHealth(call)),
+  run: async (_args, call) => jsonReply((await import('../advice/advisor/health.js')).advisorHealth(call)),
 });
 
 export const advisorTools: ToolGroup = {

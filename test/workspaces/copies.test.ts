@@ -103,7 +103,7 @@ describe('a private copy', () => {
       const { patch } = await diffCopy(bench.env, first);
       bench.write('draft.txt', 'changed in the checkout since\n');
 
-      await bench.withCopy({ from: 'copy', copy: first, state: 'edited' }, async (copy) => {
+      await bench.withCopy({ from: 'copy', copy: first }, async (copy) => {
         expect(filesIn(copy.tree)).toEqual(filesIn(first.tree));
         expect((await diffCopy(bench.env, copy)).patch).toEqual(patch);
       });
@@ -137,7 +137,7 @@ describe('a private copy', () => {
       expect.stringContaining('src/.env, vendor/deep/.env.'),
     ]);
     expect((await diffCopy(bench.env, copy)).paths).toEqual([]);
-    expect(await bench.withCopy({ from: 'copy', copy, state: 'edited' }, copied)).toEqual(wanted);
+    expect(await bench.withCopy({ from: 'copy', copy }, copied)).toEqual(wanted);
 
     bench.hub.settings.worktreeInclude = ['.env', 'vendor/deep'];
     expect(await bench.withCopy({}, copied), 'control').toEqual([...wanted, ...secrets]);
@@ -163,9 +163,7 @@ describe('a worktree', () => {
 
     bench.write(join(tree, 'a.txt'), 'edited\n');
     const copy = copyOf(bench.stateDir, readWorktree(bench.stateDir, 'id'));
-    expect(await bench.withCopy({ from: 'copy', copy, state: 'edited' }, (again) => read(again, 'a.txt'))).toBe(
-      'edited\n',
-    );
+    expect(await bench.withCopy({ from: 'copy', copy }, (again) => read(again, 'a.txt'))).toBe('edited\n');
 
     const released = { ...worktree, head: undefined };
     const reads = (stored) => (bench.write(description, JSON.stringify(stored)), readWorktree(bench.stateDir, 'id'));

@@ -36,7 +36,7 @@ async function createToolBench() {
       extendEnv: false,
       reject: false,
     }).stdout;
-  const forCommands = (copy, use) => bench.withCopy({ from: 'copy', copy, state: 'edited', commandsOnly: true }, use);
+  const forCommands = (copy, use) => bench.withCopy({ from: 'copy', copy, commandsOnly: true }, use);
   const hasOverlays = () => open(bench.root, 'bwrap --help').includes('--overlay');
   return { ...bench, confined, open, forCommands, hasOverlays };
 }
@@ -62,7 +62,7 @@ describe.skipIf(lacks('bubblewrap', 'python'))('Python in a copy', () => {
         edit(copy, 'fast');
         expect(await bench.confined(copy, `calc; ${ways}`)).toBe('fast\nfast\nfast\nfast');
       });
-      await bench.withCopy({ from: 'copy', copy: start, state: 'edited' }, async (copy) => {
+      await bench.withCopy({ from: 'copy', copy: start }, async (copy) => {
         const variables = variablesInCopy(bench.hub, copy, bench.env);
         // Two edits of the same size, most likely in the same second.
         for (const word of ['copy', 'edit']) {

@@ -1,7 +1,7 @@
 import { askForJson } from '../../common/ask-for-json.js';
 import { HubError, toErrorInfo, type ErrorInfo } from '../../common/errors.js';
-import { sumUsage, type TokenUsage } from '../../common/usage.js';
-import { soleAdviser, type AdviserAnswer } from '../../providers/advisers.js';
+import { sumReported, type TokenUsage } from '../../common/usage.js';
+import { soleAsker, type CreditedAnswer } from '../../providers/askers.js';
 import type { AskContext } from '../../providers/ask.js';
 import type { Message, Question, Target } from '../../providers/types.js';
 import type { FallbackFrom } from '../../records/schemas.js';
@@ -23,7 +23,7 @@ export interface AdvisorReply {
 
 /** Asks for advice, and once more if the reply does not fit the schema. The advice is not yet redacted. */
 export async function askAdvisor(target: Target, question: Question, context: AskContext): Promise<AdvisorReply> {
-  const ask = soleAdviser(target, context);
+  const ask = soleAsker(target, context);
   const { reading, first, repair, used } = await askForJson({
     form: ADVICE_FORM,
     ask: () => ask(question),
@@ -60,14 +60,14 @@ function invalid(message: string): AdviceOrError {
   return { error: toErrorInfo(new HubError('invalid_response', message)) };
 }
 
-function withSpend(ending: AdviceOrError, first: AdviserAnswer, repair?: AdviserAnswer): AdvisorReply {
+function withSpend(ending: AdviceOrError, first: CreditedAnswer, repair?: CreditedAnswer): AdvisorReply {
   const answers = repair ? [first, repair] : [first];
   const billed = answers.flatMap(({ usage }) => usage ?? []);
   const { member, fallbackFrom } = repair ?? first;
   const spent = {
     advisor: member.label,
     fallbackFrom,
-    usage: billed.length > 0 ? sumUsage(billed) : undefined,
+    usage: sumReported(billed),
     runId: repair?.runId ?? first.runId,
     warnings: [...new Set(answers.flatMap(({ warnings }) => warnings))],
   };

@@ -7,7 +7,7 @@ import type { ApiTarget, Target } from '../../providers/types.js';
 import { PANEL_CHOICE, panelSetup, requireValid } from '../setup.js';
 import { embedderFor } from './disagreement.js';
 
-const CATALOG_PATIENCE = { timeoutMs: 5000, timeoutName: PANEL_SETTINGS.timeoutMs.name };
+const CATALOG_LIMITS = { timeoutMs: 5000, timeoutName: PANEL_SETTINGS.timeoutMs.name };
 /** OpenRouter's routing hints go on any id, and are not in its list. */
 const ROUTING_SUFFIX = /:(?:nitro|floor|online)$/;
 
@@ -20,7 +20,7 @@ export async function listMembers(context: AskContext): Promise<string> {
 
   const catalogs = new Map<string, Promise<string[]>>();
   const availability = async (target: ApiTarget): Promise<string> => {
-    const catalog = catalogs.get(target.provider) ?? offeredModels(hub, target, CATALOG_PATIENCE, context);
+    const catalog = catalogs.get(target.provider) ?? offeredModels(hub, target, CATALOG_LIMITS, context);
     catalogs.set(target.provider, catalog);
     try {
       const offered = (await catalog).includes(target.model.replace(ROUTING_SUFFIX, ''));

@@ -1,5 +1,5 @@
 import { oneLine } from '../../common/text.js';
-import type { AdviserAnswer } from '../../providers/advisers.js';
+import type { CreditedAnswer } from '../../providers/askers.js';
 
 const MAX_POSITION_CHARS = 300;
 /** Models dress the line up as a heading or in bold, or run it on. In lower case it is more likely to be CSS. */
@@ -8,7 +8,7 @@ const POSITION_MARK = /(?:\bPOSITION|^[ \t>#*_`-]{0,12}Position)[*_`]{0,3} ?[:ï¼
 const USUAL_SYSTEM = 'Give your own, independent answer. Keep what you know apart from what you assume.';
 const POSITION_RULE = 'End with one line that starts with "POSITION:" and states your conclusion in one sentence.';
 
-export interface Opinion extends AdviserAnswer {
+export interface Opinion extends CreditedAnswer {
   /** The member's conclusion in one line, if it gave one. */
   position?: string;
 }
@@ -17,7 +17,7 @@ export function memberPrompt(system = ''): string {
   return `${system.trim() || USUAL_SYSTEM}\n\n${POSITION_RULE}`;
 }
 
-export function toOpinion(answer: AdviserAnswer): Opinion {
+export function toOpinion(answer: CreditedAnswer): Opinion {
   return { ...answer, position: answer.error ? undefined : findPosition(answer.text) };
 }
 

@@ -3,7 +3,7 @@ import { messageOf } from '../../common/errors.js';
 import { PANEL_SETTINGS } from '../../config/panel-settings.js';
 import type { Env } from '../../config/setting.js';
 import { redactionWarnings, SENT_REDACTION_WARNING } from '../../policy/redact.js';
-import { panelAdvisers } from '../../providers/advisers.js';
+import { panelAskers } from '../../providers/askers.js';
 import { defaultTargets, type AskContext } from '../../providers/ask.js';
 import { memberTarget } from '../../providers/targets.js';
 import type { Question, Target } from '../../providers/types.js';
@@ -58,7 +58,7 @@ export async function secondOpinion(
   };
   const slots = new Semaphore(settings.concurrency);
   const opinions = await Promise.all(
-    panelAdvisers(members, context).map((ask) => slots.runExclusive(async () => toOpinion(await ask(question)))),
+    panelAskers(members, context).map((ask) => slots.runExclusive(async () => toOpinion(await ask(question)))),
   );
 
   const answered = opinions.filter(({ error }) => !error);

@@ -1,4 +1,4 @@
-import { soleAdviser } from '../../providers/advisers.js';
+import { soleAsker } from '../../providers/askers.js';
 import type { AskContext } from '../../providers/ask.js';
 import type { Answer, Question, Target } from '../../providers/types.js';
 import { cutMiddle, fairShare } from '../../common/cut.js';
@@ -45,7 +45,7 @@ export async function synthesize(
 
   const content = [`<question>\n${prompt}\n</question>`, ...answers].join('\n\n');
   const system = split ? `${SYSTEM}\n\n${SPLIT_NOTE}` : SYSTEM;
-  const answer = await soleAdviser(
+  const answer = await soleAsker(
     writer,
     context,
   )({ ...question, system, messages: [{ role: 'user', content }], cwd: undefined });

@@ -91,7 +91,6 @@ export class Checker {
     const source = {
       from: 'copy',
       copy: start,
-      state: 'edited',
       commandsOnly: runner.sandbox === 'bubblewrap',
     } as const;
     const inCopy = async (copy: PrivateCopy): Promise<CheckRun> => {

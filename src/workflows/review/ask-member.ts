@@ -3,7 +3,7 @@ import type { ErrorCode } from '../../common/error-codes.js';
 import { HubError, toFailure } from '../../common/errors.js';
 import { remedy, type Remedy } from '../../common/remedy.js';
 import { clip } from '../../common/text.js';
-import { sumUsage } from '../../common/usage.js';
+import { sumReported } from '../../common/usage.js';
 import type { RunOutcome } from '../../records/outcomes.js';
 import type { Seat } from '../../runs/fallback/seats.js';
 import { addressedTo } from '../../runs/members.js';
@@ -102,7 +102,7 @@ export function describeTurn(member: string, first: RunOutcome, repair?: RunOutc
     runId: first.runId,
     sessionId: first.sessionId ?? undefined,
     repairRunId: repair?.runId,
-    usage: usages.length > 0 ? sumUsage(usages) : undefined,
+    usage: sumReported(usages),
     durationMs: first.durationMs + (repair?.durationMs ?? 0),
     warnings: warnings.length > 0 ? warnings : undefined,
     failure: first.failure && { ...first.failure, remedy: REVIEW_REMEDIES[first.failure.code] ?? first.failure.remedy },

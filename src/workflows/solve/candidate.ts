@@ -1,5 +1,5 @@
 import { clip } from '../../common/text.js';
-import { sumUsage } from '../../common/usage.js';
+import { sumReported } from '../../common/usage.js';
 import type { RunOutcome } from '../../records/outcomes.js';
 import { givesUp } from './prompt.js';
 import type { Evidence, Work } from './types.js';
@@ -39,7 +39,7 @@ export function describeWork(member: string, runs: readonly [RunOutcome, ...RunO
     sessionId: runs.findLast(({ sessionId }) => sessionId)?.sessionId ?? undefined,
     changedFiles,
     diffSummary,
-    usage: usages.length > 0 ? sumUsage(usages) : undefined,
+    usage: sumReported(usages),
     durationMs: runs.reduce((sum, { durationMs }) => sum + durationMs, 0),
     rounds: runs.length - 1,
     gaveUp,

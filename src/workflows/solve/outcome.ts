@@ -1,5 +1,5 @@
 import type { Failure } from '../../common/errors.js';
-import { sumUsage, type TokenUsage } from '../../common/usage.js';
+import { sumReported, type TokenUsage } from '../../common/usage.js';
 import { statusAfter } from '../../records/outcomes.js';
 import { sameModelWarnings } from '../../runs/same-model.js';
 import { rank, shortfallOf } from './rank.js';
@@ -32,7 +32,7 @@ export function concludeSolve({ candidates: unranked, reviewUsages, stoppedBy, .
     candidates,
     recommended: winner?.runId ?? null,
     reason: winner ? reasonFor(winner, others, baseline) : stoppedBy ? CUT_SHORT : reasonForNone(candidates, baseline),
-    usage: usages.length > 0 ? sumUsage(usages) : undefined,
+    usage: sumReported(usages),
     warnings: [...shared, ...sameModelWarnings(unranked.filter(({ changedFiles }) => changedFiles.length > 0))],
   };
 }

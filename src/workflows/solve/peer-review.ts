@@ -44,7 +44,7 @@ export async function reviewByPeers(shared: SharedByAttempts, attempt: Attempt, 
     if (reviewedBy.length > 0) attempt.record({ findings, reviewedBy });
   };
   await attempt.orWarn('It could not be reviewed', () =>
-    withThrowawayCopy(hub, { from: 'copy', copy: start, state: 'edited' }, reviewIn, context.signal),
+    withThrowawayCopy(hub, { from: 'copy', copy: start }, reviewIn, context.signal),
   );
   return usages;
 }

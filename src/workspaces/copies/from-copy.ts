@@ -10,12 +10,13 @@ import { snapshotCopy } from './diff.js';
 import { unreadableWarnings } from './included.js';
 import { relocate } from './relocate.js';
 
-/** Another private copy, in which nothing is working now. The new copy has the same start, so their patches compare. */
+/**
+ * Another private copy, in which nothing is working now. Its files are taken as they are. The new copy has the same
+ * start, so their patches compare.
+ */
 export interface OtherCopySource {
   from: 'copy';
   copy: PrivateCopy;
-  /** Every file is taken as it is now. */
-  state: 'edited';
   /**
    * For a copy in which only `runInCopy` will work, one command at a time. The other copy must be a throwaway one in
    * which nothing ever runs, and must outlive it. Where bubblewrap can, the included folders are then overlays on the

@@ -20,9 +20,7 @@ export async function createWorktree(
   id: string,
   startFrom?: PrivateCopy,
 ): Promise<NewWorktree> {
-  const source: CopySource = startFrom
-    ? { from: 'copy', copy: startFrom, state: 'edited' }
-    : { from: 'checkout', repository, cwd };
+  const source: CopySource = startFrom ? { from: 'copy', copy: startFrom } : { from: 'checkout', repository, cwd };
   const options = { paths: worktreePaths(hub.settings.stateDir, id), register: true, signal: repository.call.signal };
   const checkout = await noteCheckout(repository);
   const { copy, warnings } = await createCopy(hub, source, options);

@@ -7,23 +7,23 @@ import { ask, type AskContext } from './ask.js';
 import { payerOfApi } from './targets.js';
 import type { Answer, Question, Target } from './types.js';
 
-export interface AdviserAnswer extends Answer {
+export interface CreditedAnswer extends Answer {
   /** Who gave it. */
   member: Target;
   fallbackFrom?: FallbackFrom;
 }
 
 /** Asks a target, or whoever has taken its place since. */
-export type Adviser = (question: Question) => Promise<AdviserAnswer>;
+export type Asker = (question: Question) => Promise<CreditedAnswer>;
 
-export function soleAdviser(target: Target, context: AskContext): Adviser {
-  return adviserIn(seatAlone(context.hub, memberFor(target)), target, context);
+export function soleAsker(target: Target, context: AskContext): Asker {
+  return askerFor(seatAlone(context.hub, memberFor(target)), target, context);
 }
 
 /** Nobody who is among `targets` stands in for another of them. */
-export function panelAdvisers(targets: Target[], context: AskContext): Adviser[] {
+export function panelAskers(targets: Target[], context: AskContext): Asker[] {
   const seats = seatMembers(context.hub, targets.map(memberFor));
-  return targets.flatMap((target, index) => (seats[index] ? adviserIn(seats[index], target, context) : []));
+  return targets.flatMap((target, index) => (seats[index] ? askerFor(seats[index], target, context) : []));
 }
 
 function memberFor(target: Target): Member {
@@ -31,7 +31,7 @@ function memberFor(target: Target): Member {
   return { agent, model, label, payer: target.kind === 'api' ? payerOfApi(target) : undefined };
 }
 
-function adviserIn(given: Seat, first: Target, context: AskContext): Adviser {
+function askerFor(given: Seat, first: Target, context: AskContext): Asker {
   const seat = context.agentsAllowed ? given : { ...given, standIns: [] };
   const targetOf = ({ agent: provider, model, label, fallbackFrom }: Member): Target =>
     fallbackFrom ? { kind: 'agent', provider, model, label } : first;

@@ -1,10 +1,7 @@
-// The advisor's tools that call no model.
-import { messageOf } from '../../common/errors.js';
-import { ADVISOR_SETTINGS, type AdvisorSettings } from '../../config/advisor-settings.js';
-import { installedAgents } from '../../hub/installed.js';
+// The tools that read, change and reset an advisor's session. None calls a model.
+import type { AdvisorSettings } from '../../config/advisor-settings.js';
 import { redactDeep, redactionWarnings } from '../../policy/redact.js';
-import { defaultTargets, noAgents, type AskContext } from '../../providers/ask.js';
-import type { Target } from '../../providers/types.js';
+import type { AskContext } from '../../providers/ask.js';
 import { advisorSetup, requireValid } from '../setup.js';
 import { fitAdvisorResult } from './fit.js';
 import { callsLeft, extend, newSession, type Session } from './session.js';
@@ -59,44 +56,6 @@ export function updateSession(
 export function resetSession(id: string, context: AskContext): Promise<object> {
   const store = storeOf(context.hub, requireValid(advisorSetup(context.hub.env)).settings);
   return store.exclusive(id, context, () => ({ ok: true, existed: store.remove(id) }));
-}
-
-export function advisorHealth(context: AskContext): object {
-  const { settings, ...setup } = advisorSetup(context.hub.env);
-  const problems = setup.problems.map(({ message }) => message);
-  let { target } = setup;
-  try {
-    if (problems.length === 0) target ??= defaultTargets(context, ADVISOR_SETTINGS.provider.name)[0];
-    if (target?.kind === 'agent' && !context.agentsAllowed) throw noAgents();
-    if (target?.kind === 'agent' && !installedAgents(context.hub).includes(target.provider)) {
-      problems.push(`${target.provider} is not installed.`);
-    }
-  } catch (error) {
-    problems.push(messageOf(error));
-  }
-  const { provider, model, baseUrl, apiKey, maxTokens, dataDir, ...plain } = settings;
-  return redactDeep(context.hub.redact, {
-    ok: problems.length === 0,
-    ...(target && describe(target)),
-    maxOutputTokens: maxTokens,
-    ...plain,
-    ...(settings.store === 'file' && { dataDir }),
-    problems,
-  });
-}
-
-function describe(target: Target): object {
-  const { provider, model } = target;
-  if (target.kind === 'agent') return { provider, model };
-  // A gateway's query string can hold a key.
-  const baseUrl = target.baseUrl.replace(/\?.*/, '');
-  return {
-    provider,
-    model,
-    baseUrl,
-    hasApiKey: Boolean(target.apiKey),
-    ...(!target.apiKey && { ifKeyNeeded: target.keyHint }),
-  };
 }
 
 function notesOf(session: Session, settings: AdvisorSettings): object {
