@@ -1,12 +1,12 @@
 import type { TextContent } from '@modelcontextprotocol/server';
+import { cutMiddle } from '../common/cut.js';
 import { formatCost, totalTokens } from '../common/format.js';
 import { clip } from '../common/text.js';
 import { DELEGATE_SETTINGS } from '../config/delegate-settings.js';
 import type { Hub } from '../hub/hub.js';
 import { redactionWarnings, SENT_REDACTION_WARNING } from '../policy/redact.js';
-import { soleAsker, type CreditedAnswer } from '../providers/askers.js';
 import { defaultTargets, type AskContext } from '../providers/ask.js';
-import { cutMiddle } from '../common/cut.js';
+import { soleAsker, type CreditedAnswer } from '../providers/askers.js';
 import { readableDirectory } from './directory.js';
 import { cutNotice, keepAnswer } from './keep-answer.js';
 import { delegateSetup, requireValid } from './setup.js';

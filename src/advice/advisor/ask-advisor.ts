@@ -1,8 +1,8 @@
 import { askForJson } from '../../common/ask-for-json.js';
 import { HubError, toErrorInfo, type ErrorInfo } from '../../common/errors.js';
 import { sumReported, type TokenUsage } from '../../common/usage.js';
-import { soleAsker, type CreditedAnswer } from '../../providers/askers.js';
 import type { AskContext } from '../../providers/ask.js';
+import { soleAsker, type CreditedAnswer } from '../../providers/askers.js';
 import type { Message, Question, Target } from '../../providers/types.js';
 import type { FallbackFrom } from '../../records/schemas.js';
 import { ADVICE_FORM, type Advice } from './advice.js';

@@ -1,5 +1,5 @@
-import type { Redact } from '../../policy/redact.js';
 import { cutMiddle } from '../../common/cut.js';
+import type { Redact } from '../../policy/redact.js';
 import { renderTranscript, type Transcript } from '../transcript/read-transcript.js';
 import type { Session } from './session.js';
 

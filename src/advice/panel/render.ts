@@ -1,10 +1,10 @@
+import { cutMiddle, fairShare } from '../../common/cut.js';
 import { formatCost, totalTokens } from '../../common/format.js';
 import { oneLine, plural } from '../../common/text.js';
 import { sumUsage } from '../../common/usage.js';
 import type { Hub } from '../../hub/hub.js';
 import type { Redact } from '../../policy/redact.js';
 import type { Answer } from '../../providers/types.js';
-import { cutMiddle, fairShare } from '../../common/cut.js';
 import { cutNotice, keepAnswer } from '../keep-answer.js';
 import type { Disagreement } from './disagreement.js';
 import type { Opinion } from './opinion.js';

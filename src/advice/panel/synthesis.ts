@@ -1,7 +1,7 @@
-import { soleAsker } from '../../providers/askers.js';
-import type { AskContext } from '../../providers/ask.js';
-import type { Answer, Question, Target } from '../../providers/types.js';
 import { cutMiddle, fairShare } from '../../common/cut.js';
+import type { AskContext } from '../../providers/ask.js';
+import { soleAsker } from '../../providers/askers.js';
+import type { Answer, Question, Target } from '../../providers/types.js';
 import type { Opinion } from './opinion.js';
 
 /** Eight answers at the default cap fit. */

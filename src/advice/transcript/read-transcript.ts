@@ -1,9 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
+import { cutMiddle } from '../../common/cut.js';
 import { asArray, asObject, asString, parseJson, type JsonObject } from '../../common/json.js';
 import { redactDeep, type Redact } from '../../policy/redact.js';
-import { cutMiddle } from '../../common/cut.js';
 
 /** A long session's file has hundreds of megabytes. The task is in its start, and all else that fits in its end. */
 export const WINDOW_BYTES = 8 * 1024 * 1024;
