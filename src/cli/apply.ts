@@ -1,17 +1,23 @@
 import { resolve } from 'node:path';
 import { plural } from '../common/text.js';
+import { NAME } from '../package.js';
 import { applyRunOrSolve, type AppliedPatch } from '../workflows/history/apply-solve.js';
 import { defineCommand, JSON_OPTION, recordsHub, usageError, type Command } from './command.js';
-import { paint, plain, print, printJson } from './output.js';
-import { runIdFrom } from './run-options.js';
+import { lastApplied, lastPatch } from './last-run.js';
+import { paint, plain, print, printError, printJson, shortId } from './output.js';
+import { resolveRun } from './resolve-run.js';
+import { runNameFrom } from './run-options.js';
 
 export const command: Command = defineCommand({
   usage: 'RUN',
   summary:
-    "Merge a worktree run's patch, or the one that a solve recommends, into your files, wholly or not at all, and remove the worktrees.",
+    "Merge a worktree run's patch, or the one that a solve recommends, into your files, wholly or not at all, and remove the worktrees. RUN can be `last` while no other patch waits.",
   options: {
     discard: { type: 'boolean', help: 'Drop the patch instead.' },
-    undo: { type: 'boolean', help: 'Take an applied patch back, and keep what you changed since.' },
+    undo: {
+      type: 'boolean',
+      help: 'Take an applied patch back, and keep what you changed since. `last` is the one applied last.',
+    },
     to: {
       type: 'string',
       value: 'DIR',
@@ -25,9 +31,13 @@ export const command: Command = defineCommand({
     const to = options.to === undefined ? undefined : resolve(options.to);
     // Typing this command is the explicit consent to write.
     const writer = recordsHub(hub, { write: true, directory: to });
-    const result = await applyRunOrSolve(writer, runIdFrom(positionals), action, { to });
+    const last = action === 'undo' ? lastApplied : lastPatch;
+    const runId = await resolveRun(writer, runNameFrom(positionals), { last, anywhere: to !== undefined });
+    const result = await applyRunOrSolve(writer, runId, action, { to });
     if (options.json) printJson(result);
     else print(describe(result));
+    if (!options.json && action === 'apply' && process.stderr.isTTY)
+      printError(paint('dim', `Take it back with: ${NAME} apply ${shortId(runId)} --undo`, process.stderr));
     return 0;
   },
 });

@@ -8,13 +8,19 @@ const MIN_WRAPPED_WIDTH = 20;
 
 /** Blocks of text as columns if they fit into `width`, and otherwise one below the other. Colours are kept. */
 export function sideBySide(blocks: readonly string[], width: number): string {
-  const columnWidth = Math.floor((width - GUTTER.length * (blocks.length - 1)) / blocks.length);
-  if (blocks.length < 2 || columnWidth < MIN_COLUMN_WIDTH) return blocks.join('\n\n');
+  const columnWidth = blockWidth(blocks.length, width);
+  if (columnWidth === width) return blocks.join('\n\n');
 
   const columns = blocks.map((block) => wrapLines(block.replaceAll('\t', '    '), columnWidth));
   const height = Math.max(...columns.map((lines) => lines.length));
   const row = (index: number): string => columns.map((lines) => pad(lines[index] ?? '', columnWidth)).join(GUTTER);
   return Array.from({ length: height }, (_, index) => row(index).trimEnd()).join('\n');
+}
+
+/** The width that `sideBySide` gives each of `count` blocks. */
+export function blockWidth(count: number, width: number): number {
+  const columnWidth = Math.floor((width - GUTTER.length * (count - 1)) / count);
+  return count < 2 || columnWidth < MIN_COLUMN_WIDTH ? width : columnWidth;
 }
 
 /** Rows whose cells line up. The last column wraps within `width`, if that leaves it room to be read. */
@@ -39,6 +45,12 @@ export function wrapLines(text: string, width: number): string[] {
       .split('\n')
       .map((row) => kept + row);
   });
+}
+
+/** Cuts one line to `width` columns, with a mark. Colours are kept. */
+export function fit(line: string, width: number): string {
+  if (stringWidth(line) <= width) return line;
+  return `${wrapAnsi(line, Math.max(width - 1, 1), { hard: true, wordWrap: false, trim: false }).split('\n')[0] ?? ''}…`;
 }
 
 function pad(text: string, width: number): string {

@@ -1,7 +1,8 @@
 import { parseArgs, type ParseArgsConfig } from 'node:util';
 import { HubError, messageOf } from '../common/errors.js';
-import { locateRepository } from '../git/locate.js';
+import { projectRootOf } from '../git/locate.js';
 import type { Hub } from '../hub/hub.js';
+import { repositoryRoots } from './repository-roots.js';
 
 export interface Option {
   type: 'string' | 'boolean';
@@ -76,13 +77,16 @@ export function usageError(message: string): HubError {
   return new HubError('invalid_argument', message, 'Add --help to see how the command is used.');
 }
 
-/** The person's own command allows the current directory. Writing takes an explicit flag, whatever the settings say. */
+/**
+ * The person's own command allows the current directory and its repository. Writing takes an explicit flag, whatever
+ * the settings say, and a run writes only below its own directory.
+ */
 export function ownHub(hub: Hub, { write = false, directory = process.cwd() } = {}): Hub {
-  const allowedRoots = [...hub.settings.allowedRoots, directory];
+  const allowedRoots = [...hub.settings.allowedRoots, ...new Set([directory, ...repositoryRoots(directory)])];
   return { ...hub, settings: { ...hub.settings, allowedRoots, allowWrite: write } };
 }
 
 /** The commands about earlier runs see those of the whole repository, from any folder in it. */
 export function recordsHub(hub: Hub, { write = false, directory = process.cwd() } = {}): Hub {
-  return ownHub(hub, { write, directory: locateRepository(directory)?.root ?? directory });
+  return ownHub(hub, { write, directory: projectRootOf(directory) });
 }

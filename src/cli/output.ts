@@ -4,7 +4,19 @@ import { formatLocalTime } from '../common/format.js';
 import { CONTROL_CHARACTERS, printable } from '../common/text.js';
 import { TERMINAL_TERMS } from './vocabulary.js';
 
-const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
+const SHORT_ID_CHARS = 8;
+const STYLES = {
+  bold: 1,
+  dim: 2,
+  italic: 3,
+  underline: 4,
+  strike: 9,
+  red: 31,
+  green: 32,
+  yellow: 33,
+  cyan: 36,
+} as const;
+export type Style = keyof typeof STYLES;
 
 /** Text from a model, a CLI or a repository, made safe for a terminal. */
 export function plain(text: string): string {
@@ -12,8 +24,23 @@ export function plain(text: string): string {
 }
 
 /** Makes `text` plain, then colours it if `stream` is a terminal that wants colour. */
-export function paint(style: keyof typeof STYLES, text: string, stream: NodeJS.WriteStream = process.stdout): string {
-  return stream.isTTY && stream.hasColors() ? `\u001b[${STYLES[style]}m${plain(text)}\u001b[0m` : plain(text);
+export function paint(style: Style | Style[], text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  const codes = hasColours(stream) ? [style].flat().map((name) => `\u001b[${STYLES[name]}m`) : [];
+  return codes.length > 0 && text !== '' ? `${codes.join('')}${plain(text)}\u001b[0m` : plain(text);
+}
+
+export function hasColours(stream: NodeJS.WriteStream = process.stdout): boolean {
+  return stream.isTTY && stream.hasColors();
+}
+
+/** The end of a run's id, which is random. */
+export function shortId(runId: string): string {
+  return runId.slice(-SHORT_ID_CHARS);
+}
+
+/** A person gets the short id. A pipe gets the whole one, which tools take too. */
+export function shownId(runId: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return stream.isTTY ? shortId(runId) : runId;
 }
 
 export function describeFailure(failure: Failure, stream: NodeJS.WriteStream): string {
@@ -23,8 +50,8 @@ export function describeFailure(failure: Failure, stream: NodeJS.WriteStream): s
 }
 
 /** Where lines should wrap. A pipe has no width. */
-export function terminalWidth(): number {
-  return process.stdout.isTTY && process.stdout.columns > 0 ? process.stdout.columns : Infinity;
+export function terminalWidth(stream: NodeJS.WriteStream = process.stdout): number {
+  return stream.isTTY && stream.columns > 0 ? stream.columns : Infinity;
 }
 
 /** Prints as is: pass foreign text through `plain` or `paint` first. */

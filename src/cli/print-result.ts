@@ -7,13 +7,26 @@ import type { MemberRun, RunOutcome } from '../records/outcomes.js';
 import type { RunStatus } from '../records/schemas.js';
 import { toResult, type Reply } from '../tools/results/to-result.js';
 import { findWorkflow, type Outcome } from '../workflows/registry.js';
-import { sideBySide } from './columns.js';
+import { blockWidth, sideBySide } from './columns.js';
 import { USAGE_EXIT_CODE, VERDICT_EXIT_CODE } from './command.js';
-import { describeFailure, paint, plain, print, printError, printJson } from './output.js';
+import {
+  describeFailure,
+  paint,
+  plain,
+  print,
+  printError,
+  printJson,
+  shownId,
+  terminalWidth,
+  type Style,
+} from './output.js';
 import { formatSolve } from './print-solve.js';
 import { TERMINAL_TERMS } from './vocabulary.js';
 
-const STATUS_STYLES: Partial<Record<RunStatus, Parameters<typeof paint>[0]>> = {
+/** Makes a model's Markdown fit to print, at most `width` columns wide. */
+type Render = (markdown: string, width: number) => string;
+
+const STATUS_STYLES: Partial<Record<RunStatus, Style>> = {
   queued: 'cyan',
   running: 'cyan',
   succeeded: 'green',
@@ -25,13 +38,13 @@ export function paintStatus(status: RunStatus, stream?: NodeJS.WriteStream): str
 }
 
 /** Prints a run, a workflow or a job that has not ended, and returns the exit code for it. */
-export function printReply(reply: Reply, json = false): number {
+export async function printReply(reply: Reply, json = false): Promise<number> {
   if (json) printJson(toResult(reply));
   else if (reply.kind === 'started') printActive(reply);
   else if (reply.kind === 'active') printActive(reply.overview);
-  else if (reply.kind === 'run') printRun(reply);
+  else if (reply.kind === 'run') printRun(reply, await loadRenderer());
   else if (reply.kind === 'solve') print(formatSolve(reply));
-  else printWorkflow(reply);
+  else printWorkflow(reply, await loadRenderer());
   return reply.kind === 'started' || reply.kind === 'active' ? 0 : exitCodeOf(reply);
 }
 
@@ -42,46 +55,62 @@ export function exitCodeOf(outcome: Outcome): number {
   return [outcome, ...members.map(({ run }) => run)].every(({ status }) => status === 'succeeded') ? 0 : 1;
 }
 
+/** A pipe gets the Markdown as it was written. */
+async function loadRenderer(): Promise<Render> {
+  return process.stdout.isTTY ? (await import('./render/markdown.js')).renderMarkdown : plain;
+}
+
 function printActive({ runId, status, activity = '' }: { runId: string; status: RunStatus; activity?: string }): void {
   print(runId);
   printError([paintStatus(status, process.stderr), plain(activity)].join(' ').trim());
-  printError(`Follow it with: ${NAME} show ${runId} --follow`);
+  printError(`Follow it with: ${NAME} show ${shownId(runId, process.stderr)} --follow`);
 }
 
 /** Stdout gets the answer alone, so that it can be piped on. */
-function printRun(run: RunOutcome): void {
+function printRun(run: RunOutcome, render: Render): void {
   const { stderr } = process;
-  if (run.finalMessage !== null) print(plain(run.finalMessage));
+  if (run.finalMessage !== null) print(render(run.finalMessage, terminalWidth()));
+  const runId = shownId(run.runId, stderr);
   const next = [
     ...(run.sessionId ? [`Continue with: --session ${run.sessionId}`] : []),
     ...(run.worktree && existsSync(run.worktree) && run.changedFiles?.length
-      ? [`Apply with: ${NAME} apply ${run.runId}`]
+      ? [`Apply with: ${NAME} apply ${runId}`]
       : []),
   ];
-  const hints = [`Run ${run.runId}`, ...next].map((line) => paint('dim', line, stderr));
+  const hints = [`Run ${runId}`, ...next].map((line) => paint('dim', line, stderr));
   printError(['', heading(run.agent, run, stderr), ...remarks(run, stderr), ...hints].join('\n'));
 }
 
-function printWorkflow(outcome: Exclude<Outcome, RunOutcome>): void {
+function printWorkflow(outcome: Exclude<Outcome, RunOutcome>, render: Render): void {
   const { stdout, stderr } = process;
   const summary =
     outcome.kind === 'unfinished'
       ? undefined
       : findWorkflow(outcome.kind)?.summarize(outcome, (failure) => wordFailure(failure, TERMINAL_TERMS));
-  if (summary?.markdown) return print(plain(summary.markdown()));
-  const blocks = (outcome.members ?? []).map(memberBlock);
+  if (summary?.markdown) return print(render(withShownIds(summary.markdown(), outcome), terminalWidth()));
+  const { members = [] } = outcome;
+  const width = blockWidth(members.length, stdout.isTTY ? stdout.columns : 0) || Infinity;
+  const blocks = members.map((member) => memberBlock(member, (text) => render(text, width)));
   if (blocks.length > 0) print(sideBySide(blocks, stdout.isTTY ? stdout.columns : 0));
   for (const warning of outcome.kind === 'unfinished' ? [] : outcome.warnings)
     printError(paint('yellow', `warning: ${warning}`, stderr));
   if (outcome.failure) printError(describeFailure(outcome.failure, stderr));
-  if (outcome.runId !== undefined) printError(paint('dim', `\nRun ${outcome.runId}`, stderr));
+  if (outcome.runId !== undefined) printError(paint('dim', `\nRun ${shownId(outcome.runId, stderr)}`, stderr));
 }
 
-function memberBlock({ member, run }: MemberRun): string {
+function withShownIds(markdown: string, outcome: Outcome): string {
+  const proofs = outcome.kind === 'review' ? outcome.findings.map(({ proof }) => proof?.runId) : [];
+  return [outcome.runId, ...proofs].reduce<string>(
+    (text, id) => (id ? text.replaceAll(id, shownId(id)) : text),
+    markdown,
+  );
+}
+
+function memberBlock({ member, run }: MemberRun, render: (markdown: string) => string): string {
   return [
     heading(member, run, process.stdout),
     '',
-    plain(run.finalMessage ?? '(no answer)'),
+    render(run.finalMessage ?? '(no answer)'),
     ...remarks(run, process.stdout),
     ...(run.failure && run.sessionId ? [paint('dim', `Session ${run.sessionId}`)] : []),
   ].join('\n');

@@ -5,7 +5,7 @@ import { scoreColumns, type Cell } from '../workflows/solve/scoreboard.js';
 import type { Candidate, SolveOutcome } from '../workflows/solve/types.js';
 import { listSome } from '../workspaces/list-some.js';
 import { table, wrapLines } from './columns.js';
-import { describeFailure, paint, plain, terminalWidth } from './output.js';
+import { describeFailure, paint, plain, shownId, terminalWidth } from './output.js';
 
 const COLOURS = { good: 'green', bad: 'red', warn: 'yellow' } as const;
 const OUTPUT_LINES = 6;
@@ -56,7 +56,7 @@ function details(candidate: Candidate): string {
     ...(failure ? describeFailure(failure, process.stdout).split('\n') : []),
     ...(failure && candidate.sessionId ? [paint('dim', `Session ${candidate.sessionId}`)] : []),
   ];
-  return [`${paint('bold', member)} ${paint('dim', runId)}`, ...lines.map((line) => `  ${line}`)].join('\n');
+  return [`${paint('bold', member)} ${paint('dim', shownId(runId))}`, ...lines.map((line) => `  ${line}`)].join('\n');
 }
 
 /** The last lines that speak of a failure, or else the last lines. A runner's output often ends in totals alone. */
@@ -68,7 +68,8 @@ function tellingLines(output = ''): string[] {
     .map((line) => paint('dim', `  ${oneLine(line, LINE_CHARS)}`));
 }
 
-function nextSteps({ runId, recommended, candidates }: SolveOutcome): string | false {
+function nextSteps({ runId: wholeId, recommended, candidates }: SolveOutcome): string | false {
+  const runId = shownId(wholeId);
   if (candidates.every(({ changedFiles }) => changedFiles.length === 0)) return paint('dim', `Run ${runId}`);
   return table(
     recommended
@@ -77,7 +78,7 @@ function nextSteps({ runId, recommended, candidates }: SolveOutcome): string | f
           ['Apply it:', `${NAME} apply ${runId}`],
         ]
       : [
-          ['Compare them:', `${NAME} report ${runId} --out solve.html`],
+          ['Compare them:', `${NAME} report ${runId} ${process.stdout.isTTY ? '--open' : '--out solve.html'}`],
           ['Apply one:', `${NAME} apply RUN, with the id beside its name`],
           ['Drop them all:', `${NAME} apply ${runId} --discard`],
         ],

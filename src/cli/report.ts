@@ -1,41 +1,64 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { HubError, messageOf } from '../common/errors.js';
+import { writePrivateFile } from '../common/files.js';
 import { expandHome } from '../common/paths.js';
+import { runFolder } from '../records/store.js';
 import { defineCommand, JSON_OPTION, recordsHub, usageError, type Command } from './command.js';
-import { plain, print, printJson } from './output.js';
-import { runIdFrom } from './run-options.js';
+import { openInBrowser } from './open-in-browser.js';
+import { paint, plain, print, printError, printJson } from './output.js';
+import { resolveRun } from './resolve-run.js';
+import { runNameFrom } from './run-options.js';
 
 export const command: Command = defineCommand({
-  usage: 'RUN --out FILE',
+  usage: 'RUN',
   summary: 'Write a run, a comparison, a review or a solve as one HTML page.',
   options: {
-    out: { type: 'string', short: 'o', value: 'FILE', help: 'Where to write the page.' },
+    out: {
+      type: 'string',
+      short: 'o',
+      value: 'FILE',
+      help: "Where to write the page. By default beside the run's record, with which it is removed.",
+    },
+    open: { type: 'boolean', help: 'Open the page in your browser.' },
     notice: { type: 'string', value: 'TEXT', help: 'A banner at the top of the page.' },
     json: JSON_OPTION,
   },
-  async run({ options, positionals, hub }) {
-    const runId = runIdFrom(positionals);
-    if (!options.out) throw usageError('Name the file to write with --out.');
+  async run({ options, positionals, hub: shared }) {
+    if (options.out === '') throw usageError('--out is empty. Name a file, or leave it out.');
+    const hub = recordsHub(shared);
+    const runId = await resolveRun(hub, runNameFrom(positionals));
     const [{ loadPage }, { renderPage }] = await Promise.all([
       import('../report/load-page.js'),
       import('../report/render-page.js'),
     ]);
-    const page = await loadPage(recordsHub(hub), runId);
+    const page = await loadPage(hub, runId);
     const html = renderPage({ ...page, notice: [options.notice, page.notice].filter(Boolean).join(' ') });
-    const file = resolve(expandHome(options.out));
+    const file = resolve(expandHome(options.out ?? join(runFolder(hub.settings.stateDir, runId), 'report.html')));
     try {
-      mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, html);
+      if (options.out === undefined) writePrivateFile(file, html);
+      else {
+        mkdirSync(dirname(file), { recursive: true });
+        writeFileSync(file, html);
+      }
     } catch (error) {
       throw new HubError(
         'storage_failed',
         `The page could not be written: ${messageOf(error)}`,
-        'Choose another --out.',
+        'Name another file with --out.',
       );
     }
-    if (options.json) printJson({ ok: true, file });
+    const problem = options.open ? await openInBrowser(file, hub.env) : undefined;
+    if (options.json) printJson({ ok: true, file, opened: options.open && problem === undefined });
     else print(plain(file));
+    if (problem)
+      printError(
+        paint(
+          'yellow',
+          `The page is written, but was not opened: ${problem}.\nOpen that file yourself, or name a browser in BROWSER.`,
+          process.stderr,
+        ),
+      );
     return 0;
   },
 });

@@ -32,7 +32,7 @@ export function needsReview(format?: Format): boolean {
 }
 
 /** Prints the reply, and returns the exit code for it. */
-export function printInFormat({ settings }: Hub, reply: Reply, format?: Format): number {
+export async function printInFormat({ settings }: Hub, reply: Reply, format?: Format): Promise<number> {
   const write = format === 'sarif' ? reviewSarif : format === 'github' ? githubReview : undefined;
   if (!write || (reply.kind !== 'review' && reply.kind !== 'unfinished')) return printReply(reply, format === 'json');
   printJson(write(readSource(settings.stateDir, reply, (failure) => wordFailure(failure, TERMINAL_TERMS))));

@@ -13,7 +13,9 @@ import {
   VERDICT_EXIT_CODE,
   type Command,
 } from './command.js';
+import { lastToReview } from './last-run.js';
 import { performCall } from './perform-call.js';
+import { isLast, resolveRun } from './resolve-run.js';
 import { FORMAT_OPTION, formatOption, needsReview, printInFormat } from './review-format.js';
 import {
   AGENTS_OPTION,
@@ -36,7 +38,7 @@ export const command: Command = defineCommand({
     ref: {
       type: 'string',
       value: 'REF',
-      help: "The base for branch and all, the commit, the range as A..B or A...B, or the run's id.",
+      help: 'The base for branch and all, the commit, the range as A..B or A...B, or the run, which can be `last`.',
     },
     focus: { type: 'string', value: 'TEXT', help: 'What the reviewers should look at especially.' },
     exclude: { type: 'string', multiple: true, value: 'GLOB', help: 'Leave these paths out. Repeat it for several.' },
@@ -85,15 +87,18 @@ export const command: Command = defineCommand({
       throw usageError(
         `--format ${format} needs the result, so it cannot go with --background. Give it to \`show\` later.`,
       );
+    const scope = parseOption('scope', options.scope, choice(...SCOPES));
+    const { ref, previous } = options;
     const request: ReviewRequest = {
       cwd: process.cwd(),
-      scope: parseOption('scope', options.scope, choice(...SCOPES)),
-      ref: options.ref,
+      scope,
+      ref: scope === 'run' && ref?.trim() ? await resolveRun(hub, ref, { last: lastToReview }) : ref,
       paths: positionals,
       focus: options.focus,
       exclude: options.exclude,
       verify,
-      previous: options.previous,
+      // The review itself knows which earlier one `last` is.
+      previous: previous?.trim() && !isLast(previous) ? await resolveRun(hub, previous) : previous,
       dismiss: options.dismiss?.flatMap((list) => list.split(/[\s,]+/)),
       minReviewers: parseOption('min-reviewers', options['min-reviewers'], integer(1, MAX_MEMBERS)),
       effort: options.effort,
@@ -101,7 +106,7 @@ export const command: Command = defineCommand({
       timeoutSeconds: timeoutOption(options.timeout, hub),
     };
     const reply = await performCall(hub, { kind: 'review', request }, signal, options.background);
-    const exitCode = printInFormat(hub, reply, format);
+    const exitCode = await printInFormat(hub, reply, format);
     if (exitCode !== 0 || reply.kind !== 'review' || !failOn) return exitCode;
     // A script from before findings were examined must not begin to pass because a model talked one away.
     const trustsExaminers =

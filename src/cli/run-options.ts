@@ -29,9 +29,9 @@ export function agentsOption(typed: string[] | undefined): string[] | undefined 
   return typed?.flatMap((list) => list.split(','));
 }
 
-export function runIdFrom(positionals: string[]): string {
-  const [runId] = positionals;
-  if (runId === undefined || positionals.length > 1)
-    throw usageError('Name one run. `local-agent-hub runs` lists them.');
-  return runId;
+export function runNameFrom(positionals: string[]): string {
+  const [name] = positionals;
+  if (name === undefined || positionals.length > 1)
+    throw usageError('Name one run, by its id or as `last`. `local-agent-hub runs` lists them.');
+  return name;
 }

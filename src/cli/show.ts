@@ -1,19 +1,20 @@
 import { HubError } from '../common/errors.js';
-import { revealControls } from '../common/text.js';
 import { choice } from '../config/setting.js';
 import type { Hub } from '../hub/hub.js';
 import type { RunRecord } from '../records/types.js';
 import { PARTS, textOf } from '../tools/results/parts.js';
 import { toResult } from '../tools/results/to-result.js';
 import { streamDiff } from '../workflows/history/diff-text.js';
-import { waitForRun } from '../workflows/history/lookup.js';
+import { findRun, waitForRun } from '../workflows/history/lookup.js';
 import { eventsOf, stateOf } from '../workflows/history/views.js';
 import { defineCommand, JSON_OPTION, recordsHub, parseOption, usageError, type Command } from './command.js';
-import { withLiveStatus } from './live-status.js';
+import { followRun } from './follow/follow-run.js';
 import { jsonText, paint, plain, print, printError, printJson } from './output.js';
 import { exitCodeOf } from './print-result.js';
+import { diffPainter } from './render/diff.js';
+import { resolveRun } from './resolve-run.js';
 import { FORMAT_OPTION, formatOption, needsReview, printInFormat } from './review-format.js';
-import { runIdFrom } from './run-options.js';
+import { runNameFrom } from './run-options.js';
 
 export const command: Command = defineCommand({
   usage: 'RUN',
@@ -22,7 +23,7 @@ export const command: Command = defineCommand({
     follow: {
       type: 'boolean',
       short: 'f',
-      help: 'Wait for the run to end, showing what it does, or with --part events each event. Ctrl-C leaves it running.',
+      help: 'Wait for the run to end, with a log of its steps on stderr, or with --part events each event. Ctrl-C leaves it running.',
     },
     part: { type: 'string', value: 'PART', help: `One of ${PARTS.join(', ')}.` },
     format: FORMAT_OPTION,
@@ -30,25 +31,24 @@ export const command: Command = defineCommand({
   },
   async run({ options, positionals, hub: shared, signal }) {
     const hub = recordsHub(shared);
-    const runId = runIdFrom(positionals);
+    const name = runNameFrom(positionals);
     const part = parseOption('part', options.part, choice(...PARTS)) ?? 'summary';
     const format = formatOption(options);
     const json = format === 'json';
     if (needsReview(format) && part !== 'summary')
       throw usageError(`--format ${format} cannot go with --part ${part}.`);
+    const runId = await resolveRun(hub, name);
     if (part === 'events' && options.follow && !json) return followEvents(hub, runId, signal);
-    const requireReview = ({ kind }: RunRecord): void => {
-      if (needsReview(format) && kind !== 'review')
-        throw usageError(`--format ${format} is for reviews, and ${runId} is a ${kind}.`);
-    };
-    const record = await withLiveStatus(hub, signal, ({ onProgress }) => {
-      const onPoll = (polled: RunRecord): void => {
-        requireReview(polled);
-        onProgress?.(polled.activity ?? polled.status, polled.label ?? polled.kind);
-      };
-      return waitForRun(hub, runId, { waitMs: options.follow ? Infinity : 0, signal, onPoll });
-    });
-    requireReview(record);
+    const found = await findRun(hub, runId);
+    if (needsReview(format) && found.kind !== 'review')
+      throw usageError(`--format ${format} is for reviews, and ${runId} is a ${found.kind}.`);
+    // A script that asks for a document may read both streams as one.
+    const isLogged = process.stderr.isTTY || format === undefined || format === 'markdown';
+    const record = !options.follow
+      ? found
+      : isLogged
+        ? await followRun(hub, found, signal)
+        : await waitForRun(hub, runId, { waitMs: Infinity, signal });
     // A workflow has no one answer. Only a solve's summary leaves some of its result out.
     if (part === 'summary' || (part === 'answer' && record.kind !== 'run')) {
       const state = await stateOf(hub, record);
@@ -60,7 +60,7 @@ export const command: Command = defineCommand({
         printJson(toResult(state, { whole: true }));
         return exitCodeOf(state);
       }
-      const exitCode = printInFormat(hub, state, format);
+      const exitCode = await printInFormat(hub, state, format);
       return signal.aborted ? 1 : exitCode;
     }
     if (part === 'diff') return printDiff(hub, record, signal, json);
@@ -85,8 +85,8 @@ async function printDiff(hub: Hub, record: RunRecord, signal: AbortSignal, asJso
     print(`",${jsonText({ warnings }).slice(1)}`);
     return 0;
   }
-  // A control character in a patch changes what the code does, so it is never dropped.
-  const warnings = await streamDiff(hub, record, (text) => write(process.stdout.isTTY ? revealControls(text) : text));
+  const render = process.stdout.isTTY ? diffPainter() : (text: string) => text;
+  const warnings = await streamDiff(hub, record, (text) => write(render(text)));
   for (const warning of warnings) printError(paint('yellow', `warning: ${warning}`, process.stderr));
   return 0;
 }

@@ -13,7 +13,7 @@ export function stepsOf(events: readonly JournalEvent[], offsetMs = 0): Step[] {
   const answerEvent = events.findLast((event) => event.type === 'text' && answer.includes(event.text.trim()));
   return events.flatMap((event) => {
     const isReplaced = event.type === 'verdict' && event !== verdict;
-    const [kind, text = '', output] = (event !== answerEvent && !isReplaced && describe(event)) || [];
+    const [kind, text = '', output] = (event !== answerEvent && !isReplaced && describeEvent(event)) || [];
     if (!kind) return [];
     const detail = [text.length > MAX_TEXT_CHARS && text, output].filter(Boolean).join('\n\n');
     return {
@@ -25,7 +25,7 @@ export function stepsOf(events: readonly JournalEvent[], offsetMs = 0): Step[] {
   });
 }
 
-function describe(event: JournalEvent): [kind: Step['kind'], text: string, output?: string] | undefined {
+export function describeEvent(event: JournalEvent): [kind: Step['kind'], text: string, output?: string] | undefined {
   const words = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' ');
   switch (event.type) {
     case 'text':

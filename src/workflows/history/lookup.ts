@@ -10,28 +10,32 @@ import { withTrueStatus } from './recover.js';
 
 const POLL_MS = 100;
 
+type IdTest = (runId: string) => boolean;
+
 /** A run outside this hub's roots is answered like one that does not exist, unless the caller asks for one `anywhere`. */
 export async function findRun(hub: Hub, runId: string, { anywhere = false } = {}): Promise<RunRecord> {
   const record = readRecord(hub.settings.stateDir, runId.trim().toLowerCase());
-  if (record && (anywhere || record.cwd === undefined || visibilityTest(hub)(record))) {
-    return withTrueStatus(hub, record);
-  }
+  if (record && (anywhere || isFoundById(hub, record))) return withTrueStatus(hub, record);
   throw new HubError('run_not_found', `There is no readable run ${JSON.stringify(runId)} inside the allowed roots.`);
 }
 
-/** Every readable record, newest first, as stored. */
-export function* allRecords(stateDir: string): Generator<RunRecord> {
-  for (const runId of allRunIds(stateDir)) {
+export function isFoundById(hub: Hub, record: RunRecord): boolean {
+  return record.cwd === undefined || visibilityTest(hub)(record);
+}
+
+/** Every readable record, newest first, as stored. One whose id is not wanted is not even opened. */
+export function* allRecords(stateDir: string, isWanted: IdTest = () => true): Generator<RunRecord> {
+  for (const runId of allRunIds(stateDir).filter(isWanted)) {
     const record = readRecord(stateDir, runId);
     if (record) yield record;
   }
 }
 
 /** The records inside this hub's roots, newest first, as stored. */
-export function* visibleRecords(hub: Hub): Generator<RunRecord> {
+export function* visibleRecords(hub: Hub, isWanted?: IdTest): Generator<RunRecord> {
   if (resolveRoots(hub.settings.allowedRoots).length === 0) return;
   const isVisible = visibilityTest(hub);
-  for (const record of allRecords(hub.settings.stateDir)) if (isVisible(record)) yield record;
+  for (const record of allRecords(hub.settings.stateDir, isWanted)) if (isVisible(record)) yield record;
 }
 
 /** A run that left a patch follows its checkout into the roots, and so does the rest of its workflow. */

@@ -14,14 +14,17 @@ export interface Overview extends Omit<RunRecord, 'version' | 'background' | 'ow
 /** A run as one row of a list. */
 export async function overviewOf(hub: Hub, record: RunRecord): Promise<Overview> {
   const { runId, kind, status, label, model, mode, cwd, title, createdAt, sessionId, activity, memberIds } = record;
-  const until = record.endedAt ? Date.parse(record.endedAt) : Date.now();
-  // The clock may have been set back since.
-  const elapsedMs = Math.max(until - Date.parse(record.startedAt ?? createdAt), 0);
+  const elapsedMs = elapsedOf(record);
   const row = { runId, kind, status, agent: record.agent ?? label, model, mode, cwd, title, createdAt, elapsedMs };
   return { ...row, activity, sessionId, memberIds, patchPending: (await holdsPendingPatch(hub, record)) || undefined };
 }
 
-async function holdsPendingPatch(hub: Hub, record: RunRecord): Promise<boolean> {
+export function elapsedOf({ createdAt, startedAt = createdAt, endedAt }: RunRecord): number {
+  // The clock may have been set back since.
+  return Math.max((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt), 0);
+}
+
+export async function holdsPendingPatch(hub: Hub, record: RunRecord): Promise<boolean> {
   for (const run of isActive(record.status) ? [] : writingRuns(hub.settings.stateDir, record))
     if (await isPatchPending(hub, run)) return true;
   return false;

@@ -1,0 +1,63 @@
+import { plural } from '../../common/text.js';
+import type { Hub } from '../../hub/hub.js';
+import { readRecord } from '../../records/store.js';
+import type { RunRecord } from '../../records/types.js';
+import { readOutcome } from '../../workflows/history/read-outcome.js';
+import { overviewOf, type Overview } from '../../workflows/history/views.js';
+import type { Outcome } from '../../workflows/registry.js';
+import { SEVERITIES } from '../../workflows/review/terms.js';
+import type { ReviewOutcome } from '../../workflows/review/types.js';
+import type { SolveOutcome } from '../../workflows/solve/types.js';
+import { readReceipt } from '../../workspaces/apply/receipt.js';
+
+export interface ListedRun extends Overview {
+  /** What came of it, in a few words. */
+  result: string;
+  isApplied: boolean;
+  /** Who took part, as `NAME:MODEL` where the model is known. */
+  members: string[];
+}
+
+export async function listedRun(hub: Hub, record: RunRecord): Promise<ListedRun> {
+  const { stateDir } = hub.settings;
+  const outcome = readOutcome(stateDir, record);
+  const runs =
+    record.kind === 'run' ? [record] : (record.memberIds ?? []).flatMap((id) => readRecord(stateDir, id) ?? []);
+  const members = runs.map(({ agent, model }) => hub.redact([agent, model].filter(Boolean).join(':')));
+  return {
+    ...(await overviewOf(hub, record)),
+    result: outcome ? resultOf(outcome) : '',
+    isApplied: runs.some(({ worktreeId }) => worktreeId !== undefined && readReceipt(stateDir, worktreeId)?.isApplied),
+    members: [...new Set(members)],
+  };
+}
+
+function resultOf(outcome: Outcome): string {
+  const { failure, status } = outcome;
+  return [failure?.code !== status && failure?.code, yieldOf(outcome)].filter(Boolean).join(', ');
+}
+
+function yieldOf(outcome: Outcome): string {
+  if (outcome.kind === 'review') return findingsOf(outcome);
+  if (outcome.kind === 'solve') return checksOf(outcome);
+  if (outcome.kind === 'run')
+    return outcome.changedFiles?.length ? `${plural(outcome.changedFiles.length, 'file')} changed` : '';
+  const { members = [] } = outcome;
+  const answered = members.filter(({ run }) => run.status === 'succeeded');
+  return members.length > 0 ? `${answered.length} of ${members.length} answered` : '';
+}
+
+function findingsOf({ findings, reviewers }: ReviewOutcome): string {
+  const standing = findings.filter((finding) => finding.standing !== 'refuted');
+  const worst = SEVERITIES.find((severity) => standing.some((finding) => finding.severity === severity));
+  if (!worst) return reviewers.some(({ verdict }) => verdict !== null) ? 'no findings' : '';
+  return `${plural(standing.length, 'finding')} (${standing.filter(({ severity }) => severity === worst).length} ${worst})`;
+}
+
+function checksOf({ candidates, recommended }: SolveOutcome): string {
+  const passing = candidates.filter(({ passed }) => passed);
+  const checks = candidates.some(({ passed }) => passed !== null)
+    ? `${passing.length} of ${candidates.length} pass`
+    : 'unchecked';
+  return `${checks}, ${candidates.find(({ runId }) => runId === recommended)?.member ?? 'none'} recommended`;
+}
