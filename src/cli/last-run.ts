@@ -14,7 +14,7 @@ import { readReceipt, receiptPaths } from '../workspaces/apply/receipt.js';
 import { shortId } from './output.js';
 
 const LISTED_CHOICES = 10;
-const TITLE_CHARS = 44;
+const CHOICE_CHARS = 66;
 
 export function lastRun(hub: Hub): RunRecord {
   const [latest] = runsHere(hub, isTopLevel);
@@ -47,7 +47,7 @@ export async function lastPatch(hub: Hub): Promise<RunRecord> {
     if (await holdsPendingPatch(hub, record)) waiting.push(record);
   }
   if (waiting.length > 0)
-    throw chooseAmong('The patch of an earlier run also waits, so `last` could mean either.', [latest, ...waiting]);
+    throw chooseAmong('An earlier patch still waits, so `last` is ambiguous.', [latest, ...waiting]);
   return latest;
 }
 
@@ -66,9 +66,12 @@ export function lastApplied(hub: Hub): RunRecord {
 }
 
 export function chooseAmong(message: string, records: RunRecord[]): HubError {
-  const lines = records
+  const lines = [...records]
+    .sort((a, b) => Number(isTopLevel(b)) - Number(isTopLevel(a)))
     .slice(0, LISTED_CHOICES)
-    .map(({ runId, label, kind, title }) => `  ${shortId(runId)}  ${label ?? kind}: ${oneLine(title, TITLE_CHARS)}`);
+    .map(
+      ({ runId, label, kind, title }) => `  ${shortId(runId)}  ${oneLine(`${label ?? kind}: ${title}`, CHOICE_CHARS)}`,
+    );
   const more = records.length > LISTED_CHOICES ? [`  and ${records.length - LISTED_CHOICES} more`] : [];
   return new HubError('invalid_argument', message, ['Name the one that you mean:', ...lines, ...more].join('\n'));
 }

@@ -2,6 +2,7 @@ import { oneLine } from '../common/text.js';
 import type { CallContext, Hub } from '../hub/hub.js';
 import { canRedraw, FRAME_MS, LiveLines, spinnerAt } from './live-lines.js';
 import { paint, plain } from './output.js';
+import { shortenActivity } from './shorten-activity.js';
 
 const MAX_ACTIVITY_CHARS = 300;
 
@@ -22,7 +23,9 @@ export async function withLiveStatus<Result>(
     const lead = `${spinnerAt(elapsedMs)} ${Math.floor(elapsedMs / 1000)} s`;
     const width = Math.max(...[...latest.keys()].map(({ length }) => length));
     const lines = [...latest].map(([source, entry]) => {
-      entry.shown ??= plain(oneLine(hub.redact(entry.message), MAX_ACTIVITY_CHARS));
+      entry.shown ??= plain(
+        oneLine(shortenActivity(hub.redact(entry.message), { cwd: process.cwd() }), MAX_ACTIVITY_CHARS),
+      );
       return `${paint('cyan', lead, stderr)} ${paint('bold', source.padEnd(width), stderr)} ${entry.shown}`;
     });
     live.draw(lines);

@@ -55,7 +55,7 @@ export const command: Command = defineCommand({
       printError(
         paint(
           'yellow',
-          `The page is written, but was not opened: ${problem}.\nOpen that file yourself, or name a browser in BROWSER.`,
+          `It was not opened: ${problem}.\nOpen the file yourself, or name a browser in BROWSER.`,
           process.stderr,
         ),
       );

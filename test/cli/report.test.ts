@@ -95,7 +95,7 @@ describe.runIf(CHROMIUM)('local-agent-hub report, in Chromium', () => {
 
     const code = async (args: string[], options = {}) =>
       JSON.parse((await bench.cli(['report', '--json', ...args], options)).stdout).error.code;
-    expect(await code([runId])).toBe('invalid_argument');
+    expect(await code([runId, '--out', ''])).toBe('invalid_argument');
     expect(await code([runId, '--out', bench.outside])).toBe('storage_failed');
     const elsewhere = { cwd: bench.outside, env: { AGENT_ALLOWED_ROOTS: undefined } };
     expect(await code([runId, '--out', 'page.html'], elsewhere)).toBe('run_not_found');

@@ -9,6 +9,7 @@ import { readRequest } from '../../src/records/store.js';
 import { has, lacks } from '../support/capabilities.js';
 import { shortened } from '../support/durations.js';
 import { createFakeBench, fakePrompt } from '../support/fake.js';
+import { onTerminal } from './on-terminal.js';
 
 const UNSET = { env: { AGENT_ALLOWED_ROOTS: undefined } };
 const hostile = 'safe\u001b[2J\u001b]0;title\u0007\u009b31m\r\u202etext';
@@ -128,15 +129,13 @@ test('a job is started, listed, followed, shown and applied; another is cancelle
 test.skipIf(lacks('terminal'))('on a terminal there are live status lines, colour and columns', async () => {
   const bench = await createFakeBench();
   const prompt = fakePrompt({ narrate: `Looking${hostile}` }, { sleep: 1500 }, { answer: 'Both agree.' });
-  const command = `stty cols 100; node '${entryPath('index')}' compare "$PROMPT" --agents codex:a,codex:b`;
-  const env = { ...bench.env, TERM: 'xterm-256color', PROMPT: prompt };
-  const args =
-    process.platform === 'darwin' ? ['-q', '/dev/null', 'sh', '-c', command] : ['-qec', command, '/dev/null'];
-  const { stdout } = await execa('script', args, { cwd: bench.repo, env, extendEnv: false, stdin: 'ignore' });
+  const stdout = await onTerminal(bench, ['compare', prompt, '--agents', 'codex:a,codex:b'], { columns: 100 });
   expect(stdout).toContain('\u001b[32msucceeded');
   expect(stdout).toMatch(/codex:b.* says: Lookingsafe/);
   expect(stdout).toMatch(/Both agree\. +│ Both agree\./);
   expect(stdout).not.toContain('\u001b[2J');
+  // From the top row, tmux answers this one by saving the screen to its scrollback.
+  expect(stdout).not.toContain('\u001b[J');
 });
 
 test('columns line up by display width, and stack where they do not fit', () => {

@@ -7,6 +7,7 @@ import { formatClock } from '../clock.js';
 import { fit } from '../columns.js';
 import { LiveLines, spinnerAt } from '../live-lines.js';
 import { paint, plain, terminalWidth } from '../output.js';
+import { shortenActivity } from '../shorten-activity.js';
 import { RunLog } from './run-log.js';
 
 const MIN_NAME_CHARS = 10;
@@ -31,11 +32,11 @@ export async function followRun(hub: Hub, { runId }: RunRecord, signal: AbortSig
   const onPoll = (record: RunRecord): void => {
     const elapsedMs = elapsedOf(record);
     const lead = paint('cyan', `${formatClock(elapsedMs).padStart(5)}  ${spinnerAt(elapsedMs)}`, stderr);
-    live.draw([`${lead} ${plain(record.activity ?? record.status)}`], newLines(record));
+    live.draw([`${lead} ${plain(shortenActivity(record.activity ?? record.status, record))}`], newLines(record));
   };
   try {
     const record = await waitForRun(hub, runId, { waitMs: Infinity, signal, onPoll });
-    live.draw([], [...newLines(record), ...(isActive(record.status) ? ['It goes on without you.'] : []), '']);
+    live.draw([], [...newLines(record), ...(isActive(record.status) ? ['The run goes on.'] : []), '']);
     return record;
   } finally {
     live.draw([]);

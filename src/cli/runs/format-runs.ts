@@ -1,37 +1,44 @@
+import stringWidth from 'string-width';
 import { formatDuration } from '../../common/format.js';
 import { oneLine } from '../../common/text.js';
 import { formatAge, formatClock } from '../clock.js';
-import { fit, table } from '../columns.js';
+import { fit, table, wrapLines } from '../columns.js';
 import { paint, plain, shortId, terminalWidth } from '../output.js';
 import { paintStatus } from '../print-result.js';
 import type { ListedRun } from './listed-run.js';
 
 const PIPED_TITLE_CHARS = 50;
+const MIN_TASK_CHARS = 20;
 
 /** A terminal gets a few short lines for each run, and a pipe one line with the whole id. */
 export function formatRuns(runs: ListedRun[]): string {
   if (!process.stdout.isTTY)
     return table([['RUN', 'STATUS', 'AGENT', 'TIME', 'TASK', 'RESULT', 'MEMBERS'], ...runs.map(pipedRow)]);
-  const lines = table([
-    ['RUN', 'STATUS', 'TIME', 'TASK'].map((name) => paint('dim', name)),
-    ...runs.flatMap(terminalRows),
-  ]);
-  return lines
-    .split('\n')
-    .map((line) => fit(line, terminalWidth()))
-    .join('\n');
+  const titles = ['RUN', 'STATUS', 'TIME', 'TASK'];
+  const leads = runs.flatMap(leadingCells);
+  const room = Math.max(terminalWidth() - widthOf([titles.slice(0, -1), ...leads]), MIN_TASK_CHARS);
+  return table([titles.map((title) => paint('dim', title)), ...runs.flatMap((run) => terminalRows(run, room))]);
 }
 
-function terminalRows(run: ListedRun): string[][] {
-  const { runId, status, kind, title, elapsedMs, createdAt, result, patchPending, isApplied, members } = run;
+/** Where the column after these cells begins. */
+function widthOf(rows: string[][]): number {
+  return stringWidth(table(rows.map((row) => [...row, '|'])).split('\n')[0] ?? '') - 1;
+}
+
+function leadingCells({ runId, status, elapsedMs, createdAt }: ListedRun): string[][] {
+  return [
+    [shortId(runId), paintStatus(status), formatClock(elapsedMs)],
+    ['', paint('dim', formatAge(createdAt)), ''],
+  ];
+}
+
+function terminalRows(run: ListedRun, room: number): string[][] {
+  const { kind, agent = kind, title, result, patchPending, isApplied, members } = run;
   const patch = patchPending ? paint('yellow', 'patch waiting') : isApplied && paint('green', 'applied');
   const details = [[plain(result), patch].filter(Boolean).join(', '), paint('dim', members.join(', '))].filter(Boolean);
-  const [first = '', ...rest] = details;
-  return [
-    [shortId(runId), paintStatus(status), formatClock(elapsedMs), `${paint('bold', kind)} ${plain(title)}`],
-    ['', paint('dim', formatAge(createdAt)), '', first],
-    ...rest.map((detail) => ['', '', '', detail]),
-  ];
+  const task = fit(`${paint('bold', `${agent}:`)} ${plain(title)}`, room);
+  const leads = leadingCells(run);
+  return [task, ...wrapLines(details.join('\n'), room)].map((line, row) => [...(leads[row] ?? ['', '', '']), line]);
 }
 
 function pipedRow({
