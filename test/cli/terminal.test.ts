@@ -60,7 +60,9 @@ test.skipIf(lacks('shell'))(
 test('hints name options, and a missing member names the agents that are installed', async () => {
   const { cli } = await createFakeBench();
   expect((await cli(['show', 'nope'])).stderr).toContain('Run `local-agent-hub runs`');
-  const { stdout } = await cli(['compare', fakePrompt({ answer: 'A' })], { env: { AGENT_OPENCODE_BIN: '/none' } });
+  const { stdout } = await cli(['compare', fakePrompt({ answer: 'A' }), '--agents', 'codex,opencode'], {
+    env: { AGENT_OPENCODE_BIN: '/none' },
+  });
   expect(stdout).toContain('Installed: codex, claude. Name those in --agents.');
   expect(JSON.parse((await cli(['usage', '--json'])).stdout).total.calls).toBe(1);
 });

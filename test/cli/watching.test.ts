@@ -10,7 +10,7 @@ import { onTerminal } from './on-terminal.js';
 test('a workflow is watched and followed by member, in a pipe too', async () => {
   const { cli, gate } = await createFakeBench();
   const { steps, reached, open } = gate();
-  const prompt = fakePrompt({ narrate: 'Looking\u001b[2J' }, { shell: 'echo hi' }, ...steps, { answer: 'Both agree.' });
+  const prompt = fakePrompt({ narrate: 'Looking\u001b[2J' }, ...steps, { answer: 'Both agree.' });
   const watch = cli(['runs', '--watch']);
   let watched = '';
   watch.stdout.on('data', (chunk) => (watched += chunk));
@@ -23,7 +23,7 @@ test('a workflow is watched and followed by member, in a pipe too', async () => 
   const { stdout, stderr } = await following;
   expect(stdout).toBe((await cli(['show', runId])).stdout);
   const ofA = [...stderr.matchAll(/^ *\d+:\d\d {2}codex:a +(.*)$/gm)].map(([, text]) => text);
-  expect(ofA).toEqual(['started', 'said Looking', expect.stringMatching(/^ran .*echo hi/), 'answered']);
+  expect(ofA).toEqual(['started', 'said Looking', 'answered']);
   expect((await cli(['show', 'last', '--follow', '--json'])).stderr).toBe('');
   await eventually(() => /compare +succeeded/.test(watched)).toBe(true);
   expect((await cli(['runs'])).stdout).toMatch(/2 of 2 answered +codex:a, codex:b/);

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import * as z from 'zod';
-import { oneLine } from '../../common/text.js';
+import { head, oneLine } from '../../common/text.js';
 import type { Hub } from '../../hub/hub.js';
 import { readEvents, readJournal, type JournalEvent } from '../../records/journal.js';
 import { isActive, readRecord, runFile } from '../../records/store.js';
@@ -110,15 +110,13 @@ export class RunLog {
 }
 
 function linesOf(event: JournalEvent, progress: Progress): [kind: string, text: string][] {
-  if (event.type === 'text') {
-    progress.said = (event.continues ? progress.said + event.text : event.text).slice(0, MAX_TEXT_CHARS * 4);
-    return [];
-  }
   const lines: [string, string][] = [];
-  if (progress.said.trim() && ['command', 'tool', 'file_change'].includes(event.type)) {
-    lines.push(['said', progress.said]);
+  if (event.type === 'text' ? !event.continues : ['command', 'tool', 'file_change'].includes(event.type)) {
+    if (progress.said.trim()) lines.push(['said', progress.said]);
     progress.said = '';
   }
   const [kind, text = ''] = describeEvent(event) ?? [];
-  return kind === undefined || kind === 'answered' ? lines : [...lines, [kind, text]];
+  if (kind === 'said') progress.said = head(progress.said + text, MAX_TEXT_CHARS * 4);
+  else if (kind !== undefined && kind !== 'answered') lines.push([kind, text]);
+  return lines;
 }
