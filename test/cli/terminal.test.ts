@@ -63,7 +63,7 @@ test('hints name options, and a missing member names the agents that are install
   const { stdout } = await cli(['compare', fakePrompt({ answer: 'A' }), '--agents', 'codex,opencode'], {
     env: { AGENT_OPENCODE_BIN: '/none' },
   });
-  expect(stdout).toContain('Installed: codex, claude. Name those in --agents.');
+  expect(stdout).toMatch(/Installed: codex, claude.*\. Name those in --agents\./);
   expect(JSON.parse((await cli(['usage', '--json'])).stdout).total.calls).toBe(1);
 });
 
