@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import stringWidth from 'string-width';
 import { wordFailure } from '../common/errors.js';
 import { formatCost, formatDuration, totalTokens } from '../common/format.js';
 import { plural } from '../common/text.js';
@@ -90,7 +91,7 @@ function printWorkflow(outcome: Exclude<Outcome, RunOutcome>, render: Render): v
   if (summary?.markdown) return print(render(withShownIds(summary.markdown(), outcome), terminalWidth()));
   const { members = [] } = outcome;
   const width = blockWidth(members.length, stdout.isTTY ? stdout.columns : 0) || Infinity;
-  const blocks = members.map((member) => memberBlock(member, (text) => render(text, width)));
+  const blocks = members.map((member) => memberBlock(member, render, width));
   if (blocks.length > 0) print(sideBySide(blocks, stdout.isTTY ? stdout.columns : 0));
   for (const warning of outcome.kind === 'unfinished' ? [] : outcome.warnings)
     printError(paint('yellow', `warning: ${warning}`, stderr));
@@ -106,17 +107,22 @@ function withShownIds(markdown: string, outcome: Outcome): string {
   );
 }
 
-function memberBlock({ member, run }: MemberRun, render: (markdown: string) => string): string {
+function memberBlock({ member, run }: MemberRun, render: Render, width: number): string {
   return [
-    heading(member, run, process.stdout),
+    heading(member, run, process.stdout, width),
     '',
-    render(run.finalMessage ?? '(no answer)'),
+    render(run.finalMessage ?? '(no answer)', width),
     ...remarks(run, process.stdout),
     ...(run.failure && run.sessionId ? [paint('dim', `Session ${run.sessionId}`)] : []),
   ].join('\n');
 }
 
-function heading(label: string, { status, model, durationMs, usage }: RunOutcome, stream: NodeJS.WriteStream): string {
+function heading(
+  label: string,
+  { status, model, durationMs, usage }: RunOutcome,
+  stream: NodeJS.WriteStream,
+  width = Infinity,
+): string {
   const tokens = usage ? [plural(totalTokens(usage), 'token')] : [];
   const cost = usage?.costUsd === undefined ? [] : [formatCost(usage.costUsd)];
   const figures = paint(
@@ -129,7 +135,8 @@ function heading(label: string, { status, model, durationMs, usage }: RunOutcome
     ].join(', '),
     stream,
   );
-  return `${paint('bold', label, stream)} ${paintStatus(status, stream)} ${figures}`;
+  const title = `${paint('bold', label, stream)} ${paintStatus(status, stream)}`;
+  return title + (stringWidth(`${title} ${figures}`) > width ? '\n' : ' ') + figures;
 }
 
 function remarks({ failure, warnings, changedFiles = [] }: RunOutcome, stream: NodeJS.WriteStream): string[] {
