@@ -122,7 +122,7 @@ export class Recorder {
 
   /** `step` must be redacted. */
   appendStep(step: object): void {
-    this.#writer.append('steps', step);
+    this.#writer.append('steps', { ...step, at: new Date().toISOString() });
   }
 
   savePatch(patch: Buffer): void {
