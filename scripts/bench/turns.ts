@@ -54,7 +54,7 @@ export async function opencode(stage: Stage): Promise<Row[]> {
       through: call(stage, hub, 'opencode_run'),
     }),
   );
-  return [ratioRow('A trivial OpenCode turn, over `opencode run` by hand', through, hand, 1.05)];
+  return [ratioRow('A trivial OpenCode turn, over `opencode run` by hand', through, hand, 0.7)];
 }
 
 export async function overhead(stage: Stage): Promise<Row[]> {

@@ -4,10 +4,11 @@ import { asArray, asObject, asString, type JsonObject } from '../../common/json.
 import type { Env } from '../../config/setting.js';
 import { createClaudeParser } from '../../parsers/claude.js';
 import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
-import { shellBriefing, withWorktreeBriefing } from '../briefing.js';
+import { withWorktreeBriefing } from '../briefing.js';
 import { askCliOnce, tooOld } from '../cli.js';
 import { confinedShell, mayHaveShell, noShellWarnings } from '../shell.js';
 import { claudeAccess, configFolder, SIGN_IN_COMMANDS } from './access.js';
+import { writeInstructions } from './instructions.js';
 import { deniedPathTest, readRestrictions, readSettings, withConcealment } from './restrictions.js';
 import { allowedShell, shellAccess, shellVariables, WITHOUT_MARKER } from './shell.js';
 import { describeLogin } from './stored-login.js';
@@ -35,14 +36,10 @@ export const driver: Driver = {
   hasOwnSandbox: false,
   sessionIdPattern: UUID,
   connect: promptThenRead(createClaudeParser),
-  prepare: (task, cli) => Promise.resolve(prepare(task, cli)),
+  prepare,
   describeLogin,
 
-  // With an origin, the restrictions also list what the organisation denies.
-  deniedReadTest: (task, cli) =>
-    Promise.resolve(
-      deniedPathTest(readRestrictions({ ...task, origin: task.cwd }, configFolder(cli)).settings, 'Read'),
-    ),
+  deniedReadTest: (task, cli) => Promise.resolve(deniedReadTest(task, cli)),
 
   async checkVersion(cli) {
     if ((await askCliOnce(cli, ['--help'])).includes('--safe-mode')) return;
@@ -52,7 +49,13 @@ export const driver: Driver = {
   loadChecks: () => import('./checks.js'),
 };
 
-function prepare(given: Task, cli: Cli): Launch {
+function deniedReadTest(task: Task, cli: Cli): (path: string) => boolean {
+  // With an origin, the restrictions also list what the organisation denies.
+  const { settings } = readRestrictions({ ...task, origin: task.origin ?? task.cwd }, configFolder(cli));
+  return deniedPathTest(settings, 'Read');
+}
+
+async function prepare(given: Task, cli: Cli): Promise<Launch> {
   const configDir = configFolder(cli);
   const restrictions = readRestrictions(given, configDir);
   const task = { ...given, shell: allowedShell(given, restrictions) };
@@ -72,7 +75,7 @@ function prepare(given: Task, cli: Cli): Launch {
   const tools = [...READ_TOOLS, ...(task.write ? ['Edit', 'Write'] : []), ...shell];
   const preapproved = [...(task.confineReads ? [] : READ_TOOLS), ...shell];
   const otherDirectories = task.write ? [task.scratchDir] : task.roots.filter((root) => root !== task.cwd);
-  const briefing = shellBriefing(task);
+  const instructions = await writeInstructions(task, cli, deniedReadTest(task, cli));
 
   return {
     args: [
@@ -82,7 +85,7 @@ function prepare(given: Task, cli: Cli): Launch {
       ...['--tools', tools.join(','), '--permission-mode', permissionMode],
       ...(preapproved.length > 0 ? ['--allowedTools', preapproved.join(',')] : []),
       ...otherDirectories.flatMap((directory) => ['--add-dir', directory]),
-      ...briefing.flatMap((text) => ['--append-system-prompt', text]),
+      ...(instructions === undefined ? [] : ['--append-system-prompt-file', instructions]),
       ...(task.model ? ['--model', task.model] : []),
       ...(task.effort ? ['--effort', task.effort] : []),
       ...(task.session ? ['--resume', task.session.id] : []),

@@ -15,7 +15,15 @@ const MANAGED_FOLDERS: Partial<Record<string, string>> = {
   win32: 'C:\\Program Files\\ClaudeCode',
 };
 /** The keys that the hub obeys in a project's settings, or that mean nothing to a run. */
-const OBEYED_KEYS = ['$schema', 'permissions', 'availableModels', 'enforceAvailableModels', 'deniedModels', 'sandbox'];
+const OBEYED_KEYS = [
+  '$schema',
+  'permissions',
+  'availableModels',
+  'enforceAvailableModels',
+  'deniedModels',
+  'sandbox',
+  'claudeMdExcludes',
+];
 /** What the names in the hub's state folder are made of. */
 const NAME_CHARACTERS = 'abcdefghijklmnopqrstuvwxyz0123456789._-';
 

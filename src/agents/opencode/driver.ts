@@ -15,9 +15,10 @@ import { confinedShellVariables } from '../shell-startup.js';
 import { confinedShell, noShellWarnings } from '../shell.js';
 import { withheldVariables } from '../sign-in/variables.js';
 import { openCodeAccess } from './access.js';
+import { chooseCatalogue } from './catalogue.js';
 import { openCodeFolders } from './folders.js';
 import { COMMAND_MARKER, POLICY_VARIABLE } from './guard-policy.js';
-import { writeInstructions } from './instructions.js';
+import { instructionNames, webInstructions, writeInstructions } from './instructions.js';
 import { ownLaunchDirectory, sessionDirectory } from './launch-directory.js';
 import { choseHostedProvider, HOSTED_PROVIDER } from './login.js';
 import { chooseModel } from './model.js';
@@ -27,7 +28,7 @@ import { readProjectSources, unloadedWarnings } from './project-config.js';
 import { providerLimits } from './providers.js';
 import { readServedConfig } from './served-config.js';
 import { describeLogin, loginFile } from './stored-login.js';
-import { readUserConfig, writeConfigCopy, type ConfigSource, type UserConfig } from './user-config.js';
+import { mergeAll, readUserConfig, writeConfigCopy, type ConfigSource, type UserConfig } from './user-config.js';
 import { isDenied, rulesOf, type Rule } from './user-rules.js';
 
 const GUARD_FILE = 'local-agent-hub-guard.mjs';
@@ -47,13 +48,7 @@ export const driver: Driver = {
   loadChecks: () => import('./checks.js'),
 
   async deniedReadTest(task, cli) {
-    const { userRules } = await readTaskConfig(task, cli);
-    const { root } = projectOf(task);
-    // A rule for every path takes the tool away, and singles out no file.
-    const lists = userRules.map((rules) =>
-      rules.filter(({ pattern, action }) => pattern !== '*' || action === 'allow'),
-    );
-    return (path) => isDenied(lists, 'read', [relativePosix(root, path), toPosix(path)]);
+    return deniedReadTest(task, (await readTaskConfig(task, cli)).userRules);
   },
 
   restarts: [
@@ -102,11 +97,18 @@ async function readTaskConfig(task: Task, installed: Cli): Promise<TaskConfig> {
   return { cli, served, user, project, persona, userRules, own };
 }
 
+function deniedReadTest(task: Task, userRules: Rule[][]): (path: string) => boolean {
+  const { root } = projectOf(task);
+  // A rule for every path takes the tool away, and singles out no file.
+  const lists = userRules.map((rules) => rules.filter(({ pattern, action }) => pattern !== '*' || action === 'allow'));
+  return (path) => isDenied(lists, 'read', [relativePosix(root, path), toPosix(path)]);
+}
+
 async function prepare(given: Task, installed: Cli): Promise<Launch> {
   const { cli, served, user, project, persona, userRules, own } = await readTaskConfig(given, installed);
   const task = { ...given, shell: allowedShell(given, userRules) };
   const shell = confinedShell(task);
-  const { config: configFolder, ...ownFolders } = openCodeFolders(cli.env);
+  const ownFolders = openCodeFolders(cli.env);
   const directory = await sessionDirectory(task, cli, own);
   const { model, warning } = task.scriptedModelUrl
     ? { model: `${SCRIPTED_PROVIDER}/model` }
@@ -125,7 +127,9 @@ async function prepare(given: Task, installed: Cli): Promise<Launch> {
     share: 'disabled',
     shell,
     plugin: [pathToFileURL(guard).href],
-    instructions: [writeInstructions(task, configFolder)],
+    instructions: [
+      writeInstructions(task, { env: cli.env, user: user.sources, project, isDenied: deniedReadTest(task, userRules) }),
+    ],
     enabled_providers: limits.enabled_providers,
     disabled_providers: [...limits.disabled_providers, ...hosted],
     default_agent: agent,
@@ -138,6 +142,7 @@ async function prepare(given: Task, installed: Cli): Promise<Launch> {
     },
     ...(task.scriptedModelUrl && scriptedProvider(task.scriptedModelUrl)),
   };
+  const catalogue = await chooseCatalogue(task, cli, mergeAll([user.values, config]), model);
   const { leftOut, ...access } = openCodeAccess(task, cli, user, model);
   const toolOutput = join(realPath(ownFolders.data) ?? ownFolders.data, 'tool-output');
 
@@ -156,11 +161,15 @@ async function prepare(given: Task, installed: Cli): Promise<Launch> {
       ...user.variables,
       // A provider's package is installed through this cache, and the usual one is read-only in the sandbox.
       ...(task.sandboxed && { npm_config_cache: join(ownFolders.cache, 'npm') }),
-      ...writeConfigCopy(user.values, join(task.tempDir, 'config')),
+      ...writeConfigCopy({ ...user.values, instructions: webInstructions(user.values) }, join(task.tempDir, 'config')),
       ...(shell !== undefined && confinedShellVariables(shell, COMMAND_MARKER, cli.env)),
+      OPENCODE_MODELS_PATH: catalogue,
       OPENCODE_CONFIG_CONTENT: literalJson(config),
       [POLICY_VARIABLE]: JSON.stringify({
         ...guardPolicy(task, own, toolOutput, userRules),
+        instructions: task.skipsProjectInstructions
+          ? undefined
+          : { names: instructionNames(cli.env), roots: task.roots },
         restoresLogins: served.restoresLogins,
         loginFile: loginFile(cli.env),
       }),
@@ -170,7 +179,12 @@ async function prepare(given: Task, installed: Cli): Promise<Launch> {
     access: {
       ...access,
       // OpenCode tells by the git directory which project a session belongs to.
-      readable: [directory.path, locateRepository(directory.path)?.gitDir ?? own, ...access.readable],
+      readable: [
+        directory.path,
+        locateRepository(directory.path)?.gitDir ?? own,
+        ...(catalogue ? [catalogue] : []),
+        ...access.readable,
+      ],
       hidden: directory.projectConfig,
     },
     ...(shell !== undefined && { shellAccess: shellAccess(task, userRules) }),

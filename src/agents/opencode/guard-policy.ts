@@ -33,6 +33,8 @@ export interface GuardPolicy {
   project: { root: string; workRoot: string; rulesBase: string };
   /** The run's own folders, of which those rules know nothing. */
   exempt: string[];
+  /** The names of a subfolder's instructions, and where a link among them may lead. Absent in a review. */
+  instructions?: { names: string[]; roots: string[] };
   /** OpenCode was started with a shortened list of logins. */
   restoresLogins?: boolean;
   /** Where OpenCode keeps its logins. */

@@ -29,7 +29,7 @@ export function readProjectSources({ directory, folders }: Project): ConfigSourc
 }
 
 export function unloadedWarnings(project: ConfigSource[]): string[] {
-  const obeyed = ['$schema', 'enabled_providers', 'disabled_providers', 'permission', 'tools'];
+  const obeyed = ['$schema', 'enabled_providers', 'disabled_providers', 'permission', 'tools', 'instructions'];
   return project
     .filter(({ values }) => Object.keys(values).some((key) => !obeyed.includes(key)))
     .map(({ name }) => `Only the restrictions in ${name} apply. The rest of that file is not loaded.`);

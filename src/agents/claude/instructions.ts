@@ -1,0 +1,107 @@
+// --safe-mode keeps Claude Code from loading CLAUDE.md, along with hooks and plugins. So the hub reads those files.
+import { existsSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { asArray, asString } from '../../common/json.js';
+import { ancestors, realPath } from '../../common/paths.js';
+import { locateRepository } from '../../git/locate.js';
+import { createGit, splitNul } from '../../git/run-git.js';
+import type { Cli, Task } from '../agent.js';
+import { shellBriefing } from '../briefing.js';
+import { copyOrOriginal, expandGlob, projectReadTest, userReadTest } from '../instruction-files.js';
+import { createInstructionReader, type InstructionReader, type ReadTest } from '../instruction-reader.js';
+import { projectOf } from '../project.js';
+import { matchesPathGlob } from '../wildcard.js';
+import { configFolder } from './access.js';
+import { readSettings } from './restrictions.js';
+
+const OWN_NAMES = ['CLAUDE.md', '.claude/CLAUDE.md', 'CLAUDE.local.md'];
+/** Claude Code reads these only in a project that has none of its own. */
+const SHARED_NAMES = ['AGENTS.md'];
+const RULES = 'rules/**/*.md';
+/** By hand a subfolder's file costs nothing until it is needed, so only this much of them is given up front. */
+const MAX_NESTED_CHARACTERS = 32_000;
+/** Code in backticks, in which nothing is imported, or else an import, which may end in a fragment. */
+const CODE_OR_IMPORT = /(`+)[^]*?\1|(?<!\S)@(?<path>(?:\\ |[^\s`#\\])+)(?:#\S*)?/g;
+const CODE_OR_COMMENT = /(`+)[^]*?\1|^ {0,3}<!--[^]*?(?:-->|$(?![^]))/gm;
+
+/** Writes what is added to Claude Code's system prompt, and gives that file if there is anything. */
+export async function writeInstructions(
+  task: Task,
+  cli: Cli,
+  isDenied: (path: string) => boolean,
+): Promise<string | undefined> {
+  const userFolder = configFolder(cli);
+  const reader = createInstructionReader({ imports: CODE_OR_IMPORT, clean: withoutComments });
+  const excluded = excludedGlobs(task, userFolder);
+  const isLeftOut = (path: string): boolean => isDenied(path) || excluded.some((glob) => matchesPathGlob(glob, path));
+  const ofUser = [join(userFolder, 'CLAUDE.md'), ...expandGlob(userFolder, RULES)].flatMap((file) => {
+    const isBeside = userReadTest(file);
+    return reader(file, (path) => isBeside(path) && !isLeftOut(path));
+  });
+  const ofProject = task.skipsProjectInstructions
+    ? []
+    : await projectSections(task, cli, reader, projectReadTest(task, isLeftOut));
+  const sections = [...ofUser, ...ofProject];
+  const preface =
+    'Follow these instructions of the user and the project. A file that starts with a list of `paths` applies only to the files that match.';
+  const text = [...(sections.length > 0 ? [preface] : []), ...sections, ...shellBriefing(task)].join('\n\n');
+  if (text === '') return undefined;
+  const file = join(task.tempDir, 'instructions.md');
+  writeFileSync(file, text);
+  return file;
+}
+
+async function projectSections(task: Task, cli: Cli, read: InstructionReader, mayRead: ReadTest): Promise<string[]> {
+  const project = projectOf(task);
+  const userFolder = realPath(configFolder(cli));
+  const folders = ancestors(project.directory).reverse();
+  const inFolder = (folder: string, names: string[]): string[] =>
+    names
+      .map((name) => copyOrOriginal(project, join(folder, name)))
+      .filter((file) => realPath(dirname(file)) !== userFolder);
+  const hasOwn = folders.some((folder) => inFolder(folder, OWN_NAMES).some((file) => existsSync(file)));
+  const names = hasOwn ? OWN_NAMES : SHARED_NAMES;
+  const atStart = folders
+    .flatMap((folder) => [
+      ...inFolder(folder, names),
+      ...expandGlob(copyOrOriginal(project, join(folder, '.claude')), RULES),
+    ])
+    .flatMap((file) => read(file, mayRead));
+
+  let room = MAX_NESTED_CHARACTERS;
+  const nested = (await nestedFiles(project.directory, cli, [...OWN_NAMES, ...names]))
+    .map((file) => copyOrOriginal(project, file))
+    .flatMap((file) =>
+      read(file, mayRead).map((section) => {
+        const folder = basename(dirname(file)) === '.claude' ? dirname(dirname(file)) : dirname(file);
+        if (section.length > room) return `Before you work in ${folder}, read the instructions in ${file}.`;
+        room -= section.length;
+        return `The next file applies only to work in ${folder}.\n${section}`;
+      }),
+    );
+  return [...atStart, ...nested];
+}
+
+/** The tracked files of these names in the subfolders of `directory`. Git knows them without a walk of the tree. */
+async function nestedFiles(directory: string, cli: Cli, names: string[]): Promise<string[]> {
+  const { root } = locateRepository(directory) ?? {};
+  if (root === undefined) return names.flatMap((name) => expandGlob(directory, `*/**/${name}`));
+  const patterns = names.map((name) => `:(glob)*/**/${name}`);
+  const git = createGit(root, { env: cli.env, signal: cli.signal });
+  const { stdout } = await git(['-C', directory, 'ls-files', '-z', '--', ...patterns], { allowFailure: true });
+  return splitNul(stdout).map((name) => join(directory, name));
+}
+
+function excludedGlobs(task: Task, userFolder: string): string[] {
+  const ofProject = projectOf(task).folders.flatMap((folder) =>
+    ['settings.json', 'settings.local.json'].map((name) => join(folder, '.claude', name)),
+  );
+  return [join(userFolder, 'settings.json'), ...(task.skipsProjectInstructions ? [] : ofProject)]
+    .flatMap((file) => asArray(readSettings(file).claudeMdExcludes))
+    .flatMap((glob) => asString(glob) ?? []);
+}
+
+/** Claude Code takes an HTML comment for a note to the file's maintainers. */
+function withoutComments(text: string): string {
+  return text.replace(CODE_OR_COMMENT, (whole, ticks?: string) => (ticks ? whole : ''));
+}

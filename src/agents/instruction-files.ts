@@ -1,0 +1,78 @@
+// Where the instructions of a CLI lie, and which of them a run may be given.
+import { existsSync, lstatSync } from 'node:fs';
+import { dirname, join, parse, relative, resolve } from 'node:path';
+import { listDirectory } from '../common/files.js';
+import { isInside, realPath, toPosix } from '../common/paths.js';
+import { holdsSecrets } from '../common/secret-files.js';
+import { isInsideAny } from '../policy/allowlist.js';
+import type { Task } from './agent.js';
+import type { ReadTest } from './instruction-reader.js';
+import { projectOf, type Project } from './project.js';
+import { matchesWildcard } from './wildcard.js';
+
+const MAX_LISTED_FOLDERS = 2000;
+const UNSEARCHED = ['.git', 'node_modules'];
+
+/** A project may bring in nothing from outside the roots, no secret, and nothing that the CLI's rules deny. */
+export function projectReadTest(task: Task, isDenied: (path: string) => boolean): ReadTest {
+  const { root, workRoot } = projectOf(task);
+  return (path) => {
+    if (holdsSecrets(toPosix(path)) || /\/\.git\//i.test(toPosix(path))) return false;
+    if (!isInside(workRoot, path)) {
+      const isConcealed = task.concealed !== undefined && isInside(task.concealed.folder, path);
+      return isInsideAny(task.roots, path) && !isConcealed && !isDenied(path);
+    }
+    const original = join(root, relative(workRoot, path));
+    // A worktree is a root as a whole, also where only a part of its repository is one.
+    const roots = workRoot === root ? task.roots : task.roots.filter((each) => each !== workRoot);
+    const isAllowed = isInsideAny([...roots, task.cwd], path) || isInsideAny(roots, original);
+    return isAllowed && !isDenied(original);
+  };
+}
+
+/** A file of the user's own may be a link to anywhere, and import what lies beside it. */
+export function userReadTest(file: string): ReadTest {
+  const folders = [dirname(file), dirname(realPath(file) ?? file)].flatMap((folder) => realPath(folder) ?? []);
+  return (path) => isInsideAny(folders, path) && !holdsSecrets(toPosix(path));
+}
+
+/** The run's copy of a path in the checkout. A file that git ignores, as personal instructions are, has none. */
+export function copyOrOriginal({ root, workRoot }: Project, path: string): string {
+  const copy = join(workRoot, relative(root, path));
+  return isInside(root, path) && existsSync(copy) ? copy : path;
+}
+
+/** What `glob` names from `folder`, with `*`, `?` and `**`. The search is bounded, and `**` follows no link. */
+export function expandGlob(folder: string, glob: string): string[] {
+  let listingsLeft = MAX_LISTED_FOLDERS;
+  const namesIn = (path: string): string[] => (listingsLeft-- > 0 ? listDirectory(path).sort() : []);
+  const below = (path: string): string[] => [
+    path,
+    ...namesIn(path)
+      .filter((name) => !UNSEARCHED.includes(name) && isFolder(join(path, name)))
+      .flatMap((name) => below(join(path, name))),
+  ];
+  const step = (path: string, part: string): string[] => {
+    if (part === '**') return below(path);
+    if (!/[*?]/.test(part)) return [resolve(path, part)];
+    return listDirectory(path)
+      .sort()
+      .flatMap((name) => (matchesWildcard(part, name) ? join(path, name) : []));
+  };
+  const { root } = parse(glob);
+  return glob
+    .slice(root.length)
+    .split(/[\\/]/)
+    .reduce(
+      (paths, part) => [...new Set(paths.slice(0, MAX_LISTED_FOLDERS).flatMap((path) => step(path, part)))],
+      [resolve(folder, root)],
+    );
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return lstatSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
