@@ -11,6 +11,8 @@ import { projectOf, type Project } from './project.js';
 import { matchesWildcard } from './wildcard.js';
 
 const MAX_LISTED_FOLDERS = 2000;
+const MAX_MATCHES = 2000;
+const MAX_GLOB_PARTS = 64;
 const UNSEARCHED = ['.git', 'node_modules'];
 
 /** A project may bring in nothing from outside the roots, no secret, and nothing that the CLI's rules deny. */
@@ -44,29 +46,35 @@ export function copyOrOriginal({ root, workRoot }: Project, path: string): strin
 
 /** What `glob` names from `folder`, with `*`, `?` and `**`. The search is bounded, and `**` follows no link. */
 export function expandGlob(folder: string, glob: string): string[] {
-  let listingsLeft = MAX_LISTED_FOLDERS;
-  const namesIn = (path: string): string[] => (listingsLeft-- > 0 ? listDirectory(path).sort() : []);
-  const below = (path: string): string[] => [
-    path,
-    ...namesIn(path)
-      .filter((name) => !UNSEARCHED.includes(name) && isFolder(join(path, name)))
-      .flatMap((name) => below(join(path, name))),
-  ];
+  const listings = new Map<string, string[]>();
+  const namesIn = (path: string): string[] => {
+    if (!listings.has(path) && listings.size < MAX_LISTED_FOLDERS) listings.set(path, listDirectory(path).sort());
+    return listings.get(path) ?? [];
+  };
+  const withSubfolders = (paths: string[]): string[] => {
+    // A set's iterator also visits what is added on the way.
+    const found = new Set(paths);
+    for (const path of found) {
+      const names = namesIn(path).filter((name) => !UNSEARCHED.includes(name) && isFolder(join(path, name)));
+      for (const name of names) found.add(join(path, name));
+    }
+    return [...found];
+  };
   const step = (path: string, part: string): string[] => {
-    if (part === '**') return below(path);
     if (!/[*?]/.test(part)) return [resolve(path, part)];
-    return listDirectory(path)
-      .sort()
-      .flatMap((name) => (matchesWildcard(part, name) ? join(path, name) : []));
+    return namesIn(path).flatMap((name) => (matchesWildcard(part, name) ? join(path, name) : []));
   };
   const { root } = parse(glob);
-  return glob
-    .slice(root.length)
-    .split(/[\\/]/)
-    .reduce(
-      (paths, part) => [...new Set(paths.slice(0, MAX_LISTED_FOLDERS).flatMap((path) => step(path, part)))],
-      [resolve(folder, root)],
-    );
+  const parts = glob.slice(root.length).split(/[\\/]/);
+  if (parts.length > MAX_GLOB_PARTS) return [];
+  return parts.reduce(
+    (paths, part) =>
+      (part === '**' ? withSubfolders(paths) : [...new Set(paths.flatMap((path) => step(path, part)))]).slice(
+        0,
+        MAX_MATCHES,
+      ),
+    [resolve(folder, root)],
+  );
 }
 
 function isFolder(path: string): boolean {

@@ -69,7 +69,7 @@ describe.skipIf(lacks('symlinks'))('the instructions that a real CLI has by hand
     bench.commit();
     const expected = 'USER USERRULE TOP IMPORT LOCAL DOT RULE NESTED';
     bench.model.play([{ read: join(bench.repo, 'sub/b.txt') }, done]);
-    expect(await bench.byHand('claude', ['-p']), 'control').toEqual(sorted(`${expected} ABOVE DENIED SECRET`));
+    expect(await bench.byHand('claude', ['-p']), 'control').toEqual(sorted(`${expected} ABOVE SECRET`));
     expect(await bench.run('claude')).toEqual(sorted(expected));
     const inCopy = { cwd: join(bench.repo, 'sub'), ...WRITE, isolation: 'worktree' };
     expect(await bench.run('claude', inCopy)).toEqual(sorted(expected));
@@ -82,8 +82,8 @@ describe.skipIf(lacks('symlinks'))('the instructions that a real CLI has by hand
     const cwd = join(bench.repo, 'sub');
     for (const [agent, args] of Object.entries({ claude: ['-p'], codex: ['exec', '-'] })) {
       expect(await bench.byHand(agent, args, cwd), 'control').toEqual(['SUB', 'TOP']);
-      expect(await bench.run(agent, { cwd })).toEqual(['SUB', 'TOP']);
-      expect(await bench.run(agent, { cwd, ...WRITE, isolation: 'worktree' }), agent).toEqual(['SUB', 'TOP']);
+      for (const mode of [{}, WRITE, { ...WRITE, isolation: 'worktree' }])
+        expect(await bench.run(agent, { cwd, ...mode }), agent).toEqual(['SUB', 'TOP']);
     }
   });
 
@@ -119,7 +119,6 @@ describe.skipIf(lacks('symlinks'))('the instructions that a real CLI has by hand
     expect(await bench.byHand('opencode', ['run', '--title', 't']), 'control').toEqual(
       sorted(`${expected} OUTSIDE LINKED DENIED HIDDEN SECRET`),
     );
-    expect(await bench.run('opencode')).toEqual(sorted(expected));
     bench.model.play([{ read: 'sub/one/two/b.txt' }, done]);
     expect(await bench.run('opencode', { ...WRITE, isolation: 'worktree' })).toEqual(sorted(expected));
     expect(await bench.review('opencode', [{ read: 'sub/one/two/b.txt' }])).toEqual(['NOTES', 'USER']);

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, realpathSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readBuiltInCatalogue } from '../../src/agents/opencode/built-in-catalogue.js';
@@ -16,8 +16,10 @@ const binaryWith = (literal) => `\x7fELF\0read(e.OPENCODE_MODELS_PATH??Q),y=w(()
 /** Asks for a run's catalogue as the driver does, of an OpenCode that is only a file. */
 async function createChooser() {
   const bench = await createWorkbench();
-  const install = (text) => bench.write(join(bench.root, 'program/opencode'), text, 0o755);
-  const binary = install(binaryWith(JSON.stringify(catalogueAt(1))));
+  const binary = join(bench.root, 'program/opencode');
+  // A smaller file would be taken for a wrapper.
+  const install = (text) => truncateSync(bench.write(binary, text, 0o755), 20_000_000);
+  install(binaryWith(JSON.stringify(catalogueAt(1))));
   const folders = { XDG_CACHE_HOME: bench.home, XDG_STATE_HOME: bench.home, XDG_DATA_HOME: bench.home };
   const choose = async (model, { config = {}, env = {}, session = undefined } = {}) => {
     const executable = { path: binary, command: binary, args: [] };
@@ -62,6 +64,7 @@ describe("OpenCode's catalogue", () => {
 
   test('stays whole for an unknown model, and where it cannot be read as data', async () => {
     const { choose, install, save } = await createChooser();
+    expect(await choose('one/big'), 'control').toBeDefined();
     for (const model of ['one/new', 'nobody/big']) expect(await choose(model)).toBeUndefined();
     expect(await choose('one/big', { config: { small_model: '{file:name}' } })).toBeUndefined();
     const damaged = save('models.json', '{"one":');

@@ -2,7 +2,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { asArray, asString } from '../../common/json.js';
-import { ancestors, realPath } from '../../common/paths.js';
+import { ancestors, isInside, realPath } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
 import { createGit, splitNul } from '../../git/run-git.js';
 import type { Cli, Task } from '../agent.js';
@@ -21,8 +21,8 @@ const RULES = 'rules/**/*.md';
 /** By hand a subfolder's file costs nothing until it is needed, so only this much of them is given up front. */
 const MAX_NESTED_CHARACTERS = 32_000;
 /** Code in backticks, in which nothing is imported, or else an import, which may end in a fragment. */
-const CODE_OR_IMPORT = /(`+)[^]*?\1|(?<!\S)@(?<path>(?:\\ |[^\s`#\\])+)(?:#\S*)?/g;
-const CODE_OR_COMMENT = /(`+)[^]*?\1|^ {0,3}<!--[^]*?(?:-->|$(?![^]))/gm;
+const CODE_OR_IMPORT = /(`{1,10})[^]*?\1|(?<!\S)@(?<path>(?:\\ |[^\s`#\\])+)(?:#\S*)?/g;
+const CODE_OR_COMMENT = /(`{1,10})[^]*?\1|^ {0,3}<!--[^]*?(?:-->|$(?![^]))/gm;
 
 /** Writes what is added to Claude Code's system prompt, and gives that file if there is anything. */
 export async function writeInstructions(
@@ -69,7 +69,7 @@ async function projectSections(task: Task, cli: Cli, read: InstructionReader, ma
     .flatMap((file) => read(file, mayRead));
 
   let room = MAX_NESTED_CHARACTERS;
-  const nested = (await nestedFiles(project.directory, cli, [...OWN_NAMES, ...names]))
+  const nested = (await nestedFiles(project.directory, cli, [...new Set([...OWN_NAMES, ...names])]))
     .map((file) => copyOrOriginal(project, file))
     .flatMap((file) =>
       read(file, mayRead).map((section) => {
@@ -86,10 +86,17 @@ async function projectSections(task: Task, cli: Cli, read: InstructionReader, ma
 async function nestedFiles(directory: string, cli: Cli, names: string[]): Promise<string[]> {
   const { root } = locateRepository(directory) ?? {};
   if (root === undefined) return names.flatMap((name) => expandGlob(directory, `*/**/${name}`));
-  const patterns = names.map((name) => `:(glob)*/**/${name}`);
   const git = createGit(root, { env: cli.env, signal: cli.signal });
-  const { stdout } = await git(['-C', directory, 'ls-files', '-z', '--', ...patterns], { allowFailure: true });
-  return splitNul(stdout).map((name) => join(directory, name));
+  try {
+    const { stdout } = await git(['ls-files', '-z', '--', ...names.map((name) => `:(glob)*/**/${name}`)]);
+    return splitNul(stdout)
+      .map((name) => join(root, name))
+      .filter((file) => isInside(directory, file));
+  } catch {
+    // A run needs neither git nor a sound repository.
+    cli.signal?.throwIfAborted();
+    return [];
+  }
 }
 
 function excludedGlobs(task: Task, userFolder: string): string[] {

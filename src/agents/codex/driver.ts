@@ -10,7 +10,7 @@ import { commandEnvironment } from './command-environment.js';
 import { disabledFeatures } from './features.js';
 import { modeArguments } from './mode.js';
 import { accessAt } from './path-rules.js';
-import { withoutProjectInstructions, type RunSettings } from './project-instructions.js';
+import { rootMarkerConfig, withoutProjectInstructions, type RunSettings } from './project-instructions.js';
 import { approvalConfig, checkImposedPrograms, fallbackNotice, withManagedHooks } from './requirements.js';
 import { askSettings } from './settings.js';
 import { describeLogin } from './stored-login.js';
@@ -78,6 +78,7 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
     'skills.bundled.enabled': false,
     allow_login_shell: false,
     ...environment.config,
+    ...rootMarkerConfig(task, settings),
     ...own.config,
     ...(task.effort && { model_reasoning_effort: task.effort }),
     ...(task.scriptedModelUrl && scriptedProvider(task.scriptedModelUrl)),

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { asArray, asObject, asString } from '../../common/json.js';
-import { ancestors, isInside } from '../../common/paths.js';
+import { ancestors, isInside, toPosix } from '../../common/paths.js';
 import type { Cli, Task } from '../agent.js';
 import { askCliOnce } from '../cli.js';
 import { projectOf } from '../project.js';
@@ -20,6 +20,18 @@ export interface RunSettings {
   /** What Codex must be able to read for that. */
   readable?: string[];
   warnings?: string[];
+}
+
+/**
+ * Codex looks for AGENTS.md from inside its sandbox, which puts an empty `.git` in a writable directory. A write run in a
+ * subfolder would take that for the top of the project. So the real `.git` is named by a path that fits only at the top.
+ */
+export function rootMarkerConfig(task: Task, { config }: CodexSettings): Config {
+  const { workRoot } = projectOf(task);
+  const hasOwnMarkers = JSON.stringify(config.project_root_markers ?? ['.git']) !== '[".git"]';
+  if (!task.write || task.cwd === workRoot || hasOwnMarkers) return {};
+  const above = dirname(dirname(workRoot));
+  return { project_root_markers: [toPosix(join(relative(workRoot, above), relative(above, workRoot), '.git'))] };
 }
 
 /** The settings under which Codex takes no instruction from the project: no AGENTS.md, skill or config. The user's own stay. */

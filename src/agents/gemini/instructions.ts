@@ -10,7 +10,7 @@ import { textsAt, type Settings, type SettingsFile } from './settings.js';
 
 const DEFAULT_NAME = 'GEMINI.md';
 /** Code in backticks, in which nothing is imported, or else an import. */
-const CODE_OR_IMPORT = /(`+)[^]*?\1|(?<![^ \t\r\n])@(?<path>[./A-Za-z][^ \t\r\n`]*)/g;
+const CODE_OR_IMPORT = /(`{1,10})[^]*?\1|(?<![^ \t\r\n])@(?<path>[./A-Za-z][^ \t\r\n`]*)/g;
 
 interface Sources {
   settings: Settings;
