@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { done } from '../matrix/marks.js';
+import { done, withPrivateEtc } from '../matrix/marks.js';
 import { lacks } from '../support/capabilities.js';
 import { WRITE } from '../support/fake.js';
 import { createWorkbench } from '../support/workbench.js';
@@ -74,6 +74,13 @@ describe.skipIf(lacks('symlinks'))('the instructions that a real CLI has by hand
     const inCopy = { cwd: join(bench.repo, 'sub'), ...WRITE, isolation: 'worktree' };
     expect(await bench.run('claude', inCopy)).toEqual(sorted(expected));
     expect(await bench.review('claude', [])).toEqual(['USER', 'USERRULE']);
+  });
+
+  test.skipIf(lacks('bubblewrap'))("include the organisation's for Claude Code", async () => {
+    const bench = await createWorkbench();
+    const machine = withPrivateEtc(bench, { 'claude-code/CLAUDE.md': 'MARK_MANAGED' });
+    await machine.hub('claude', { AGENT_SANDBOX: 'off' });
+    expect(takeMarks(bench)).toEqual(['MANAGED']);
   });
 
   test('are in AGENTS.md for Claude Code where there is no CLAUDE.md, and for Codex', async () => {

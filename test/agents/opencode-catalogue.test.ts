@@ -103,7 +103,7 @@ describe("OpenCode's catalogue", () => {
     const { cost } = JSON.parse(stdout.split('\n').at(-1)!).part;
     expect(cost).toBeGreaterThan(0);
     expect(result.usage.costUsd).toBeCloseTo(cost, 9);
-    const [through, byHand] = bench.model.turns.map(({ body: { messages, tools, ...settings } }) => settings);
+    const [through, byHand] = bench.model.turns.map(({ body }) => ({ ...body, messages: [], tools: [] }));
     expect(byHand).toMatchObject({ reasoning_effort: 'high', max_tokens: expect.any(Number) });
     expect(through).toEqual(byHand);
 

@@ -12,7 +12,7 @@ import { createInstructionReader, type InstructionReader, type ReadTest } from '
 import { projectOf } from '../project.js';
 import { matchesPathGlob } from '../wildcard.js';
 import { configFolder } from './access.js';
-import { readSettings } from './restrictions.js';
+import { managedFolder, readSettings } from './restrictions.js';
 
 const OWN_NAMES = ['CLAUDE.md', '.claude/CLAUDE.md', 'CLAUDE.local.md'];
 /** Claude Code reads these only in a project that has none of its own. */
@@ -34,6 +34,8 @@ export async function writeInstructions(
   const reader = createInstructionReader({ imports: CODE_OR_IMPORT, clean: withoutComments });
   const excluded = excludedGlobs(task, userFolder);
   const isLeftOut = (path: string): boolean => isDenied(path) || excluded.some((glob) => matchesPathGlob(glob, path));
+  const managed = join(managedFolder(), 'CLAUDE.md');
+  const ofOrganisation = reader(managed, userReadTest(managed));
   const ofUser = [join(userFolder, 'CLAUDE.md'), ...expandGlob(userFolder, RULES)].flatMap((file) => {
     const isBeside = userReadTest(file);
     return reader(file, (path) => isBeside(path) && !isLeftOut(path));
@@ -41,7 +43,7 @@ export async function writeInstructions(
   const ofProject = task.skipsProjectInstructions
     ? []
     : await projectSections(task, cli, reader, projectReadTest(task, isLeftOut));
-  const sections = [...ofUser, ...ofProject];
+  const sections = [...ofOrganisation, ...ofUser, ...ofProject];
   const preface =
     'Follow these instructions of the user and the project. A file that starts with a list of `paths` applies only to the files that match.';
   const text = [...(sections.length > 0 ? [preface] : []), ...sections, ...shellBriefing(task)].join('\n\n');

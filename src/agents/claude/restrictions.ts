@@ -159,8 +159,12 @@ function availableModels(sources: Source[]): string[] | undefined {
   );
 }
 
+export function managedFolder(): string {
+  return MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code';
+}
+
 export function managedFiles(): string[] {
-  const folder = MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code';
+  const folder = managedFolder();
   const parts = listDirectory(join(folder, 'managed-settings.d')).filter((name) => name.endsWith('.json'));
   return [join(folder, 'managed-settings.json'), ...parts.map((name) => join(folder, 'managed-settings.d', name))];
 }
