@@ -15,7 +15,15 @@ const MANAGED_FOLDERS: Partial<Record<string, string>> = {
   win32: 'C:\\Program Files\\ClaudeCode',
 };
 /** The keys that the hub obeys in a project's settings, or that mean nothing to a run. */
-const OBEYED_KEYS = ['$schema', 'permissions', 'availableModels', 'enforceAvailableModels', 'deniedModels', 'sandbox'];
+const OBEYED_KEYS = [
+  '$schema',
+  'permissions',
+  'availableModels',
+  'enforceAvailableModels',
+  'deniedModels',
+  'sandbox',
+  'claudeMdExcludes',
+];
 /** What the names in the hub's state folder are made of. */
 const NAME_CHARACTERS = 'abcdefghijklmnopqrstuvwxyz0123456789._-';
 
@@ -151,8 +159,12 @@ function availableModels(sources: Source[]): string[] | undefined {
   );
 }
 
+export function managedFolder(): string {
+  return MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code';
+}
+
 export function managedFiles(): string[] {
-  const folder = MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code';
+  const folder = managedFolder();
   const parts = listDirectory(join(folder, 'managed-settings.d')).filter((name) => name.endsWith('.json'));
   return [join(folder, 'managed-settings.json'), ...parts.map((name) => join(folder, 'managed-settings.d', name))];
 }
