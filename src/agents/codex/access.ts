@@ -5,8 +5,9 @@ import { asObject, asString, type JsonObject } from '../../common/json.js';
 import { isInside, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { nestedUserId } from '../../process/sandbox/bubblewrap.js';
-import type { Launch, Task } from '../agent.js';
+import type { Cli, Launch, Task } from '../agent.js';
 import { projectOf } from '../project.js';
+import { signInLimits } from '../sign-in/limits.js';
 import { codexHome } from './home.js';
 import type { CodexSettings } from './settings.js';
 
@@ -47,7 +48,8 @@ export function providerVariables(config: JsonObject): string[] {
 }
 
 /** What Codex itself writes: its sessions, logs and login, wherever links or its `config` put them. */
-export function codexAccess(task: Task, env: Env, config: JsonObject): Launch['access'] {
+export function codexAccess(task: Task, cli: Cli, config: JsonObject): Launch['access'] {
+  const { env } = cli;
   const home = codexHome(env);
   const named = [config.sqlite_home ?? env.CODEX_SQLITE_HOME, config.log_dir].flatMap((path) => asString(path) || []);
   // Only what exists can be mounted, whether writable or read-only.
@@ -56,10 +58,11 @@ export function codexAccess(task: Task, env: Env, config: JsonObject): Launch['a
   makePrivateDirectory(`/tmp/codex-daemon-${nestedUserId()}`);
 
   const names = listDirectory(home);
+  const limits = signInLimits(task, cli);
   const linkedOut = names
     .filter((name) => !CUSTOMISATION.test(name))
     .flatMap((name) => realPath(join(home, name)) ?? [])
-    .filter((path) => !isInside(realPath(home) ?? home, path));
+    .filter((path) => !isInside(realPath(home) ?? home, path) && !limits.isTooWide(path));
   const providerName = asString(config.model_provider) ?? '';
   const { auth, aws } = providerOf(config);
   const fetchesToken = Boolean(auth ?? aws) || providerName.includes('bedrock');

@@ -84,7 +84,7 @@ async function prepare(task: Task, cli: Cli): Promise<Launch> {
     ...(task.scriptedModelUrl && scriptedProvider(task.scriptedModelUrl)),
   };
   const { session } = task;
-  const access = task.sandboxed ? codexAccess(task, cli.env, { ...settings.config, ...ownFolders }) : undefined;
+  const access = task.sandboxed ? codexAccess(task, cli, { ...settings.config, ...ownFolders }) : undefined;
   return {
     // Options must come before `resume`, and all of them again on every turn.
     args: [
