@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { readJson } from '../../common/files.js';
 import { asArray, asObject, asString, isObject, parseJson, type JsonObject } from '../../common/json.js';
 import type { Cli, Task } from '../agent.js';
-import { cachedAnswer } from '../answer-cache.js';
+import { cachedOutput } from '../probe-cache.js';
 import { cliBinaries } from '../programs-behind.js';
 import { readBuiltInCatalogue } from './built-in-catalogue.js';
 import { openCodeFolders } from './folders.js';
@@ -86,7 +86,7 @@ function openCatalogue(cli: Cli): Catalogue {
   let reading: Promise<JsonObject | undefined> | undefined;
   return async (name, pick) => {
     if (binary === undefined || others.length > 0) return undefined;
-    const text = await cachedAnswer(cli, ['built-in catalogue', name], async () => {
+    const text = await cachedOutput(cli, ['built-in catalogue', name], async () => {
       const whole = await (reading ??= readBuiltInCatalogue(binary));
       return JSON.stringify(whole ? pick(whole) : null);
     });
