@@ -36,8 +36,10 @@ export const command: Command = defineCommand({
     const result = await applyRunOrSolve(writer, runId, action, { to });
     if (options.json) printJson(result);
     else print(describe(result));
-    if (!options.json && action === 'apply' && process.stderr.isTTY)
-      printError(paint('dim', `Take it back with: ${NAME} apply ${shortId(runId)} --undo`, process.stderr));
+    const again = `${NAME} apply ${shortId(runId)}`;
+    const next =
+      action === 'undo' ? `The patch is kept. Apply it again with: ${again}` : `Take it back with: ${again} --undo`;
+    if (!options.json && action !== 'discard' && process.stderr.isTTY) printError(paint('dim', next, process.stderr));
     return 0;
   },
 });

@@ -1,11 +1,12 @@
 // What `last` means to each command. It never leaves the current repository, whatever else the roots hold.
 import { statSync } from 'node:fs';
 import { HubError } from '../common/errors.js';
+import { formatLocalTime } from '../common/format.js';
 import { oneLine } from '../common/text.js';
 import { projectRootOf } from '../git/locate.js';
 import type { Hub } from '../hub/hub.js';
 import { NAME } from '../package.js';
-import { isActive } from '../records/store.js';
+import { isActive, writingRuns } from '../records/store.js';
 import type { RunRecord } from '../records/types.js';
 import { visibleRecords } from '../workflows/history/lookup.js';
 import { withTrueStatus } from '../workflows/history/recover.js';
@@ -14,7 +15,7 @@ import { readReceipt, receiptPaths } from '../workspaces/apply/receipt.js';
 import { shortId } from './output.js';
 
 const LISTED_CHOICES = 10;
-const CHOICE_CHARS = 66;
+const CHOICE_CHARS = 48;
 
 export function lastRun(hub: Hub): RunRecord {
   const [latest] = runsHere(hub, isTopLevel);
@@ -44,11 +45,19 @@ export async function lastPatch(hub: Hub): Promise<RunRecord> {
   const waiting: RunRecord[] = [];
   for (const stored of older) {
     const record = await withTrueStatus(hub, stored);
-    if (await holdsPendingPatch(hub, record)) waiting.push(record);
+    if (!wasEverApplied(hub, record) && (await holdsPendingPatch(hub, record))) waiting.push(record);
   }
   if (waiting.length > 0)
-    throw chooseAmong('An earlier patch still waits, so `last` is ambiguous.', [latest, ...waiting]);
+    throw chooseAmong('An earlier patch still waits, so `last` is ambiguous. `apply RUN --discard` drops one.', [
+      latest,
+      ...waiting,
+    ]);
   return latest;
+}
+
+/** The user has already decided on a patch that they took back. */
+function wasEverApplied({ settings: { stateDir } }: Hub, record: RunRecord): boolean {
+  return writingRuns(stateDir, record).some(({ worktreeId }) => worktreeId && readReceipt(stateDir, worktreeId));
 }
 
 /** An undone patch still counts, so that a repeated undo does not take back an older one too. */
@@ -70,7 +79,8 @@ export function chooseAmong(message: string, records: RunRecord[]): HubError {
     .sort((a, b) => Number(isTopLevel(b)) - Number(isTopLevel(a)))
     .slice(0, LISTED_CHOICES)
     .map(
-      ({ runId, label, kind, title }) => `  ${shortId(runId)}  ${oneLine(`${label ?? kind}: ${title}`, CHOICE_CHARS)}`,
+      ({ runId, label, kind, title, createdAt }) =>
+        `  ${shortId(runId)}  ${formatLocalTime(createdAt)}  ${oneLine(`${label ?? kind}: ${title}`, CHOICE_CHARS)}`,
     );
   const more = records.length > LISTED_CHOICES ? [`  and ${records.length - LISTED_CHOICES} more`] : [];
   return new HubError('invalid_argument', message, ['Name the one that you mean:', ...lines, ...more].join('\n'));

@@ -1,4 +1,5 @@
 import { asHubError, HubError, toFailure, wordFailure } from '../common/errors.js';
+import { nearestName } from '../config/nearest-name.js';
 import type { Env } from '../config/setting.js';
 import { createHub } from '../hub/hub.js';
 import { VERSION } from '../package.js';
@@ -7,7 +8,8 @@ import { watchForShutdown } from '../process/shutdown.js';
 import { parseCommandLine, USAGE_EXIT_CODE, usageError } from './command.js';
 import { COMMANDS } from './commands.js';
 import { commandHelp, overview } from './help.js';
-import { describeFailure, print, printError, printJson } from './output.js';
+import { print, printJson } from './output.js';
+import { printFailure } from './print-failure.js';
 
 /** Runs one terminal command, and resolves to its exit code. */
 export async function main([name = '', ...args]: string[], env: Env): Promise<number> {
@@ -22,7 +24,7 @@ export async function main([name = '', ...args]: string[], env: Env): Promise<nu
     if (['--version', '-v'].includes(name)) return show(VERSION);
     if (['--help', '-h', 'help'].includes(name)) return show(await overview());
     const load = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
-    if (!load) throw usageError(`There is no command "${name}".`);
+    if (!load) throw usageError(`There is no command "${name}".${suggestCommand(name)}`);
     const { command } = await load();
     if (flags.includes('--help') || flags.includes('-h')) return show(commandHelp(name, command));
 
@@ -36,9 +38,17 @@ export async function main([name = '', ...args]: string[], env: Env): Promise<nu
     const cause = signal?.aborted ? (asHubError(thrown) ?? cancelled()) : thrown;
     const failure = redactDeep(hub.redact, toFailure(cause));
     if (asksForJson(flags)) printJson({ ok: false, error: wordFailure(failure) });
-    else printError(describeFailure(failure, process.stderr));
+    else printFailure(failure);
     return failure.code === 'invalid_argument' ? USAGE_EXIT_CODE : 1;
   }
+}
+
+function suggestCommand(typed: string): string {
+  const name = typed.toLowerCase();
+  const meant = ['undo', 'discard'].includes(name)
+    ? `apply RUN --${name}`
+    : nearestName(name, Object.keys(COMMANDS), 2);
+  return meant === undefined ? '' : ` Did you mean "${meant}"?`;
 }
 
 /** Read from the bare arguments, since a command line that does not parse gets its error in JSON too. */

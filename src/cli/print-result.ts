@@ -21,6 +21,7 @@ import {
   terminalWidth,
   type Style,
 } from './output.js';
+import { printFailure } from './print-failure.js';
 import { formatSolve } from './print-solve.js';
 import { TERMINAL_TERMS } from './vocabulary.js';
 
@@ -95,7 +96,7 @@ function printWorkflow(outcome: Exclude<Outcome, RunOutcome>, render: Render): v
   if (blocks.length > 0) print(sideBySide(blocks, stdout.isTTY ? stdout.columns : 0));
   for (const warning of outcome.kind === 'unfinished' ? [] : outcome.warnings)
     printError(paint('yellow', `warning: ${warning}`, stderr));
-  if (outcome.failure) printError(describeFailure(outcome.failure, stderr));
+  if (outcome.failure) printFailure(outcome.failure);
   if (outcome.runId !== undefined) printError(paint('dim', `\nRun ${shownId(outcome.runId, stderr)}`, stderr));
 }
 

@@ -26,7 +26,8 @@ export async function resolveRun(
   if (isLast(typed)) return (await last(hub)).runId;
   const part = typed.trim().toLowerCase();
   const hasPart = (runId: string): boolean =>
-    part.length >= MIN_PART_CHARS && (runId.startsWith(part) || runId.endsWith(part));
+    part.length >= MIN_PART_CHARS &&
+    (runId.startsWith(part) || runId.endsWith(part) || shortId(runId).startsWith(part));
   // A run without a directory is in no list, so only its own hint names it.
   const isNamed = (record: RunRecord): boolean =>
     record.cwd === undefined ? part.endsWith(shortId(record.runId)) : anywhere || isFoundById(hub, record);

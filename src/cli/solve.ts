@@ -1,7 +1,9 @@
 import { integer } from '../config/setting.js';
+import { projectRootOf } from '../git/locate.js';
 import { DEFAULT_ROUNDS, MAX_ROUNDS } from '../workflows/solve/terms.js';
 import type { SolveRequest } from '../workflows/solve/types.js';
 import { defineCommand, JSON_OPTION, ownHub, parseOption, type Command } from './command.js';
+import { paint, printError } from './output.js';
 import { performCall } from './perform-call.js';
 import { printReply } from './print-result.js';
 import { promptFrom } from './prompt.js';
@@ -50,6 +52,15 @@ export const command: Command = defineCommand({
       review: options.review,
       effort: options.effort,
     };
+    if (!options.json) warnOfSubfolder(request.cwd);
     return printReply(await performCall(hub, { kind: 'solve', request }, signal, options.background), options.json);
   },
 });
+
+/** Before any agent is paid, since one that may not edit the faulty file can only give up. */
+function warnOfSubfolder(cwd: string): void {
+  if (projectRootOf(cwd) === cwd) return;
+  const text =
+    "warning: The agents can change files only in this folder. Start from the repository's top to lift that.";
+  printError(paint('yellow', text, process.stderr));
+}

@@ -19,7 +19,7 @@ test('a run is named by the start or end of its id, and last stays in this repos
   expect((await json(['show', 'last'])).error.code).toBe('run_not_found');
   const [first, second] = [await run([]), await run([])];
   const elsewhere = await run([], [], { cwd: outside });
-  for (const name of [first.slice(-8), first.slice(0, -3), ` ${first.slice(-6).toUpperCase()}`])
+  for (const name of [first.slice(-8), first.slice(-8, -2), first.slice(0, -3), ` ${first.slice(-6).toUpperCase()}`])
     expect((await json(['show', name])).runId).toBe(first);
 
   const { error } = await json(['show', first.slice(0, 4)]);
@@ -53,6 +53,23 @@ test('apply last never chooses between two patches, and its undo takes back the 
   expect((await json(['apply', 'last', '--undo'])).error.message).toContain('nothing to undo');
   expect([has('older.txt'), has('newer.txt')]).toEqual([false, true]);
   expect((await json(['review', '--previous', newer.slice(-8)])).error.message).toBe(`Run ${newer} is no review.`);
+});
+
+test('a patch that was taken back does not make the next apply last ambiguous', async () => {
+  const { json, patch, has } = await createBench();
+  await patch('older.txt');
+  await json(['apply', 'last']);
+  await json(['apply', 'last', '--undo']);
+  await patch('newer.txt');
+  await json(['apply', 'last']);
+  expect([has('older.txt'), has('newer.txt')]).toEqual([false, true]);
+});
+
+test('a mistyped command and a review of a clean tree name the next step', async () => {
+  const { json } = await createBench();
+  expect((await json(['revew'])).error.message).toContain('Did you mean "review"?');
+  expect((await json(['undo'])).error.message).toContain('"apply RUN --undo"');
+  expect((await json(['review', '--previous', 'last'])).error.hint).toContain('--scope "commit"');
 });
 
 test('cancel last stops the latest run, and only names an older one that still works', async () => {

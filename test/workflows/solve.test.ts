@@ -197,20 +197,22 @@ describe('the steps', () => {
     expect(second).not.toContain('copies');
   });
 
-  test.each(['no-such-runner', 'node -e "console.log(\'npm error Missing script: test\'); process.exit(1)"'])(
-    'a check that cannot start ends the solve before any agent is asked: %s',
-    async (check) => {
-      const one = writes(RIGHT);
-      const { solve, stateDir } = solveBench({ one });
-      const result = await solve({ check: [CHECK, check] });
-      expect(result).toMatchObject({
-        ok: false,
-        error: { code: 'spawn_failed', message: expect.stringContaining(check) },
-      });
-      expect(one.prompts).toEqual([]);
-      expect(readdirSync(join(stateDir, 'copies'))).toEqual([]);
-    },
-  );
+  test.each([
+    'no-such-runner',
+    'npm',
+    'npm tset',
+    'node -e "console.log(\'npm error Missing script: test\'); process.exit(1)"',
+  ])('a check that cannot start ends the solve before any agent is asked: %s', async (check) => {
+    const one = writes(RIGHT);
+    const { solve, stateDir } = solveBench({ one });
+    const result = await solve({ check: [CHECK, check] });
+    expect(result).toMatchObject({
+      ok: false,
+      error: { code: 'spawn_failed', message: expect.stringContaining(check) },
+    });
+    expect(one.prompts).toEqual([]);
+    expect(readdirSync(join(stateDir, 'copies'))).toEqual([]);
+  });
 
   test('a patch that hangs fails at the time limit, and is run on no further tests', async () => {
     useDurations({ hangingCheck: 4000 });

@@ -42,7 +42,7 @@ export const driver: Driver = {
   describeLogin,
 
   async checkVersion(cli) {
-    if (!(await isAtLeast(cli, 1, 19))) throw await tooOld(cli, 'the hub can hold only 1.19 and later to a mode');
+    if (!(await isAtLeast(cli, 1, 19))) throw await tooOld(cli, 'the hub can enforce a mode only in 1.19 and later');
   },
 
   loadChecks: () => import('./checks.js'),

@@ -74,7 +74,7 @@ export function checkRoots({ settings: { allowedRoots, allowWrite } }: Hub): Che
   const name = 'allowed roots';
   if (allowedRoots.length === 0) {
     const fix =
-      "None if you have run `setup --root DIR`: it puts the roots in the host's config, which doctor does not read.";
+      "The terminal needs none. For a host, run `setup --root DIR`; doctor does not read the roots that it puts in the host's config.";
     return [warn(name, 'AGENT_ALLOWED_ROOTS is not set in this terminal or your config file. A host needs it.', fix)];
   }
   return allowedRoots.map((root) => {

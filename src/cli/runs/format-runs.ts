@@ -33,9 +33,11 @@ function leadingCells({ runId, status, elapsedMs, createdAt }: ListedRun): strin
 }
 
 function terminalRows(run: ListedRun, room: number): string[][] {
-  const { kind, agent = kind, title, result, patchPending, isApplied, members } = run;
-  const patch = patchPending ? paint('yellow', 'patch waiting') : isApplied && paint('green', 'applied');
-  const details = [[plain(result), patch].filter(Boolean).join(', '), paint('dim', members.join(', '))].filter(Boolean);
+  const { kind, agent = kind, title, result, patchPending, applied, members } = run;
+  const patch = [applied && paint('green', applied), patchPending && paint('yellow', 'patch waiting')];
+  const details = [[plain(result), ...patch].filter(Boolean).join(', '), paint('dim', members.join(', '))].filter(
+    Boolean,
+  );
   const task = fit(`${paint('bold', `${agent}:`)} ${plain(title)}`, room);
   const leads = leadingCells(run);
   return [task, ...wrapLines(details.join('\n'), room)].map((line, row) => [...(leads[row] ?? ['', '', '']), line]);
@@ -45,7 +47,7 @@ function pipedRow({
   runId,
   status,
   patchPending,
-  isApplied,
+  applied,
   agent,
   kind,
   elapsedMs,
@@ -54,7 +56,7 @@ function pipedRow({
   members,
 }: ListedRun): string[] {
   const state = status + (patchPending ? ', patch waiting' : '');
-  const outcome = [result, isApplied && 'applied'].filter(Boolean).join(', ');
+  const outcome = [result, applied].filter(Boolean).join(', ');
   const cells = [
     runId,
     state,

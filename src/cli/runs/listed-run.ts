@@ -13,7 +13,8 @@ import { readReceipt } from '../../workspaces/apply/receipt.js';
 export interface ListedRun extends Overview {
   /** What came of it, in a few words. */
   result: string;
-  isApplied: boolean;
+  /** Says that its patch is applied, and for a solve whose. */
+  applied?: string;
   /** Who took part, as `NAME:MODEL` where the model is known. */
   members: string[];
 }
@@ -24,10 +25,11 @@ export async function listedRun(hub: Hub, record: RunRecord): Promise<ListedRun>
   const runs =
     record.kind === 'run' ? [record] : (record.memberIds ?? []).flatMap((id) => readRecord(stateDir, id) ?? []);
   const members = runs.map(({ agent, model }) => hub.redact([agent, model].filter(Boolean).join(':')));
+  const applied = runs.find(({ worktreeId }) => worktreeId && readReceipt(stateDir, worktreeId)?.isApplied);
   return {
     ...(await overviewOf(hub, record)),
     result: outcome ? resultOf(outcome) : '',
-    isApplied: runs.some(({ worktreeId }) => worktreeId !== undefined && readReceipt(stateDir, worktreeId)?.isApplied),
+    applied: applied && (record.kind === 'solve' ? hub.redact(`${applied.label ?? ''} applied`) : 'applied'),
     members: [...new Set(members)],
   };
 }
@@ -55,6 +57,7 @@ function findingsOf({ findings, reviewers }: ReviewOutcome): string {
 }
 
 function checksOf({ candidates, recommended }: SolveOutcome): string {
+  if (candidates.every(({ changedFiles }) => changedFiles.length === 0)) return 'no patch';
   const passing = candidates.filter(({ passed }) => passed);
   const checks = candidates.some(({ passed }) => passed !== null)
     ? `${passing.length} of ${candidates.length} pass`

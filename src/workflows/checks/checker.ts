@@ -24,6 +24,7 @@ const HANG_FACTOR = 10;
 /** What a launcher prints when the runner that it was to start is not there. It exits as a failed test does. */
 const MISSING_RUNNER = [
   /^npm (?:error|ERR!) (?:Missing script|enoent Could not read package\.json)|^Error: no test specified/m,
+  /^Unknown command: ".*"$[^]{0,2000}^ *npm help$|^npm <command>$/m,
   /ERR_PNPM_NO_(?:SCRIPT|IMPORTER_MANIFEST_FOUND)|^error Command ".*" not found/m,
   /^\S*python[\d.]*(?:\.exe)?: No module named /m,
   /^make: \*\*\* No (?:rule to make target '[^']*'\.|targets specified)/m,

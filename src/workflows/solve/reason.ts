@@ -27,7 +27,7 @@ export function reasonFor(winner: Candidate, others: Candidate[], baseline: Base
 export function reasonForNone(candidates: Candidate[], baseline: Baseline): string {
   if (baseline.checks.length === 0)
     return 'No check was given, so nothing tells the patches apart or shows that one works. Read the diffs, or solve again with a check.';
-  return `No patch has earned it: ${candidates.map((candidate) => whyBehind(candidate, baseline)).join('; ')}.`;
+  return `No patch is recommended: ${candidates.map((candidate) => whyBehind(candidate, baseline)).join('; ')}.`;
 }
 
 function merits(winner: Candidate, baseline: Baseline): string[] {

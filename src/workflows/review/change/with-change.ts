@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { HubError } from '../../../common/errors.js';
 import { isInside, pathsBelow, realPath, relativePosix } from '../../../common/paths.js';
+import { remedy, type Remedy } from '../../../common/remedy.js';
 import { PROJECT_CONFIG_NAME, type ProjectConfig } from '../../../config/project-config.js';
 import { prefixOf } from '../../../git/paths.js';
 import type { Repository } from '../../../git/repository.js';
@@ -143,12 +144,18 @@ async function treesOf(scope: Scope, { before, after, makeTrees }: Ends, scratch
   return { base, tree: await (scope === 'staged' ? idFrom('write-tree', '--missing-ok') : scratch.workingTree()) };
 }
 
+/** Where the user's work may be, if it is not in this change. */
+function elsewhereHint({ scope }: Change): Remedy | undefined {
+  if (scope !== 'uncommitted') return undefined;
+  return remedy`For work that you have committed, such as a fix since the last review, use ${'scope'} "commit" or "branch". For a change in another folder, start the review there.`;
+}
+
 function nothingToReview(change: Change, within: string[], globs: string[]): HubError {
   const { cwd, description, files, project, warnings } = change;
-  const refuse = (why: string, hint?: string): HubError =>
+  const refuse = (why: string, hint?: string | Remedy): HubError =>
     new HubError('nothing_to_review', [why, ...warnings, ...notReviewedWarnings(change)].join(' '), hint);
   if (files.length === 0)
-    return refuse(`In ${cwd} there are no ${description}.`, within.length > 0 ? PATHS_HINT : undefined);
+    return refuse(`In ${cwd} there are no ${description}.`, within.length > 0 ? PATHS_HINT : elsewhereHint(change));
   const sources = [
     ...(globs.length > 0 ? ['the globs that you gave'] : []),
     ...(project?.review.exclude.length ? [`[review] exclude in the base's ${PROJECT_CONFIG_NAME}`] : []),
