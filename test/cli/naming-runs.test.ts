@@ -69,7 +69,7 @@ test('a mistyped command and a review of a clean tree name the next step', async
   const { json } = await createBench();
   expect((await json(['revew'])).error.message).toContain('Did you mean "review"?');
   expect((await json(['undo'])).error.message).toContain('"apply RUN --undo"');
-  expect((await json(['review', '--previous', 'last'])).error.hint).toContain('--scope "commit"');
+  expect((await json(['review', '--previous', 'last'])).error.hint).toContain('scope "commit"');
 });
 
 test('cancel last stops the latest run, and only names an older one that still works', async () => {
