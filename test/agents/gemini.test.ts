@@ -175,7 +175,7 @@ describe('the real Gemini CLI', () => {
     const env = Object.fromEntries(
       ['CODEX', 'OPENCODE', 'CLAUDE', 'COPILOT'].map((name) => [`AGENT_${name}_BIN`, missing]),
     );
-    const doctor = async () => (await bench.cli(['doctor'], { env })).stdout;
+    const doctor = async () => (await bench.cli(['doctor', '--verbose'], { env })).stdout;
     expect(await doctor()).toMatch(/gemini login +Found from inside a run[^]*gemini run +Starts/);
     bench.write(join(bench.home, '.gemini/.env'), '');
     expect(await doctor()).toMatch(/gemini login +None found/);

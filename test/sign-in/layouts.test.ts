@@ -90,7 +90,9 @@ describe.skipIf(lacks('scripts', 'symlinks'))('install layouts', () => {
       expect(executable).toEqual({ path, command: realpathSync(path), args: [] });
       const behind = programsBehind(executable, bench.env);
       const real = find(agent, { PATH: REAL_CLIS_BIN });
-      expect(behind).toContain(real.args[0] ?? real.command);
+      const program = real.args[0] ?? real.command;
+      // Copilot CLI's launcher finds its binary in a package beside its own.
+      expect(behind).toContain(agent === 'copilot' ? dirname(REAL_CLIS_BIN) : program);
       const secrets = join(bench.home, '.secrets/env');
       expect(behind.filter((each) => secrets.startsWith(each))).toEqual([]);
       expect(wrapperInputs(executable, bench.env)).toEqual(existsSync(secrets) ? [secrets] : []);
