@@ -126,13 +126,13 @@ describe("a CLI's own loading of instructions", () => {
     expect(JSON.stringify(bench.model.turns[0].body)).toContain('+MARK_TOP');
     expect(loaded(bench, agent)).toEqual([]);
 
-    // The hub never lets Claude Code load them, so its control is the CLI by hand.
+    // The hub never lets Claude Code load them itself, so its control is the CLI by hand.
     const prompt = 'Use $helper here.';
     if (agent === 'claude') await bench.runCli(agent, ['-p'], { input: prompt });
     else await hub.call('agent_run', { agent, cwd: bench.repo, prompt });
     const control = {
       codex: ['MARK_CONFIG', 'MARK_LISTED', 'MARK_SKILL', 'MARK_TOP'],
-      opencode: ['MARK_TOP'],
+      opencode: ['MARK_SUB', 'MARK_TOP'],
       claude: ['MARK_LISTED', 'MARK_RULE', 'MARK_SUB', 'MARK_TOP'],
     };
     expect(loaded(bench, agent)).toEqual(control[agent]);
