@@ -18,7 +18,7 @@ test('with no advice setting, the real Codex advises and the installed CLIs form
   bench.model.play(({ agent }) => ({ text: `Scripted.\nPOSITION: ${agent === 'opencode' ? 'Not safe' : 'Safe'}` }));
   const panel = textOf(await hub.callRaw('second_opinion', { prompt: 'Is it safe?' }));
   expect(panel).toMatch(
-    /\| codex \| Safe \| \d+ \| unknown \|\n\| opencode \| Not safe \| \d+ \| \$[^]*\| claude \| Safe[^]*0 of 3 failed/,
+    /\| codex \| Safe \| \d+ \| unknown \|\n\| opencode \| Not safe \| \d+ \| \$[^]*\| claude \| Safe[^]*0 of 5 failed/,
   );
   expect(textOf(await hub.callRaw('delegate', { mode: 'explain', input: 'This.' }))).toMatch(
     /^Scripted[^]*Provider: codex/,
@@ -28,6 +28,8 @@ test('with no advice setting, the real Codex advises and the installed CLIs form
   expect(usage.byAgent.map(({ agent, calls }: any) => [agent, calls])).toEqual([
     ['claude', 1],
     ['codex', 3],
+    ['copilot', 1],
+    ['gemini', 1],
     ['opencode', 1],
   ]);
 });
