@@ -15,7 +15,9 @@ describe('with a token server that never answers', () => {
     const env = { AGENT_CODEX_BIN: absent, AGENT_OPENCODE_BIN: absent };
     const { stdout } = await rig.cli(['setup', 'claude', '--root', rig.repo], { env });
     expect(stdout).toContain('the hub is registered');
-    expect(stdout).toMatch(/ok +claude login/);
+    // A login that was found gets no line of its own.
+    expect(stdout).toMatch(/^ok +claude +\d/m);
+    expect(stdout).not.toMatch(/(?:warn|fail) +claude login/);
     expect(rig.tokens.requests).toEqual([]);
     expect(existsSync(join(dirname(rig.loginFile('claude')), '.oauth_refresh.lock'))).toBe(false);
   });
