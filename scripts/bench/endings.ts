@@ -23,7 +23,8 @@ async function nameOutage({ name, script, code, withinSeconds }: Outage): Promis
   const stage = await createStage();
   try {
     await stageOutage(stage, script);
-    const times = await withHub(stage, {}, (hub) => {
+    // Each agent gets a slot at once, or its time would include a wait in the queue.
+    const times = await withHub(stage, { AGENT_MAX_CONCURRENCY: String(AGENT_NAMES.length) }, (hub) => {
       const fail = async (agent: string): Promise<void> => {
         const { error } = asObject(await hub.call('agent_run', { agent, cwd: stage.repo, prompt: 'hi' }));
         if (asObject(error).code !== code) throw new Error(`${agent} met ${name} with ${JSON.stringify(error)}`);
