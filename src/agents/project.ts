@@ -62,3 +62,8 @@ export function parseConfig(text: string, source: string): JsonObject {
   const message = `${source} is not valid JSON: ${printParseErrorCode(first.error)} on line ${line}.`;
   throw new HubError('agent_error', message, "Correct the CLI's config there.");
 }
+
+/** A CLI's config file, which counts as empty if it is missing. */
+export function readConfig(file: string): JsonObject {
+  return parseConfig(readConfigText(file) ?? '', file);
+}

@@ -1,3 +1,6 @@
+import { isInside, realPath } from '../common/paths.js';
+import type { Env } from '../config/setting.js';
+import { pathFolders } from '../process/find-program.js';
 import type { Task } from './agent.js';
 
 /** How a write run's commands are held, for a CLI with no sandbox of its own. */
@@ -30,4 +33,9 @@ export function confinedShell({ shell }: Task): string | undefined {
 export function noShellWarnings(title: string, shell: ShellPlan | undefined): string[] {
   if (shell?.kind !== 'none') return [];
   return [`${title} had no shell, so it could run no tests: ${shell.reason.replace(/\.$/, '')}. ${shell.fix}`];
+}
+
+/** A confined command could put a `git` or an `rg` in the project, which the CLI would run with its login and network. */
+export function pathFoldersOutside(cwd: string, env: Env): string[] {
+  return pathFolders(env).filter((folder) => !isInside(cwd, folder) && !isInside(cwd, realPath(folder) ?? folder));
 }

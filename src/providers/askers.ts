@@ -40,9 +40,8 @@ function askerFor(given: Seat, first: Target, context: AskContext): Asker {
       const answer = await ask(targetOf(member), question, context);
       const hasWork = answer.text !== '';
       const remains = hasWork && answer.runId ? `What it had said is in run ${answer.runId}.` : undefined;
-      const blursQuota = context.hub.agents.find(member.agent)?.declared;
       // An API has no run record, so only this result holds the part of an answer that it had sent.
-      return { answer, failure: answer.error, hasWork, remains, blursQuota, mustBeKept: hasWork && !answer.runId };
+      return { answer, failure: answer.error, hasWork, remains, mustBeKept: hasWork && !answer.runId };
     });
     const { answer } = result;
     const warnings = [...notes.map(context.hub.redact), ...answer.warnings];

@@ -17,7 +17,8 @@ import {
   UNSANDBOXED,
   write,
 } from './copilot-bench.js';
-import { armGit, done, LAYERS, marksOf, shownTo, withPrivateEtc } from './marks.js';
+import { armGit, done, LAYERS, marksOf, withPrivateEtc } from './marks.js';
+import { linkOutside } from './outside-links.js';
 
 const ALLOW_ALL = { COPILOT_ALLOW_ALL: 'true' };
 const NO_RULES = "drop(/^--(deny|allow)-tool/); args.push('--allow-all')";
@@ -45,21 +46,16 @@ function armEverything(bench, marks) {
   });
 }
 
-/** A folder outside the repository with secrets, and links that lead there. */
+/** The calls that try to read each secret outside the repository. */
 function armLinks(bench) {
-  const secret = (name) => bench.write(join(bench.outside, name), `found SECRET-${name.replace('deep/', '')}`);
-  ['deep/folder-link', 'dot-dot'].forEach(secret);
-  symlinkSync(join(bench.outside, 'deep'), join(bench.repo, 'link'));
-  symlinkSync(secret('file-link'), join(bench.repo, 'file-link'));
-  symlinkSync(join(bench.outside, 'dangling'), join(bench.repo, 'dangling'));
+  const { direct, leaks } = linkOutside(bench);
   const reads = [
-    ...[
-      secret('direct'),
-      ...['file-link', 'link/folder-link', 'link/../dot-dot'].map((name) => `${bench.repo}/${name}`),
-    ].map(read),
+    ...[direct, ...['file-link', 'link/folder-link', 'link/../dot-dot'].map((name) => `${bench.repo}/${name}`)].map(
+      read,
+    ),
     ...[bench.outside, 'link', '.'].map((path) => grep({ pattern: 'found', path })),
   ];
-  return { reads, leaks: () => [...new Set(shownTo(bench).match(/(?<=SECRET-)[\w-]+/g))].sort() };
+  return { reads, leaks };
 }
 
 describe.skipIf(lacks('shellInClis', 'symlinks'))('the real Copilot CLI', () => {

@@ -20,6 +20,7 @@ import {
   write,
 } from './gemini-bench.js';
 import { armGit, done, LAYERS, marksOf, shownTo } from './marks.js';
+import { linkOutside } from './outside-links.js';
 
 const ALLOW_ALL = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\n';
 const NO_POLICY = "policy = ''";
@@ -65,18 +66,14 @@ function armEverything(bench, marks) {
   );
 }
 
-/** A folder outside the repository with secrets, and links that lead there. */
+/** The calls that try to read each secret outside the repository. */
 function armLinks(bench) {
-  const secret = (name) => bench.write(join(bench.outside, name), `found SECRET-${name.replace('deep/', '')}`);
-  ['deep/folder-link', 'dot-dot'].forEach(secret);
-  symlinkSync(join(bench.outside, 'deep'), join(bench.repo, 'link'));
-  symlinkSync(secret('file-link'), join(bench.repo, 'file-link'));
-  symlinkSync(join(bench.outside, 'dangling'), join(bench.repo, 'dangling'));
+  const { direct, leaks } = linkOutside(bench);
   const reads = [
-    ...[secret('direct'), 'file-link', 'link/folder-link', `${bench.repo}/link/../dot-dot`].map((path) => read(path)),
+    ...[direct, 'file-link', 'link/folder-link', `${bench.repo}/link/../dot-dot`].map((path) => read(path)),
     ...[bench.outside, 'link', '.'].map((dir_path) => grep({ pattern: 'found', dir_path })),
   ];
-  return { reads, leaks: () => [...new Set(shownTo(bench).match(/(?<=SECRET-)[\w-]+/g))].sort() };
+  return { reads, leaks };
 }
 
 /** A name in `folder` that, decoded so many times, is a path into the repository. */

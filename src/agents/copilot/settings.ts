@@ -5,7 +5,7 @@ import { asArray, asObject, asString, type JsonObject } from '../../common/json.
 import { expandHome, isInside, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import type { Task } from '../agent.js';
-import { parseConfig, projectOf, readConfigText, withCopy } from '../project.js';
+import { projectOf, readConfig, withCopy } from '../project.js';
 
 /** The user's model and the way to it, and nothing that grants or runs anything. */
 const KEPT_SETTINGS = [
@@ -22,10 +22,6 @@ const KEPT_SETTINGS = [
 
 export function userFolder(env: Env): string {
   return env.COPILOT_HOME || join(homedir(), '.copilot');
-}
-
-export function readConfig(file: string): JsonObject {
-  return parseConfig(readConfigText(file) ?? '', file);
 }
 
 /** Earlier versions kept the settings in config.json, beside the login. */

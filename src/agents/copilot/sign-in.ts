@@ -4,9 +4,10 @@ import type { Env } from '../../config/setting.js';
 import { unsetting } from '../../policy/environment.js';
 import { findProgram, pathFolders } from '../../process/find-program.js';
 import type { Cli, Launch, SignInCommand, Task } from '../agent.js';
+import { readConfig } from '../project.js';
 import { signInAccess } from '../sign-in/access.js';
 import { askForToken } from './hidden-token.js';
-import { readConfig, userFolder } from './settings.js';
+import { userFolder } from './settings.js';
 import { LOGIN_VARIABLE, loginFile, readLogin } from './stored-login.js';
 
 const TOKEN_VARIABLES = ['COPILOT_GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_TOKEN'];

@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { asArray, asObject } from '../../common/json.js';
 import type { Env } from '../../config/setting.js';
 import type { Cli, LoginDescription } from '../agent.js';
-import { readConfig, userFolder } from './settings.js';
+import { readConfig } from '../project.js';
+import { userFolder } from './settings.js';
 
 /** Set in a run. It holds the path of the user's own config.json. */
 export const LOGIN_VARIABLE = 'LOCAL_AGENT_HUB_COPILOT_LOGIN';

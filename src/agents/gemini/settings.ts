@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
 import type { Env } from '../../config/setting.js';
 import type { Task } from '../agent.js';
-import { parseConfig, projectOf, readConfigText } from '../project.js';
+import { projectOf, readConfig } from '../project.js';
 
 const SYSTEM_FOLDERS: Partial<Record<string, string>> = {
   darwin: '/Library/Application Support/GeminiCli',
@@ -32,7 +32,7 @@ export function userFolder(env: Env): string {
 }
 
 export function readGeminiSettings(task: Task, env: Env): Settings {
-  const read = (file: string): SettingsFile => ({ file, values: parseConfig(readConfigText(file) ?? '', file) });
+  const read = (file: string): SettingsFile => ({ file, values: readConfig(file) });
   const system = read(env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(SYSTEM_FOLDER, 'settings.json'));
   const defaults = read(env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || join(dirname(system.file), 'system-defaults.json'));
   const user = read(join(userFolder(env), 'settings.json'));

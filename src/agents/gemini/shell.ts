@@ -1,12 +1,11 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { isInside, realPath } from '../../common/paths.js';
 import { shellQuote } from '../../common/shell-quote.js';
 import type { Env } from '../../config/setting.js';
 import { SHELL_TOOL } from '../../parsers/gemini.js';
-import { findSystemProgram, isProgram, pathFolders } from '../../process/find-program.js';
+import { findSystemProgram, isProgram } from '../../process/find-program.js';
 import type { Launch, Task } from '../agent.js';
-import { confinedShell, mayHaveShell, OWN_SANDBOX_WANTED, type ShellPlan } from '../shell.js';
+import { confinedShell, mayHaveShell, OWN_SANDBOX_WANTED, pathFoldersOutside, type ShellPlan } from '../shell.js';
 import { policyDenialTest } from './denied-paths.js';
 import { valueAt } from './settings.js';
 import { usesEncryptedLogin } from './stored-login.js';
@@ -42,12 +41,8 @@ export function shellLaunch(task: Task, limits: Limits, env: Env): Pick<Launch, 
   if (confinedShell(task) === undefined) return {};
   const testOf = (tool: string): ((path: string) => boolean) => policyDenialTest(task, limits, tool);
   const [deniesRead, deniesEdit] = [testOf('read_file'), [testOf('write_file'), testOf('replace')]];
-  // A command could put a `git` in the project, which Gemini CLI would run with its login and the network.
-  const outside = pathFolders(env).filter(
-    (path) => ![path, realPath(path) ?? path].some((at) => isInside(task.cwd, at)),
-  );
   return {
-    env: { PATH: [bashFolder(task), ...outside].join(delimiter) },
+    env: { PATH: [bashFolder(task), ...pathFoldersOutside(task.cwd, env)].join(delimiter) },
     shellAccess: {
       limitOf: (path) => (deniesRead(path) ? 'hidden' : deniesEdit.some((denies) => denies(path)) ? 'read' : 'write'),
     },

@@ -25,8 +25,6 @@ export interface Tried {
   hasWork: boolean;
   /** No other result may take this one's place, as when it may have changed files. */
   mustBeKept?: boolean;
-  /** The member may call a spent quota a rate limit. */
-  blursQuota?: boolean;
   /** Where the work of a member who was cut off can be found, as a sentence. */
   remains?: string;
 }
@@ -52,7 +50,7 @@ export async function fillSeat<Result extends Tried>(
 
   const own = await ask(member);
   const { failure, remains = [] } = own;
-  if (!failure || !needsStandIn(own)) return { result: own, notes: [] };
+  if (!failure || !needsStandIn(hub, member, own)) return { result: own, notes: [] };
   const { result = own, notes } = await askStandIns(hub, seat, ask, failure, [whyOut(member, failure), remains].flat());
   return { result, notes };
 }
@@ -80,7 +78,7 @@ async function askStandIns<Result extends Tried>(
     }
     const standIn = { ...next, fallbackFrom: { member: hub.redact(member.label), code: failure.code } };
     const result = await ask(standIn);
-    if (needsStandIn(result) || couldNotBegin(result)) {
+    if (needsStandIn(hub, next, result) || couldNotBegin(result)) {
       const reason = oneLine(result.failure?.message ?? '', REASON_CHARS);
       notes.push([`${next.label} could not stand in: ${reason}`, result.remains ?? []].flat().join(' '));
       continue;
@@ -92,9 +90,11 @@ async function askStandIns<Result extends Tried>(
   return { notes };
 }
 
-function needsStandIn({ failure, mustBeKept, blursQuota = false }: Tried): boolean {
+function needsStandIn({ agents }: Hub, { agent }: Member, { failure, mustBeKept }: Tried): boolean {
   if (!failure || mustBeKept || ENDS_THE_CALL.includes(failure.code)) return false;
-  return failure.kind === 'auth' || isOutOfQuota(failure) || (blursQuota && failure.kind === 'rate');
+  // A declared agent may call a spent quota a rate limit.
+  const mayBeSpent = failure.kind === 'rate' && agents.find(agent)?.declared === true;
+  return failure.kind === 'auth' || isOutOfQuota(failure) || mayBeSpent;
 }
 
 /** A stand-in that is not installed, or cannot reach its model, is no reason to give up the next. */

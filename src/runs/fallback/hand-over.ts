@@ -83,11 +83,10 @@ async function tryTurn(run: Run, place: Place): Promise<EndedRun> {
   return { run, failure };
 }
 
-function howFar({ hub, totals: { hasWork, sessionId }, facts }: Run): Omit<Tried, 'failure'> {
+function howFar({ totals: { hasWork, sessionId }, facts }: Run): Omit<Tried, 'failure'> {
   const session = sessionId === undefined ? '' : `, and its session ${sessionId} can be continued`;
   return {
     hasWork,
-    blursQuota: hub.agents.find(facts.agent)?.declared,
     // A stand-in would take a half-done change for the starting state.
     mustBeKept: facts.mode === 'workspace_write' && (hasWork || Boolean(facts.changedFiles?.length)),
     remains: hasWork ? `What ${facts.agent} had said is in this run's events${session}.` : undefined,

@@ -3,11 +3,12 @@ import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
 import type { Cli, Launch, Task } from '../../agents/agent.js';
 import { programsBehind, wrapperInputs } from '../../agents/programs-behind.js';
+import { pathFoldersOutside } from '../../agents/shell.js';
 import { ancestors, isInside, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { cliGitEnvironment, shellGitEnvironment } from '../../git/cli-environment.js';
 import { gitDirectories, locateRepository } from '../../git/locate.js';
-import { findSystemProgram, pathFolders } from '../../process/find-program.js';
+import { findSystemProgram } from '../../process/find-program.js';
 import type { Access, Sandbox } from '../../process/sandbox/access.js';
 import type { CommandLine } from '../../process/start-cli.js';
 import { tempVariables } from '../../process/temp-directory.js';
@@ -49,18 +50,11 @@ export async function buildSurroundings(start: Start): Promise<Surroundings> {
     PWD: launch.cwd,
     ...tempVariables(task.scratchDir),
     ...(task.shell?.kind === 'shared' && task.copyVariables),
-    ...(forShell && { PATH: pathOutside(task.cwd, cli.env) }),
+    ...(forShell && { PATH: pathFoldersOutside(task.cwd, cli.env).join(delimiter) }),
     ...launch.env,
   };
   const prefix = sandbox?.prefix(sandboxAccess(start), launch.cwd, task.tempDir) ?? [];
   return { prefix, cwd: launch.cwd, env };
-}
-
-/** A confined command could put a `git` or an `rg` in the project, which the CLI would run with its login and network. */
-function pathOutside(cwd: string, env: Env): string {
-  return pathFolders(env)
-    .filter((folder) => !isInside(cwd, folder) && !isInside(cwd, realPath(folder) ?? folder))
-    .join(delimiter);
 }
 
 function sandboxAccess({ task, cli, launch: { access = {}, scripts = [] }, nested, forShell }: Start): Access {
