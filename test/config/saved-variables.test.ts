@@ -2,7 +2,7 @@ import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { readSettings } from '../../src/agents/claude/restrictions.js';
+import { readConfig } from '../../src/agents/project.js';
 import { openCli } from '../../src/agents/cli.js';
 import { readUserConfig } from '../../src/agents/opencode/user-config.js';
 import { BUILT_IN_AGENTS } from '../../src/agents/table.js';
@@ -84,6 +84,6 @@ describe("a path in a CLI's variable", () => {
 test.for(['\ufeff{}', '{}'])("a CLI's config in UTF-16 is refused with that reason: %j", async (text) => {
   const file = join((await createWorkbench()).outside, 'config.json');
   writeFileSync(file, text, 'utf16le');
-  expect(() => readSettings(file)).toThrow(`${file} is not saved as UTF-8`);
+  expect(() => readConfig(file)).toThrow(`${file} is not saved as UTF-8`);
   expect(() => readUserConfig({ OPENCODE_CONFIG: file })).toThrow(`${file} is not saved as UTF-8`);
 });

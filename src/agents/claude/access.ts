@@ -4,10 +4,11 @@ import { listDirectory, makePrivateDirectory, readJson } from '../../common/file
 import { asObject, asString, type JsonObject } from '../../common/json.js';
 import type { Env } from '../../config/setting.js';
 import type { Cli, Launch, Task } from '../agent.js';
+import { readConfig } from '../project.js';
 import { signInAccess } from '../sign-in/access.js';
 import { linkedOut } from '../sign-in/linked-files.js';
 import { asPath } from '../sign-in/named-paths.js';
-import { managedFiles, readSettings } from './restrictions.js';
+import { managedFiles } from './restrictions.js';
 
 /** The settings whose value is a command that gets a credential. */
 export const SIGN_IN_COMMANDS = ['apiKeyHelper', 'awsAuthRefresh', 'awsCredentialExport', 'gcpAuthRefresh'];
@@ -20,7 +21,7 @@ export function configFolder({ env }: Cli): string {
 
 /** The settings that bear on signing in, lowest precedence first. Claude Code loads the first and last by itself. */
 export function signInLayers(cli: Cli, user: JsonObject): JsonObject[] {
-  return [{ env: asObject(readJson(stateFile(cli))).env }, user, ...managedFiles().map(readSettings)];
+  return [{ env: asObject(readJson(stateFile(cli))).env }, user, ...managedFiles().map(readConfig)];
 }
 
 /** The variables that the layers add to Claude Code's environment. */

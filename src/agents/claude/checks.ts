@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { asString } from '../../common/json.js';
 import type { Rehearsal, RunChecks, SignInCommand } from '../agent.js';
 import { askCli } from '../cli.js';
+import { readConfig } from '../project.js';
 import { awsCredentialProcess } from '../sign-in/clouds.js';
 import { addedVariables, configFolder, signInLayers } from './access.js';
-import { readSettings } from './restrictions.js';
 import { withoutRefresh } from './without-refresh.js';
 
 /** The other sign-in commands open a browser. */
@@ -18,7 +18,7 @@ export const checks: RunChecks = {
     }),
 
   signInCommands({ cli }) {
-    const layers = signInLayers(cli, readSettings(join(configFolder(cli), 'settings.json')));
+    const layers = signInLayers(cli, readConfig(join(configFolder(cli), 'settings.json')));
     const env = addedVariables(layers);
     const whole = { ...cli.env, ...env };
     const usesBedrock = /^(?:1|true)$/i.test(whole.CLAUDE_CODE_USE_BEDROCK ?? '');

@@ -6,10 +6,11 @@ import { createClaudeParser } from '../../parsers/claude.js';
 import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
 import { withWorktreeBriefing } from '../briefing.js';
 import { askCliOnce, tooOld } from '../cli.js';
+import { readConfig } from '../project.js';
 import { confinedShell, mayHaveShell, noShellWarnings } from '../shell.js';
 import { claudeAccess, configFolder, SIGN_IN_COMMANDS } from './access.js';
 import { writeInstructions } from './instructions.js';
-import { deniedPathTest, readRestrictions, readSettings, withConcealment } from './restrictions.js';
+import { deniedPathTest, readRestrictions, withConcealment } from './restrictions.js';
 import { allowedShell, shellAccess, shellVariables, WITHOUT_MARKER } from './shell.js';
 import { describeLogin } from './stored-login.js';
 
@@ -59,7 +60,7 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
   const configDir = configFolder(cli);
   const restrictions = readRestrictions(given, configDir);
   const task = { ...given, shell: allowedShell(given, restrictions) };
-  const kept = keptSettings(task, readSettings(join(configDir, 'settings.json')));
+  const kept = keptSettings(task, readConfig(join(configDir, 'settings.json')));
   const confined = confinedShell(task);
   const shellEnv = confined === undefined ? {} : shellVariables(confined, cli, kept);
   const settings = {

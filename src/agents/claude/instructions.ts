@@ -9,10 +9,10 @@ import type { Cli, Task } from '../agent.js';
 import { shellBriefing } from '../briefing.js';
 import { copyOrOriginal, expandGlob, projectReadTest, userReadTest } from '../instruction-files.js';
 import { createInstructionReader, type InstructionReader, type ReadTest } from '../instruction-reader.js';
-import { projectOf } from '../project.js';
+import { projectOf, readConfig } from '../project.js';
 import { matchesPathGlob } from '../wildcard.js';
 import { configFolder } from './access.js';
-import { managedFolder, readSettings } from './restrictions.js';
+import { managedFolder } from './restrictions.js';
 
 const OWN_NAMES = ['CLAUDE.md', '.claude/CLAUDE.md', 'CLAUDE.local.md'];
 /** Claude Code reads these only in a project that has none of its own. */
@@ -106,7 +106,7 @@ function excludedGlobs(task: Task, userFolder: string): string[] {
     ['settings.json', 'settings.local.json'].map((name) => join(folder, '.claude', name)),
   );
   return [join(userFolder, 'settings.json'), ...(task.skipsProjectInstructions ? [] : ofProject)]
-    .flatMap((file) => asArray(readSettings(file).claudeMdExcludes))
+    .flatMap((file) => asArray(readConfig(file).claudeMdExcludes))
     .flatMap((glob) => asString(glob) ?? []);
 }
 

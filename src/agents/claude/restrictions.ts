@@ -6,7 +6,7 @@ import { asArray, asObject, asString, type JsonObject } from '../../common/json.
 import { relativePosix, toPosix } from '../../common/paths.js';
 import { isLinkedWorktree, locateRepository } from '../../git/locate.js';
 import type { Task } from '../agent.js';
-import { parseConfig, projectOf, readConfigText, withCopy, type Project } from '../project.js';
+import { projectOf, readConfig, withCopy, type Project } from '../project.js';
 import { matchesPathGlob } from '../wildcard.js';
 
 const PATH_RULE = /^(Read|Edit|Write|Grep|Glob|NotebookEdit|MultiEdit)\((.+)\)$/s;
@@ -42,14 +42,10 @@ export interface Restrictions {
   warnings: string[];
 }
 
-export function readSettings(file: string): JsonObject {
-  return parseConfig(readConfigText(file) ?? '', file);
-}
-
 /** All that narrows a run in the user's, the project's and the local settings, none of which is loaded as it is. */
 export function readRestrictions(task: Task, configDir: string): Restrictions {
   const project = projectOf(task);
-  const read = (file: string, base: string): Source => ({ file, base, values: readSettings(file) });
+  const read = (file: string, base: string): Source => ({ file, base, values: readConfig(file) });
   const user = read(join(configDir, 'settings.json'), configDir);
   const ofProject = [
     ...project.folders.flatMap((folder) =>

@@ -4,10 +4,11 @@ import { asArray, asObject, type JsonObject } from '../../common/json.js';
 import type { Env } from '../../config/setting.js';
 import { nestedUserId } from '../../process/sandbox/bubblewrap.js';
 import type { Cli, Launch, Task } from '../agent.js';
+import { readConfig } from '../project.js';
 import { confinedShellVariables } from '../shell-startup.js';
 import { confinedShell, mayHaveShell, type ShellPlan } from '../shell.js';
 import { addedVariables, signInLayers } from './access.js';
-import { deniedPathTest, managedFiles, readRestrictions, readSettings, type Restrictions } from './restrictions.js';
+import { deniedPathTest, managedFiles, readRestrictions, type Restrictions } from './restrictions.js';
 
 /** Claude Code sets this for its commands. */
 const COMMAND_MARKER = 'CLAUDECODE';
@@ -20,7 +21,7 @@ export function allowedShell(task: Task, restrictions: Restrictions): ShellPlan 
     const reason = 'its settings ask for its own sandbox around commands, which the hub does not start';
     return { kind: 'none', reason, fix: 'Turn sandbox.enabled off there to give it one.' };
   }
-  const managed = managedFiles().map(readSettings);
+  const managed = managedFiles().map(readConfig);
   const rules = [restrictions.settings, ...managed]
     .map(({ permissions }) => asObject(permissions))
     .flatMap(({ deny, ask }) => [deny, ask].flatMap(asArray));
