@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { entryPath } from '../../src/package.js';
+import { nestedUserId } from '../../src/process/sandbox/bubblewrap.js';
 import { codex } from '../../src/selftest/agents/codex.js';
 import { lacks } from '../support/capabilities.js';
 import { createFakeBench, WRITE } from '../support/fake.js';
@@ -206,7 +207,9 @@ describe('the real Codex', () => {
     async () => {
       const bench = await createWorkbench();
       bench.model.play([{ read: join(bench.repo, 'a.txt') }, done]);
-      const noNamespaces = ['--dev-bind', '/', '/', '--unshare-user', '--uid', '1000', '--disable-userns', '--'];
+      // Codex keeps a folder in /tmp for each user id, so an id that is somebody else's would clash with theirs.
+      const user = ['--unshare-user', '--uid', nestedUserId()];
+      const noNamespaces = ['--dev-bind', '/', '/', ...user, '--disable-userns', '--'];
       for (const AGENT_CONFINE_READS of ['true', 'false']) {
         const { stdout } = await execa(
           'bwrap',
