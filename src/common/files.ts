@@ -96,6 +96,16 @@ export function listDirectory(directory: string): string[] {
   }
 }
 
+/** Changes whenever the file is written or replaced. Empty if there is none to be seen. */
+export function fileStamp(file: string): string {
+  try {
+    const { ino, size, mtimeNs, ctimeNs } = statSync(file, { bigint: true });
+    return [ino, size, mtimeNs, ctimeNs].join();
+  } catch {
+    return '';
+  }
+}
+
 /** Follows links. False if nothing is at `path`. */
 export function isFolder(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;

@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { restartNeeded } from '../common/errors.js';
-import { readText } from '../common/files.js';
+import { fileStamp, readText } from '../common/files.js';
 import { entryPath } from '../package.js';
 
 /** The chunks are named after their content, so the index stands for all of them. */
@@ -17,6 +17,7 @@ interface Build {
 }
 
 let own: Build | undefined;
+let lastRead: { stamp: string; digest: string } | undefined;
 
 /** The build that was on disk at the first call, which every entry makes as it starts. */
 export function ownBuild(): Build {
@@ -41,8 +42,15 @@ export function entrySource(entry: SmallEntry): string {
   return source;
 }
 
-/** A digest of the entries' content, so that installing the same build again changes nothing. */
+/** The entries are read again only after one of them was written. */
 function digestOnDisk(): string {
+  const stamp = ENTRIES.map((entry) => fileStamp(entryPath(entry))).join();
+  if (lastRead?.stamp !== stamp) lastRead = { stamp, digest: digestOfEntries() };
+  return lastRead.digest;
+}
+
+/** A digest of their content, so that installing the same build again changes nothing. */
+function digestOfEntries(): string {
   const hash = createHash('sha256');
   for (const entry of ENTRIES) {
     try {
