@@ -53,8 +53,6 @@ async function serve(address) {
 }
 
 describe.skipIf(lacks('bubblewrap')).each(['bubblewrap', 'codex'])('a command under %s', (sandbox) => {
-  const networks = sandbox === 'bubblewrap' ? [false, true] : [false];
-
   test('gives its exit code and its output in order, and can use git', async () => {
     const { run, withCopy, hub } = await createCommandBench(sandbox);
     expect(await run('cat a.txt; echo; echo two > /dev/stderr; echo three; cat; exit 3')).toEqual({
@@ -125,35 +123,33 @@ describe.skipIf(lacks('bubblewrap')).each(['bubblewrap', 'codex'])('a command un
     );
   });
 
-  test.each(networks)("has none of the hub's secrets in any environment, with network %s", async (network) => {
+  test("has none of the hub's secrets in any environment", async () => {
     const { run, control } = await createCommandBench(sandbox);
     const env = { OPENAI_API_KEY: 'SECRET', ANY_NAME: 'SECRET', HTTPS_PROXY: 'http://me:SECRET@proxy.invalid' };
-    const { output } = await run('env; cat /proc/[0-9]*/environ', { network, env: { ...env, NO_PROXY: 'here' } });
+    const { output } = await run('env; cat /proc/[0-9]*/environ', { env: { ...env, NO_PROXY: 'here' } });
     expect(output).toContain('LANG=C.UTF-8');
-    expect([output.includes('SECRET'), output.includes('NO_PROXY=here')]).toEqual([false, network]);
+    expect([output.includes('SECRET'), output.includes('NO_PROXY=here')]).toEqual([false, false]);
     expect((await control('env', env)).stdout.match(/SECRET/g), 'control').toHaveLength(3);
   });
 
-  test("has a loopback of its own, and reaches the host's only if asked", async () => {
+  test("has a loopback of its own, and does not reach the host's", async () => {
     const { run, control } = await createCommandBench(sandbox);
     const callHost = await serve({ host: '127.0.0.1', port: 0 });
     const callItself = `node -e 'const s = net.createServer((c) => c.end("own")).listen(0, "127.0.0.1", () =>
       net.connect(s.address().port, "127.0.0.1").on("end", () => s.close()).pipe(process.stdout))'`;
     expect((await run(`${callHost}; ${callItself}`)).output).toBe('ECONNREFUSED\nown');
-    const open =
-      sandbox === 'bubblewrap' ? (await run(callHost, { network: true })).output : (await control(callHost)).stdout;
-    expect(open, 'control').toBe('greeting');
+    expect((await control(callHost)).stdout, 'control').toBe('greeting');
   });
 
-  test.each(networks)('reaches no Unix socket of the host, with network %s', async (network) => {
+  test('reaches no Unix socket of the host', async () => {
     const { run, control, root, outside } = await createCommandBench(sandbox);
     // The second lies in a folder that the command can read, and the third has no file.
     const paths = [join(outside, 'socket'), join(root, 'bin/socket'), `\0${basename(root)}`];
     const attempt = (await Promise.all(paths.map((path) => serve({ path })))).join('; ');
-    expect((await run(attempt, { network })).output).toMatch(/^(?:E[A-Z]+\n){3}$/);
+    expect((await run(attempt)).output).toMatch(/^(?:E[A-Z]+\n){3}$/);
     expect((await control(attempt)).stdout, 'control').toBe('greeting'.repeat(3));
     const withChild = `node -p 'child_process.execSync("echo piped").toString()'`;
-    expect((await run(withChild, { network })).output).toContain('piped');
+    expect((await run(withChild)).output).toContain('piped');
   });
 
   test('keeps the end of a long output', async () => {

@@ -15,7 +15,7 @@ const ORDINARY_USER = ['--unshare-user', '--uid', ID_FOR_ROOT, '--gid', ID_FOR_R
 const INNER_SANDBOX = '--unshare-user --unshare-pid --unshare-net --ro-bind / / --dev /dev --'.split(' ');
 
 /** Name lookup and the trusted certificates. A distribution may link any of them to a place in /run or /var. */
-export const NETWORK_FILES: string[] = [
+const NETWORK_FILES = [
   ...['/etc/resolv.conf', '/etc/hosts', '/etc/nsswitch.conf'],
   ...['/etc/ssl/certs', '/etc/ssl/cert.pem', '/etc/ssl/ca-bundle.pem', '/var/lib/ca-certificates'],
 ];

@@ -33,10 +33,8 @@ export interface Confinement extends Omit<DiskView, 'replaced'> {
  */
 export function runConfined(request: CommandRequest, confinement: Confinement): Promise<CommandOutcome> {
   return runCommand(request, async ({ tempDir }) => {
-    const { network = false } = request;
     const command = await findBubblewrap(confinement);
-    const filter = commandFilter(network);
-    if (network && !filter) throw unavailable(`the hub cannot close the host's sockets on ${process.arch}`);
+    const filter = commandFilter();
     if (filter) writeFileSync(join(tempDir, 'filter'), filter);
     const { replaced, variables } = makePrivateFolders(tempDir, confinement.home);
     return {
@@ -45,7 +43,7 @@ export function runConfined(request: CommandRequest, confinement: Confinement): 
         ...confinedMounts({ ...confinement, replaced }),
         ...ISOLATION,
         ...(filter ? ['--seccomp', String(FILTER_FD)] : []),
-        ...(network ? [] : ['--unshare-net']),
+        '--unshare-net',
         ...['--', ...shellLine(request.command, confinement.cwd)],
       ],
       cwd: '/',

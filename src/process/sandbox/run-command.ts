@@ -21,8 +21,6 @@ const MAX_COMMAND_BYTES = 128 * 1024 - 1;
 export interface CommandRequest {
   /** A command line for `/bin/sh`, or on Windows for `cmd`. */
   command: string;
-  /** The host's network, in place of a loopback of the command's own. The host's Unix sockets stay closed. */
-  network?: boolean;
   timeoutMs: number;
   maxOutputBytes?: number;
   signal?: AbortSignal;

@@ -45,7 +45,7 @@ export async function writeConfinedShell(
   { task, cli, launch, inner, copy }: ShellParts,
 ): Promise<Pick<DiskView, 'readable' | 'writable'>> {
   const { root, workRoot } = projectOf(task);
-  const { home, env, readable, hidden } = toolchainOf(hub, copy ?? { root, included: ENVIRONMENT_NAMES }, false);
+  const { home, env, readable, hidden } = toolchainOf(hub, copy ?? { root, included: ENVIRONMENT_NAMES });
   const { limitOf, readOnly = [], unseen = [] } = launch.shellAccess ?? {};
   const { limits, sockets } = await scanProject(workRoot, limitOf, cli.signal);
   mkdirSync(dirname(program), { recursive: true });

@@ -3,9 +3,8 @@ import { basename, dirname, isAbsolute, join } from 'node:path';
 import { isInside, realPath } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { locateRepository } from '../../git/locate.js';
-import type { Hub } from '../../hub/hub.js';
+import { realStateDir, type Hub } from '../../hub/hub.js';
 import { pathFolders } from '../../process/find-program.js';
-import { NETWORK_FILES } from '../../process/sandbox/bubblewrap.js';
 import type { Confinement } from '../../process/sandbox/confined-command.js';
 import { directoryInCopy, registrationPath, type PrivateCopy } from './copy.js';
 import { mountableOverlays } from './for-commands.js';
@@ -17,8 +16,6 @@ const PLAIN_VARIABLE = /^(?:PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|USER|LOGNAME)$/;
 /** Each names a folder of programs, with no login in it. */
 const TOOLCHAIN_VARIABLE =
   /^(?:JAVA_HOME|GOROOT|DOTNET_ROOT|RUSTUP_HOME|PYENV_ROOT|VOLTA_HOME|ASDF_DATA_DIR|COREPACK_HOME)$/;
-const PROXY_VARIABLE = /^(?:HTTPS?|ALL|NO)_PROXY$/i;
-const CERTIFICATE_VARIABLE = /^(?:NODE_EXTRA_CA_CERTS|(?:REQUESTS|CURL)_CA_BUNDLE|SSL_CERT_(?:FILE|DIR))$/;
 
 /** Below the home folder: where the shims on PATH find the real programs. */
 const TOOLCHAIN_FOLDERS = '.volta .asdf .tool-versions .pyenv .rbenv .rustup .local/share/mise .local/share/uv/python';
@@ -36,8 +33,8 @@ const LOGIN_VARIABLE =
 const HISTORY = ['objects', 'refs', 'packed-refs', 'shallow', 'info/exclude'];
 
 /** What a command in `copy` may see: the copy, the project's history, and the programs on PATH. */
-export function confinementOf(hub: Hub, copy: PrivateCopy, network: boolean): Confinement {
-  const toolchain = toolchainOf(hub, copy, network);
+export function confinementOf(hub: Hub, copy: PrivateCopy): Confinement {
+  const toolchain = toolchainOf(hub, copy);
   return {
     ...toolchain,
     sandbox: hub.settings.sandbox,
@@ -51,26 +48,23 @@ export function confinementOf(hub: Hub, copy: PrivateCopy, network: boolean): Co
 
 /** What a command gets beside the project's files and history. An agent's confined shell gets the same. */
 export function toolchainOf(
-  { env, settings }: Hub,
+  hub: Hub,
   copy: Pick<PrivateCopy, 'root' | 'included'>,
-  network: boolean,
 ): Pick<Confinement, 'home' | 'env' | 'readable' | 'hidden'> {
+  const { env, settings } = hub;
   const home = env.HOME || homedir();
   // A program from the user's checkout, as in an active `.venv`, would run the checkout's code and not the copy's.
   const isInCheckout = (path: string): boolean => isInside(copy.root, path) && !isInside(copy.root, home);
   const privateFolders = [home, tmpdir(), copy.root].map((folder) => realPath(folder) ?? folder);
+  const stateDir = realStateDir(hub);
   const isSafeToShow = (path: string): boolean => {
     const real = realPath(path) ?? path;
-    const isInState = isInside(realPath(settings.stateDir) ?? settings.stateDir, real);
-    return !isInState && !isInCheckout(real) && !privateFolders.some((folder) => isInside(real, folder));
+    return !isInside(stateDir, real) && !isInCheckout(real) && !privateFolders.some((folder) => isInside(real, folder));
   };
-  const forNetwork = network ? [...NETWORK_FILES, ...pathsIn(env, CERTIFICATE_VARIABLE)] : [];
   return {
     home,
-    env: commandEnvironment(env, network),
-    readable: [...programFolders(env, home), ...basePythons(env, copy), ...settings.extraReads, ...forNetwork].filter(
-      isSafeToShow,
-    ),
+    env: commandEnvironment(env),
+    readable: [...programFolders(env, home), ...basePythons(env, copy), ...settings.extraReads].filter(isSafeToShow),
     hidden: [
       settings.stateDir,
       ...(isInside(copy.root, home) ? [] : [copy.root]),
@@ -80,13 +74,9 @@ export function toolchainOf(
   };
 }
 
-function commandEnvironment(env: Env, network: boolean): Env {
-  const isPassed = (name: string, value = ''): boolean =>
-    PLAIN_VARIABLE.test(name) ||
-    TOOLCHAIN_VARIABLE.test(name) ||
-    // A proxy's URL can hold a password.
-    (network && (CERTIFICATE_VARIABLE.test(name) || (PROXY_VARIABLE.test(name) && !value.includes('@'))));
-  return Object.fromEntries(Object.entries(env).filter(([name, value]) => isPassed(name, value)));
+function commandEnvironment(env: Env): Env {
+  const isPassed = (name: string): boolean => PLAIN_VARIABLE.test(name) || TOOLCHAIN_VARIABLE.test(name);
+  return Object.fromEntries(Object.entries(env).filter(([name]) => isPassed(name)));
 }
 
 function programFolders(env: Env, home: string): string[] {

@@ -19,7 +19,7 @@ export interface CommandRunner {
   sandbox: 'bubblewrap' | 'codex' | 'none';
   /** What its sandbox does not prevent. Each result that rests on this runner carries them. */
   warnings: string[];
-  run(copy: PrivateCopy, request: Omit<CommandRequest, 'network'>): Promise<CommandOutcome>;
+  run(copy: PrivateCopy, request: CommandRequest): Promise<CommandOutcome>;
 }
 
 export interface RunnerOptions {
@@ -47,7 +47,7 @@ export async function findCommandRunner(hub: Hub, options: RunnerOptions = {}): 
     return {
       sandbox: 'none',
       warnings: [UNSANDBOXED_WARNING],
-      run: (copy, request) => runUnconfined(request, confinementOf(hub, copy, false), hub.env),
+      run: (copy, request) => runUnconfined(request, confinementOf(hub, copy), hub.env),
     };
   }
   throw new HubError(
@@ -67,7 +67,7 @@ async function codexRunner(hub: Hub, signal?: AbortSignal): Promise<CommandRunne
   return {
     sandbox: 'codex',
     warnings,
-    run: (copy, request) => runInCodexSandbox(sandbox, request, confinementOf(hub, copy, false)),
+    run: (copy, request) => runInCodexSandbox(sandbox, request, confinementOf(hub, copy)),
   };
 }
 

@@ -8,5 +8,5 @@ import type { PrivateCopy } from './copy.js';
  * gate, and redacts the output before it is stored or shown.
  */
 export function runInCopy(hub: Hub, copy: PrivateCopy, request: CommandRequest): Promise<CommandOutcome> {
-  return runConfined(request, confinementOf(hub, copy, request.network ?? false));
+  return runConfined(request, confinementOf(hub, copy));
 }
