@@ -13,20 +13,39 @@ export function matchesWildcard(pattern: string, text: string): boolean {
 
 /** Whether `glob` matches `path` or a folder that it lies in. `**` stands for any number of folders. */
 export function matchesPathGlob(glob: string, path: string): boolean {
-  const names = path.split(/[\\/]/).filter(Boolean);
-  // How many names the parts of the glob so far can have matched.
-  let counts = [0];
-  for (const part of glob.split(/[\\/]/).filter(Boolean)) {
-    const [fewest] = counts;
-    if (fewest === undefined) break;
-    // A set of characters is taken as any one, which errs towards matching.
-    const pattern = part.replace(/\[[^\]]+\]/g, '?');
-    counts =
-      part === '**'
-        ? Array.from({ length: names.length - fewest + 1 }, (_, index) => fewest + index)
-        : counts
-            .filter((count) => count < names.length && matchesWildcard(pattern, names[count] ?? ''))
-            .map((count) => count + 1);
+  return matchesNames(globParts(glob), pathNames(path));
+}
+
+/** `matchesPathGlob` for many globs and many paths, each of which is taken apart only once. */
+export function anyPathGlob(globs: readonly string[]): (path: string) => boolean {
+  const all = globs.map(globParts);
+  return (path) => {
+    const names = pathNames(path);
+    return all.some((parts) => matchesNames(parts, names));
+  };
+}
+
+function pathNames(path: string): string[] {
+  return path.split(/[\\/]/).filter(Boolean);
+}
+
+/** A set of characters is taken as any one, which errs towards matching. */
+function globParts(glob: string): string[] {
+  return pathNames(glob).map((part) => part.replace(/\[[^\]]+\]/g, '?'));
+}
+
+function matchesNames(parts: readonly string[], names: readonly string[]): boolean {
+  // For each count of names, whether the parts so far can have matched that many.
+  const reached = [true];
+  for (const part of parts) {
+    const fewest = reached.indexOf(true);
+    if (fewest < 0) return false;
+    if (part === '**') for (let count = fewest; count <= names.length; count++) reached[count] = true;
+    else {
+      for (let count = Math.min(reached.length, names.length); count > fewest; count--)
+        reached[count] = reached[count - 1] === true && matchesWildcard(part, names[count - 1] ?? '');
+      reached[fewest] = false;
+    }
   }
-  return counts.length > 0;
+  return reached.includes(true);
 }

@@ -1,4 +1,4 @@
-import { matchesPathGlob } from '../agents/wildcard.js';
+import { anyPathGlob } from '../agents/wildcard.js';
 
 /** Bounds what a pattern's braces can expand to. */
 const MAX_ALTERNATIVES = 100;
@@ -9,7 +9,8 @@ export function globMatcher(patterns: readonly string[]): (path: string) => bool
     .map((pattern) => pattern.toLowerCase().replaceAll('\\', '/').replace(/\/$/, '').replace(/^\.\//, '/'))
     .flatMap(expandBraces)
     .map((glob) => (glob.includes('/') ? glob : `**/${glob}`));
-  return (path) => globs.some((glob) => matchesPathGlob(glob, path.toLowerCase()));
+  const matches = anyPathGlob(globs);
+  return (path) => matches(path.toLowerCase());
 }
 
 function expandBraces(pattern: string): string[] {
