@@ -1,8 +1,9 @@
 import { lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** A folder is large if it has this many at one depth. */
+/** A folder is large if it has this many folders at one depth, or this many files. */
 const MIN_FOLDERS = 200;
+const MIN_FILES = 400;
 /** Much of a removal is waiting for the disk, so this many processes help even on few cores. */
 const REMOVERS = 4;
 const BATCHES = 32;
@@ -22,11 +23,17 @@ export interface RemovalCommand {
 export function largeRemoval(folder: string): RemovalCommand | undefined {
   if (process.platform === 'win32') return undefined;
   const levels = [[folder]];
+  let files = 0;
   for (let level = [folder]; level.length < MIN_FOLDERS; levels.push(level)) {
-    if (levels.length > MAX_SPLIT_DEPTH) return undefined;
-    level = level.flatMap(foldersIn);
+    if (levels.length > MAX_SPLIT_DEPTH) return files < MIN_FILES ? undefined : removalOf([folder]);
+    const listings = level.map(listFolder);
+    level = listings.flatMap(({ folders }) => folders);
+    for (const listing of listings) files += listing.files;
   }
-  const parts = levels.reverse().flat();
+  return removalOf(levels.reverse().flat());
+}
+
+function removalOf(parts: string[]): RemovalCommand {
   const perProcess = Math.ceil(parts.length / BATCHES);
   return {
     command: 'xargs',
@@ -36,12 +43,13 @@ export function largeRemoval(folder: string): RemovalCommand | undefined {
   };
 }
 
-/** Follows no link. */
-function foldersIn(folder: string): string[] {
+/** The folders in `folder`, and the number of its other entries. Follows no link. */
+function listFolder(folder: string): { folders: string[]; files: number } {
   try {
     const entries = lstatSync(folder).isDirectory() ? readdirSync(folder, { withFileTypes: true }) : [];
-    return entries.flatMap((entry) => (entry.isDirectory() ? join(folder, entry.name) : []));
+    const folders = entries.flatMap((entry) => (entry.isDirectory() ? join(folder, entry.name) : []));
+    return { folders, files: entries.length - folders.length };
   } catch {
-    return [];
+    return { folders: [], files: 0 };
   }
 }

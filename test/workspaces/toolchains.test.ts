@@ -227,10 +227,14 @@ test('a copy names a folder on PATH that it lacks, and the packages that pnpm in
   ]);
 });
 
-test.skipIf(lacks('symlinks', 'modes'))('a large folder is removed whole, and nothing behind its links', async () => {
+test.skipIf(lacks('symlinks', 'modes')).each([
+  ['folders', 250, 1],
+  ['files', 10, 50],
+])('a folder with many %s is removed whole, and nothing behind its links', async (_, folders, files) => {
   const bench = await createCopyBench();
   const folder = join(bench.root, 'large');
-  for (let index = 0; index < 250; index++) bench.write(join(folder, `a b\n${index}/file`), '');
+  for (let index = 0; index < folders * files; index++)
+    bench.write(join(folder, `a b\n${index % folders}/${index}`), '');
   const kept = bench.write(join(bench.outside, 'folder/kept'), '');
   symlinkSync(bench.outside, join(folder, 'link'));
   chmodSync(join(folder, 'a b\n7'), 0o500);

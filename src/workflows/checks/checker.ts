@@ -74,6 +74,8 @@ export class Checker {
   readonly #hub: Hub;
   readonly #parts: CheckerParts;
   readonly #slots: Semaphore;
+  /** One more than the slots, so that the next copy is made, and the last one removed, while a check runs. */
+  readonly #copies: Semaphore;
   readonly #passedByTree = new Map<string, Promise<boolean>>();
   /** By command: the limits that are shorter than the plan's, so that one endless loop holds up nobody for long. */
   readonly #hangLimitsMs = new Map<string, number>();
@@ -83,7 +85,9 @@ export class Checker {
     this.#parts = parts;
     // Without a loopback of their own, two runs would want the same ports.
     const room = parts.runner.sandbox === 'bubblewrap' ? Math.floor(availableParallelism() / CORES_PER_RUN) : 1;
-    this.#slots = new Semaphore(Math.min(Math.max(room, 1), MAX_PARALLEL));
+    const slots = Math.min(Math.max(room, 1), MAX_PARALLEL);
+    this.#slots = new Semaphore(slots);
+    this.#copies = new Semaphore(slots + 1);
   }
 
   /** Runs every check on `tree`, in order and in one copy, so that one can use what another has built. */
@@ -97,10 +101,10 @@ export class Checker {
     const inCopy = async (copy: PrivateCopy): Promise<CheckRun> => {
       await versions.checkOut(copy, tree);
       const isStart = tree === start.base;
-      const run = await this.#runCommands(copy, isStart, options);
+      const run = await this.#slots.runExclusive(() => this.#runCommands(copy, isStart, options));
       return isStart ? { ...run, artefacts: await listNewFiles(this.#hub, copy) } : run;
     };
-    const run = await this.#slots.runExclusive(() => {
+    const run = await this.#copies.runExclusive(() => {
       signal.throwIfAborted();
       return withThrowawayCopy(this.#hub, source, inCopy, signal);
     });
@@ -119,6 +123,7 @@ export class Checker {
 
   async #runCommands(copy: PrivateCopy, isStart: boolean, { onCommand, untilFailure }: RunOptions): Promise<CheckRun> {
     const { runner, plan, signal } = this.#parts;
+    signal.throwIfAborted();
     const runOne = async (command: string): Promise<[CheckResult, CommandOutcome]> => {
       onCommand?.(command);
       const timeoutMs = Math.min(plan.timeoutMs, this.#hangLimitsMs.get(command) ?? Infinity);

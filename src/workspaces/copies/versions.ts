@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { toPosix } from '../../common/paths.js';
 import { borrowObjects } from '../../git/alternates.js';
@@ -19,6 +19,7 @@ export class Versions {
   readonly #start: PrivateCopy;
   readonly #call: GitCall;
   readonly #gitDir: string;
+  #startIndex: Promise<string> | undefined;
 
   constructor(start: PrivateCopy, call: GitCall) {
     this.#start = start;
@@ -51,7 +52,7 @@ export class Versions {
       ...edits.flatMap(({ after }) => (after ? `${gitMode(after)} ${after.id}\t${after.path}` : [])),
     ];
     try {
-      await git(['read-tree', base]);
+      copyFileSync(await (this.#startIndex ??= this.#writeStartIndex()), indexFile);
       await setIndexEntries(git, entries);
       return (await git(['write-tree'])).stdout.trim();
     } finally {
@@ -64,5 +65,19 @@ export class Versions {
     if (tree === this.#start.base) return;
     borrowObjects(copy.gitDir, this.#gitDir);
     await exclusiveGit(this.#call.env, copy)(['read-tree', '--reset', '-u', tree]);
+  }
+
+  /** An index of the starting state, from a copy of which each version is made. */
+  async #writeStartIndex(): Promise<string> {
+    const { base, folder } = this.#start;
+    const indexFile = join(this.#gitDir, 'index-start');
+    try {
+      await createGit(folder, this.#call, { gitDir: this.#gitDir, indexFile })(['read-tree', base]);
+    } catch (error) {
+      // A disk that is full now may have room for the next version.
+      this.#startIndex = undefined;
+      throw error;
+    }
+    return indexFile;
   }
 }
