@@ -24,13 +24,13 @@ export async function findSandbox(mode: AgentSettings['sandbox'], env: Env): Pro
   if (mode === 'off') return { reason: 'AGENT_SANDBOX is off' };
   const choice = platformSandbox(mode, env);
   if (!choice.sandbox) return choice;
+  if (working.has(choice.sandbox.program)) return choice;
 
   const access = { confineReads: true, readable: [], writable: [], protected: [], hidden: [] };
   const [program = '', ...args] = choice.sandbox.prefix(access, '/', '');
-  if (working.has(program)) return choice;
   const { exitCode, stderr } = await probe(program, [...args, '/bin/sh', '-c', ':'], { cwd: '/', env });
   if (exitCode !== 0) return { reason: `${choice.sandbox.name} does not start: ${stderr.trim()}` };
-  working.add(program);
+  working.add(choice.sandbox.program);
   return choice;
 }
 

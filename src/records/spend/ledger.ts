@@ -1,5 +1,5 @@
 // What CLIs and APIs have spent: one file of JSON lines for each day, written as spend is reported.
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { messageOf } from '../../common/errors.js';
@@ -37,13 +37,15 @@ type Spend = Pick<LedgerEntry, 'provider' | 'model' | 'usage' | 'project' | 'sta
 /** Never throws: a full disk must not cost the answer that was just paid for. */
 export function recordSpend(hub: Hub, { at = new Date().toISOString(), ...spent }: Spend): void {
   const folder = join(hub.settings.stateDir, 'usage');
+  const file = join(folder, `${at.slice(0, 10)}.jsonl`);
   const version = spent.runId === undefined ? 1 : 2;
   const line = JSON.stringify({ version, at, ...spent, model: hub.redact(spent.model) });
   try {
     makePrivateDirectory(folder);
+    const isNewDay = !existsSync(file);
     // A single append keeps the lines of several hubs apart. The line break leads, so a torn line spoils no other.
-    appendFileSync(join(folder, `${at.slice(0, 10)}.jsonl`), `\n${line}`, { mode: 0o600 });
-    removeOldFiles(folder, hub.settings.keepDays);
+    appendFileSync(file, `\n${line}`, { mode: 0o600 });
+    if (isNewDay) removeOldFiles(folder, hub.settings.keepDays);
   } catch (error) {
     hub.log(`A model call is missing from the spend ledger: ${messageOf(error)}`);
   }
