@@ -1,13 +1,13 @@
 // Where the instructions of a CLI lie, and which of them a run may be given.
 import { existsSync, lstatSync } from 'node:fs';
-import { dirname, join, parse, relative, resolve } from 'node:path';
+import { dirname, join, parse, resolve } from 'node:path';
 import { listDirectory } from '../common/files.js';
-import { isInside, realPath, toPosix } from '../common/paths.js';
+import { isInside, realPath, realPathOrGiven, toPosix } from '../common/paths.js';
 import { holdsSecrets } from '../common/secret-files.js';
 import { isInsideAny } from '../policy/allowlist.js';
 import type { Task } from './agent.js';
 import type { ReadTest } from './instruction-reader.js';
-import { projectOf, type Project } from './project.js';
+import { checkoutPath, projectOf, workPath, type Project } from './project.js';
 import { matchesWildcard } from './wildcard.js';
 
 const MAX_LISTED_FOLDERS = 2000;
@@ -17,14 +17,15 @@ const UNSEARCHED = ['.git', 'node_modules'];
 
 /** A project may bring in nothing from outside the roots, no secret, and nothing that the CLI's rules deny. */
 export function projectReadTest(task: Task, isDenied: (path: string) => boolean): ReadTest {
-  const { root, workRoot } = projectOf(task);
+  const project = projectOf(task);
+  const { root, workRoot } = project;
   return (path) => {
     if (holdsSecrets(toPosix(path)) || /\/\.git\//i.test(toPosix(path))) return false;
     if (!isInside(workRoot, path)) {
       const isConcealed = task.concealed !== undefined && isInside(task.concealed.folder, path);
       return isInsideAny(task.roots, path) && !isConcealed && !isDenied(path);
     }
-    const original = join(root, relative(workRoot, path));
+    const original = checkoutPath(project, path);
     // A worktree is a root as a whole, also where only a part of its repository is one.
     const roots = workRoot === root ? task.roots : task.roots.filter((each) => each !== workRoot);
     const isAllowed = isInsideAny([...roots, task.cwd], path) || isInsideAny(roots, original);
@@ -34,14 +35,14 @@ export function projectReadTest(task: Task, isDenied: (path: string) => boolean)
 
 /** A file of the user's own may be a link to anywhere, and import what lies beside it. */
 export function userReadTest(file: string): ReadTest {
-  const folders = [dirname(file), dirname(realPath(file) ?? file)].flatMap((folder) => realPath(folder) ?? []);
+  const folders = [dirname(file), dirname(realPathOrGiven(file))].flatMap((folder) => realPath(folder) ?? []);
   return (path) => isInsideAny(folders, path) && !holdsSecrets(toPosix(path));
 }
 
 /** The run's copy of a path in the checkout. A file that git ignores, as personal instructions are, has none. */
-export function copyOrOriginal({ root, workRoot }: Project, path: string): string {
-  const copy = join(workRoot, relative(root, path));
-  return isInside(root, path) && existsSync(copy) ? copy : path;
+export function copyOrOriginal(project: Project, path: string): string {
+  const copy = workPath(project, path);
+  return isInside(project.root, path) && existsSync(copy) ? copy : path;
 }
 
 /** What `glob` names from `folder`, with `*`, `?` and `**`. The search is bounded, and `**` follows no link. */

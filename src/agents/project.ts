@@ -22,16 +22,29 @@ export interface Project {
   folders: string[];
 }
 
+export type ProjectRoots = Pick<Project, 'root' | 'workRoot'>;
+
 export function projectOf({ cwd, origin: directory = cwd }: Task): Project {
   const root = locateRepository(directory)?.root ?? directory;
   const folders = ancestors(directory).filter((folder) => isInside(root, folder));
   return { directory, root, workRoot: resolve(cwd, relative(directory, root)), folders: folders.reverse() };
 }
 
+/** What stands for a path of the checkout in this run. */
+export function workPath({ root, workRoot }: ProjectRoots, path: string): string {
+  return join(workRoot, relative(root, path));
+}
+
+/** The path in the checkout that a path of this run stands for. One outside the project stays as it is. */
+export function checkoutPath({ root, workRoot }: ProjectRoots, path: string): string {
+  return isInside(workRoot, path) ? join(root, relative(workRoot, path)) : path;
+}
+
 /** An absolute path or glob, and also what it names in the worktree if the run has one. */
-export function withCopy({ root, workRoot }: Project, path: string): string[] {
+export function withCopy(project: Project, path: string): string[] {
+  const { root, workRoot } = project;
   if (root === workRoot) return [path];
-  if (isInside(root, path)) return [path, join(workRoot, relative(root, path))];
+  if (isInside(root, path)) return [path, workPath(project, path)];
   const anyDepth = path.indexOf('**');
   const reachesProject = anyDepth >= 0 && isInside(path.slice(0, anyDepth), root);
   return reachesProject ? [path, join(workRoot, path.slice(anyDepth))] : [path];

@@ -1,4 +1,4 @@
-import { isInside, realPath } from '../common/paths.js';
+import { isInside, realPathOrGiven } from '../common/paths.js';
 import type { Env } from '../config/setting.js';
 import { pathFolders } from '../process/find-program.js';
 import type { Task } from './agent.js';
@@ -37,5 +37,5 @@ export function noShellWarnings(title: string, shell: ShellPlan | undefined): st
 
 /** A confined command could put a `git` or an `rg` in the project, which the CLI would run with its login and network. */
 export function pathFoldersOutside(cwd: string, env: Env): string[] {
-  return pathFolders(env).filter((folder) => !isInside(cwd, folder) && !isInside(cwd, realPath(folder) ?? folder));
+  return pathFolders(env).filter((folder) => !isInside(cwd, folder) && !isInside(cwd, realPathOrGiven(folder)));
 }

@@ -28,6 +28,11 @@ export function realPath(file: string): string | undefined {
   }
 }
 
+/** As `realPath`, but `file` as it is given if there is no such file. */
+export function realPathOrGiven(file: string): string {
+  return realPath(file) ?? file;
+}
+
 export function expandHome(file: string): string {
   return /^~(?:$|[\\/])/.test(file) ? path.join(homedir(), file.slice(1)) : file;
 }

@@ -1,20 +1,21 @@
 import { readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join, normalize, relative, resolve } from 'node:path';
+import { dirname, normalize, resolve } from 'node:path';
 import { HubError } from '../../common/errors.js';
-import { ancestors, isInside, realPath } from '../../common/paths.js';
+import { ancestors, isInside, realPath, realPathOrGiven } from '../../common/paths.js';
 import type { Declaration } from '../../config/declared-agents.js';
 import type { Task } from '../agent.js';
-import { projectOf } from '../project.js';
+import { projectOf, workPath } from '../project.js';
 
 /** The repository's config for the agent, in each folder from the project's top down to the task's directory. */
 export function hiddenPaths({ name, hide }: Declaration, task: Task): string[] {
-  const { root, workRoot, folders } = projectOf(task);
+  const project = projectOf(task);
+  const { workRoot, folders } = project;
   const instructions = task.skipsProjectInstructions ? ['AGENTS.md', `${name.toUpperCase()}.md`] : [];
   // In the home folder, these names are the user's own config.
   const home = realPath(homedir());
   return folders
-    .map((folder) => join(workRoot, relative(root, folder)))
+    .map((folder) => workPath(project, folder))
     .filter((folder) => folder !== home)
     .flatMap((folder) => [...hide, ...instructions].map((each) => resolve(folder, each)))
     .map((path) => {
@@ -33,7 +34,7 @@ function isStrayLink(path: string, workRoot: string, cwd: string): boolean {
   } catch {
     return false;
   }
-  const target = resolve(realPath(dirname(path)) ?? dirname(path), written);
+  const target = resolve(realPathOrGiven(dirname(path)), written);
   const isStraight = normalize(written) === written && realPath(path) === target;
   return !isStraight || !isInside(workRoot, target) || isInside(target, cwd);
 }

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { HubError, messageOf } from '../../common/errors.js';
 import { makePrivateDirectory } from '../../common/files.js';
-import { ancestors, isInside, realPath } from '../../common/paths.js';
+import { ancestors, isInside, realPath, realPathOrGiven } from '../../common/paths.js';
 import type { Declaration } from '../../config/declared-agents.js';
 import { expandLeadingHome } from '../../config/home-variables.js';
 import { isInsideAny } from '../../policy/allowlist.js';
@@ -62,5 +62,5 @@ function makeEmptyConfig(file: string): void {
 
 function realPathOnceMade(path: string): string {
   const existing = ancestors(path).find((each) => realPath(each) !== undefined) ?? path;
-  return join(realPath(existing) ?? existing, relative(existing, path));
+  return join(realPathOrGiven(existing), relative(existing, path));
 }

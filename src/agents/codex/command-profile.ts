@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { HubError } from '../../common/errors.js';
-import { isInside, realPath } from '../../common/paths.js';
+import { isInside, realPath, realPathOrGiven } from '../../common/paths.js';
 import { SYSTEM_FOLDERS } from '../../process/sandbox/bubblewrap.js';
 import type { Confinement } from '../../process/sandbox/confined-command.js';
 import { SYSTEM_SECRETS } from '../../process/sandbox/confined-mounts.js';
@@ -48,7 +48,7 @@ function posixRules({ readable, writable, hidden, home }: CommandView): PathRule
   // Codex mounts a folder again under a link's name, and none of the denials below it hold there.
   const denied = [...rules].flatMap(([path, access]) => (access === 'deny' ? path : []));
   for (const path of readable) {
-    const real = realPath(path) ?? path;
+    const real = realPathOrGiven(path);
     if (real === path || accessAt(rules, real) !== 'read' || denied.some((each) => isInside(real, each))) continue;
     if (accessAt(rules, path) === 'deny') rules.set(path, 'read');
   }

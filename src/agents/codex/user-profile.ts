@@ -3,7 +3,7 @@ import { parse, resolve } from 'node:path';
 import { HubError } from '../../common/errors.js';
 import { readText } from '../../common/files.js';
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../../common/json.js';
-import { expandHome, realPath } from '../../common/paths.js';
+import { expandHome, realPathOrGiven } from '../../common/paths.js';
 import type { Task } from '../agent.js';
 import { projectOf, withCopy } from '../project.js';
 import { accessAt, type PathAccess, type PathRules } from './path-rules.js';
@@ -44,7 +44,7 @@ export async function readUserProfile(task: Task, settings: CodexSettings): Prom
     if (isGlob && access === 'deny') profile.deniedGlobs.push(...withCopy(project, path));
     const plain = path.replace(/[\\/]\*\*$/, '');
     if (isGlob && (access === 'deny' || GLOB.test(plain))) return;
-    for (const each of withCopy(project, realPath(plain) ?? plain)) profile.paths.set(each, access);
+    for (const each of withCopy(project, realPathOrGiven(plain))) profile.paths.set(each, access);
   };
 
   for (const { filesystem, network } of chain) {

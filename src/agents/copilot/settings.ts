@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { listDirectory } from '../../common/files.js';
 import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
-import { expandHome, isInside, realPath } from '../../common/paths.js';
+import { expandHome, isInside, realPath, realPathOrGiven } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import type { Task } from '../agent.js';
 import { projectOf, readConfig, withCopy } from '../project.js';
@@ -45,7 +45,7 @@ export function deniedPaths(task: Task, user: JsonObject): string[] {
   return listed
     .map((path) => expandHome(asString(path) ?? ''))
     .filter((path) => isAbsolute(path))
-    .flatMap((path) => withCopy(projectOf(task), realPath(path) ?? path));
+    .flatMap((path) => withCopy(projectOf(task), realPathOrGiven(path)));
 }
 
 export function deniedPathTest(denied: string[]): (path: string) => boolean {

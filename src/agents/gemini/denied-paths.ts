@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { asString } from '../../common/json.js';
 import { isInside, relativePosix } from '../../common/paths.js';
 import type { Task } from '../agent.js';
-import { projectOf, readConfigText } from '../project.js';
+import { checkoutPath, projectOf, readConfigText } from '../project.js';
 import { matchesPathGlob } from '../wildcard.js';
 import { covers } from './rules.js';
 import { customIgnoreFiles } from './run-settings.js';
@@ -13,7 +13,7 @@ type PathTest = (path: string) => boolean;
 
 /** Makes the test for an absolute path for which a policy turns down `tool`, under any name that the model might use. */
 export function policyDenialTest(task: Task, { ofUser, ofOrganisation }: Limits, tool: string): PathTest {
-  const { root, workRoot, directory } = projectOf(task);
+  const project = projectOf(task);
   const rules = [...ofOrganisation, ...ofUser]
     .filter((rule) => covers(rule, tool))
     .flatMap(({ argsPattern, decision }) => {
@@ -25,8 +25,8 @@ export function policyDenialTest(task: Task, { ofUser, ofOrganisation }: Limits,
     rules.find(({ pattern }) => pattern.test(`{\0"file_path":${JSON.stringify(name)}\0}`))?.denies === true;
   return (path) => {
     if (rules.length === 0) return false;
-    const original = isInside(workRoot, path) ? join(root, relativePosix(workRoot, path)) : path;
-    return [original, relativePosix(directory, original)].some(isDenied);
+    const original = checkoutPath(project, path);
+    return [original, relativePosix(project.directory, original)].some(isDenied);
   };
 }
 

@@ -1,10 +1,10 @@
 // Gemini CLI reads no GEMINI.md in a folder that it does not trust, and in one that it trusts it also loads `.env`,
 // skills and agents. So the hub reads those files, and hands them over as the user's own instructions.
-import { basename, join, relative } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Task } from '../agent.js';
 import { projectReadTest, userReadTest } from '../instruction-files.js';
 import { createInstructionReader, type InstructionReader } from '../instruction-reader.js';
-import { projectOf } from '../project.js';
+import { projectOf, workPath } from '../project.js';
 import { userProjectFolder } from './home.js';
 import { textsAt, type Settings, type SettingsFile } from './settings.js';
 
@@ -38,9 +38,9 @@ export function gatherInstructions(task: Task, sources: Sources): { name: string
 }
 
 function projectSections(task: Task, names: string[], { isDenied }: Sources, read: InstructionReader): string[] {
-  const { root, workRoot, folders } = projectOf(task);
+  const project = projectOf(task);
   const mayRead = projectReadTest(task, isDenied);
-  const files = folders.flatMap((folder) => names.map((name) => join(workRoot, relative(root, folder), name)));
+  const files = project.folders.flatMap((folder) => names.map((name) => join(workPath(project, folder), name)));
   return [
     ...files.flatMap((file) => read(file, mayRead)),
     `A subfolder may have instructions of its own in ${names.join(' or ')}. Read them before you work there.`,

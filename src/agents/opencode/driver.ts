@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { asString, type JsonObject } from '../../common/json.js';
-import { realPath, relativePosix, toPosix } from '../../common/paths.js';
+import { realPathOrGiven, relativePosix, toPosix } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
 import { NAME } from '../../package.js';
 import { createOpenCodeParser } from '../../parsers/opencode.js';
@@ -144,7 +144,7 @@ async function prepare(given: Task, installed: Cli): Promise<Launch> {
   };
   const catalogue = await chooseCatalogue(task, cli, mergeAll([user.values, config]), model);
   const { leftOut, ...access } = openCodeAccess(task, cli, user, model);
-  const toolOutput = join(realPath(ownFolders.data) ?? ownFolders.data, 'tool-output');
+  const toolOutput = join(realPathOrGiven(ownFolders.data), 'tool-output');
 
   return {
     // No --pure, which would switch the guard off too: the config copy holds no other plugin.

@@ -10,7 +10,7 @@ import type { Task } from '../agent.js';
 import { shellBriefing } from '../briefing.js';
 import { copyOrOriginal, expandGlob, projectReadTest, userReadTest } from '../instruction-files.js';
 import { createInstructionReader } from '../instruction-reader.js';
-import { projectOf } from '../project.js';
+import { projectOf, workPath } from '../project.js';
 import { openCodeFolders } from './folders.js';
 import { expandVariables } from './references.js';
 import type { ConfigSource } from './user-config.js';
@@ -77,7 +77,7 @@ function globalFile(env: Env): string[] {
 
 function projectFiles(task: Task, env: Env, patterns: string[]): string[] {
   const project = projectOf(task);
-  const { directory, root, workRoot } = project;
+  const { directory, root } = project;
   // Outside a repository, OpenCode searches all the way up.
   const folders = locateRepository(directory) ? project.folders : ancestors(directory).reverse();
   const named = instructionNames(env)
@@ -86,7 +86,7 @@ function projectFiles(task: Task, env: Env, patterns: string[]): string[] {
   const searched = folders.filter((folder) => isInside(root, folder) || isInsideAny(task.roots, folder));
   const matched = patterns
     .slice(0, MAX_PATTERNS)
-    .flatMap((pattern) => searched.flatMap((folder) => expandGlob(join(workRoot, relative(root, folder)), pattern)));
+    .flatMap((pattern) => searched.flatMap((folder) => expandGlob(workPath(project, folder), pattern)));
   return [...(named ?? []), ...matched];
 }
 

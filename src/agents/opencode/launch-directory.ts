@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { HubError } from '../../common/errors.js';
 import { makePrivateDirectory } from '../../common/files.js';
 import { asArray, asObject, asString, parseJson } from '../../common/json.js';
-import { ancestors, isInside, realPath } from '../../common/paths.js';
+import { ancestors, isInside, realPath, realPathOrGiven } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
 import { createEmptyGitDirectory } from '../../git/scratch.js';
 import { isInsideAny } from '../../policy/allowlist.js';
@@ -63,7 +63,7 @@ export async function sessionDirectory(task: Task, cli: Cli, own: string): Promi
 function prepareEmpty(directory: string): string {
   makePrivateDirectory(directory);
   if (!existsSync(join(directory, '.git/HEAD'))) createEmptyGitDirectory(join(directory, '.git'));
-  return realPath(directory) ?? directory;
+  return realPathOrGiven(directory);
 }
 
 /** `id` has passed the driver's pattern, so it cannot break out of the query. */

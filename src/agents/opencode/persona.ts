@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { HubError } from '../../common/errors.js';
 import { asArray, asObject, asString, isObject, parseJson } from '../../common/json.js';
-import { realPath } from '../../common/paths.js';
+import { realPath, realPathOrGiven } from '../../common/paths.js';
 import { isInsideAny } from '../../policy/allowlist.js';
 import { withTempDirectory } from '../../process/temp-directory.js';
 import type { Cli, Task } from '../agent.js';
@@ -30,7 +30,7 @@ export async function findPersona(name: string, task: Task, cli: Cli, user: User
 
   // Taken as plain text: OpenCode would expand a {file:…} or {env:…} that the project put there.
   const declared = readProjectSources(projectOf(task))
-    .filter((source) => isInsideAny(task.roots, realPath(source.name) ?? source.name))
+    .filter((source) => isInsideAny(task.roots, realPathOrGiven(source.name)))
     .map(({ values }) => asObject(values.agent)[name])
     .findLast(isObject);
   const lent = declared && { prompt: asString(declared.prompt), model: asString(declared.model) };

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
-import { realPath } from '../../common/paths.js';
+import { realPath, realPathOrGiven } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { findProgram, isProgram, pathFolders } from '../../process/find-program.js';
 import { nativeCodex } from '../codex/native.js';
@@ -61,7 +61,7 @@ export function traceProgram(start: string, env: Env): Trace {
   function followName(name: string, folders: string[], { evenOfSystem = false } = {}): void {
     const path = isAbsolute(name) ? resolve(name) : /^[\w.-]+$/.test(name) ? findProgram(name, folders) : undefined;
     if (path === undefined || !(isProgram(path) || (/\.[cm]?js$/.test(path) && isFile(path)))) return;
-    if (evenOfSystem || !SYSTEM_PROGRAM.test(realPath(path) ?? path)) follow(path);
+    if (evenOfSystem || !SYSTEM_PROGRAM.test(realPathOrGiven(path))) follow(path);
   }
 
   function followScript(script: string, text: string): void {
@@ -84,7 +84,7 @@ export function traceProgram(start: string, env: Env): Trace {
   }
 
   follow(start);
-  return { programs, inputs, managedFolders, isWrapper: startsAnotherProgram(realPath(start) ?? start) };
+  return { programs, inputs, managedFolders, isWrapper: startsAnotherProgram(realPathOrGiven(start)) };
 }
 
 export function startsAnotherProgram(program: string): boolean {

@@ -1,5 +1,5 @@
 import { basename, isAbsolute, resolve } from 'node:path';
-import { realPath } from '../../common/paths.js';
+import { realPathOrGiven } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { readProgram } from './program-file.js';
 import { exportedBy, startingCommands } from './shell-exports.js';
@@ -16,7 +16,7 @@ export function wrapperVariables(trace: Trace, env: Env, watched: string[]): Env
 
   function follow(path: string, given: Env): Env {
     left.delete(path);
-    const real = realPath(path) ?? path;
+    const real = realPathOrGiven(path);
     if (!startsAnotherProgram(real)) return {};
     const { kind, text } = readProgram(real);
     if (kind !== 'shell') return unknown(watched.filter((name) => setsInCode(text, name)));
@@ -44,7 +44,7 @@ export function wrapperVariables(trace: Trace, env: Env, watched: string[]): Env
 /** The program of a shell script that only sets variables and then starts it with the arguments unchanged. */
 export function plainlyStarted(trace: Trace, env: Env): { program: string; variables: Env } | undefined {
   const [start = '', ...others] = trace.programs.keys();
-  const real = realPath(start) ?? start;
+  const real = realPathOrGiven(start);
   const { kind, text } = readProgram(real);
   const commands = kind === 'shell' ? shellCommands(real, text, env) : [];
   const last = commands.pop();

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, parse } from 'node:path';
 import { asObject, parseJson } from '../../common/json.js';
-import { realPath } from '../../common/paths.js';
+import { realPathOrGiven } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { findProgram, pathFolders, pathVariable } from '../../process/find-program.js';
 import { usualFolders } from '../usual-folders.js';
@@ -23,7 +23,7 @@ export interface VersionManager {
 
 /** The version manager whose shim `path` is. */
 export function managerOf(path: string, env: Env): VersionManager | undefined {
-  const real = realPath(path) ?? path;
+  const real = realPathOrGiven(path);
   const find = (name: string, first: string[]): VersionManager => ({
     name,
     program: findProgram(name, [...first, ...pathFolders(env), ...usualFolders(env)]),
