@@ -1,6 +1,7 @@
 import { HubError } from '../common/errors.js';
 import { readDeclarations } from '../config/declared-agents.js';
-import { readSetting, text, type Env, type Setting } from '../config/setting.js';
+import { text } from '../config/setting-parsers.js';
+import { readSetting, type Env, type Setting } from '../config/setting.js';
 import { declaredAgent } from './acp/agent.js';
 import { binSetting, type Agent } from './agent.js';
 import { nativeCodex } from './codex/native.js';

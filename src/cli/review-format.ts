@@ -1,5 +1,5 @@
 import { wordFailure } from '../common/errors.js';
-import { choice } from '../config/setting.js';
+import { choice } from '../config/setting-parsers.js';
 import type { Hub } from '../hub/hub.js';
 import type { Reply } from '../tools/results/to-result.js';
 import { githubReview } from '../workflows/review/formats/github.js';

@@ -1,5 +1,6 @@
 import { AGENT_SETTINGS, VERIFY_LEVELS } from '../config/agent-settings.js';
-import { choice, integer, readSetting } from '../config/setting.js';
+import { choice, integer } from '../config/setting-parsers.js';
+import { readSetting } from '../config/setting.js';
 import { MAX_MEMBERS } from '../runs/members.js';
 import { bySeverity } from '../workflows/review/merge.js';
 import { SCOPES, SEVERITIES } from '../workflows/review/terms.js';

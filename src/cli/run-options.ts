@@ -1,5 +1,5 @@
 import { MIN_TIMEOUT_SECONDS } from '../config/agent-settings.js';
-import { integer } from '../config/setting.js';
+import { integer } from '../config/setting-parsers.js';
 import type { Hub } from '../hub/hub.js';
 import { parseOption, usageError, type Option } from './command.js';
 

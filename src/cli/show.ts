@@ -1,5 +1,5 @@
 import { HubError } from '../common/errors.js';
-import { choice } from '../config/setting.js';
+import { choice } from '../config/setting-parsers.js';
 import type { Hub } from '../hub/hub.js';
 import type { RunRecord } from '../records/types.js';
 import { PARTS, textOf } from '../tools/results/parts.js';

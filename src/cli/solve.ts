@@ -1,4 +1,4 @@
-import { integer } from '../config/setting.js';
+import { integer } from '../config/setting-parsers.js';
 import { projectRootOf } from '../git/locate.js';
 import { DEFAULT_ROUNDS, MAX_ROUNDS } from '../workflows/solve/terms.js';
 import type { SolveRequest } from '../workflows/solve/types.js';

@@ -1,6 +1,7 @@
 import { expandHome } from '../common/paths.js';
 import { httpUrl, keySetting, outputCapSetting, timeoutSetting, tokenParamSetting } from './provider-settings.js';
-import { absolutePath, choice, flag, integer, setting, text, type SettingValues } from './setting.js';
+import { absolutePath, choice, flag, integer, text } from './setting-parsers.js';
+import { setting, type SettingValues } from './setting.js';
 
 export const ADVISOR_SETTINGS = {
   provider: setting<string | undefined>({

@@ -1,6 +1,7 @@
 import { DURATIONS } from '../common/durations.js';
 import { hubFolders } from './hub-folders.js';
-import { absolutePath, choice, dollars, flag, integer, list, setting, text, type SettingValues } from './setting.js';
+import { absolutePath, choice, dollars, flag, integer, list, text } from './setting-parsers.js';
+import { setting, type SettingValues } from './setting.js';
 
 export const TOOLSETS = ['agents', 'advisor', 'panel', 'delegate'] as const;
 export type Toolset = (typeof TOOLSETS)[number];

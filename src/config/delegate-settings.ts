@@ -6,7 +6,8 @@ import {
   timeoutSetting,
   tokenParamSetting,
 } from './provider-settings.js';
-import { flag, setting, text, type Setting, type SettingValues } from './setting.js';
+import { flag, text } from './setting-parsers.js';
+import { setting, type Setting, type SettingValues } from './setting.js';
 
 export const DELEGATE_SETTINGS = {
   provider: setting<string | undefined>({

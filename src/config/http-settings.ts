@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
-import { choice, flag, integer, list, setting, type SettingValues } from './setting.js';
+import { choice, flag, integer, list } from './setting-parsers.js';
+import { setting, type SettingValues } from './setting.js';
 
 const MIN_TOKEN_LENGTH = 16;
 

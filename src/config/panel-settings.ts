@@ -1,5 +1,6 @@
 import { decimal, outputCapSetting, temperatureSetting, timeoutSetting } from './provider-settings.js';
-import { flag, integer, list, setting, text, type SettingValues } from './setting.js';
+import { flag, integer, list, text } from './setting-parsers.js';
+import { setting, type SettingValues } from './setting.js';
 
 export const MAX_PANEL_MEMBERS = 8;
 export const DEFAULT_EMBED_MODEL = 'openai/text-embedding-3-small';

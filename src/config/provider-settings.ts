@@ -1,4 +1,5 @@
-import { choice, flag, integer, setting, type Setting, type SettingValues } from './setting.js';
+import { choice, flag, integer } from './setting-parsers.js';
+import { setting, type Setting, type SettingValues } from './setting.js';
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
 const OLLAMA_PORT = 11434;

@@ -4,15 +4,8 @@ import { isAbsolute, join } from 'node:path';
 import { HubError, messageOf } from '../common/errors.js';
 import { isInside, realPath } from '../common/paths.js';
 import { NAME } from '../package.js';
-import {
-  absolutePath,
-  CONFIG_FILE,
-  setting,
-  unquote,
-  type ConfigFile,
-  type Env,
-  type SettingProblem,
-} from './setting.js';
+import { absolutePath } from './setting-parsers.js';
+import { CONFIG_FILE, setting, unquote, type ConfigFile, type Env, type SettingProblem } from './setting.js';
 import { brokenConfig, readTomlText, TomlFile, type TomlEntry } from './toml-file.js';
 
 export const CONFIG_SETTING = setting<string | undefined>({

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Task } from '../agents/agent.js';
-import { openCli } from '../agents/cli.js';
+import { openCli } from '../agents/open-cli.js';
 import type { Hub } from '../hub/hub.js';
 import { withTempDirectory } from '../process/temp-directory.js';
 

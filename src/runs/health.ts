@@ -1,5 +1,6 @@
 import type { Agent } from '../agents/agent.js';
-import { cliVersion, openCli } from '../agents/cli.js';
+import { cliVersion } from '../agents/cli.js';
+import { openCli } from '../agents/open-cli.js';
 import { toErrorInfo, type ErrorInfo } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import type { Hub } from '../hub/hub.js';

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent } from '../agents/agent.js';
-import { openCli } from '../agents/cli.js';
+import { openCli } from '../agents/open-cli.js';
 import { toErrorInfo } from '../common/errors.js';
 import { shellQuote } from '../common/shell-quote.js';
 import type { Hub } from '../hub/hub.js';

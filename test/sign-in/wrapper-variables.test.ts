@@ -2,7 +2,7 @@ import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { openCli } from '../../src/agents/cli.js';
+import { openCli } from '../../src/agents/open-cli.js';
 import { writeConfigCopy } from '../../src/agents/opencode/user-config.js';
 import { buildAgentTable } from '../../src/agents/table.js';
 import { createHub } from '../../src/hub/hub.js';

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { dollars } from '../../src/config/setting.js';
+import { dollars } from '../../src/config/setting-parsers.js';
 import { findStrayCap } from '../../src/config/stray-caps.js';
 import { withConfigFile } from '../../src/config/user-config.js';
 import { recordSpend } from '../../src/records/spend/ledger.js';

@@ -8,7 +8,7 @@ import { readConfig } from '../project.js';
 import { signInAccess } from '../sign-in/access.js';
 import { linkedOut } from '../sign-in/linked-files.js';
 import { asPath } from '../sign-in/named-paths.js';
-import { managedFiles } from './restrictions.js';
+import { managedFiles } from './managed-settings.js';
 
 /** The settings whose value is a command that gets a credential. */
 export const SIGN_IN_COMMANDS = ['apiKeyHelper', 'awsAuthRefresh', 'awsCredentialExport', 'gcpAuthRefresh'];

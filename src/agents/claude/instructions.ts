@@ -12,7 +12,7 @@ import { createInstructionReader, type InstructionReader, type ReadTest } from '
 import { projectOf, readConfig } from '../project.js';
 import { matchesPathGlob } from '../wildcard.js';
 import { configFolder } from './access.js';
-import { managedFolder } from './restrictions.js';
+import { managedFolder } from './managed-settings.js';
 
 const OWN_NAMES = ['CLAUDE.md', '.claude/CLAUDE.md', 'CLAUDE.local.md'];
 /** Claude Code reads these only in a project that has none of its own. */

@@ -1,19 +1,12 @@
-import { homedir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { HubError } from '../../common/errors.js';
-import { listDirectory } from '../../common/files.js';
 import { asArray, asObject, asString, type JsonObject } from '../../common/json.js';
-import { relativePosix, toPosix } from '../../common/paths.js';
 import { isLinkedWorktree, locateRepository } from '../../git/locate.js';
 import type { Task } from '../agent.js';
-import { projectOf, readConfig, withCopy, type Project } from '../project.js';
-import { matchesPathGlob } from '../wildcard.js';
+import { projectOf, readConfig, type Project } from '../project.js';
+import { managedFiles } from './managed-settings.js';
+import { anchorRule, concealmentRules, editRuleFor, ruleMatcher } from './path-rules.js';
 
-const PATH_RULE = /^(Read|Edit|Write|Grep|Glob|NotebookEdit|MultiEdit)\((.+)\)$/s;
-const MANAGED_FOLDERS: Partial<Record<string, string>> = {
-  darwin: '/Library/Application Support/ClaudeCode',
-  win32: 'C:\\Program Files\\ClaudeCode',
-};
 /** The keys that the hub obeys in a project's settings, or that mean nothing to a run. */
 const OBEYED_KEYS = [
   '$schema',
@@ -24,8 +17,6 @@ const OBEYED_KEYS = [
   'sandbox',
   'claudeMdExcludes',
 ];
-/** What the names in the hub's state folder are made of. */
-const NAME_CHARACTERS = 'abcdefghijklmnopqrstuvwxyz0123456789._-';
 
 interface Source {
   file: string;
@@ -65,7 +56,7 @@ export function readRestrictions(task: Task, configDir: string): Restrictions {
     );
   const anySets = (holds: (values: JsonObject) => unknown): true | undefined =>
     sources.some(({ values }) => holds(values) === true) || undefined;
-  const ownPaths = task.protectedPaths.map((path) => `Edit(${absolutePattern(`${literal(path)}/**`)})`);
+  const ownPaths = task.protectedPaths.map(editRuleFor);
   const deniedModels = sources.flatMap(({ values }) => strings(values.deniedModels));
   const wantsSandbox = anySets(({ sandbox }) => asObject(sandbox).enabled);
   return {
@@ -95,51 +86,15 @@ function mainCheckoutOf({ root }: Project): string[] {
 /** Makes the test for a path that one of the rules in `settings` keeps from being read, or from being edited. */
 export function deniedPathTest({ permissions }: JsonObject, tool: 'Read' | 'Edit'): (path: string) => boolean {
   const rules = [asObject(permissions).deny, asObject(permissions).ask].flatMap(strings);
-  const globs = rules.flatMap((rule) => new RegExp(String.raw`^${tool}\(/(/.*)\)$`, 's').exec(rule)?.[1] ?? []);
-  return (path) => globs.some((glob) => matchesPathGlob(glob, absolutePattern(path)));
+  return ruleMatcher(rules, tool);
 }
 
-/**
- * `settings` with rules against reading the task's concealed folder. A denial has no exceptions, and more worktrees may
- * appear during the run. So each rule denies the names that first differ from the worktree's path at one character.
- */
+/** `settings` with rules against reading the task's concealed folder. */
 export function withConcealment(settings: JsonObject, { concealed }: Task): JsonObject {
   if (!concealed) return settings;
-  const way = relativePosix(concealed.folder, dirname(concealed.except));
-  const rules = Array.from(way).map((character, index) => {
-    const others = `[${NAME_CHARACTERS.replace(character, '')}]`;
-    return `Read(${absolutePattern(`${literal(concealed.folder)}/${way.slice(0, index)}${others}*`)})`;
-  });
   const permissions = asObject(settings.permissions);
-  return { ...settings, permissions: { ...permissions, deny: [...strings(permissions.deny), ...rules] } };
-}
-
-/**
- * A rule's path is read from the file that holds it or from the working directory, and neither is the same in a run.
- * So the rule is also given with absolute paths, in the user's checkout and in the worktree.
- */
-function anchorRule(rule: string, base: string, directory: string, project: Project): string[] {
-  const [, tool, pattern = ''] = PATH_RULE.exec(rule.trim()) ?? [];
-  if (tool === undefined || pattern.startsWith('!')) return [rule];
-  const below = (folder: string, rest: string): string[] =>
-    withCopy(project, join(folder, rest)).map((path) => {
-      const prefix = [project.workRoot, folder].find((each) => path.startsWith(each)) ?? '';
-      return `${tool}(${absolutePattern(literal(prefix) + path.slice(prefix.length))})`;
-    });
-  if (pattern.startsWith('//')) return [rule, ...(isAbsolute(pattern) ? below('/', pattern.slice(2)) : [])];
-  if (pattern.startsWith('~/')) return [rule, ...below(homedir(), pattern.slice(2))];
-  if (pattern.startsWith('/')) return below(base, pattern);
-  // As in .gitignore, a bare name matches at any depth.
-  return [rule, ...below(directory, /\/./.test(pattern) ? pattern : `**/${pattern}`)];
-}
-
-/** `?` stands in for each character that a rule would not take literally. */
-function literal(path: string): string {
-  return toPosix(path).replace(/[*[\]()\\]/g, '?');
-}
-
-function absolutePattern(path: string): string {
-  return `/${toPosix(path).replace(/^([A-Za-z]):/, (_, drive: string) => `/${drive.toLowerCase()}`)}`;
+  const deny = [...strings(permissions.deny), ...concealmentRules(concealed)];
+  return { ...settings, permissions: { ...permissions, deny } };
 }
 
 function availableModels(sources: Source[]): string[] | undefined {
@@ -153,16 +108,6 @@ function availableModels(sources: Source[]): string[] | undefined {
     `No model is in the availableModels of all of ${files}.`,
     'Make those lists agree.',
   );
-}
-
-export function managedFolder(): string {
-  return MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code';
-}
-
-export function managedFiles(): string[] {
-  const folder = managedFolder();
-  const parts = listDirectory(join(folder, 'managed-settings.d')).filter((name) => name.endsWith('.json'));
-  return [join(folder, 'managed-settings.json'), ...parts.map((name) => join(folder, 'managed-settings.d', name))];
 }
 
 function unloadedKeys({ file, values }: Source): string[] {

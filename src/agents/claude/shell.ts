@@ -8,7 +8,8 @@ import { readConfig } from '../project.js';
 import { confinedShellVariables } from '../shell-startup.js';
 import { confinedShell, mayHaveShell, type ShellPlan } from '../shell.js';
 import { addedVariables, signInLayers } from './access.js';
-import { deniedPathTest, managedFiles, readRestrictions, type Restrictions } from './restrictions.js';
+import { managedFiles } from './managed-settings.js';
+import { deniedPathTest, readRestrictions, type Restrictions } from './restrictions.js';
 
 /** Claude Code sets this for its commands. */
 const COMMAND_MARKER = 'CLAUDECODE';

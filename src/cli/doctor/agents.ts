@@ -1,5 +1,5 @@
 import type { Agent, Cli } from '../../agents/agent.js';
-import { openCli } from '../../agents/cli.js';
+import { openCli } from '../../agents/open-cli.js';
 import { findSandboxAround } from '../../agents/outer-sandbox.js';
 import { oneLine } from '../../common/text.js';
 import { unquote } from '../../config/setting.js';

@@ -1,5 +1,5 @@
 import type { Cli, Launch } from '../../agents/agent.js';
-import { openCli } from '../../agents/cli.js';
+import { openCli } from '../../agents/open-cli.js';
 import { HubError } from '../../common/errors.js';
 import { remedy } from '../../common/remedy.js';
 import type { Usage } from '../../common/usage.js';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { openCli } from '../../agents/cli.js';
+import { openCli } from '../../agents/open-cli.js';
 import { HubError, toFailure, type Failure } from '../../common/errors.js';
 import type { Hub } from '../../hub/hub.js';
 import { authorizeDirectory } from '../../policy/allowlist.js';

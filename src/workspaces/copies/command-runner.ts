@@ -1,6 +1,6 @@
-import { openCli } from '../../agents/cli.js';
 import { chooseCommandSandbox } from '../../agents/codex/choose-command-sandbox.js';
 import { runInCodexSandbox } from '../../agents/codex/command-sandbox.js';
+import { openCli } from '../../agents/open-cli.js';
 import { hasCode, HubError, messageOf } from '../../common/errors.js';
 import type { Hub } from '../../hub/hub.js';
 import { SANDBOX_FIX } from '../../process/sandbox/choose.js';
