@@ -6,7 +6,7 @@ import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { processesMentioning } from '../../scripts/support/processes.js';
-import { breachIn, sandboxWarnings } from '../../src/agents/codex/choose-command-sandbox.js';
+import { breachIn, sandboxWarnings } from '../../src/agents/codex/command-sandbox/choose.js';
 import { createHub } from '../../src/hub/hub.js';
 import { signalProcess } from '../../src/process/tree.js';
 import { findCommandRunner } from '../../src/workspaces/copies/command-runner.js';

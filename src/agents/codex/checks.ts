@@ -2,7 +2,7 @@ import { asArray, asObject, asString } from '../../common/json.js';
 import type { RunChecks } from '../agent.js';
 import { askCli } from '../cli.js';
 import { providerOf } from './access.js';
-import { sandboxCommand } from './sandbox-command.js';
+import { sandboxTrialArguments } from './sandbox-trial-arguments.js';
 import { askSettings } from './settings.js';
 
 export const checks: RunChecks = {
@@ -21,6 +21,6 @@ export const checks: RunChecks = {
 
   printFile({ launch: { args }, askInRun }, file) {
     const command = process.platform === 'win32' ? ['cmd', '/c', 'type', file] : ['/bin/sh', '-c', 'cat "$0"', file];
-    return askInRun(sandboxCommand(args, command));
+    return askInRun(sandboxTrialArguments(args, command));
   },
 };

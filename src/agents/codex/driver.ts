@@ -6,7 +6,7 @@ import { askCliOnce, tooOld } from '../cli.js';
 import { pickVariables, withheldVariables } from '../sign-in/variables.js';
 import { matchesPathGlob } from '../wildcard.js';
 import { codexAccess, ownFolderOverrides, providerVariables } from './access.js';
-import { commandEnvironment } from './command-environment.js';
+import { commandEnvironment } from './shell-environment-policy.js';
 import { disabledFeatures } from './features.js';
 import { modeArguments } from './mode.js';
 import { accessAt } from './path-rules.js';

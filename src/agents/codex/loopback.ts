@@ -9,7 +9,7 @@ import { askCli, isAtLeast } from '../cli.js';
 import { writeShellStartup } from '../shell-startup.js';
 import type { ExecRules } from './exec-rules.js';
 import { knownFeatures } from './features.js';
-import { sandboxCommand } from './sandbox-command.js';
+import { sandboxTrialArguments } from './sandbox-trial-arguments.js';
 import type { CodexSettings } from './settings.js';
 import { configArguments, type Config } from './toml.js';
 
@@ -58,7 +58,7 @@ async function probeObstacle({ runId, scratchDir }: Task, cli: Cli): Promise<str
   const profile = { filesystem: { '/': 'read' }, network: LOOPBACK_NETWORK };
   const options = configArguments({ ...PROXY_ON, default_permissions: name, [`permissions.${name}`]: profile });
   const command = [findSystemProgram('readlink', cli.env) ?? 'readlink', OWN_NAMESPACE];
-  const seen = (await askCli(cli, sandboxCommand(options, command), { tempDir: scratchDir })).stdout.trim();
+  const seen = (await askCli(cli, sandboxTrialArguments(options, command), { tempDir: scratchDir })).stdout.trim();
   const isOwn = /^net:\[\d+\]$/.test(seen) && seen !== readlinkSync(OWN_NAMESPACE);
   return isOwn ? undefined : 'its sandbox did not give them a network of their own';
 }

@@ -3,7 +3,7 @@
 import { HubError } from '../../common/errors.js';
 import type { Cli, Task } from '../agent.js';
 import { askCli } from '../cli.js';
-import { sandboxCommand } from './sandbox-command.js';
+import { sandboxTrialArguments } from './sandbox-trial-arguments.js';
 
 /** Windows checks the right to add files when a folder is opened for writing, so nothing has to be written. */
 const OPEN_FOR_WRITING = `require('node:fs').openSync(process.argv[1], 'r+'); console.log('opened');`;
@@ -14,7 +14,7 @@ const FIX = 'Keep the project on a local NTFS drive, in a folder that Everyone c
  * so there it gives a warning, unless the user requires a sandbox.
  */
 export async function checkWritesAreStopped(task: Task, cli: Cli, runArgs: string[]): Promise<string[]> {
-  const args = sandboxCommand(runArgs, [process.execPath, '-e', OPEN_FOR_WRITING, task.cwd]);
+  const args = sandboxTrialArguments(runArgs, [process.execPath, '-e', OPEN_FOR_WRITING, task.cwd]);
   const { stdout } = await askCli(cli, args, { cwd: task.cwd, tempDir: task.scratchDir });
   if (stdout.trim() !== 'opened') return [];
   const message = `Codex's sandbox does not stop its commands from writing in ${task.cwd}, although the run is read-only.`;

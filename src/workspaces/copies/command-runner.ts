@@ -1,5 +1,5 @@
-import { chooseCommandSandbox } from '../../agents/codex/choose-command-sandbox.js';
-import { runInCodexSandbox } from '../../agents/codex/command-sandbox.js';
+import { chooseCommandSandbox } from '../../agents/codex/command-sandbox/choose.js';
+import { runInCodexSandbox } from '../../agents/codex/command-sandbox/run.js';
 import { openCli } from '../../agents/open-cli.js';
 import { hasCode, HubError, messageOf } from '../../common/errors.js';
 import type { Hub } from '../../hub/hub.js';

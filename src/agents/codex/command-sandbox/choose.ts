@@ -1,8 +1,9 @@
-import { HubError } from '../../common/errors.js';
-import type { Cli } from '../agent.js';
-import { askCliOnce } from '../cli.js';
-import type { CodexSandbox } from './command-sandbox.js';
-import { probeCommandSandbox, type Reach } from './probe-command-sandbox.js';
+// This folder confines a project's own commands, such as its checks, with `codex sandbox`. No agent runs in it.
+import { HubError } from '../../../common/errors.js';
+import type { Cli } from '../../agent.js';
+import { askCliOnce } from '../../cli.js';
+import { probeCommandSandbox, type Reach } from './probe.js';
+import type { CodexSandbox } from './run.js';
 
 /** Codex's sandbox as it works here, with what it cannot hold a command to. Throws if it does not hold what it must. */
 export async function chooseCommandSandbox(cli: Cli): Promise<{ sandbox: CodexSandbox; warnings: string[] }> {

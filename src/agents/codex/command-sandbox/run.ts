@@ -1,17 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { HubError } from '../../common/errors.js';
-import { pathFolders, pathVariable } from '../../process/find-program.js';
-import type { Confinement } from '../../process/sandbox/confined-command.js';
-import { makeOwnFolders, platformVariables } from '../../process/sandbox/own-folders.js';
-import { runCommand, type CommandOutcome, type CommandRequest } from '../../process/sandbox/run-command.js';
-import { shellLine } from '../../process/sandbox/shell-line.js';
-import { tempVariables } from '../../process/temp-directory.js';
-import type { Cli } from '../agent.js';
-import { cliBinaries, codexPrograms, traceOf } from '../programs-behind.js';
-import { commandFilesystem } from './command-profile.js';
-import { configArguments } from './toml.js';
+import { HubError } from '../../../common/errors.js';
+import { pathFolders, pathVariable } from '../../../process/find-program.js';
+import type { Confinement } from '../../../process/sandbox/confined-command.js';
+import { makeOwnFolders, platformVariables } from '../../../process/sandbox/own-folders.js';
+import { runCommand, type CommandOutcome, type CommandRequest } from '../../../process/sandbox/run-command.js';
+import { shellLine } from '../../../process/sandbox/shell-line.js';
+import { tempVariables } from '../../../process/temp-directory.js';
+import type { Cli } from '../../agent.js';
+import { cliBinaries, codexPrograms, traceOf } from '../../programs-behind.js';
+import { configArguments } from '../toml.js';
+import { commandFilesystem } from './filesystem-rules.js';
 
 export interface CodexSandbox {
   cli: Cli;

@@ -1,12 +1,12 @@
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
-import { HubError } from '../../common/errors.js';
-import { isInside, realPath, realPathOrGiven } from '../../common/paths.js';
-import { SYSTEM_FOLDERS } from '../../process/sandbox/bubblewrap.js';
-import type { Confinement } from '../../process/sandbox/confined-command.js';
-import { SYSTEM_SECRETS } from '../../process/sandbox/confined-mounts.js';
-import { accessAt, type PathAccess, type PathRules } from './path-rules.js';
-import type { Config } from './toml.js';
+import { HubError } from '../../../common/errors.js';
+import { isInside, realPath, realPathOrGiven } from '../../../common/paths.js';
+import { SYSTEM_FOLDERS } from '../../../process/sandbox/bubblewrap.js';
+import type { Confinement } from '../../../process/sandbox/confined-command.js';
+import { SYSTEM_SECRETS } from '../../../process/sandbox/confined-mounts.js';
+import { accessAt, type PathAccess, type PathRules } from '../path-rules.js';
+import type { Config } from '../toml.js';
 
 /** Codex takes a path with one of these for a pattern, and has no way to quote them. */
 const GLOB_CHARACTER = /[*?[\]]/;

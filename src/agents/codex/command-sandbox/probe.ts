@@ -4,14 +4,14 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
-import { HubError } from '../../common/errors.js';
-import { makePrivateDirectory, readJson } from '../../common/files.js';
-import { asObject } from '../../common/json.js';
-import { removePath } from '../../process/cleanup.js';
-import { DEFAULT_TIMEOUT_MS } from '../../process/probe.js';
-import { withTempDirectory } from '../../process/temp-directory.js';
-import { watchOver } from '../../process/watchdog.js';
-import { runInCodexSandbox, type CodexSandbox } from './command-sandbox.js';
+import { HubError } from '../../../common/errors.js';
+import { makePrivateDirectory, readJson } from '../../../common/files.js';
+import { asObject } from '../../../common/json.js';
+import { removePath } from '../../../process/cleanup.js';
+import { DEFAULT_TIMEOUT_MS } from '../../../process/probe.js';
+import { withTempDirectory } from '../../../process/temp-directory.js';
+import { watchOver } from '../../../process/watchdog.js';
+import { runInCodexSandbox, type CodexSandbox } from './run.js';
 
 /** What a command in Codex's sandbox could do. Each file and server that it tried is the probe's own. */
 export interface Reach {
