@@ -13,25 +13,11 @@ import { createInstructionReader } from '../instruction-reader.js';
 import { projectOf, workPath } from '../project.js';
 import { openCodeFolders } from './folders.js';
 import { expandVariables } from './references.js';
+import { deniedReadTest, type TaskConfig } from './task-config.js';
 import type { ConfigSource } from './user-config.js';
 
 const MAX_PATTERNS = 100;
 const WEB_ADDRESS = /^https?:\/\//;
-
-interface Sources {
-  env: Env;
-  user: ConfigSource[];
-  project: ConfigSource[];
-  isDenied: (path: string) => boolean;
-}
-
-/** From the repository's root down to the task's directory, as far as they are allowed. */
-export function projectFolders({ cwd, roots }: Task): string[] {
-  const top = locateRepository(cwd)?.root ?? cwd;
-  return ancestors(cwd)
-    .filter((folder) => isInside(top, folder) && isInsideAny(roots, folder))
-    .reverse();
-}
 
 /** The names of a folder's instructions, of which OpenCode takes the first that it finds. */
 export function instructionNames(env: Env): string[] {
@@ -46,18 +32,14 @@ export function webInstructions(values: JsonObject): string[] {
 }
 
 /** OpenCode starts outside the project, so it is told where that is, and given the instructions that it has by hand. */
-export function writeInstructions(task: Task, sources: Sources): string {
-  const { env, isDenied } = sources;
+export function writeInstructions(task: Task, { cli: { env }, user, project, userRules }: TaskConfig): string {
   const read = createInstructionReader();
   const patternsOf = (configs: ConfigSource[]): string[] =>
     configs.flatMap(({ values }) => entriesOf(values)).filter((entry) => !WEB_ADDRESS.test(entry));
-  const ofUser = patternsOf(sources.user).map((pattern) => expandHome(expandVariables(pattern, env)));
+  const ofUser = patternsOf(user.sources).map((pattern) => expandHome(expandVariables(pattern, env)));
   const userFiles = [...globalFile(env), ...ofUser.filter(isAbsolute).flatMap((pattern) => expandGlob('/', pattern))];
-  const patterns = [
-    ...ofUser.filter((pattern) => !isAbsolute(pattern)),
-    ...patternsOf(sources.project).map(expandHome),
-  ];
-  const mayRead = projectReadTest(task, isDenied);
+  const patterns = [...ofUser.filter((pattern) => !isAbsolute(pattern)), ...patternsOf(project).map(expandHome)];
+  const mayRead = projectReadTest(task, deniedReadTest(task, userRules));
   const sections = [
     `The project's directory is ${task.cwd}. Work there, whatever working directory is named above; relative paths start there.`,
     ...shellBriefing(task),

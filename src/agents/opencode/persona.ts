@@ -8,8 +8,7 @@ import { withTempDirectory } from '../../process/temp-directory.js';
 import type { Cli, Task } from '../agent.js';
 import { askCli } from '../cli.js';
 import { projectOf } from '../project.js';
-import { projectFolders } from './instructions.js';
-import { readProjectSources } from './project-config.js';
+import { projectFolders, readProjectSources } from './project-config.js';
 import { writeConfigCopy, type UserConfig } from './user-config.js';
 import type { Rule } from './user-rules.js';
 

@@ -1,7 +1,9 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { ancestors, realPath } from '../../common/paths.js';
+import { ancestors, isInside, realPath } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
+import { isInsideAny } from '../../policy/allowlist.js';
+import type { Task } from '../agent.js';
 import { parseConfig, readConfigText, type Project } from '../project.js';
 import { mapBareReferences } from './references.js';
 import { CONFIG_FILES, type ConfigSource } from './user-config.js';
@@ -26,6 +28,14 @@ export function readProjectSources({ directory, folders }: Project): ConfigSourc
             ),
           };
     });
+}
+
+/** From the repository's root down to the task's directory, as far as they are allowed. */
+export function projectFolders({ cwd, roots }: Task): string[] {
+  const top = locateRepository(cwd)?.root ?? cwd;
+  return ancestors(cwd)
+    .filter((folder) => isInside(top, folder) && isInsideAny(roots, folder))
+    .reverse();
 }
 
 export function unloadedWarnings(project: ConfigSource[]): string[] {
