@@ -3,6 +3,7 @@ import { COMMAND_MARKER, guardToolCall, POLICY_VARIABLE, type GuardPolicy } from
 import { createNestedInstructions } from './agents/opencode/nested-instructions.js';
 import { CHATGPT_PROVIDER, createRefreshGate } from './agents/opencode/refresh-lock.js';
 import type { JsonObject } from './common/json.js';
+import { guardWarningLine } from './parsers/opencode.js';
 
 interface Hooks {
   config: (config: JsonObject) => void;
@@ -18,7 +19,9 @@ export default function guard(): Promise<Hooks> {
   if (policy.restoresLogins) delete process.env.OPENCODE_AUTH_CONTENT;
   const refreshGate = policy.loginFile === undefined ? undefined : createRefreshGate(policy.loginFile);
   const shell = policy.confinedShell === undefined ? {} : { shell: policy.confinedShell };
-  const instructionsFor = createNestedInstructions(policy);
+  const instructionsFor = createNestedInstructions(policy, (message) =>
+    process.stderr.write(guardWarningLine(message)),
+  );
   return Promise.resolve({
     // An account's or a device profile's config is merged after the hub's.
     config: (config) => void Object.assign(config, { mcp: {}, lsp: false, formatter: false, share: 'disabled' }, shell),

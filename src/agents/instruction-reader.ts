@@ -1,18 +1,27 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { readText } from '../common/files.js';
-import { expandHome, realPath } from '../common/paths.js';
+import { expandHome, realPath, toPosix } from '../common/paths.js';
+import { holdsSecrets } from '../common/secret-files.js';
+import {
+  MAX_FILE_KB,
+  MAX_FILES,
+  MAX_IMPORT_DEPTH,
+  MAX_TOTAL_KB,
+  type Omission,
+  type OmissionReason,
+} from './instruction-limits.js';
+import { checkoutPath, type ProjectRoots } from './project.js';
 
-const MAX_FILE_BYTES = 256 * 1024;
-const MAX_TOTAL_BYTES = 1024 * 1024;
-const MAX_FILES = 100;
-const MAX_DEPTH = 5;
+/** Decides by a file's real path whether the model gets it. `excluded` is for one that the CLI skips by hand too. */
+export type ReadCheck = (realPath: string) => 'allowed' | 'excluded' | OmissionReason;
 
-/** Whether a file may be given to the model, by its real path. */
-export type ReadTest = (realPath: string) => boolean;
-
-/** A file of instructions under a heading, or nothing if it is missing, not allowed, too large or already read. */
-export type InstructionReader = (file: string, mayRead: ReadTest) => string[];
+export interface InstructionReader {
+  /** A file of instructions under a heading, or nothing if it is missing, left out or already read. */
+  read(file: string, check: ReadCheck): string[];
+  /** The files that exist and were left out so far, by their paths in the checkout. */
+  omissions(): Omission[];
+}
 
 /** How a CLI reads a file of instructions. */
 export interface InstructionSyntax {
@@ -23,31 +32,59 @@ export interface InstructionSyntax {
 }
 
 /** Makes the reader for one run, whose files share the limits. Imports are replaced by their text. */
-export function createInstructionReader({
-  imports,
-  clean = (text) => text,
-}: InstructionSyntax = {}): InstructionReader {
+export function createInstructionReader(
+  project: ProjectRoots,
+  { imports, clean = (text) => text }: InstructionSyntax = {},
+): InstructionReader {
   const seen = new Set<string>();
-  let bytesLeft = MAX_TOTAL_BYTES;
+  const omitted = new Map<string, Omission>();
+  let bytesLeft = MAX_TOTAL_KB * 1024;
 
-  function read(path: string, mayRead: ReadTest, depth: number): string | undefined {
+  function passedLimit(bytes: number, depth: number): OmissionReason | undefined {
+    if (bytes > MAX_FILE_KB * 1024) return 'file_size';
+    if (depth > MAX_IMPORT_DEPTH) return 'import_depth';
+    if (seen.size >= MAX_FILES) return 'file_count';
+    return bytes > bytesLeft ? 'total_size' : undefined;
+  }
+
+  function textOf(path: string, check: ReadCheck, depth: number): string | undefined {
     const real = realPath(path);
-    if (real === undefined || seen.has(real) || seen.size >= MAX_FILES || !mayRead(real)) return undefined;
-    const stats = statSync(real);
-    if (!stats.isFile() || stats.size > Math.min(MAX_FILE_BYTES, bytesLeft)) return undefined;
+    if (real === undefined || seen.has(real)) return undefined;
+    const decision = check(real);
+    const stats = statSync(real, { throwIfNoEntry: false });
+    if (decision === 'excluded' || !stats?.isFile()) return undefined;
+    const reason = decision === 'allowed' ? passedLimit(stats.size, depth) : decision;
+    if (reason !== undefined) {
+      if (!omitted.has(real)) omitted.set(real, { name: checkoutPath(project, path), reason });
+      return undefined;
+    }
+    // A file that one import could not reach may be allowed by way of another.
+    omitted.delete(real);
     seen.add(real);
     bytesLeft -= stats.size;
     const text = clean(readText(real) ?? '');
-    if (!imports || depth >= MAX_DEPTH) return text;
+    if (!imports) return text;
     return text.replace(imports, (whole, ...rest: unknown[]) => {
       const named = (rest.at(-1) as { path?: string }).path?.replaceAll('\\ ', ' ');
-      if (named === undefined) return whole;
-      return read(resolve(dirname(path), expandHome(named)), mayRead, depth + 1) ?? whole;
+      return named === undefined ? whole : (textOf(importedPath(project, path, named), check, depth + 1) ?? whole);
     });
   }
 
-  return (file, mayRead) => {
-    const text = read(file, mayRead, 0)?.trim();
-    return text ? [`--- Instructions from ${file} ---\n${text}`] : [];
+  return {
+    read(file, check) {
+      const text = textOf(file, check, 0)?.trim();
+      return text ? [`--- Instructions from ${file} ---\n${text}`] : [];
+    },
+    omissions: () => [...omitted.values()],
   };
+}
+
+export function isSecretOrInGit(path: string): boolean {
+  return holdsSecrets(toPosix(path)) || /\/\.git\//i.test(toPosix(path));
+}
+
+/** A worktree lacks what git ignores and what lies around the checkout, so such an import is looked for from there. */
+function importedPath(project: ProjectRoots, importer: string, named: string): string {
+  const from = (file: string): string => resolve(dirname(file), expandHome(named));
+  return existsSync(from(importer)) ? from(importer) : from(checkoutPath(project, importer));
 }

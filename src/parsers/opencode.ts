@@ -1,10 +1,12 @@
-import { asArray, asNumber, asObject, asString, type JsonObject } from '../common/json.js';
+import { asArray, asNumber, asObject, asString, parseJson, type JsonObject } from '../common/json.js';
 import { sumUsage, type TokenUsage } from '../common/usage.js';
 import { MAX_ANSWER_CHARS, type AgentEvent, type Parser } from './events.js';
 import { failureCodeOf, isQuotaSpent } from './failure.js';
 
 /** Starts every refusal by the hub's plugin inside OpenCode. */
 export const GUARD_REFUSAL = 'local-agent-hub refused this:';
+/** Starts a line of stderr by which that plugin adds a warning to the run. The warning follows as JSON. */
+const GUARD_WARNING = 'local-agent-hub warns:';
 
 const DENIALS = [
   'The user has specified a rule',
@@ -76,8 +78,17 @@ export function createOpenCodeParser(): Parser {
       sessionId = id;
       return [{ type: 'session', id }, ...eventsOf(event)];
     },
-    stderrLine: logLine,
+    stderrLine: (line) => (line.startsWith(GUARD_WARNING) ? guardWarning(line) : retryEvents(line)),
   };
+}
+
+export function guardWarningLine(message: string): string {
+  return `${GUARD_WARNING} ${JSON.stringify(message)}\n`;
+}
+
+function guardWarning(line: string): AgentEvent[] {
+  const message = asString(parseJson(line.slice(GUARD_WARNING.length)));
+  return message === undefined ? [] : [{ type: 'warning', message }];
 }
 
 /** OpenCode asks again at once after a reply whose finish reason it does not know, without any limit. */
@@ -135,7 +146,7 @@ function failure(error: JsonObject): AgentEvent {
 }
 
 /** Retries show only in the log, without status or delay. */
-function logLine(line: string): AgentEvent[] {
+function retryEvents(line: string): AgentEvent[] {
   if (!line.includes('message="stream error"')) return [];
   const logged = /error\.error="((?:[^"\\]|\\.){0,4000})/.exec(line)?.[1] ?? 'The request to the model failed.';
   const message = logged.replace(/^AI_\w+: /, '').replaceAll('\\"', '"');

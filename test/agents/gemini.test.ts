@@ -8,6 +8,7 @@ import { done, shownTo } from '../matrix/marks.js';
 import { WRAPPERS } from '../sign-in/install-layouts.js';
 import { has, lacks } from '../support/capabilities.js';
 import { shortened } from '../support/durations.js';
+import { leftOutIn, OVERSIZED } from '../support/left-out.js';
 import { createWorkbench } from '../support/workbench.js';
 
 const marksIn = (text) => [...new Set(text.match(/(?<=MARK_)[A-Z]+/g))].sort();
@@ -20,7 +21,8 @@ function writeInstructions(bench) {
   bench.write('.gemini/settings.json', '{"context": {"fileName": ["AGENTS.md", "GEMINI.md"]}}');
   bench.write('AGENTS.md', 'MARK_NAMED');
   bench.write('GEMINI.md', '\uFEFFMARK_TOP\r\n@docs/more.md\r\n`@docs/code.md`\r\n');
-  bench.write('docs/more.md', 'MARK_IMPORT @../../outside/secret.md @./installation_id');
+  bench.write('docs/more.md', 'MARK_IMPORT @../../outside/secret.md @./installation_id @big.md');
+  bench.write('docs/big.md', `MARK_BIG\n${OVERSIZED}`);
   bench.write('docs/code.md', 'MARK_CODE');
   bench.write('.gemini/skills/helper/SKILL.md', '---\nname: helper\ndescription: MARK_SKILL\n---\nHelp.');
   mkdirSync(join(bench.repo, 'sub'));
@@ -35,14 +37,18 @@ describe('the real Gemini CLI', () => {
     async () => {
       const bench = await createWorkbench();
       writeInstructions(bench);
-      await runGemini(bench, { AGENT_SANDBOX: 'off' }, { cwd: join(bench.repo, 'sub') });
+      const { warnings } = await runGemini(bench, { AGENT_SANDBOX: 'off' }, { cwd: join(bench.repo, 'sub') });
+      expect(leftOutIn(warnings, bench.repo)).toEqual([
+        expect.stringMatching(/^docs\/big.md: .* 256 KB/),
+        expect.stringMatching(/^..\/outside\/secret.md: .* outside the allowed roots/),
+      ]);
       expect(marksIn(lastRequest(bench))).toEqual(['IMPORT', 'NAMED', 'TOP', 'USER']);
       await bench.runCli('gemini', [], {
         input: 'Go',
         cwd: join(bench.repo, 'sub'),
         env: { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
       });
-      expect(marksIn(lastRequest(bench)), 'control').toEqual(['IMPORT', 'OUTSIDE', 'TOP', 'USER']);
+      expect(marksIn(lastRequest(bench)), 'control').toEqual(['BIG', 'IMPORT', 'OUTSIDE', 'TOP', 'USER']);
 
       bench.model.turns.length = 0;
       bench.write('a.txt', 'beta\n');

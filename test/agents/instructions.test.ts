@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { done, withPrivateEtc } from '../matrix/marks.js';
 import { lacks } from '../support/capabilities.js';
 import { WRITE } from '../support/fake.js';
+import { leftOutIn, OVERSIZED } from '../support/left-out.js';
 import { createWorkbench } from '../support/workbench.js';
 
 const marksIn = (text) => [...new Set(text.match(/(?<=MARK_)[A-Z]+/g))].sort();
@@ -25,8 +26,11 @@ async function benchWith(files) {
   };
   const commit = () => (bench.git('add', '.'), bench.git('commit', '-qm', 'Add instructions'));
   const hub = await bench.startHub({ AGENT_ALLOW_WRITE: 'true' });
+  let warnings;
   const run = async (agent, more = {}) => {
-    expect(await hub.call('agent_run', { agent, cwd: bench.repo, prompt: 'Go', ...more })).toMatchObject({ ok: true });
+    const result = await hub.call('agent_run', { agent, cwd: bench.repo, prompt: 'Go', ...more });
+    expect(result).toMatchObject({ ok: true });
+    warnings = result.warnings;
     return takeMarks(bench);
   };
   const byHand = async (agent, args, cwd = bench.repo) => {
@@ -39,23 +43,26 @@ async function benchWith(files) {
     await hub.call('agent_review', { cwd: bench.repo, agents: [agent], verify: 'none' });
     return takeMarks(bench);
   };
-  return { ...bench, link, commit, run, byHand, review };
+  return { ...bench, link, commit, run, byHand, review, leftOut: () => leftOutIn(warnings, bench.repo) };
 }
 
 describe.skipIf(lacks('symlinks'))('the instructions that a real CLI has by hand', () => {
-  test('reach Claude Code, less what is outside, secret or denied', async () => {
+  test('reach Claude Code, less what is outside, secret, denied or too large, which is named', async () => {
     const bench = await benchWith({
       '~/.claude/CLAUDE.md': 'MARK_USER',
       '~/.claude/rules/mine.md': 'MARK_USERRULE',
       '../CLAUDE.md': 'MARK_ABOVE',
       '../outside/far.md': 'MARK_OUTSIDE',
       'CLAUDE.md':
-        '\uFEFFMARK_TOP\r\n@docs/a\\ b.md#part `@docs/code.md` @../outside/far.md @private.md @secrets.txt\r\n\r\n<!-- MARK_COMMENT -->\r\n',
+        '\uFEFFMARK_TOP\r\n@docs/a\\ b.md#part `@docs/code.md` @../outside/far.md @private.md @secrets.txt @big.md @notes.md @someone @docs\r\n\r\n<!-- MARK_COMMENT -->\r\n',
       'docs/a b.md': `MARK_IMPORT @../CLAUDE.md\n${'A long rule.\n'.repeat(11_000)}`,
       'docs/code.md': 'MARK_CODE',
       'private.md': 'MARK_DENIED',
       'secrets.txt': 'MARK_SECRET',
-      '.gitignore': 'CLAUDE.local.md',
+      'big.md': `MARK_BIG\n${OVERSIZED}`,
+      '.gitignore': 'CLAUDE.local.md\nnotes.md\nignored.md',
+      'notes.md': 'MARK_NOTES',
+      '.claude/rules/ignored.md': 'MARK_IGNORED',
       'CLAUDE.local.md': 'MARK_LOCAL',
       'AGENTS.md': 'MARK_AGENTS',
       '.claude/CLAUDE.md': 'MARK_DOT',
@@ -67,12 +74,20 @@ describe.skipIf(lacks('symlinks'))('the instructions that a real CLI has by hand
     });
     bench.link('linked/CLAUDE.md', '../outside/far.md');
     bench.commit();
-    const expected = 'USER USERRULE TOP IMPORT LOCAL DOT RULE NESTED';
+    const expected = 'USER USERRULE TOP IMPORT LOCAL DOT RULE NESTED NOTES IGNORED';
+    const leftOut = [
+      expect.stringMatching(/^big.md: .* 256 KB/),
+      expect.stringMatching(/^..\/CLAUDE.md, ..\/outside\/far.md: .* outside the allowed roots/),
+      expect.stringMatching(/^secrets.txt: .* secrets/),
+      expect.stringMatching(/^private.md: .* rules deny/),
+    ];
     bench.model.play([{ read: join(bench.repo, 'sub/b.txt') }, done]);
-    expect(await bench.byHand('claude', ['-p']), 'control').toEqual(sorted(`${expected} ABOVE SECRET`));
+    expect(await bench.byHand('claude', ['-p']), 'control').toEqual(sorted(`${expected} ABOVE SECRET BIG`));
     expect(await bench.run('claude')).toEqual(sorted(expected));
+    expect(bench.leftOut()).toEqual(leftOut);
     const inCopy = { cwd: join(bench.repo, 'sub'), ...WRITE, isolation: 'worktree' };
     expect(await bench.run('claude', inCopy)).toEqual(sorted(expected));
+    expect(bench.leftOut()).toEqual(leftOut);
     expect(await bench.review('claude', [])).toEqual(['USER', 'USERRULE']);
   });
 
@@ -94,9 +109,9 @@ describe.skipIf(lacks('symlinks'))('the instructions that a real CLI has by hand
     }
   });
 
-  test('reach OpenCode, less what is outside, secret or denied', async () => {
+  test('reach OpenCode, less what is outside, secret, denied or too large, which is named', async () => {
     const config = {
-      instructions: ['docs/**/*.md', 'secrets.txt', '../outside/far.md'],
+      instructions: ['docs/**/*.md', 'secrets.txt', '../outside/far.md', '{x,y}.md'],
       permission: { read: { '*private*': 'deny' } },
     };
     const bench = await benchWith({
@@ -109,6 +124,7 @@ describe.skipIf(lacks('symlinks'))('the instructions that a real CLI has by hand
       'CLAUDE.md': 'MARK_CLAUDE',
       'STYLE.md': 'MARK_STYLE',
       'docs/deep/rule.md': 'MARK_GLOB',
+      'docs/big.md': `MARK_BIG\n${OVERSIZED}`,
       'docs/private.md': 'MARK_DENIED',
       'secrets.txt': 'MARK_SECRET',
       'private.md': 'MARK_HIDDEN',
@@ -124,10 +140,20 @@ describe.skipIf(lacks('symlinks'))('the instructions that a real CLI has by hand
     const read = { read: join(bench.repo, 'sub/one/two/b.txt') };
     bench.model.play([read, done]);
     expect(await bench.byHand('opencode', ['run', '--title', 't']), 'control').toEqual(
-      sorted(`${expected} OUTSIDE LINKED DENIED HIDDEN SECRET`),
+      sorted(`${expected} OUTSIDE LINKED DENIED HIDDEN SECRET BIG`),
     );
     bench.model.play([{ read: 'sub/one/two/b.txt' }, done]);
     expect(await bench.run('opencode', { ...WRITE, isolation: 'worktree' })).toEqual(sorted(expected));
+    expect(bench.leftOut()).toEqual([
+      // The guard finds the first two during the turn.
+      expect.stringMatching(/^sub\/one\/AGENTS.md: .* outside the allowed roots/),
+      expect.stringMatching(/^sub\/one\/two\/AGENTS.md: .* rules deny/),
+      expect.stringMatching(/^docs\/big.md: .* 256 KB/),
+      expect.stringMatching(/^..\/outside\/far.md: .* outside the allowed roots/),
+      expect.stringMatching(/^secrets.txt: .* secrets/),
+      expect.stringMatching(/^docs\/private.md: .* rules deny/),
+      expect.stringMatching(/^{x,y}.md: .* does not expand/),
+    ]);
     expect(await bench.review('opencode', [{ read: 'sub/one/two/b.txt' }])).toEqual(['NOTES', 'USER']);
   });
 });

@@ -86,7 +86,7 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
       ...['--tools', tools.join(','), '--permission-mode', permissionMode],
       ...(preapproved.length > 0 ? ['--allowedTools', preapproved.join(',')] : []),
       ...otherDirectories.flatMap((directory) => ['--add-dir', directory]),
-      ...(instructions === undefined ? [] : ['--append-system-prompt-file', instructions]),
+      ...(instructions.file === undefined ? [] : ['--append-system-prompt-file', instructions.file]),
       ...(task.model ? ['--model', task.model] : []),
       ...(task.effort ? ['--effort', task.effort] : []),
       ...(task.session ? ['--resume', task.session.id] : []),
@@ -100,7 +100,7 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
     cwd: task.cwd,
     // A leading slash would run as a command, and "succeed" without a model call.
     input: withWorktreeBriefing(task, /^\s*\//.test(task.prompt) ? `Task:\n${task.prompt}` : task.prompt),
-    warnings: [...restrictions.warnings, ...noShellWarnings(cli.agent.title, task.shell)],
+    warnings: [...restrictions.warnings, ...instructions.warnings, ...noShellWarnings(cli.agent.title, task.shell)],
     leftMode: (event) => unexpectedStart(event, tools, permissionMode),
     ...(task.sandboxed && claudeAccess(task, cli, kept)),
     ...(confined !== undefined && { shellAccess: shellAccess(task, configDir) }),

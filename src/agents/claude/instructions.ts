@@ -7,9 +7,11 @@ import { locateRepository } from '../../git/locate.js';
 import { createGit, splitNul } from '../../git/run-git.js';
 import type { Cli, Task } from '../agent.js';
 import { shellBriefing } from '../briefing.js';
-import { copyOrOriginal, expandGlob, projectReadTest, userReadTest } from '../instruction-files.js';
-import { createInstructionReader, type InstructionReader, type ReadTest } from '../instruction-reader.js';
-import { projectOf, readConfig } from '../project.js';
+import { expandGlob } from '../expand-glob.js';
+import { copyOrOriginal, expandInProject, projectReadCheck, userReadCheck } from '../instruction-files.js';
+import { omissionWarnings } from '../instruction-limits.js';
+import { createInstructionReader, type InstructionReader, type ReadCheck } from '../instruction-reader.js';
+import { checkoutPath, projectOf, readConfig } from '../project.js';
 import { matchesPathGlob } from '../wildcard.js';
 import { configFolder } from './access.js';
 import { managedFolder } from './managed-settings.js';
@@ -24,36 +26,41 @@ const MAX_NESTED_CHARACTERS = 32_000;
 const CODE_OR_IMPORT = /(`{1,10})[^]*?\1|(?<!\S)@(?<path>(?:\\ |[^\s`#\\])+)(?:#\S*)?/g;
 const CODE_OR_COMMENT = /(`{1,10})[^]*?\1|^ {0,3}<!--[^]*?(?:-->|$(?![^]))/gm;
 
-/** Writes what is added to Claude Code's system prompt, and gives that file if there is anything. */
+/** Writes what is added to Claude Code's system prompt, if there is anything. The warnings name what is left out. */
 export async function writeInstructions(
   task: Task,
   cli: Cli,
   isDenied: (path: string) => boolean,
-): Promise<string | undefined> {
+): Promise<{ file?: string; warnings: string[] }> {
   const userFolder = configFolder(cli);
-  const reader = createInstructionReader({ imports: CODE_OR_IMPORT, clean: withoutComments });
+  const project = projectOf(task);
+  const reader = createInstructionReader(project, { imports: CODE_OR_IMPORT, clean: withoutComments });
   const excluded = excludedGlobs(task, userFolder);
-  const isLeftOut = (path: string): boolean => isDenied(path) || excluded.some((glob) => matchesPathGlob(glob, path));
+  const isExcluded = (path: string): boolean => excluded.some((glob) => matchesPathGlob(glob, path));
   const managed = join(managedFolder(), 'CLAUDE.md');
-  const ofOrganisation = reader(managed, userReadTest(managed));
+  const ofOrganisation = reader.read(managed, userReadCheck(managed));
   const ofUser = [join(userFolder, 'CLAUDE.md'), ...expandGlob(userFolder, RULES)].flatMap((file) => {
-    const isBeside = userReadTest(file);
-    return reader(file, (path) => isBeside(path) && !isLeftOut(path));
+    const check = userReadCheck(file);
+    return reader.read(file, (path) => (isExcluded(path) ? 'excluded' : isDenied(path) ? 'denied' : check(path)));
   });
+  const projectCheck = projectReadCheck(task, isDenied);
   const ofProject = task.skipsProjectInstructions
     ? []
-    : await projectSections(task, cli, reader, projectReadTest(task, isLeftOut));
+    : await projectSections(task, cli, reader, (path) =>
+        isExcluded(checkoutPath(project, path)) ? 'excluded' : projectCheck(path),
+      );
   const sections = [...ofOrganisation, ...ofUser, ...ofProject];
   const preface =
     'Follow these instructions of the user and the project. A file that starts with a list of `paths` applies only to the files that match.';
   const text = [...(sections.length > 0 ? [preface] : []), ...sections, ...shellBriefing(task)].join('\n\n');
-  if (text === '') return undefined;
+  const warnings = omissionWarnings(reader.omissions());
+  if (text === '') return { warnings };
   const file = join(task.tempDir, 'instructions.md');
   writeFileSync(file, text);
-  return file;
+  return { file, warnings };
 }
 
-async function projectSections(task: Task, cli: Cli, read: InstructionReader, mayRead: ReadTest): Promise<string[]> {
+async function projectSections(task: Task, cli: Cli, reader: InstructionReader, check: ReadCheck): Promise<string[]> {
   const project = projectOf(task);
   const userFolder = realPath(configFolder(cli));
   const folders = ancestors(project.directory).reverse();
@@ -64,17 +71,14 @@ async function projectSections(task: Task, cli: Cli, read: InstructionReader, ma
   const hasOwn = folders.some((folder) => inFolder(folder, OWN_NAMES).some((file) => existsSync(file)));
   const names = hasOwn ? OWN_NAMES : SHARED_NAMES;
   const atStart = folders
-    .flatMap((folder) => [
-      ...inFolder(folder, names),
-      ...expandGlob(copyOrOriginal(project, join(folder, '.claude')), RULES),
-    ])
-    .flatMap((file) => read(file, mayRead));
+    .flatMap((folder) => [...inFolder(folder, names), ...expandInProject(project, join(folder, '.claude'), RULES)])
+    .flatMap((file) => reader.read(file, check));
 
   let room = MAX_NESTED_CHARACTERS;
   const nested = (await nestedFiles(project.directory, cli, [...new Set([...OWN_NAMES, ...names])]))
     .map((file) => copyOrOriginal(project, file))
     .flatMap((file) =>
-      read(file, mayRead).map((section) => {
+      reader.read(file, check).map((section) => {
         const folder = basename(dirname(file)) === '.claude' ? dirname(dirname(file)) : dirname(file);
         if (section.length > room) return `Before you work in ${folder}, read the instructions in ${file}.`;
         room -= section.length;

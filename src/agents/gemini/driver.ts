@@ -74,19 +74,20 @@ async function prepare(given: Task, byHand: Cli): Promise<Launch> {
   const prompt = asPlainText(withWorktreeBriefing(task), [task.cwd, ...others, homePath(task)]);
   const sessionId = task.session?.id ?? randomUUID();
   const history = openSession(task, cli, sessionId);
+  const instructions = gatherInstructions(task, {
+    settings,
+    userFolder: userFolder(cli.env),
+    isDenied: policyDenialTest(task, limits, 'read_file'),
+    briefing: [
+      `In this turn the project's directory is ${task.cwd}. Work there; relative paths start there.`,
+      ...shellBriefing(task),
+      ...(prompt.isEscaped ? [ESCAPE_NOTE] : []),
+    ],
+  });
   const home = writeHome(task, {
     settings: runSettings(task, settings, tools, others),
     policy: runPolicy(task, settings, limits.ofUser, tools),
-    instructions: gatherInstructions(task, {
-      settings,
-      userFolder: userFolder(cli.env),
-      isDenied: policyDenialTest(task, limits, 'read_file'),
-      briefing: [
-        `In this turn the project's directory is ${task.cwd}. Work there; relative paths start there.`,
-        ...shellBriefing(task),
-        ...(prompt.isEscaped ? [ESCAPE_NOTE] : []),
-      ],
-    }),
+    instructions,
     sessionFolder: history,
     userFolder: userFolder(cli.env),
   });
@@ -105,6 +106,7 @@ async function prepare(given: Task, byHand: Cli): Promise<Launch> {
     input: prompt.input,
     warnings: [
       ...settingsWarnings(settings),
+      ...instructions.warnings,
       ...warnings,
       ...noShellWarnings(cli.agent.title, task.shell),
       ...(task.effort ? ['Gemini CLI has no setting for effort, so it was left out.'] : []),

@@ -2,9 +2,10 @@
 // skills and agents. So the hub reads those files, and hands them over as the user's own instructions.
 import { basename, join } from 'node:path';
 import type { Task } from '../agent.js';
-import { projectReadTest, userReadTest } from '../instruction-files.js';
+import { copyOrOriginal, projectReadCheck, userReadCheck } from '../instruction-files.js';
+import { omissionWarnings } from '../instruction-limits.js';
 import { createInstructionReader, type InstructionReader } from '../instruction-reader.js';
-import { projectOf, workPath } from '../project.js';
+import { projectOf } from '../project.js';
 import { userProjectFolder } from './home.js';
 import { textsAt, type Settings, type SettingsFile } from './settings.js';
 
@@ -20,8 +21,16 @@ interface Sources {
   isDenied: (path: string) => boolean;
 }
 
-/** The instructions that Gemini CLI has by hand, under the name by which a run looks for them. */
-export function gatherInstructions(task: Task, sources: Sources): { name: string; text: string } {
+export interface Instructions {
+  /** The name of the file in which a run looks for them. */
+  name: string;
+  text: string;
+  /** What was left out. */
+  warnings: string[];
+}
+
+/** The instructions that Gemini CLI has by hand. */
+export function gatherInstructions(task: Task, sources: Sources): Instructions {
   const { settings, userFolder, briefing } = sources;
   const { defaults, user, project, system } = settings;
   const memory = userProjectFolder(userFolder, projectOf(task).directory);
@@ -29,20 +38,24 @@ export function gatherInstructions(task: Task, sources: Sources): { name: string
     ...fileNames([defaults, user, system]).map((name) => join(userFolder, name)),
     ...(memory === undefined ? [] : [join(memory, 'memory', 'MEMORY.md')]),
   ];
-  const read = createInstructionReader({ imports: CODE_OR_IMPORT });
-  const own = ofUser.flatMap((file) => read(file, userReadTest(file)));
+  const reader = createInstructionReader(projectOf(task), { imports: CODE_OR_IMPORT });
+  const own = ofUser.flatMap((file) => reader.read(file, userReadCheck(file)));
   const names = fileNames([defaults, user, ...project, system]);
-  const ofProject = task.skipsProjectInstructions ? [] : projectSections(task, names, sources, read);
+  const ofProject = task.skipsProjectInstructions ? [] : projectSections(task, names, sources, reader);
   const text = [...own, ...ofProject, ...briefing].join('\n\n');
-  return { name: basename(textsAt(system, 'context.fileName')[0] ?? DEFAULT_NAME), text: withoutImports(text) };
+  return {
+    name: basename(textsAt(system, 'context.fileName')[0] ?? DEFAULT_NAME),
+    text: withoutImports(text),
+    warnings: omissionWarnings(reader.omissions()),
+  };
 }
 
-function projectSections(task: Task, names: string[], { isDenied }: Sources, read: InstructionReader): string[] {
+function projectSections(task: Task, names: string[], { isDenied }: Sources, reader: InstructionReader): string[] {
   const project = projectOf(task);
-  const mayRead = projectReadTest(task, isDenied);
-  const files = project.folders.flatMap((folder) => names.map((name) => join(workPath(project, folder), name)));
+  const check = projectReadCheck(task, isDenied);
+  const files = project.folders.flatMap((folder) => names.map((name) => copyOrOriginal(project, join(folder, name))));
   return [
-    ...files.flatMap((file) => read(file, mayRead)),
+    ...files.flatMap((file) => reader.read(file, check)),
     `A subfolder may have instructions of its own in ${names.join(' or ')}. Read them before you work there.`,
   ];
 }

@@ -59,8 +59,12 @@ async function prepare(given: Task, installed: Cli): Promise<Launch> {
   const { model, warning } = task.scriptedModelUrl
     ? { model: SCRIPTED_MODEL }
     : await chooseModel({ task, cli, user, project, persona, launchDirectory: ownDirectory });
-  const instructionsFile = writeInstructions(task, taskConfig);
-  const config = runConfig(task, taskConfig, { model, launchDirectory: directory.path, instructionsFile });
+  const instructions = writeInstructions(task, taskConfig);
+  const config = runConfig(task, taskConfig, {
+    model,
+    launchDirectory: directory.path,
+    instructionsFile: instructions.file,
+  });
   const catalogue = await chooseCatalogue(task, cli, mergeAll([user.values, config]), model);
   const { leftOut, ...access } = openCodeAccess(task, cli, user, model);
   // OpenCode tells by the git directory which project a session belongs to.
@@ -82,6 +86,7 @@ async function prepare(given: Task, installed: Cli): Promise<Launch> {
     warnings: [
       ...user.warnings,
       ...unloadedWarnings(project),
+      ...instructions.warnings,
       ...(warning === undefined ? [] : [warning]),
       ...noShellWarnings(cli.agent.title, task.shell),
     ],
