@@ -15,3 +15,8 @@ export function shellBriefing({ shell }: Task): string[] {
     'Shell commands have no network. Each has a loopback of its own, and its processes end with it, so start a server and whatever calls it in one command.',
   ];
 }
+
+/** A CLI would run a prompt with a leading slash as one of its own commands, and "succeed" without a model call. */
+export function withoutLeadingSlash(prompt: string): string {
+  return /^\s*\//.test(prompt) ? `Task:\n${prompt}` : prompt;
+}

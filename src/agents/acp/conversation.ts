@@ -35,16 +35,16 @@ export async function converse(
   const { name, task, prompt } = conversation;
   const { agent } = client({ name: NAME })
     .onRequest('session/request_permission', ({ params }) =>
-      answerRequest(params, isGranted(parser.toolCall(params.toolCall), task)),
+      answerPermissionRequest(params, isGranted(parser.toolCall(params.toolCall), task)),
     )
     .connect(stream);
   try {
-    const offer = await initialize(agent, name, run);
-    if (offer.protocolVersion !== PROTOCOL_VERSION) {
-      const message = `${name} speaks version ${offer.protocolVersion} of ACP, and the hub speaks version ${PROTOCOL_VERSION}.`;
+    const handshake = await initialize(agent, name, run);
+    if (handshake.protocolVersion !== PROTOCOL_VERSION) {
+      const message = `${name} speaks version ${handshake.protocolVersion} of ACP, and the hub speaks version ${PROTOCOL_VERSION}.`;
       throw new HubError('spawn_failed', message, 'Upgrade the older of the two.');
     }
-    const opened = await openSession(agent, offer, conversation);
+    const opened = await openSession(agent, handshake, conversation);
     const sessionId = task.session?.id ?? asString(opened.sessionId);
     if (sessionId === undefined) throw new HubError('agent_error', `${name} opened a session that has no id.`);
     if (prompt === '') return;
@@ -57,12 +57,12 @@ export async function converse(
 
 /** A program that was not started as an ACP agent would wait for its input until the run's time is up. */
 function initialize(agent: ClientContext, name: string, run: RunChannel): Promise<InitializeResponse> {
-  const silence = new HubError(
+  const noAnswer = new HubError(
     'spawn_failed',
     `${name} did not answer the handshake of ACP within ${formatDuration(DURATIONS.handshake)}.`,
     `Check that agents.${name}.command starts it as an ACP agent, as with --acp.`,
   );
-  const timer = setTimeout(() => run.stop(silence), DURATIONS.handshake).unref();
+  const timer = setTimeout(() => run.stop(noAnswer), DURATIONS.handshake).unref();
   return agent
     .request('initialize', {
       protocolVersion: PROTOCOL_VERSION,
@@ -75,14 +75,14 @@ function initialize(agent: ClientContext, name: string, run: RunChannel): Promis
 
 async function openSession(
   agent: ClientContext,
-  { agentCapabilities: can }: InitializeResponse,
+  { agentCapabilities }: InitializeResponse,
   { name, task: { cwd, session } }: Conversation,
 ): Promise<JsonObject> {
-  const place = { cwd, mcpServers: [] };
-  if (!session) return asObject(await agent.request('session/new', place));
-  const earlier = { ...place, sessionId: session.id };
-  if (can?.sessionCapabilities?.resume) return asObject(await agent.request('session/resume', earlier));
-  if (can?.loadSession) return asObject(await agent.request('session/load', earlier));
+  const params = { cwd, mcpServers: [] };
+  if (!session) return asObject(await agent.request('session/new', params));
+  const withId = { ...params, sessionId: session.id };
+  if (agentCapabilities?.sessionCapabilities?.resume) return asObject(await agent.request('session/resume', withId));
+  if (agentCapabilities?.loadSession) return asObject(await agent.request('session/load', withId));
   throw new HubError(
     'session_not_found',
     `${name} cannot continue a session.`,
@@ -90,8 +90,8 @@ async function openSession(
   );
 }
 
-/** An answer "always" would be saved in the user's own config. */
-function answerRequest({ options }: RequestPermissionRequest, granted: boolean): RequestPermissionResponse {
+/** Allows or rejects only this once, since the agent would save an "always" in the user's own config. */
+function answerPermissionRequest({ options }: RequestPermissionRequest, granted: boolean): RequestPermissionResponse {
   const ofKind = (wanted: string): string | undefined => options.find(({ kind }) => kind === wanted)?.optionId;
   const optionId = (granted ? ofKind('allow_once') : undefined) ?? ofKind('reject_once');
   return { outcome: optionId === undefined ? { outcome: 'cancelled' } : { outcome: 'selected', optionId } };

@@ -27,7 +27,7 @@ export function createDriver(declaration: Declaration): Driver {
     prepare: (task, cli) => Promise.resolve(prepare(declaration, task, cli)),
     connect: (input, launch, run) =>
       connect(input, run, { name: declaration.name, task: (launch as DeclaredLaunch).task, prompt: launch.input }),
-    // The handshake settles the protocol's version.
+    // The handshake checks the protocol's version.
     checkVersion: () => Promise.resolve(),
     deniedReadTest: () => Promise.resolve(() => false),
     loadChecks: () => Promise.reject(new HubError('internal_error', 'A declared agent is checked by its handshake.')),
@@ -64,7 +64,10 @@ function prepare(declaration: Declaration, task: Task, cli: Cli): DeclaredLaunch
   };
 }
 
-/** The first line keeps a leading slash from being a command. Some agents end their turn at the first refusal. */
+/**
+ * The first line keeps a leading slash from being a command. The last one tells the agent what would be refused, since
+ * some agents end their turn at the first refusal.
+ */
 function promptOf(task: Task): string {
   const limits = task.write
     ? `You can change files only in ${task.cwd}${mayRunCommands(task) ? '' : ', and a request to run a command is refused'}.`

@@ -19,7 +19,9 @@ export function hiddenPaths({ name, hide }: Declaration, task: Task): string[] {
     .filter((folder) => folder !== home)
     .flatMap((folder) => [...hide, ...instructions].map((each) => resolve(folder, each)))
     .map((path) => {
-      const link = ancestors(path).find((each) => isInside(workRoot, each) && isStrayLink(each, workRoot, task.cwd));
+      const link = ancestors(path).find(
+        (each) => isInside(workRoot, each) && isUnhideableLink(each, workRoot, task.cwd),
+      );
       if (link === undefined) return path;
       const message = `${link} is a link that does not lead straight to a file or folder of the project, so it cannot be hidden from ${name}.`;
       throw new HubError('sandbox_unavailable', message, 'Remove that link, or use a built-in agent.');
@@ -27,7 +29,7 @@ export function hiddenPaths({ name, hide }: Declaration, task: Task): string[] {
 }
 
 /** A mount covers a link's target. By way of /proc, a link could have another target in the sandbox than it has here. */
-function isStrayLink(path: string, workRoot: string, cwd: string): boolean {
+function isUnhideableLink(path: string, workRoot: string, cwd: string): boolean {
   let written: string;
   try {
     written = readlinkSync(path).replace(/^\.\//, '');
@@ -35,6 +37,6 @@ function isStrayLink(path: string, workRoot: string, cwd: string): boolean {
     return false;
   }
   const target = resolve(realPathOrGiven(dirname(path)), written);
-  const isStraight = normalize(written) === written && realPath(path) === target;
-  return !isStraight || !isInside(workRoot, target) || isInside(target, cwd);
+  const isDirect = normalize(written) === written && realPath(path) === target;
+  return !isDirect || !isInside(workRoot, target) || isInside(target, cwd);
 }

@@ -18,7 +18,7 @@ interface Session {
   name: string;
 }
 
-/** Chooses the mode, the model and the effort. A model that cannot be chosen is refused, and any other is a warning. */
+/** Chooses the mode, the model and the effort. Throws if the model cannot be chosen, and warns of the other two. */
 export async function setUpSession(session: Session, { model, effort }: Task): Promise<AgentEvent[]> {
   const { opened, name } = session;
   const events: AgentEvent[] = [];
@@ -50,17 +50,17 @@ export async function setUpSession(session: Session, { model, effort }: Task): P
 async function select({ agent, sessionId }: Session, selector: Selector, wanted: string): Promise<string | undefined> {
   const { category, configId, choices } = selector;
   const listed = findChoice(selector, wanted)?.id;
-  const offer = choices.length > 0 ? `It offers ${choices.slice(0, MAX_NAMED_CHOICES).map(nameOf).join(', ')}.` : '';
-  if (configId !== undefined && listed === undefined) return offer || 'It offers none.';
+  const offered = choices.length > 0 ? `It offers ${choices.slice(0, MAX_NAMED_CHOICES).map(nameOf).join(', ')}.` : '';
+  if (configId !== undefined && listed === undefined) return offered || 'It offers none.';
   const value = listed ?? wanted;
   try {
     if (configId !== undefined) await agent.request('session/set_config_option', { sessionId, configId, value });
     else if (category === 'mode') await agent.request('session/set_mode', { sessionId, modeId: value });
-    // This is not in the stable schema. Some agents take a name here that they do not list.
+    // `session/set_model` is not in the stable schema. Some agents take a name there that they do not list.
     else await agent.request('session/set_model', { sessionId, modelId: value });
     return undefined;
   } catch (error) {
     if (!(error instanceof RequestError)) throw error;
-    return `${errorText(error).replace(/\.?$/, '.')} ${offer}`.trim();
+    return `${errorText(error).replace(/\.?$/, '.')} ${offered}`.trim();
   }
 }

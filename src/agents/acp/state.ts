@@ -41,7 +41,7 @@ export function openState({ name, file, line, state, protect }: Declaration, tas
   }
 
   const warnings: string[] = [];
-  const kept = protect.map((typed) => {
+  const protectedPaths = protect.map((typed) => {
     const path = resolve(expandLeadingHome(typed));
     if (!isInsideAny(writable.map(realPathOnceMade), realPathOnceMade(dirname(path)))) return path;
     if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink())
@@ -52,7 +52,7 @@ export function openState({ name, file, line, state, protect }: Declaration, tas
       warnings.push(`${path} does not exist, so ${name} could create it. Make it, or end it with / if it is a folder.`);
     return path;
   });
-  return { writable, protected: kept, warnings };
+  return { writable, protected: protectedPaths, warnings };
 }
 
 function makeEmptyConfig(file: string): void {

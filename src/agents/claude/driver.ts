@@ -4,7 +4,7 @@ import { asArray, asObject, asString, type JsonObject } from '../../common/json.
 import type { Env } from '../../config/setting.js';
 import { createClaudeParser } from '../../parsers/claude.js';
 import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } from '../agent.js';
-import { withWorktreeBriefing } from '../briefing.js';
+import { withoutLeadingSlash, withWorktreeBriefing } from '../briefing.js';
 import { askCliOnce, tooOld } from '../cli.js';
 import { readConfig } from '../project.js';
 import { confinedShell, mayHaveShell, noShellWarnings } from '../shell.js';
@@ -98,8 +98,7 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
       ...(task.scriptedModelUrl && scriptedEnvironment(task.scriptedModelUrl, cli.env)),
     },
     cwd: task.cwd,
-    // A leading slash would run as a command, and "succeed" without a model call.
-    input: withWorktreeBriefing(task, /^\s*\//.test(task.prompt) ? `Task:\n${task.prompt}` : task.prompt),
+    input: withWorktreeBriefing(task, withoutLeadingSlash(task.prompt)),
     warnings: [...restrictions.warnings, ...instructions.warnings, ...noShellWarnings(cli.agent.title, task.shell)],
     leftMode: (event) => unexpectedStart(event, tools, permissionMode),
     ...(task.sandboxed && claudeAccess(task, cli, kept)),

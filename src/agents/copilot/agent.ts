@@ -17,7 +17,7 @@ export const copilot: Agent = {
   load: () => import('./driver.js'),
 };
 
-/** The binary that `@github/copilot/npm-loader.js` would start. Where builds for two C libraries lie, it must choose. */
+/** The binary that `@github/copilot/npm-loader.js` would start. Undefined if the builds for glibc and musl are both there. */
 function nativeBinary(launcher: string): string | undefined {
   if (!/[\\/]@github[\\/]copilot[\\/]npm-loader\.js$/.test(launcher)) return undefined;
   const { platform, arch } = process;

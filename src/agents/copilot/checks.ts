@@ -1,11 +1,11 @@
 import type { RunChecks } from '../agent.js';
 import { askForToken } from './hidden-token.js';
-import { hasPlainSignIn, keyCommands } from './sign-in.js';
+import { hasVisibleSignIn, keyCommands } from './sign-in.js';
 import { readLogin } from './stored-login.js';
 
 export const checks: RunChecks = {
   async findLogin({ task, cli, launch }) {
-    if (hasPlainSignIn(cli.env) || launch.env?.COPILOT_GITHUB_TOKEN) return { inRun: true, byHand: true };
+    if (hasVisibleSignIn(cli.env) || launch.env?.COPILOT_GITHUB_TOKEN) return { inRun: true, byHand: true };
     // For a run in the sandbox, `prepare` has already asked Copilot CLI for a token.
     if (task.sandboxed) return { inRun: false, byHand: false };
     const inRun =

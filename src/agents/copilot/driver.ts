@@ -18,7 +18,7 @@ import { allowedShell, ranUnconfined, shellVariables } from './shell.js';
 import { signInLaunch } from './sign-in.js';
 import { describeLogin } from './stored-login.js';
 import { chooseTools, toolArguments, watchTools } from './tools.js';
-import { BUNDLED, unpack } from './unpack.js';
+import { NO_AUTO_UPDATE, unpack } from './unpack.js';
 
 const FIXED_ARGUMENTS = ['--disable-builtin-mcps', '--disallow-temp-dir', '--no-ask-user', '--no-remote'];
 const SESSION_ARGUMENT = /^--(?:resume|session-id)=(.*)/;
@@ -39,7 +39,7 @@ export const driver: Driver = {
   },
 
   async checkVersion(cli) {
-    if ((await askCliOnce(cli, [BUNDLED, '--help'])).includes('--trust-folder')) return;
+    if ((await askCliOnce(cli, [NO_AUTO_UPDATE, '--help'])).includes('--trust-folder')) return;
     throw await tooOld(cli, "without --trust-folder, the hub cannot count on it to leave a repository's hooks alone");
   },
 
@@ -66,7 +66,7 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
   const env = runEnvironment(cli.env, home, programCache);
   const { env: signInEnv, access = {}, leftOut } = await signInLaunch(task, cli, env);
   const { tools, warnings } = chooseTools(task, denied);
-  const extraTool = watchTools(tools);
+  const unexpectedTool = watchTools(tools);
 
   return {
     args: [
@@ -92,7 +92,7 @@ async function prepare(given: Task, cli: Cli): Promise<Launch> {
       ...noShellWarnings(cli.agent.title, task.shell),
     ],
     leftMode: (event) =>
-      ranUnconfined(task, event) ? "Copilot CLI ran a command outside the hub's shell." : extraTool(event),
+      ranUnconfined(task, event) ? "Copilot CLI ran a command outside the hub's shell." : unexpectedTool(event),
     leftOut,
     usageBefore: task.session && sessionUsage(cli, sessionId),
     access: {

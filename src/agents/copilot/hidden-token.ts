@@ -43,7 +43,7 @@ async function askServer(cli: Cli): Promise<unknown[]> {
     stdin = undefined;
   };
 
-  // A reply has no line break, so its line ends only with the header of the next one.
+  // A reply has no line break, so its line ends only with the header of the next reply. The pings provide that.
   const timer = setInterval(() => send(`ping-${++pings}`, 'ping'), PING_MS);
   const args = [...cli.executable.args, '--server', '--stdio'];
   const commandLine = { command: cli.executable.command, args, cwd: parse(process.execPath).root, env: cli.env };

@@ -1,7 +1,8 @@
 // Copilot CLI takes hooks, servers, extensions and trusted folders from its home folder, whatever its flags say. Each
 // run gets a new one, so that neither the user's nor what a run leaves there can reach a later run.
-import { mkdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isFolder } from '../../common/files.js';
 import type { JsonObject } from '../../common/json.js';
 import { realPath } from '../../common/paths.js';
 import type { Task } from '../agent.js';
@@ -14,7 +15,7 @@ export interface HomeContent {
   settings: JsonObject;
   /** What the hub itself has to tell the model. */
   briefing: string[];
-  /** Where the session's history lasts. */
+  /** The folder that keeps the session's history after the run. */
   sessionFolder: string;
   userFolder: string;
 }
@@ -46,7 +47,8 @@ export function writeHome(task: Task, { settings, briefing, sessionFolder, userF
   for (const [name, text] of files) writeFileSync(join(path, name), text, { mode: 0o600 });
 
   symlinkSync(sessionFolder, join(path, 'session-state'), 'junction');
-  const linked = [realPath(join(userFolder, 'instructions')) ?? []].flat().filter((at) => statSync(at).isDirectory());
+  const instructions = realPath(join(userFolder, 'instructions'));
+  const linked = instructions !== undefined && isFolder(instructions) ? [instructions] : [];
   for (const folder of linked) symlinkSync(folder, join(path, 'instructions'), 'junction');
   return { path, temp, config: files.map(([name]) => join(path, name)), linked };
 }

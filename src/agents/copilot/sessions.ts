@@ -9,7 +9,7 @@ import type { Cli } from '../agent.js';
 import { historyFolder, openHistoryFolder } from '../histories.js';
 import { userFolder } from './settings.js';
 
-const HISTORY = 'events.jsonl';
+const HISTORY_FILE = 'events.jsonl';
 
 /** Copilot CLI makes a folder named after the session in the one that it is given. */
 function sessionFile(cli: Cli, id: string, name: string): string {
@@ -23,17 +23,21 @@ export function openSessionFolder(cli: Cli, id: string): string {
   return openHistoryFolder(cli, id);
 }
 
-/** Copies a session that the user began by hand. Copilot CLI would look for an unknown one among the user's cloud tasks. */
+/**
+ * Copies in a session that the user began by hand, and throws if there is no such session, which Copilot CLI would look
+ * for among the user's cloud tasks.
+ */
 export function requireSession(cli: Cli, id: string): void {
-  if (existsSync(sessionFile(cli, id, HISTORY))) return;
-  const byHand = join(userFolder(cli.env), 'session-state', id);
-  if (!existsSync(join(byHand, HISTORY))) throw new HubError('session_not_found', 'Copilot CLI has no such session.');
-  for (const name of ['workspace.yaml', HISTORY].filter((each) => existsSync(join(byHand, each))))
-    copyPrivateFile(join(byHand, name), sessionFile(cli, id, name));
+  if (existsSync(sessionFile(cli, id, HISTORY_FILE))) return;
+  const userSession = join(userFolder(cli.env), 'session-state', id);
+  if (!existsSync(join(userSession, HISTORY_FILE)))
+    throw new HubError('session_not_found', 'Copilot CLI has no such session.');
+  for (const name of ['workspace.yaml', HISTORY_FILE].filter((each) => existsSync(join(userSession, each))))
+    copyPrivateFile(join(userSession, name), sessionFile(cli, id, name));
 }
 
 /** The tokens of all the session's turns. Copilot CLI prints none. */
 export function sessionUsage(cli: Cli, id: string): Usage | undefined {
-  const file = sessionFile(cli, id, HISTORY);
+  const file = sessionFile(cli, id, HISTORY_FILE);
   return existsSync(file) && lstatSync(file).isFile() ? usageInHistory(readText(file) ?? '') : undefined;
 }

@@ -56,7 +56,7 @@ export function deniedPathTest(denied: string[]): (path: string) => boolean {
 export function settingsWarnings(task: Task, user: JsonObject, env: Env): string[] {
   const { root } = projectOf(task);
   const hasHooks = (folder: string): boolean => listDirectory(join(folder, 'hooks')).some((n) => n.endsWith('.json'));
-  const hookOwners = [
+  const foldersWithHooks = [
     ...(hasHooks(userFolder(env)) || Object.keys(asObject(user.hooks)).length > 0 ? [userFolder(env)] : []),
     ...[join(root, '.github')].filter(hasHooks),
   ];
@@ -64,7 +64,7 @@ export function settingsWarnings(task: Task, user: JsonObject, env: Env): string
     .map((name) => join(root, '.github', 'copilot', name))
     .filter((file) => realPath(file) !== undefined);
   return [
-    ...(user.disableAllHooks === true ? [] : hookOwners).map(
+    ...(user.disableAllHooks === true ? [] : foldersWithHooks).map(
       (folder) => `The hub runs no hooks, so those in ${folder} did not check this run.`,
     ),
     ...ofProject.map((file) => `${file} is not loaded, because a run never trusts the repository.`),

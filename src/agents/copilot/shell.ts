@@ -11,8 +11,8 @@ import { confinedShell, OWN_SANDBOX_WANTED, type ShellPlan } from '../shell.js';
 import { homePath } from './home.js';
 import { wantsOwnSandbox } from './settings.js';
 
-/** With any of these, bash might skip its start-up file. */
-const OTHER_START = { POSIXLY_CORRECT: undefined, POSIX_PEDANTIC: undefined, SHELLOPTS: undefined, SHLVL: '2' };
+/** Bash may skip its start-up file in POSIX mode, or as a top-level shell. These values rule both out. */
+const STARTUP_VARIABLES = { POSIXLY_CORRECT: undefined, POSIX_PEDANTIC: undefined, SHELLOPTS: undefined, SHLVL: '2' };
 
 /** The task's shell, unless Copilot CLI's settings rule it out. */
 export function allowedShell({ shell }: Task, user: JsonObject): ShellPlan | undefined {
@@ -24,20 +24,21 @@ export function shellVariables(task: Task, env: Env): Env {
   const program = confinedShell(task);
   if (program === undefined) return {};
   // A script, such as a wrapper or a sign-in helper, has no BASH_EXECUTION_STRING.
-  const handOver = `if [ -n "\${BASH_EXECUTION_STRING+set}" ]; then
-  : >${shellQuote(handedOverFile(task))}
+  const startupScript = `if [ -n "\${BASH_EXECUTION_STRING+set}" ]; then
+  : >${shellQuote(confinementMarker(task))}
   exec ${shellQuote(program)} -c "$BASH_EXECUTION_STRING"
   exit 126
 fi`;
-  return { ...writeShellStartup(`${program}.startup`, handOver, env), ...OTHER_START };
+  return { ...writeShellStartup(`${program}.startup`, startupScript, env), ...STARTUP_VARIABLES };
 }
 
 /** Whether this event is the end of a command that bash ran by itself. */
 export function ranUnconfined(task: Task, { data }: JsonObject): boolean {
   const hasRun = asObject(data).shellExecution !== undefined;
-  return hasRun && confinedShell(task) !== undefined && !existsSync(handedOverFile(task));
+  return hasRun && confinedShell(task) !== undefined && !existsSync(confinementMarker(task));
 }
 
-function handedOverFile(task: Task): string {
+/** The start-up file creates this file before it hands a command to the confined shell. */
+function confinementMarker(task: Task): string {
   return join(homePath(task), 'shell-confined');
 }

@@ -36,8 +36,8 @@ export async function signInLaunch(
 }
 
 /** Whether Copilot CLI has a token in a variable or in its file, or a provider that needs none. */
-export function hasPlainSignIn(env: Env): boolean {
-  return hasVariables(env) || readLogin(env).hasToken || providers(env).length > 0;
+export function hasVisibleSignIn(env: Env): boolean {
+  return hasSignInVariable(env) || readLogin(env).hasToken || providers(env).length > 0;
 }
 
 /** The programs that print a provider's key. */
@@ -52,11 +52,11 @@ export function keyCommands(env: Env): SignInCommand[] {
 /** Whether Copilot CLI may sign in by the keyring or by `gh`, both of which the sandbox hides. */
 function mayHaveHiddenToken(env: Env): boolean {
   const { hasUser, hasToken } = readLogin(env);
-  if (hasVariables(env) || hasToken || env.COPILOT_OFFLINE === 'true') return false;
+  if (hasSignInVariable(env) || hasToken || env.COPILOT_OFFLINE === 'true') return false;
   return hasUser || findProgram('gh', pathFolders(env)) !== undefined;
 }
 
-function hasVariables(env: Env): boolean {
+function hasSignInVariable(env: Env): boolean {
   return [...TOKEN_VARIABLES, 'COPILOT_PROVIDER_BASE_URL'].some((name) => env[name]);
 }
 

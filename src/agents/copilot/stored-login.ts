@@ -17,7 +17,7 @@ export function loginFile(env: Env): string {
   return join(userFolder(env), 'config.json');
 }
 
-/** Without a token in the file, that of a logged-in user lies in the system's keyring. */
+/** What config.json says of the login. If it has a user and no token, the token lies in the system's keyring. */
 export function readLogin(env: Env): { hasUser: boolean; hasToken: boolean } {
   const config = readConfig(loginFile(env));
   return {

@@ -16,15 +16,17 @@ const GREP_ALIAS = 'rg';
 export function chooseTools(task: Task, denied: string[]): { tools: string[]; warnings: string[] } {
   const tools = [...READ_TOOLS, ...(task.write ? EDITING_TOOLS : []), ...(mayHaveShell(task) ? SHELL_TOOLS : [])];
   const searchable = [projectOf(task).workRoot, ...task.roots];
-  const inReach = denied.find((path) => !(task.write || task.confineReads) || isInsideAny(searchable, path));
-  if (inReach === undefined) return { tools, warnings: [] };
+  const searchableDenied = denied.find((path) => !(task.write || task.confineReads) || isInsideAny(searchable, path));
+  if (searchableDenied === undefined) return { tools, warnings: [] };
   return {
     tools: tools.filter((tool) => tool !== 'grep'),
-    warnings: [`Copilot CLI had no grep, which would also search ${inReach}, although your settings deny that path.`],
+    warnings: [
+      `Copilot CLI had no grep, which would also search ${searchableDenied}, although your settings deny that path.`,
+    ],
   };
 }
 
-interface ClosedPaths {
+interface UnwritablePaths {
   /** Names the folder of the session's history. */
   sessionId: string;
   denied: string[];
@@ -32,10 +34,10 @@ interface ClosedPaths {
   logins: string[];
 }
 
-/** The list of tools and the rules for them. In a read-only run, each of the two holds alone. */
-export function toolArguments(task: Task, tools: string[], { sessionId, denied, logins }: ClosedPaths): string[] {
-  const closed = ['.git', ...['.git', HOME_NAME, sessionId].map((name) => `**/${name}/**`)];
-  const forWrites = [...closed, ...globsOf([...denied, ...logins])].map((glob) => `--deny-tool=write(${glob})`);
+/** The list of tools and the rules for them. Either of the two alone keeps a read-only run from writing. */
+export function toolArguments(task: Task, tools: string[], { sessionId, denied, logins }: UnwritablePaths): string[] {
+  const protectedGlobs = ['.git', ...['.git', HOME_NAME, sessionId].map((name) => `**/${name}/**`)];
+  const forWrites = [...protectedGlobs, ...globsOf([...denied, ...logins])].map((glob) => `--deny-tool=write(${glob})`);
   return [
     `--available-tools=${tools.join(',')}`,
     ...(task.write ? ['--allow-tool=write', ...forWrites] : ['--deny-tool=write']),
@@ -51,7 +53,7 @@ function globsOf(paths: string[]): string[] {
   return paths.map((path) => toPosix(path).replace(/[*[\](){},\\]/g, '?')).flatMap((glob) => [glob, `${glob}/**`]);
 }
 
-/** Copilot CLI does not list its tools, so only a call that succeeds shows that it has one too many. */
+/** Copilot CLI does not list its tools, so only a call that succeeds shows that it has a tool which the hub did not give it. */
 export function watchTools(tools: string[]): (event: JsonObject) => string | undefined {
   const expected = tools.includes('grep') ? [...tools, GREP_ALIAS] : tools;
   const unexpected = new Map<unknown, string>();

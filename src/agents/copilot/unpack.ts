@@ -7,13 +7,13 @@ import type { Cli } from '../agent.js';
 import { askCli, askCliOnce, probeFailure } from '../cli.js';
 
 /** Without this flag Copilot CLI would start a newer version that it has downloaded, which a run does not. */
-export const BUNDLED = '--no-auto-update';
+export const NO_AUTO_UPDATE = '--no-auto-update';
 const UNPACK_TIMEOUT_MS = 180_000;
 
 /** Has Copilot CLI unpack its program, which it cannot do in the sandbox. Resolves to its COPILOT_PKG_CACHE_HOME. */
 export async function unpack(cli: Cli): Promise<string> {
   const cache = cacheFolder(cli.env);
-  const args = [BUNDLED, '--version'];
+  const args = [NO_AUTO_UPDATE, '--version'];
   const version = /\d+\.\d+\.\d+(?:-[\w.]*\w)?/.exec(await askCliOnce(cli, args))?.[0] ?? '';
   const isUnpacked = (system: string): boolean =>
     existsSync(join(cache, 'pkg', system, version, '.extraction-complete'));

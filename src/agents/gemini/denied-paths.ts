@@ -4,18 +4,18 @@ import { isInside, relativePosix } from '../../common/paths.js';
 import type { Task } from '../agent.js';
 import { checkoutPath, projectOf, readConfigText } from '../project.js';
 import { matchesPathGlob } from '../wildcard.js';
-import { covers } from './rules.js';
+import { appliesTo } from './rules.js';
 import { customIgnoreFiles } from './run-settings.js';
 import { valueAt, type Settings } from './settings.js';
-import type { Limits } from './tools.js';
+import type { Restrictions } from './tools.js';
 
 type PathTest = (path: string) => boolean;
 
 /** Makes the test for an absolute path for which a policy turns down `tool`, under any name that the model might use. */
-export function policyDenialTest(task: Task, { ofUser, ofOrganisation }: Limits, tool: string): PathTest {
+export function policyDenialTest(task: Task, { ofUser, ofOrganisation }: Restrictions, tool: string): PathTest {
   const project = projectOf(task);
   const rules = [...ofOrganisation, ...ofUser]
-    .filter((rule) => covers(rule, tool))
+    .filter((rule) => appliesTo(rule, tool))
     .flatMap(({ argsPattern, decision }) => {
       const pattern = compile(asString(argsPattern));
       return pattern ? { pattern, denies: decision !== 'allow' } : [];

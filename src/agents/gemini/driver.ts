@@ -20,12 +20,12 @@ import { runPolicy } from './policy.js';
 import { asPlainText, ESCAPE_NOTE } from './prompt.js';
 import { organisationRules, userRules } from './rules.js';
 import { runSettings, settingsWarnings } from './run-settings.js';
-import { adoptSession, restoreStoppedTurn } from './sessions.js';
+import { copyUserSession, restoreStoppedTurn } from './sessions.js';
 import { expandPath, readGeminiSettings, textsAt, userFolder, type Settings } from './settings.js';
 import { prepareShell, shellLaunch } from './shell.js';
 import { savedVariables, signInLaunch } from './sign-in.js';
 import { describeLogin } from './stored-login.js';
-import { chooseTools, watchTools, type Limits } from './tools.js';
+import { chooseTools, watchTools, type Restrictions } from './tools.js';
 import { UNSET_VARIABLES } from './unset-variables.js';
 
 const FIXED_ENV: Env = {
@@ -49,7 +49,7 @@ export const driver: Driver = {
   prepare,
   describeLogin,
   usageSoFar: (sessionId, cli) => Promise.resolve(turnUsage(historyFolder(cli, sessionId))),
-  deniedReadTest: (task, cli) => Promise.resolve(deniedReadTest(task, readLimits(task, cli.env))),
+  deniedReadTest: (task, cli) => Promise.resolve(deniedReadTest(task, readRestrictions(task, cli.env))),
   // The status of a refusal is only in the error that Gemini CLI dumps on stderr.
   loggedCause: (message, stderr) => (/^ +status: 401\b/m.test(stderr) ? `HTTP 401: ${message}` : undefined),
 
@@ -61,23 +61,23 @@ export const driver: Driver = {
   loadChecks: () => import('./checks.js'),
 };
 
-async function prepare(given: Task, byHand: Cli): Promise<Launch> {
-  const limits = readLimits(given, byHand.env);
-  const { settings } = limits;
-  const saved = savedVariables(byHand.env, settings);
-  const cli = { ...byHand, env: { ...byHand.env, ...saved } };
-  const task = { ...given, shell: prepareShell(given, limits, cli.env) };
-  const { tools, warnings } = chooseTools(task, limits);
-  await requireEnforceableMode(task, limits, tools, cli.signal);
+async function prepare(given: Task, installed: Cli): Promise<Launch> {
+  const restrictions = readRestrictions(given, installed.env);
+  const { settings } = restrictions;
+  const saved = savedVariables(installed.env, settings);
+  const cli = { ...installed, env: { ...installed.env, ...saved } };
+  const task = { ...given, shell: prepareShell(given, restrictions, cli.env) };
+  const { tools, warnings } = chooseTools(task, restrictions);
+  await requireEnforceableMode(task, restrictions, tools, cli.signal);
 
-  const others = otherFolders(task, settings, cli.env);
-  const prompt = asPlainText(withWorktreeBriefing(task), [task.cwd, ...others, homePath(task)]);
+  const otherFolders = otherReadableFolders(task, settings, cli.env);
+  const prompt = asPlainText(withWorktreeBriefing(task), [task.cwd, ...otherFolders, homePath(task)]);
   const sessionId = task.session?.id ?? randomUUID();
   const history = openSession(task, cli, sessionId);
   const instructions = gatherInstructions(task, {
     settings,
     userFolder: userFolder(cli.env),
-    isDenied: policyDenialTest(task, limits, 'read_file'),
+    isDenied: policyDenialTest(task, restrictions, 'read_file'),
     briefing: [
       `In this turn the project's directory is ${task.cwd}. Work there; relative paths start there.`,
       ...shellBriefing(task),
@@ -85,14 +85,14 @@ async function prepare(given: Task, byHand: Cli): Promise<Launch> {
     ],
   });
   const home = writeHome(task, {
-    settings: runSettings(task, settings, tools, others),
-    policy: runPolicy(task, settings, limits.ofUser, tools),
+    settings: runSettings(task, settings, tools, otherFolders),
+    policy: runPolicy(task, settings, restrictions.ofUser, tools),
     instructions,
     sessionFolder: history,
     userFolder: userFolder(cli.env),
   });
   const { env: signInEnv, access = {}, leftOut } = signInLaunch(task, cli, settings);
-  const { env: shellEnv, shellAccess } = shellLaunch(task, limits, cli.env);
+  const { env: shellEnv, shellAccess } = shellLaunch(task, restrictions, cli.env);
 
   return {
     args: [
@@ -122,18 +122,18 @@ async function prepare(given: Task, byHand: Cli): Promise<Launch> {
   };
 }
 
-function readLimits(task: Task, env: Env): Limits {
+function readRestrictions(task: Task, env: Env): Restrictions {
   const settings = readGeminiSettings(task, env);
   return { settings, ofUser: userRules(settings, env), ofOrganisation: organisationRules(settings, env) };
 }
 
-function deniedReadTest(task: Task, limits: Limits): (path: string) => boolean {
-  const tests = [policyDenialTest(task, limits, 'read_file'), ignoreFileTest(task, limits.settings)];
+function deniedReadTest(task: Task, restrictions: Restrictions): (path: string) => boolean {
+  const tests = [policyDenialTest(task, restrictions, 'read_file'), ignoreFileTest(task, restrictions.settings)];
   return (path) => tests.some((isDenied) => isDenied(path));
 }
 
 /** What a read-only run may read beside its directory. In a write run, Gemini CLI could change all of these too. */
-function otherFolders(task: Task, { user }: Settings, env: Env): string[] {
+function otherReadableFolders(task: Task, { user }: Settings, env: Env): string[] {
   if (task.write) return [];
   const ofUser = task.confineReads ? [] : textsAt(user, 'context.includeDirectories');
   const folders = [...task.roots, ...ofUser.map((path) => expandPath(path, env)).filter((path) => isAbsolute(path))];
@@ -144,8 +144,8 @@ function otherFolders(task: Task, { user }: Settings, env: Env): string[] {
 
 function openSession(task: Task, cli: Cli, id: string): string {
   const folder = openHistoryFolder(cli, id);
-  const byHand = task.session && userProjectFolder(userFolder(cli.env), task.origin ?? task.cwd);
-  if (byHand) adoptSession(folder, id, join(byHand, 'chats'));
+  const userProject = task.session && userProjectFolder(userFolder(cli.env), task.origin ?? task.cwd);
+  if (userProject) copyUserSession(folder, id, join(userProject, 'chats'));
   restoreStoppedTurn(folder);
   return folder;
 }

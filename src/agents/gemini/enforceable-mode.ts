@@ -7,7 +7,7 @@ import { SANDBOX_FIX } from '../../process/sandbox/choose.js';
 import type { Task } from '../agent.js';
 import { parseEntry } from './rules.js';
 import { textsAt, valueAt } from './settings.js';
-import { isOutranked, type Limits } from './tools.js';
+import { isAllowedByOrganisation, type Restrictions } from './tools.js';
 
 const ASK_ADMIN = 'Ask whoever manages Gemini CLI on this machine, or use another agent.';
 const PERCENT_ESCAPE = /%[\da-f]{2}/i;
@@ -15,33 +15,35 @@ const PERCENT_ESCAPE = /%[\da-f]{2}/i;
 /** Throws where neither Gemini CLI's own rules nor the hub's sandbox can enforce the run's mode. */
 export async function requireEnforceableMode(
   task: Task,
-  limits: Limits,
+  restrictions: Restrictions,
   tools: string[],
   signal?: AbortSignal,
 ): Promise<void> {
   const refuse = (reason: string, fix: string): HubError =>
     new HubError('sandbox_unavailable', `The hub cannot limit what Gemini CLI changes: ${reason}.`, fix);
-  const always = imposedAlways(limits, tools);
-  if (always) throw refuse(always, ASK_ADMIN);
+  const imposed = whyNeverEnforceable(restrictions, tools);
+  if (imposed) throw refuse(imposed, ASK_ADMIN);
   if (task.sandboxed) return;
 
-  const gap =
-    imposedOutsideSandbox(limits) ?? (task.write ? await whyWritesAreUnguarded(task, limits, signal) : undefined);
-  if (gap) throw refuse(`${gap}, and the hub has no sandbox around it`, SANDBOX_FIX);
+  const reason =
+    whySandboxIsNeeded(restrictions) ??
+    (task.write ? await whyWritesAreUnguarded(task, restrictions, signal) : undefined);
+  if (reason) throw refuse(`${reason}, and the hub has no sandbox around it`, SANDBOX_FIX);
 }
 
-/** What the system's settings, which beat the hub's, impose that not even the sandbox makes safe. */
-function imposedAlways(limits: Limits, tools: string[]): string | undefined {
-  const { system } = limits.settings;
+/** The system's settings take precedence over the hub's. Names one that not even the hub's sandbox makes safe. */
+function whyNeverEnforceable(restrictions: Restrictions, tools: string[]): string | undefined {
+  const { system } = restrictions.settings;
   if (valueAt(system, 'security.folderTrust.enabled') === true)
     return `${system.file} turns security.folderTrust on, so it runs only where it also obeys the repository's own config`;
   const extra = textsAt(system, 'tools.core')
     .map((entry) => parseEntry(entry).tool)
-    .find((tool) => !tools.includes(tool) && isOutranked(limits, tool));
+    .find((tool) => !tools.includes(tool) && isAllowedByOrganisation(restrictions, tool));
   return extra && `${system.file} gives it ${extra}, and your organisation's policy allows that tool`;
 }
 
-function imposedOutsideSandbox({ settings: { defaults, system } }: Limits): string | undefined {
+/** Names a setting of the organisation that lets Gemini CLI write or start a program outside its rules for tools. */
+function whySandboxIsNeeded({ settings: { defaults, system } }: Restrictions): string | undefined {
   const widening = [defaults, system].find((source) => textsAt(source, 'context.includeDirectories').length > 0);
   if (widening) return `${widening.file} opens further folders with context.includeDirectories`;
   const key = ['tools.discoveryCommand', 'telemetry.outfile'].find((each) => valueAt(system, each));
@@ -49,16 +51,23 @@ function imposedOutsideSandbox({ settings: { defaults, system } }: Limits): stri
   return key || runsHooks ? `${system.file} sets ${key ?? 'hooks'}` : undefined;
 }
 
-async function whyWritesAreUnguarded(task: Task, limits: Limits, signal?: AbortSignal): Promise<string | undefined> {
+async function whyWritesAreUnguarded(
+  task: Task,
+  restrictions: Restrictions,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
   const [unguarded] = task.protectedPaths;
   if (unguarded !== undefined) return `its rules cannot keep it from writing in ${unguarded}`;
-  if (EDITING_TOOLS.some((tool) => isOutranked(limits, tool)))
+  if (EDITING_TOOLS.some((tool) => isAllowedByOrganisation(restrictions, tool)))
     return "your organisation's policy allows its edits before the hub's rules can check them";
   const link = await findEscapedLink(task.cwd, signal);
   return link && `the link ${link} has a percent escape in its target, which its check of paths misreads`;
 }
 
-/** The policy refuses a percent escape in a path, and cannot see one in a link. With no shell, a run makes no link. */
+/**
+ * The run's policy refuses a percent escape in a path, but cannot see one in a link's target. One search before the run
+ * is enough, since a run without the sandbox has no shell to make a link with.
+ */
 async function findEscapedLink(folder: string, signal?: AbortSignal): Promise<string | undefined> {
   signal?.throwIfAborted();
   for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {

@@ -15,7 +15,7 @@ export interface HomeContent {
   settings: JsonObject;
   policy: string;
   instructions: { name: string; text: string };
-  /** Where the session's history lasts. */
+  /** The folder that keeps the session's history after the run. */
   sessionFolder: string;
   userFolder: string;
 }

@@ -65,7 +65,7 @@ function fileNames(sources: SettingsFile[]): string[] {
   return [...new Set([...(named ?? []), DEFAULT_NAME])];
 }
 
-/** Gemini CLI would look for what is left beside the file that it is given, where the run's login lies. */
+/** Escapes each import that is left. Gemini CLI would resolve it in the run's home folder, which holds the login. */
 function withoutImports(text: string): string {
   return text.replace(CODE_OR_IMPORT, (whole, _ticks, imported?: string) => (imported ? `\\${whole}` : whole));
 }

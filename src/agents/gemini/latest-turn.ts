@@ -5,12 +5,12 @@ import { sumUsage, type TokenUsage } from '../../common/usage.js';
 import { geminiUsage } from '../../parsers/gemini.js';
 import { historyFiles } from './sessions.js';
 
-/** What the turn has used by now. Stdout tells only when it ends. */
+/** What the turn has used by now. Stdout reports usage only when the turn ends. */
 export function turnUsage(folder: string): TokenUsage {
   return sumUsage(repliesOfTurn(folder).map(({ tokens }) => geminiUsage(asObject(tokens))));
 }
 
-/** The text since the last tool call, if it came in one reply. Stdout also has the attempts that broke off. */
+/** The text since the last tool call, if it came in one reply. Unlike stdout, it lacks the attempts that broke off. */
 export function recordedAnswer(folder: string): string | undefined {
   const replies = repliesOfTurn(folder);
   const [only, ...others] = replies.slice(replies.findLastIndex(({ toolCalls }) => toolCalls !== undefined) + 1);

@@ -3,7 +3,7 @@ import { asString } from '../../common/json.js';
 import { EDITING_TOOLS, SHELL_TOOL } from '../../parsers/gemini.js';
 import type { Task } from '../agent.js';
 import { projectOf } from '../project.js';
-import { covers, toolLists, type Rule } from './rules.js';
+import { appliesTo, toolLists, type Rule } from './rules.js';
 import type { Settings } from './settings.js';
 
 const TOP_PRIORITY = 999;
@@ -13,7 +13,7 @@ const USER_FIELDS = ['argsPattern', 'commandPrefix', 'commandRegex', 'denyMessag
 /** The sandbox confines each command, so Gemini CLI need not turn down those that it finds hard to judge. */
 const ANY_SYNTAX = { allowRedirection: true, allowCommandSubstitution: true };
 
-/** The calls by which Gemini CLI's own tools would leave their bounds. */
+/** The calls by which Gemini CLI's own tools could start a program or write outside the project. */
 const GUARDS: Rule[] = [
   {
     // Without ripgrep the pattern goes to `git grep` as a bare argument, and `-O` there starts any program.
@@ -36,7 +36,7 @@ const GUARDS: Rule[] = [
 export function runPolicy(task: Task, settings: Settings, ofUser: Rule[], tools: string[]): string {
   const rules = [
     ...GUARDS,
-    ...ofUser.flatMap((rule) => withCopies(task, limitedTo(tools, rule))),
+    ...ofUser.flatMap((rule) => withWorktreeRule(task, limitedTo(tools, rule))),
     { toolName: tools.filter((tool) => tool !== SHELL_TOOL), decision: 'allow' },
     ...(tools.includes(SHELL_TOOL) ? shellRules(settings) : []),
     { toolName: ['*'], decision: 'deny' },
@@ -53,19 +53,19 @@ export function runPolicy(task: Task, settings: Settings, ofUser: Rule[], tools:
   });
 }
 
-/** An allowance stays, since it may be an exception to a denial below it, but it adds no tool. */
+/** A user's rule, narrowed to `tools`. One that allows is kept, since it may be an exception to a later denial. */
 function limitedTo(tools: string[], rule: Rule): Rule {
   const isAllowed = rule.decision === 'allow';
   return {
     ...Object.fromEntries(USER_FIELDS.flatMap((name) => (name in rule ? [[name, rule[name]]] : []))),
     ...(isAllowed && ANY_SYNTAX),
-    toolName: tools.filter((tool) => covers(rule, tool)),
+    toolName: tools.filter((tool) => appliesTo(rule, tool)),
     decision: isAllowed ? 'allow' : 'deny',
   };
 }
 
 /** A rule that names a path of the checkout holds for that path in the worktree too. */
-function withCopies(task: Task, rule: Rule): Rule[] {
+function withWorktreeRule(task: Task, rule: Rule): Rule[] {
   const { root, workRoot } = projectOf(task);
   const escape = (path: string): string => path.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
   const pattern = asString(rule.argsPattern);

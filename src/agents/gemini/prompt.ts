@@ -2,11 +2,12 @@ import { isAbsolute } from 'node:path';
 import { listDirectory } from '../../common/files.js';
 import { ancestors, realPath } from '../../common/paths.js';
 import { isInsideAny } from '../../policy/allowlist.js';
+import { withoutLeadingSlash } from '../briefing.js';
 
 /** An `@` that is not escaped, and the start of what Gemini CLI would take for a path. */
 const MENTION = /(?<!\\)@(?=("|[^ \t\n\r,;!?()[\]{}"'`]{1,300}))/g;
 /** Gemini CLI decodes, unquotes or cuts these in ways that could lead to any file. */
-const UNCLEAR = /^[."]|\.\.|[%\\\s\p{Cc}]|^.{300}/u;
+const AMBIGUOUS_PATH = /^[."]|\.\.|[%\\\s\p{Cc}]|^.{300}/u;
 
 export const ESCAPE_NOTE =
   'In the task, a backslash was put before each @ that could have been taken for an attachment. It is not part of the text.';
@@ -18,13 +19,13 @@ export const ESCAPE_NOTE =
 export function asPlainText(prompt: string, folders: string[]): { input: string; isEscaped: boolean } {
   const names = new Set(folders.flatMap(listDirectory).map(firstName));
   const mayAttach = (path: string): boolean => {
-    if (UNCLEAR.test(path)) return true;
+    if (AMBIGUOUS_PATH.test(path)) return true;
     if (!isAbsolute(path)) return names.has(firstName(path));
     const reached = ancestors(path.replace(/(?<=..)[:#].*|\.$/, '')).find((each) => realPath(each) !== undefined);
     return isInsideAny(folders, realPath(reached ?? path) ?? path);
   };
   const escaped = prompt.replace(MENTION, (at, path: string) => (mayAttach(path) ? `\\${at}` : at));
-  return { input: /^\s*\//.test(escaped) ? `Task:\n${escaped}` : escaped, isEscaped: escaped !== prompt };
+  return { input: withoutLeadingSlash(escaped), isEscaped: escaped !== prompt };
 }
 
 /** The first name of a path without a line number or a full stop, in the form that any volume would take for it. */

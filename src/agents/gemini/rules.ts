@@ -42,7 +42,7 @@ export function organisationRules({ defaults, system }: Settings, env: Env): Rul
   return readRules([join(SYSTEM_FOLDER, 'policies'), ...named.map((path) => expandPath(path, env))]);
 }
 
-export function covers({ toolName }: Rule, tool: string): boolean {
+export function appliesTo({ toolName }: Rule, tool: string): boolean {
   return toolName.includes(tool) || toolName.includes('*');
 }
 
@@ -53,7 +53,7 @@ function isUnconditional({ argsPattern, commandPrefix, commandRegex }: Rule): bo
 
 /** Whether the rules let no call of `tool` through. A question counts as a denial, since nobody can answer it. */
 export function deniesTool(rules: Rule[], tool: string): boolean {
-  const deciding = rules.find((rule) => covers(rule, tool) && (isUnconditional(rule) || rule.decision === 'allow'));
+  const deciding = rules.find((rule) => appliesTo(rule, tool) && (isUnconditional(rule) || rule.decision === 'allow'));
   return deciding !== undefined && deciding.decision !== 'allow';
 }
 

@@ -38,7 +38,7 @@ export function runSettings(task: Task, settings: Settings, tools: string[], oth
       sessionRetention: { enabled: false },
     },
     tools: {
-      // No other tool comes into being, so this holds if the policy is lost or outranked.
+      // Gemini CLI registers no other tool, so this holds even if it loses the policy or a higher rule overrides that.
       core: tools,
       discoveryCommand: '',
       useRipgrep: kept('tools.useRipgrep'),
@@ -74,7 +74,7 @@ export function runSettings(task: Task, settings: Settings, tools: string[], oth
   };
 }
 
-/** Gemini CLI joins each of these to its directory, also an absolute one. */
+/** The further ignore files in the run's directory. Gemini CLI joins each path to that, also an absolute one. */
 export function customIgnoreFiles(task: Task, { all }: Settings): string[] {
   const { directory } = projectOf(task);
   const named = all.flatMap((source) => textsAt(source, 'context.fileFiltering.customIgnoreFilePaths'));

@@ -10,7 +10,7 @@ export function historyFiles(folder: string): string[] {
 }
 
 /** Copies a session that the user began by hand from the folder `chats`, unless `folder` has a history already. */
-export function adoptSession(folder: string, id: string, chats: string): void {
+export function copyUserSession(folder: string, id: string, chats: string): void {
   if (listDirectory(folder).length > 0) return;
   const names = listDirectory(chats).filter((name) => name.replace(/\.jsonl?$/, '').endsWith(`-${id.slice(0, 8)}`));
   for (const name of names) copyPrivateFile(join(chats, name), join(folder, name));

@@ -9,7 +9,7 @@ import { confinedShell, mayHaveShell, OWN_SANDBOX_WANTED, pathFoldersOutside, ty
 import { policyDenialTest } from './denied-paths.js';
 import { valueAt } from './settings.js';
 import { usesEncryptedLogin } from './stored-login.js';
-import { isRuledOut, type Limits } from './tools.js';
+import { isRuledOut, type Restrictions } from './tools.js';
 
 /**
  * Gemini CLI wraps each command in a `trap` that lists its jobs in a file, and then reads that file with its own rights.
@@ -18,17 +18,17 @@ import { isRuledOut, type Limits } from './tools.js';
 const SKIP_TRAP = 'trap() { unset -f trap; }; ';
 
 /** The task's shell, unless Gemini CLI's config rules it out or it cannot be confined. Writes what confines it. */
-export function prepareShell(task: Task, limits: Limits, env: Env): ShellPlan | undefined {
+export function prepareShell(task: Task, restrictions: Restrictions, env: Env): ShellPlan | undefined {
   if (!mayHaveShell(task)) return task.shell;
   const none = (reason: string, fix: string): ShellPlan => ({ kind: 'none', reason, fix });
-  if (isRuledOut(limits, SHELL_TOOL))
+  if (isRuledOut(restrictions, SHELL_TOOL))
     return none(`its settings or policies rule out ${SHELL_TOOL}`, 'Remove that rule to give it one.');
   const program = confinedShell(task);
   if (program === undefined) {
-    const asked = limits.settings.all.map((source) => valueAt(source, 'tools.sandbox'));
+    const asked = restrictions.settings.all.map((source) => valueAt(source, 'tools.sandbox'));
     return asked.some(Boolean) ? OWN_SANDBOX_WANTED : task.shell;
   }
-  if (process.getuid?.() === 0 && usesEncryptedLogin(limits.settings, env)) {
+  if (process.getuid?.() === 0 && usesEncryptedLogin(restrictions.settings, env)) {
     const reason = 'for root that takes another user id, under which it cannot decrypt its stored key';
     return none(reason, 'Put GEMINI_API_KEY in ~/.gemini/.env, or run the hub as an ordinary user.');
   }
@@ -37,9 +37,9 @@ export function prepareShell(task: Task, limits: Limits, env: Env): ShellPlan | 
 }
 
 /** What a run with a confined shell adds to its launch. */
-export function shellLaunch(task: Task, limits: Limits, env: Env): Pick<Launch, 'env' | 'shellAccess'> {
+export function shellLaunch(task: Task, restrictions: Restrictions, env: Env): Pick<Launch, 'env' | 'shellAccess'> {
   if (confinedShell(task) === undefined) return {};
-  const testOf = (tool: string): ((path: string) => boolean) => policyDenialTest(task, limits, tool);
+  const testOf = (tool: string): ((path: string) => boolean) => policyDenialTest(task, restrictions, tool);
   const [deniesRead, deniesEdit] = [testOf('read_file'), [testOf('write_file'), testOf('replace')]];
   return {
     env: { PATH: [bashFolder(task), ...pathFoldersOutside(task.cwd, env)].join(delimiter) },

@@ -2,33 +2,35 @@ import { asString, type JsonObject } from '../../common/json.js';
 import { EDITING_TOOLS, SHELL_TOOL } from '../../parsers/gemini.js';
 import type { Task } from '../agent.js';
 import { mayHaveShell } from '../shell.js';
-import { covers, deniesTool, toolLists, type Rule } from './rules.js';
+import { appliesTo, deniesTool, toolLists, type Rule } from './rules.js';
 import type { Settings } from './settings.js';
 
 const READ_TOOLS = ['read_file', 'list_directory', 'glob', 'grep_search'];
 
-export interface Limits {
+/** The settings and policies that narrow a run. */
+export interface Restrictions {
   settings: Settings;
   ofUser: Rule[];
   ofOrganisation: Rule[];
 }
 
 /** Whether the user's, the project's or the organisation's config rules `tool` out. */
-export function isRuledOut({ settings, ofUser, ofOrganisation }: Limits, tool: string): boolean {
+export function isRuledOut({ settings, ofUser, ofOrganisation }: Restrictions, tool: string): boolean {
   const isUnlisted = toolLists(settings).some((list) => !list.some((entry) => entry.tool === tool));
   return isUnlisted || deniesTool(ofOrganisation, tool) || deniesTool(ofUser, tool);
 }
 
 /** Whether a rule of the organisation may let a call of `tool` pass before the hub's rules are tried. */
-export function isOutranked({ ofOrganisation }: Limits, tool: string): boolean {
-  return ofOrganisation.some((rule) => rule.decision === 'allow' && covers(rule, tool));
+export function isAllowedByOrganisation({ ofOrganisation }: Restrictions, tool: string): boolean {
+  return ofOrganisation.some((rule) => rule.decision === 'allow' && appliesTo(rule, tool));
 }
 
 /** The tools of the run's mode that the config leaves it. */
-export function chooseTools(task: Task, limits: Limits): { tools: string[]; warnings: string[] } {
+export function chooseTools(task: Task, restrictions: Restrictions): { tools: string[]; warnings: string[] } {
   const ofMode = [...READ_TOOLS, ...(task.write ? EDITING_TOOLS : []), ...(mayHaveShell(task) ? [SHELL_TOOL] : [])];
-  const tools = ofMode.filter((tool) => !isRuledOut(limits, tool));
-  if (!tools.includes('grep_search') || !isOutranked(limits, 'grep_search')) return { tools, warnings: [] };
+  const tools = ofMode.filter((tool) => !isRuledOut(restrictions, tool));
+  if (!tools.includes('grep_search') || !isAllowedByOrganisation(restrictions, 'grep_search'))
+    return { tools, warnings: [] };
   return {
     tools: tools.filter((tool) => tool !== 'grep_search'),
     warnings: [
@@ -37,7 +39,7 @@ export function chooseTools(task: Task, limits: Limits): { tools: string[]; warn
   };
 }
 
-/** Gemini CLI does not list its tools, so only a call that succeeds shows that it has one too many. */
+/** Gemini CLI does not list its tools, so only a call that succeeds shows that it has a tool which the hub did not give it. */
 export function watchTools(tools: string[]): (event: JsonObject) => string | undefined {
   const unexpected = new Map<unknown, string>();
   return (event) => {
