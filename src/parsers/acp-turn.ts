@@ -6,7 +6,7 @@ import { describeCall, endedCallEvents, updatedCall, type ToolCall } from './acp
 import { MAX_ANSWER_CHARS, type AgentEvent, type Verdict } from './events.js';
 import { failureCodeOf } from './failure.js';
 
-// Copilot CLI says these in the model's voice, each as one chunk, and ends with `end_turn` all the same.
+// Copilot CLI sends these notices as the model's text, each in one chunk, and ends with `end_turn` all the same.
 const RETRY_NOTICE = /^Info: (.{0,300}) Retrying\.{3}$/;
 const REFUSAL_NOTICE = 'Info: Operation cancelled by user';
 const ERROR_NOTICE = /^Error: \S/;
@@ -20,8 +20,8 @@ const STOP_REASONS = new Map([
 export interface AcpSession {
   cwd: string;
   isNew: boolean;
-  /** The agent is known to send its own errors as text. Any other is suspected of it only if it reports no tokens. */
-  saysErrors: boolean;
+  /** The agent is known to send its own errors as text. Another agent's text counts as one only if it reports no tokens. */
+  sendsErrorsAsText: boolean;
 }
 
 /** What an ACP agent says between a prompt and its reply. */
@@ -31,8 +31,8 @@ export class AcpTurn {
   readonly #refused = new Set<unknown>();
   /** The text since the last tool event. */
   #answer = '';
-  /** The last chunk, if it may be the agent's own error. It is no sign that a model has responded. */
-  #heldBack = '';
+  /** The last chunk, if it may be the agent's own error. It is held back, as text would show that a model responded. */
+  #suspectedError = '';
   #isThinking = false;
   #tokens: TokenUsage | undefined;
   #costUsd: number | undefined;
@@ -52,7 +52,7 @@ export class AcpTurn {
         return retryInThought(text) ?? this.#think(wasThinking);
       case 'user_message_chunk':
         // What came before the user's message was history that the agent was slow to replay.
-        this.#answer = this.#heldBack = '';
+        this.#answer = this.#suspectedError = '';
         return [];
       case 'tool_call':
       case 'tool_call_update':
@@ -74,12 +74,12 @@ export class AcpTurn {
   }
 
   /** The agent asks for permission, so what it has said so far was narration. */
-  ask(update: JsonObject): AgentEvent[] {
-    this.#answer = this.#heldBack = '';
+  permissionRequested(update: JsonObject): AgentEvent[] {
+    this.#answer = this.#suspectedError = '';
     return [{ type: 'working', label: describeCall(this.toolCall(update)) }];
   }
 
-  refuse(update: JsonObject): AgentEvent[] {
+  permissionRefused(update: JsonObject): AgentEvent[] {
     this.#refused.add(update.toolCallId);
     return [{ type: 'denied', message: describeCall(this.toolCall(update)) }];
   }
@@ -87,12 +87,19 @@ export class AcpTurn {
   end(reply: JsonObject): AgentEvent[] {
     this.#tokens = tokensIn(reply.usage) ?? this.#tokens;
     const model = asString(asObject(asArray(asObject(asObject(reply._meta).quota).model_usage).at(-1)).model);
-    const spent: AgentEvent[] = [...(model ? [{ type: 'model', name: model } as const] : []), ...this.#usageEvents()];
-    if (this.#heldBack && (this.#session.saysErrors || !this.#tokens)) {
-      const message = this.#heldBack;
-      return [...spent, { type: 'verdict', ok: false, message, code: failureCodeOf(message) }];
+    const modelAndUsage: AgentEvent[] = [
+      ...(model ? [{ type: 'model', name: model } as const] : []),
+      ...this.#usageEvents(),
+    ];
+    if (this.#suspectedError && (this.#session.sendsErrorsAsText || !this.#tokens)) {
+      const message = this.#suspectedError;
+      return [...modelAndUsage, { type: 'verdict', ok: false, message, code: failureCodeOf(message) }];
     }
-    return [...this.#say(''), ...spent, { type: 'verdict', ...this.#verdict(asString(reply.stopReason)) }];
+    return [
+      ...this.#appendText(''),
+      ...modelAndUsage,
+      { type: 'verdict', ...this.#verdict(asString(reply.stopReason)) },
+    ];
   }
 
   #think(wasThinking: boolean): AgentEvent[] {
@@ -112,16 +119,17 @@ export class AcpTurn {
     if (text === '' || (text === REFUSAL_NOTICE && this.#refused.size > 0)) return [];
     const retry = RETRY_NOTICE.exec(text)?.[1];
     if (retry !== undefined) return [{ type: 'retry', message: retry }];
-    const mayBeError = ERROR_NOTICE.test(text) && (this.#session.saysErrors || this.#answer + this.#heldBack === '');
-    if (!mayBeError) return this.#say(text);
-    const earlier = this.#say('');
-    this.#heldBack = text;
+    const mayBeError =
+      ERROR_NOTICE.test(text) && (this.#session.sendsErrorsAsText || this.#answer + this.#suspectedError === '');
+    if (!mayBeError) return this.#appendText(text);
+    const earlier = this.#appendText('');
+    this.#suspectedError = text;
     return earlier;
   }
 
-  #say(more: string): AgentEvent[] {
-    const text = this.#heldBack + more;
-    this.#heldBack = '';
+  #appendText(more: string): AgentEvent[] {
+    const text = this.#suspectedError + more;
+    this.#suspectedError = '';
     if (text === '' || this.#answer.length >= MAX_ANSWER_CHARS) return [];
     const continues = this.#answer.trim() !== '';
     this.#answer += text;
@@ -130,7 +138,7 @@ export class AcpTurn {
 
   #toolEvents(update: JsonObject): AgentEvent[] {
     const { toolCallId: id, status } = update;
-    const narration = this.#say('');
+    const narration = this.#appendText('');
     this.#answer = '';
     const call = this.toolCall(update);
     if (status !== 'completed' && status !== 'failed')
@@ -163,7 +171,7 @@ export class AcpTurn {
   }
 }
 
-/** Agents differ in whether the input includes the cached part and the output the thoughts. The total tells. */
+/** Agents differ in whether the input includes the cached part and the output the thoughts. The total shows which. */
 function tokensIn(usage: unknown): TokenUsage | undefined {
   if (!isObject(usage)) return undefined;
   const count = (name: string): number => Math.max(asNumber(usage[`${name}Tokens`]) ?? 0, 0);

@@ -5,9 +5,9 @@ import { updatedCall, type ToolCall } from './acp-tools.js';
 import { AcpTurn, type AcpSession } from './acp-turn.js';
 import type { AgentEvent, Parser } from './events.js';
 
-const OPENING = ['session/new', 'session/load', 'session/resume'];
+const OPENING_METHODS = ['session/new', 'session/load', 'session/resume'];
 /** A run cannot go on after one of these has failed. */
-const ESSENTIAL = ['initialize', ...OPENING, 'session/prompt'];
+const ESSENTIAL_METHODS = ['initialize', ...OPENING_METHODS, 'session/prompt'];
 
 export interface AcpParser extends Parser {
   /** Takes a message that the hub, which is the client, sends to the agent. */
@@ -22,25 +22,25 @@ export interface AcpParser extends Parser {
 /** Reads both sides of a conversation in the Agent Client Protocol, for a session in `cwd`. */
 export function createAcpParser(cwd: string): AcpParser {
   // Each side numbers its own requests.
-  const ofClient = new Map<unknown, JsonObject>();
+  const clientRequests = new Map<unknown, JsonObject>();
   const permissionRequests = new Map<unknown, JsonObject>();
   let sessionId: string | undefined;
-  const session: AcpSession = { cwd, isNew: true, saysErrors: false };
+  const session: AcpSession = { cwd, isNew: true, sendsErrorsAsText: false };
   /** Set from the prompt to its reply. What comes earlier is a loaded session's history. */
   let turn: AcpTurn | undefined;
   let hasVerdict = false;
 
   function reply({ id, result, error }: JsonObject): AgentEvent[] {
-    const request = ofClient.get(id);
-    ofClient.delete(id);
+    const request = clientRequests.get(id);
+    clientRequests.delete(id);
     const method = asString(request?.method) ?? '';
-    if (!ESSENTIAL.includes(method)) return [];
+    if (!ESSENTIAL_METHODS.includes(method)) return [];
     const ended = turn;
     turn = undefined;
     hasVerdict = Boolean(error ?? ended);
     if (error) return [{ type: 'verdict', ...failedRequest(method, error) }];
-    if (method === 'initialize') session.saysErrors = asObject(asObject(result).agentInfo).name === 'Copilot';
-    if (!OPENING.includes(method)) return ended?.end(asObject(result)) ?? [];
+    if (method === 'initialize') session.sendsErrorsAsText = asObject(asObject(result).agentInfo).name === 'Copilot';
+    if (!OPENING_METHODS.includes(method)) return ended?.end(asObject(result)) ?? [];
     session.isNew = method === 'session/new';
     sessionId = asString(asObject(session.isNew ? result : request?.params).sessionId);
     if (sessionId === undefined) return [];
@@ -54,7 +54,7 @@ export function createAcpParser(cwd: string): AcpParser {
       const params = asObject(message.params);
       if (message.method === 'session/request_permission') {
         permissionRequests.set(message.id, params);
-        return turn?.ask(asObject(params.toolCall)) ?? [];
+        return turn?.permissionRequested(asObject(params.toolCall)) ?? [];
       }
       // A sub-agent may have a session of its own.
       const isOwnUpdate = message.method === 'session/update' && params.sessionId === sessionId;
@@ -64,17 +64,17 @@ export function createAcpParser(cwd: string): AcpParser {
     sent(value) {
       const message = asObject(value);
       if (message.method !== undefined) {
-        if (message.id !== undefined) ofClient.set(message.id, message);
+        if (message.id !== undefined) clientRequests.set(message.id, message);
         if (message.method === 'session/prompt') turn = new AcpTurn(session);
         return [];
       }
       const request = permissionRequests.get(message.id);
       permissionRequests.delete(message.id);
       if (!request || isAllowed(request, asObject(message.result))) return [];
-      return turn?.refuse(asObject(request.toolCall)) ?? [];
+      return turn?.permissionRefused(asObject(request.toolCall)) ?? [];
     },
 
-    needsClient: ({ id, method }) => id !== undefined && (method !== undefined || ofClient.has(id)),
+    needsClient: ({ id, method }) => id !== undefined && (method !== undefined || clientRequests.has(id)),
     toolCall: (update) => turn?.toolCall(asObject(update)) ?? updatedCall(undefined, asObject(update)),
     hasVerdict: () => hasVerdict,
   };

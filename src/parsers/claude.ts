@@ -2,6 +2,7 @@ import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from
 import { sumUsage, type TokenUsage, type Usage } from '../common/usage.js';
 import { MAX_ANSWER_CHARS, type AgentEvent, type Parser, type ToolActivity } from './events.js';
 import { failureCodeOf } from './failure.js';
+import { deniedEvent, OpenCalls } from './tool-calls.js';
 
 const EDITING_TOOLS = new Set(['Edit', 'Write', 'MultiEdit', 'NotebookEdit']);
 
@@ -9,47 +10,43 @@ const EDITING_TOOLS = new Set(['Edit', 'Write', 'MultiEdit', 'NotebookEdit']);
 export function createClaudeParser(): Parser {
   let sessionId: string | undefined;
   let apiError = '';
-  let spent = sumUsage([]);
-  let lastCall: unknown;
+  let usageSoFar = sumUsage([]);
+  let lastMessageId: unknown;
   /** The latest text, and the parts before it that the output limit cut off. */
-  let said = { earlierParts: '', lastPart: '', wasCut: false };
-  const openCalls = new Map<unknown, ToolActivity>();
+  let reply = { earlierParts: '', lastPart: '', wasCut: false };
+  const openCalls = new OpenCalls();
 
-  /** The input of each call is known at once. Its output and its cost are whole only in the result. */
-  function usageSoFar({ id, usage: reported }: JsonObject): AgentEvent[] {
-    const usage = id === lastCall ? undefined : mainModelUsage(reported);
+  /** The input of each request is known at once. Its output and its cost are whole only in the result. */
+  function addRequestUsage({ id, usage: reported }: JsonObject): AgentEvent[] {
+    const usage = id === lastMessageId ? undefined : mainModelUsage(reported);
     if (!usage) return [];
-    lastCall = id;
-    spent = sumUsage([spent, usage]);
-    return [{ type: 'usage', usage: spent }];
+    lastMessageId = id;
+    usageSoFar = sumUsage([usageSoFar, usage]);
+    return [{ type: 'usage', usage: usageSoFar }];
   }
 
   function textBlock(text: string): AgentEvent[] {
-    const continues = said.wasCut && said.earlierParts.length < MAX_ANSWER_CHARS;
-    said = { earlierParts: continues ? said.earlierParts + said.lastPart : '', lastPart: text, wasCut: false };
+    const continues = reply.wasCut && reply.earlierParts.length < MAX_ANSWER_CHARS;
+    reply = { earlierParts: continues ? reply.earlierParts + reply.lastPart : '', lastPart: text, wasCut: false };
     return [{ type: 'text', text, ...(continues && { continues }) }];
   }
 
   function assistantBlock(block: JsonObject): AgentEvent[] {
     if (block.type === 'text') return textBlock(asString(block.text) ?? '');
     if (block.type !== 'tool_use') return [{ type: 'working', label: 'thinking' }];
-    said = { earlierParts: '', lastPart: '', wasCut: false };
+    reply = { earlierParts: '', lastPart: '', wasCut: false };
     const input = asObject(block.input);
     const tool = asString(block.name) ?? 'unknown';
     const target = asString(input.file_path ?? input.path ?? input.command ?? input.pattern);
-    openCalls.set(block.id, { tool, target });
-    return [{ type: 'working', label: `${tool} ${target ?? ''}` }];
+    return openCalls.begin(block.id, { tool, target });
   }
 
   function toolResult(block: JsonObject): AgentEvent[] {
-    const call = openCalls.get(block.tool_use_id);
+    const call = openCalls.end(block.tool_use_id);
     if (!call) return [];
-    openCalls.delete(block.tool_use_id);
     const failed = block.is_error === true;
     const events: AgentEvent[] = [{ type: 'tool', ...call, status: failed ? 'error' : 'completed' }];
-    if (failed && asString(block.content)?.includes('No such tool available')) {
-      events.push(denial({}, call));
-    }
+    if (failed && asString(block.content)?.includes('No such tool available')) events.push(deniedEvent(call));
     if (!failed && call.target && EDITING_TOOLS.has(call.tool)) events.push({ type: 'file_change', path: call.target });
     return events;
   }
@@ -60,19 +57,19 @@ export function createClaudeParser(): Parser {
       case 'system':
         if (event.subtype === 'init' && typeof event.model === 'string') return [{ type: 'model', name: event.model }];
         return event.subtype === 'permission_denied'
-          ? [denial(event, openCalls.get(event.tool_use_id))]
-          : systemEvent(event);
+          ? [permissionDenied(event, openCalls.get(event.tool_use_id))]
+          : retryEvents(event);
       case 'assistant':
         // A message with `error` stands for an API failure: the model said nothing.
         apiError = asString(event.error) ?? '';
-        return apiError ? [] : [...blocks.flatMap(assistantBlock), ...usageSoFar(asObject(event.message))];
+        return apiError ? [] : [...blocks.flatMap(assistantBlock), ...addRequestUsage(asObject(event.message))];
       case 'user':
         // Claude Code has the model go on by itself, and then reports only the last part.
-        said.wasCut =
-          said.lastPart !== '' && blocks.some(({ text }) => asString(text)?.startsWith('Output token limit hit'));
+        reply.wasCut =
+          reply.lastPart !== '' && blocks.some(({ text }) => asString(text)?.startsWith('Output token limit hit'));
         return blocks.flatMap(toolResult);
       case 'result':
-        return result(event, apiError, said.earlierParts);
+        return result(event, apiError, reply.earlierParts);
       default:
         return [];
     }
@@ -90,13 +87,11 @@ export function createClaudeParser(): Parser {
   };
 }
 
-/** Names the tool and its target. The event's own message is advice for the model. */
-function denial(event: JsonObject, call: ToolActivity | undefined): AgentEvent {
-  const tool = asString(event.tool_name) ?? call?.tool ?? 'A tool';
-  return { type: 'denied', message: call?.target ? `${tool} ${call.target}` : tool };
+function permissionDenied(event: JsonObject, call: ToolActivity | undefined): AgentEvent {
+  return deniedEvent({ tool: asString(event.tool_name) ?? call?.tool ?? 'A tool', target: call?.target });
 }
 
-function systemEvent(event: JsonObject): AgentEvent[] {
+function retryEvents(event: JsonObject): AgentEvent[] {
   if (event.subtype !== 'api_retry') return [];
   const status = asNumber(event.error_status);
   const message = status === undefined ? 'Connection failed' : `HTTP ${status} (${asString(event.error) ?? 'unknown'})`;

@@ -8,7 +8,7 @@ const LONG_WAIT_SECONDS = 20;
 
 export const PATCH_TOOL = 'apply_patch';
 const NOT_STARTED = 'exec_command failed: CreateProcess { message: ';
-/** The one failure to start that also leaves an event. */
+/** Of a command's failures to start, only this one is also an event on stdout. */
 const START_FAILED = 'Failed to create unified exec process';
 /** Codex turns down a forced removal, as its sandbox would any other write. On Windows it gives no such reason. */
 const REFUSED_WRITE =
@@ -51,12 +51,12 @@ export function createCodexParser(): Parser {
           return [];
       }
     },
-    stderrLine: logLine,
+    stderrLine: stderrEvents,
   };
 }
 
 /** A rejected patch or command leaves no event, and a retry's event does not say how long Codex waits. */
-function logLine(line: string): AgentEvent[] {
+function stderrEvents(line: string): AgentEvent[] {
   const rejection = line.indexOf('patch rejected:');
   if (rejection >= 0) return [{ type: 'denied', message: line.slice(rejection) }];
   if (line.includes(NOT_STARTED)) return blockedCommand(line.slice(line.indexOf(NOT_STARTED) + NOT_STARTED.length));

@@ -2,17 +2,18 @@ import { asArray, asNumber, asObject, asString, parseJson, type JsonObject } fro
 import { sumUsage, type TokenUsage, type Usage } from '../common/usage.js';
 import { MAX_ANSWER_CHARS, type AgentEvent, type FailureCode, type Parser, type ToolActivity } from './events.js';
 import { failureCodeOf, isQuotaSpent } from './failure.js';
+import { deniedEvent, OpenCalls } from './tool-calls.js';
 
 const USAGE_RECORD = 'session.usage_record';
 /** GitHub's names for an allowance that is used up. */
-const SPENT = /^(?:quota|(?:session_)?quota_exceeded|billing_not_configured|user_weekly_rate_limited)$/;
+const SPENT_QUOTA = /^(?:quota|(?:session_)?quota_exceeded|billing_not_configured|user_weekly_rate_limited)$/;
 const CODE_BY_ERROR_TYPE = new Map<unknown, FailureCode>([
   ['authentication', 'not_logged_in'],
   ['rate_limit', 'rate_limited'],
 ]);
 /** The errors of a request that Copilot CLI sends again, beside those of the network and the server. */
 const RETRIED_STATUSES = [401, 408, 429];
-const LOGIN_CHECK = /Failed to fetch [\w ]{1,30} user login(?: \((\d{3})\))?/;
+const LOGIN_CHECK_FAILED = /Failed to fetch [\w ]{1,30} user login(?: \((\d{3})\))?/;
 
 /**
  * Reads `copilot --output-format json`. Success is a `result` with the exit code 0. Only that last event names the
@@ -21,28 +22,29 @@ const LOGIN_CHECK = /Failed to fetch [\w ]{1,30} user login(?: \((\d{3})\))?/;
 export function createCopilotParser(sessionId?: string): Parser {
   let hasStarted = false;
   let answer = '';
-  /** The text of replies that an output limit cut off. The message that ends them holds only the last piece. */
-  let pieces = '';
+  /** The text of replies that an output limit cut off. The message that ends them holds only the last part. */
+  let earlierParts = '';
   /** The text of the reply in progress. */
   let streamed = '';
   let model: string | undefined;
   let error: { message: string; code?: FailureCode } | undefined;
-  const openCalls = new Map<unknown, ToolActivity>();
+  const openCalls = new OpenCalls();
 
-  function callStart(): AgentEvent[] {
+  /** A request that starts while text is pending continues a reply that the output limit cut off. */
+  function requestStart(): AgentEvent[] {
     if (streamed === '') return [];
-    const piece: AgentEvent = { type: 'text', text: streamed, continues: pieces !== '' };
-    [pieces, streamed] = [pieces + streamed, ''];
-    return [piece];
+    const part: AgentEvent = { type: 'text', text: streamed, continues: earlierParts !== '' };
+    [earlierParts, streamed] = [earlierParts + streamed, ''];
+    return [part];
   }
 
   function message(data: JsonObject): AgentEvent[] {
     const [text, name] = [asString(data.content) ?? '', asString(data.model)];
     const events: AgentEvent[] = name && name !== model ? [{ type: 'model', name }] : [];
-    if (text !== '') events.push({ type: 'text', text, ...(pieces !== '' && { continues: true }) });
-    answer = pieces + text || answer;
+    if (text !== '') events.push({ type: 'text', text, ...(earlierParts !== '' && { continues: true }) });
+    answer = earlierParts + text || answer;
     model = name ?? model;
-    pieces = streamed = '';
+    earlierParts = streamed = '';
     return events;
   }
 
@@ -50,20 +52,18 @@ export function createCopilotParser(sessionId?: string): Parser {
     answer = '';
     const { path, command, pattern } = asObject(data.arguments);
     const call = { tool: asString(data.toolName) ?? 'unknown', target: asString(command ?? pattern ?? path) };
-    openCalls.set(data.toolCallId, call);
-    return [{ type: 'working', label: `${call.tool} ${call.target ?? ''}` }];
+    return openCalls.begin(data.toolCallId, call);
   }
 
   function toolEnd(data: JsonObject): AgentEvent[] {
-    const call = openCalls.get(data.toolCallId);
-    openCalls.delete(data.toolCallId);
+    const call = openCalls.end(data.toolCallId);
     return call ? toolEvents(call, data) : [];
   }
 
   function result(event: JsonObject): AgentEvent[] {
     const id = sessionId === undefined ? asString(event.sessionId) : undefined;
     const session: AgentEvent[] = id === undefined ? [] : [{ type: 'session', id }];
-    if (event.exitCode === 0) return [...session, { type: 'verdict', ok: true, answer: pieces || answer }];
+    if (event.exitCode === 0) return [...session, { type: 'verdict', ok: true, answer: earlierParts || answer }];
     return [...session, { type: 'verdict', ok: false, ...(error ?? { message: 'The run failed.' }) }];
   }
 
@@ -77,11 +77,11 @@ export function createCopilotParser(sessionId?: string): Parser {
           hasStarted = true;
           return sessionId === undefined ? [] : [{ type: 'session', id: sessionId }];
         case 'model.call_start':
-          return callStart();
+          return requestStart();
         case 'assistant.message_start':
           return [{ type: 'working', label: 'answering' }];
         case 'assistant.message_delta':
-          if (pieces.length + streamed.length < MAX_ANSWER_CHARS) streamed += asString(data.deltaContent) ?? '';
+          if (earlierParts.length + streamed.length < MAX_ANSWER_CHARS) streamed += asString(data.deltaContent) ?? '';
           return [];
         case 'assistant.message':
           return message(data);
@@ -113,7 +113,7 @@ function startFailure(line: string): AgentEvent[] {
     return [{ type: 'verdict', ok: false, message: 'Copilot CLI has no login and no token.', code: 'not_logged_in' }];
   if (line.includes('could not be read from credential storage'))
     return [{ type: 'verdict', ok: false, message: line.trim(), code: 'not_logged_in' }];
-  const [whole, status] = LOGIN_CHECK.exec(line) ?? [];
+  const [whole, status] = LOGIN_CHECK_FAILED.exec(line) ?? [];
   if (whole === undefined) return [];
   const message = line.trim();
   const code = failureCodeOf(message, status === undefined ? undefined : Number(status)) ?? 'model_unreachable';
@@ -127,7 +127,7 @@ function toolEvents(call: ToolActivity, data: JsonObject): AgentEvent[] {
   const changes = asArray(data.fileEdits).map(asObject);
   return [
     { type: 'tool', ...call, status },
-    ...(isDenied ? [{ type: 'denied', message: `${call.tool} ${call.target ?? ''}`.trim() } as const] : []),
+    ...(isDenied ? [deniedEvent(call)] : []),
     ...changes.map(({ path, kind }): AgentEvent => ({
       type: 'file_change',
       path: asString(path) ?? '',
@@ -149,16 +149,16 @@ function retryEvents(data: JsonObject): AgentEvent[] {
   const body = parseJson(raw);
   const said = asString(body) ?? asString(asObject(body).message) ?? raw;
   const failure = describeFailure(status === undefined ? said : `HTTP ${status}: ${said}`, data);
-  return [{ type: 'retry', ...failure, quotaSpent: isSpent(data) || isQuotaSpent(raw) }];
+  return [{ type: 'retry', ...failure, quotaSpent: namesSpentQuota(data) || isQuotaSpent(raw) }];
 }
 
-function isSpent({ statusCode, errorType, errorCode }: JsonObject): boolean {
-  return statusCode === 402 || [errorType, errorCode].some((name) => SPENT.test(asString(name) ?? ''));
+function namesSpentQuota({ statusCode, errorType, errorCode }: JsonObject): boolean {
+  return statusCode === 402 || [errorType, errorCode].some((name) => SPENT_QUOTA.test(asString(name) ?? ''));
 }
 
 /** The hub's classifier tells a spent quota from a passing limit by the message, which GitHub words in many ways. */
 function describeFailure(said: string, data: JsonObject): { message: string; code?: FailureCode } {
-  if (isSpent(data)) return { message: `The quota is spent: ${said}`, code: 'rate_limited' };
+  if (namesSpentQuota(data)) return { message: `The quota is spent: ${said}`, code: 'rate_limited' };
   return {
     message: said,
     code: CODE_BY_ERROR_TYPE.get(data.errorType) ?? failureCodeOf(said, asNumber(data.statusCode)),

@@ -50,7 +50,7 @@ export type AgentEvent =
   | { type: 'warning'; message: string }
   /** The usage so far; it replaces the last one. */
   | { type: 'usage'; usage: Usage }
-  /** Stands unless more work follows it. */
+  /** How the turn ended, unless more work follows this event. */
   | ({ type: 'verdict' } & Verdict);
 
 /** Pure, and made anew for each run. Neither method throws, whatever it is given. */

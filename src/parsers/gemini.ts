@@ -1,8 +1,9 @@
 import { totalTokens } from '../common/format.js';
 import { asNumber, asObject, asString, type JsonObject } from '../common/json.js';
 import { sumUsage, type TokenUsage } from '../common/usage.js';
-import { MAX_ANSWER_CHARS, type AgentEvent, type FailureCode, type Parser, type ToolActivity } from './events.js';
+import { MAX_ANSWER_CHARS, type AgentEvent, type FailureCode, type Parser } from './events.js';
 import { failureCodeOf, isQuotaSpent } from './failure.js';
+import { deniedEvent, OpenCalls } from './tool-calls.js';
 
 export const EDITING_TOOLS = ['write_file', 'replace'];
 export const SHELL_TOOL = 'run_shell_command';
@@ -13,14 +14,15 @@ const MODEL_ALIAS = /^(?:auto(?:-.*)?|pro|flash|flash-lite)$/;
 const RETRY =
   /^Attempt \d+ failed(?: with (?:status )?(\d{3}))?(.*?)\.? Retrying (?:after (\d+)ms|with backoff)\.{3}(.*)/;
 /** Gemini CLI adds one of these to every 429, and each has the word "quota", also where none is spent. */
-const ADVICE = /\n+(?:Please wait and try again later|Possible quota limitations|\S* Tip: The shared)[^]*/;
-/** What it prints in place of any event when it has no way to sign in. */
+const RATE_LIMIT_ADVICE = /\n+(?:Please wait and try again later|Possible quota limitations|\S* Tip: The shared)[^]*/;
+/** What Gemini CLI prints in place of any event when it has no way to sign in. */
 const NO_LOGIN =
   /Please set an Auth method|When using (?:Gemini API|Vertex AI), you must specify|Manual authorization is required|Invalid auth method selected|auth(?:entication)? type .{0,60}enforced|enforced authentication type/;
 
 /** Gemini CLI leaves comments and invisible characters out of its record of a reply. */
 const NOT_RECORDED = /<!--|\p{Cf}/u;
-const BEGAN_AGAIN = 'The reply broke off and the model began again. The text before that is only in the events.';
+const RESTARTED_REPLY_WARNING =
+  'The reply broke off and the model began again. The text before that is only in the events.';
 
 /**
  * Reads `gemini --output-format stream-json`. Success is a `result` whose status says so, whatever the exit code.
@@ -31,7 +33,7 @@ export function createGeminiParser(recordedAnswer?: () => string | undefined): P
   /** The text since the last tool event. The `result` has none. */
   let answer = '';
   let lastError: string | undefined;
-  const openCalls = new Map<unknown, ToolActivity>();
+  const openCalls = new OpenCalls();
 
   function assistantText(text: string): AgentEvent[] {
     if (text === '' || answer.length >= MAX_ANSWER_CHARS) return [];
@@ -45,19 +47,16 @@ export function createGeminiParser(recordedAnswer?: () => string | undefined): P
     const { file_path, command, pattern, dir_path } = asObject(event.parameters);
     const tool = asString(event.tool_name) ?? 'unknown';
     const target = asString(file_path ?? command ?? pattern ?? dir_path);
-    openCalls.set(event.tool_id, { tool, target });
-    return [{ type: 'working', label: `${tool} ${target ?? ''}` }];
+    return openCalls.begin(event.tool_id, { tool, target });
   }
 
   function toolResult(event: JsonObject): AgentEvent[] {
     answer = '';
-    const call = openCalls.get(event.tool_id);
+    const call = openCalls.end(event.tool_id);
     if (!call) return [];
-    openCalls.delete(event.tool_id);
     const failed = event.status !== 'success';
     const events: AgentEvent[] = [{ type: 'tool', ...call, status: failed ? 'error' : 'completed' }];
-    if (failed && isDenial(asObject(event.error)))
-      events.push({ type: 'denied', message: `${call.tool} ${call.target ?? ''}`.trim() });
+    if (failed && isDenial(asObject(event.error))) events.push(deniedEvent(call));
     if (!failed && call.target && EDITING_TOOLS.includes(call.tool))
       events.push({ type: 'file_change', path: call.target });
     return events;
@@ -65,7 +64,7 @@ export function createGeminiParser(recordedAnswer?: () => string | undefined): P
 
   function result(event: JsonObject): AgentEvent[] {
     const events = usageEvents(asObject(asObject(event.stats).models));
-    if (event.status === 'success') return [...events, ...success(answer, recordedAnswer?.())];
+    if (event.status === 'success') return [...events, ...successEvents(answer, recordedAnswer?.())];
     const said = asString(asObject(event.error).message) ?? lastError ?? 'The run failed.';
     return [...events, { type: 'verdict', ok: false, ...describeFailure(said) }];
   }
@@ -96,11 +95,12 @@ export function createGeminiParser(recordedAnswer?: () => string | undefined): P
   };
 }
 
-function success(streamed: string, recorded: string | undefined): AgentEvent[] {
+/** If the streamed text ends in the recorded answer, the text before that is an attempt that broke off. */
+function successEvents(streamed: string, recorded: string | undefined): AgentEvent[] {
   const before = recorded && streamed.trim().endsWith(recorded) ? streamed.trim().slice(0, -recorded.length) : '';
   if (!recorded || before === '' || NOT_RECORDED.test(before)) return [{ type: 'verdict', ok: true, answer: streamed }];
   return [
-    { type: 'warning', message: BEGAN_AGAIN },
+    { type: 'warning', message: RESTARTED_REPLY_WARNING },
     { type: 'verdict', ok: true, answer: recorded },
   ];
 }
@@ -142,8 +142,8 @@ export function geminiUsage(tokens: JsonObject): TokenUsage {
 }
 
 function describeFailure(said: string, status?: number): { message: string; code?: FailureCode } {
-  const message = said.replace(ADVICE, '').replace(/^\[API Error: ([^]*?)\]?$/, '$1');
-  const code = failureCodeOf(message, ADVICE.test(said) ? 429 : status);
+  const message = said.replace(RATE_LIMIT_ADVICE, '').replace(/^\[API Error: ([^]*?)\]?$/, '$1');
+  const code = failureCodeOf(message, RATE_LIMIT_ADVICE.test(said) ? 429 : status);
   // "fetch failed" is all that Node says of any failure to connect.
   return { message, code: code ?? (message.includes('fetch failed') ? 'model_unreachable' : undefined) };
 }

@@ -2,6 +2,7 @@ import { asArray, asNumber, asObject, asString, parseJson, type JsonObject } fro
 import { sumUsage, type TokenUsage } from '../common/usage.js';
 import { MAX_ANSWER_CHARS, type AgentEvent, type Parser } from './events.js';
 import { failureCodeOf, isQuotaSpent } from './failure.js';
+import { deniedEvent } from './tool-calls.js';
 
 /** Starts every refusal by the hub's plugin inside OpenCode. */
 export const GUARD_REFUSAL = 'local-agent-hub refused this:';
@@ -15,9 +16,9 @@ const DENIALS = [
   GUARD_REFUSAL,
 ];
 const EDITING_TOOLS = new Set(['edit', 'write', 'patch', 'apply', 'apply_patch', 'multiedit']);
-const SERVER_TROUBLE = /server error|internal|gateway|timed? ?out|\b500\b/i;
-const USUAL_ENDINGS: unknown[] = ['stop', 'length', 'content-filter', 'tool-calls'];
-const MAX_ODD_ENDINGS = 3;
+const SERVER_ERROR = /server error|internal|gateway|timed? ?out|\b500\b/i;
+const KNOWN_FINISH_REASONS: unknown[] = ['stop', 'length', 'content-filter', 'tool-calls'];
+const MAX_UNKNOWN_FINISHES = 3;
 
 /** Reads `opencode run --format json`. It has no result event: the last step's reason is the verdict. */
 export function createOpenCodeParser(): Parser {
@@ -25,7 +26,7 @@ export function createOpenCodeParser(): Parser {
   let usage = sumUsage([]);
   let message = { id: undefined as unknown, text: '' };
   let lastToolMessageId: unknown;
-  let oddEndings = 0;
+  let unknownFinishes = 0;
 
   function text(part: JsonObject): AgentEvent[] {
     if (part.synthetic === true) return [{ type: 'working', label: 'compacting the conversation' }];
@@ -44,9 +45,9 @@ export function createOpenCodeParser(): Parser {
     if (part.reason === 'content-filter') {
       events.push({ type: 'verdict', ok: false, message: "The provider's content filter stopped the answer." });
     }
-    const isOdd = !USUAL_ENDINGS.includes(part.reason) && part.messageID !== lastToolMessageId;
-    oddEndings = isOdd ? oddEndings + 1 : 0;
-    if (isOdd) events.push(oddEnding(answer, oddEndings >= MAX_ODD_ENDINGS));
+    const isUnknown = !KNOWN_FINISH_REASONS.includes(part.reason) && part.messageID !== lastToolMessageId;
+    unknownFinishes = isUnknown ? unknownFinishes + 1 : 0;
+    if (isUnknown) events.push(unknownFinishRetry(answer, unknownFinishes >= MAX_UNKNOWN_FINISHES));
     return events;
   }
 
@@ -92,7 +93,7 @@ function guardWarning(line: string): AgentEvent[] {
 }
 
 /** OpenCode asks again at once after a reply whose finish reason it does not know, without any limit. */
-function oddEnding(text: string, endless: boolean): AgentEvent {
+function unknownFinishRetry(text: string, endless: boolean): AgentEvent {
   if (text)
     return {
       type: 'retry',
@@ -127,7 +128,7 @@ function toolUse(part: JsonObject): AgentEvent[] {
   const refusal = asString(state.error) ?? (tool === 'invalid' ? asString(input.error) : undefined) ?? '';
   if (DENIALS.some((denial) => refusal.startsWith(denial))) {
     const attempt = tool === 'invalid' ? (asString(input.tool) ?? tool) : tool;
-    events.push({ type: 'denied', message: target ? `${attempt} ${target}` : attempt });
+    events.push(deniedEvent({ tool: attempt, target }));
   }
   if (status !== 'completed' || !EDITING_TOOLS.has(tool)) return events;
   const patched = asArray(asObject(state.metadata).files).map(asObject);
@@ -151,7 +152,7 @@ function retryEvents(line: string): AgentEvent[] {
   const logged = /error\.error="((?:[^"\\]|\\.){0,4000})/.exec(line)?.[1] ?? 'The request to the model failed.';
   const message = logged.replace(/^AI_\w+: /, '').replaceAll('\\"', '"');
   const code = failureCodeOf(message);
-  const mayBeLimit = code === 'rate_limited' || (code === undefined && !SERVER_TROUBLE.test(message));
+  const mayBeLimit = code === 'rate_limited' || (code === undefined && !SERVER_ERROR.test(message));
   return [
     {
       type: 'retry',
