@@ -187,6 +187,16 @@ export interface RunChannel {
   stop(reason: HubError): void;
 }
 
+/** The usage that a CLI writes in its own files during a turn. */
+export interface StoredUsage {
+  /** What the files say by now. It never rejects. */
+  read(sessionId: string, cli: Cli): Promise<TokenUsage | undefined>;
+  /** The CLI prints no usage at all, so the files are read after a success too. */
+  isOnlySource?: boolean;
+  /** `read` has to search for its file, so it is repeated during a turn only under a cap in tokens. */
+  isCostly?: boolean;
+}
+
 export interface Driver {
   /** The CLI confines its commands, and their reads, with a kernel sandbox of its own. */
   hasOwnSandbox: boolean;
@@ -211,12 +221,8 @@ export interface Driver {
   describeLogin?(args: readonly string[], cli: Cli): LoginDescription | undefined;
   /** Makes the test for absolute paths that its settings forbid it to read, so that no prompt gives it their text. */
   deniedReadTest(task: Task, cli: Cli): Promise<(path: string) => boolean>;
-  /** For a CLI that reports usage only at the end of a turn: what its own files say by now. It never rejects. */
-  usageSoFar?(sessionId: string, cli: Cli): Promise<TokenUsage | undefined>;
-  /** Its output has no usage at all, so `usageSoFar` is asked after a success too. */
-  printsNoUsage?: boolean;
-  /** `usageSoFar` has to search for its file, so it is repeated during a turn only under a cap in tokens. */
-  usageIsCostly?: boolean;
+  /** For a CLI that prints its usage only at the end of a turn, or never. */
+  storedUsage?: StoredUsage;
   /** Asked for a model that it does not know, it takes its default without a word. */
   mayIgnoreModel?: boolean;
   /** Failures before any work that pass by themselves, and that the CLI does not retry: the pause before each new start. */

@@ -28,9 +28,8 @@ export const driver: Driver = {
   sessionIdPattern: UUID,
   prepare,
   describeLogin,
-  printsNoUsage: true,
   mayIgnoreModel: true,
-  usageSoFar: (sessionId, cli) => Promise.resolve(sessionUsage(cli, sessionId)),
+  storedUsage: { read: (sessionId, cli) => Promise.resolve(sessionUsage(cli, sessionId)), isOnlySource: true },
   deniedReadTest: (task, cli) => Promise.resolve(deniedPathTest(deniedPaths(task, userSettings(cli.env)))),
 
   connect(input, launch, run) {

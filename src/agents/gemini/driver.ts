@@ -48,7 +48,7 @@ export const driver: Driver = {
   },
   prepare,
   describeLogin,
-  usageSoFar: (sessionId, cli) => Promise.resolve(turnUsage(historyFolder(cli, sessionId))),
+  storedUsage: { read: (sessionId, cli) => Promise.resolve(turnUsage(historyFolder(cli, sessionId))) },
   deniedReadTest: (task, cli) => Promise.resolve(deniedReadTest(task, readRestrictions(task, cli.env))),
   // The status of a refusal is only in the error that Gemini CLI dumps on stderr.
   loggedCause: (message, stderr) => (/^ +status: 401\b/m.test(stderr) ? `HTTP 401: ${message}` : undefined),

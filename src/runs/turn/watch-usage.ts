@@ -11,21 +11,22 @@ import type { EventTotals } from './event-totals.js';
  */
 export function watchUsage(
   { settings }: Hub,
-  driver: Driver,
+  { storedUsage }: Driver,
   cli: Cli,
   totals: EventTotals,
   onEvent: (event: AgentEvent, kept?: AgentEvent) => void,
 ): () => Promise<void> {
+  if (!storedUsage) return () => Promise.resolve();
   const look = async (): Promise<void> => {
-    if (!totals.hasWork || (totals.verdict?.ok && !driver.printsNoUsage) || totals.sessionId === undefined) return;
-    const usage = await driver.usageSoFar?.(totals.sessionId, cli);
+    if (!totals.hasWork || (totals.verdict?.ok && !storedUsage.isOnlySource) || totals.sessionId === undefined) return;
+    const usage = await storedUsage.read(totals.sessionId, cli);
     if (!usage || totalTokens(usage) <= (totals.usage ? totalTokens(totals.usage) : 0)) return;
     const event = { type: 'usage', usage } as const;
     onEvent(event, totals.add(event));
   };
   let looking = Promise.resolve();
   const lookAgain = (): Promise<void> => (looking = looking.then(look));
-  const isWatched = driver.usageSoFar !== undefined && (!driver.usageIsCostly || settings.dailyTokens !== undefined);
+  const isWatched = !storedUsage.isCostly || settings.dailyTokens !== undefined;
   const timer = isWatched ? setInterval(() => void lookAgain(), DURATIONS.usagePoll) : undefined;
   return () => {
     clearInterval(timer);
