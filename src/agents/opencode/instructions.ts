@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { isAbsolute, join, relative } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { asArray, asString, type JsonObject } from '../../common/json.js';
 import { ancestors, expandHome, isInside } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
