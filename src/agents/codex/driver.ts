@@ -26,8 +26,7 @@ export const driver: Driver = {
   connect: promptThenRead(createCodexParser),
   prepare,
   describeLogin,
-  usageIsCostly: true,
-  usageSoFar: (threadId, { env }) => storedThreadUsage(threadId, env),
+  storedUsage: { read: (threadId, { env }) => storedThreadUsage(threadId, env), isCostly: true },
 
   async checkVersion(cli) {
     if ((await askCliOnce(cli, ['exec', '--help'])).includes('--ignore-rules')) return;
