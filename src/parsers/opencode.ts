@@ -1,10 +1,13 @@
-import { asArray, asNumber, asObject, asString, type JsonObject } from '../common/json.js';
+import { asArray, asNumber, asObject, asString, parseJson, type JsonObject } from '../common/json.js';
 import { sumUsage, type TokenUsage } from '../common/usage.js';
 import { MAX_ANSWER_CHARS, type AgentEvent, type Parser } from './events.js';
 import { failureCodeOf, isQuotaSpent } from './failure.js';
+import { deniedEvent } from './tool-calls.js';
 
 /** Starts every refusal by the hub's plugin inside OpenCode. */
 export const GUARD_REFUSAL = 'local-agent-hub refused this:';
+/** Starts a line of stderr by which that plugin adds a warning to the run. The warning follows as JSON. */
+const GUARD_WARNING = 'local-agent-hub warns:';
 
 const DENIALS = [
   'The user has specified a rule',
@@ -13,9 +16,9 @@ const DENIALS = [
   GUARD_REFUSAL,
 ];
 const EDITING_TOOLS = new Set(['edit', 'write', 'patch', 'apply', 'apply_patch', 'multiedit']);
-const SERVER_TROUBLE = /server error|internal|gateway|timed? ?out|\b500\b/i;
-const USUAL_ENDINGS: unknown[] = ['stop', 'length', 'content-filter', 'tool-calls'];
-const MAX_ODD_ENDINGS = 3;
+const SERVER_ERROR = /server error|internal|gateway|timed? ?out|\b500\b/i;
+const KNOWN_FINISH_REASONS: unknown[] = ['stop', 'length', 'content-filter', 'tool-calls'];
+const MAX_UNKNOWN_FINISHES = 3;
 
 /** Reads `opencode run --format json`. It has no result event: the last step's reason is the verdict. */
 export function createOpenCodeParser(): Parser {
@@ -23,7 +26,7 @@ export function createOpenCodeParser(): Parser {
   let usage = sumUsage([]);
   let message = { id: undefined as unknown, text: '' };
   let lastToolMessageId: unknown;
-  let oddEndings = 0;
+  let unknownFinishes = 0;
 
   function text(part: JsonObject): AgentEvent[] {
     if (part.synthetic === true) return [{ type: 'working', label: 'compacting the conversation' }];
@@ -42,9 +45,9 @@ export function createOpenCodeParser(): Parser {
     if (part.reason === 'content-filter') {
       events.push({ type: 'verdict', ok: false, message: "The provider's content filter stopped the answer." });
     }
-    const isOdd = !USUAL_ENDINGS.includes(part.reason) && part.messageID !== lastToolMessageId;
-    oddEndings = isOdd ? oddEndings + 1 : 0;
-    if (isOdd) events.push(oddEnding(answer, oddEndings >= MAX_ODD_ENDINGS));
+    const isUnknown = !KNOWN_FINISH_REASONS.includes(part.reason) && part.messageID !== lastToolMessageId;
+    unknownFinishes = isUnknown ? unknownFinishes + 1 : 0;
+    if (isUnknown) events.push(unknownFinishRetry(answer, unknownFinishes >= MAX_UNKNOWN_FINISHES));
     return events;
   }
 
@@ -76,12 +79,21 @@ export function createOpenCodeParser(): Parser {
       sessionId = id;
       return [{ type: 'session', id }, ...eventsOf(event)];
     },
-    stderrLine: logLine,
+    stderrLine: (line) => (line.startsWith(GUARD_WARNING) ? guardWarning(line) : retryEvents(line)),
   };
 }
 
+export function guardWarningLine(message: string): string {
+  return `${GUARD_WARNING} ${JSON.stringify(message)}\n`;
+}
+
+function guardWarning(line: string): AgentEvent[] {
+  const message = asString(parseJson(line.slice(GUARD_WARNING.length)));
+  return message === undefined ? [] : [{ type: 'warning', message }];
+}
+
 /** OpenCode asks again at once after a reply whose finish reason it does not know, without any limit. */
-function oddEnding(text: string, endless: boolean): AgentEvent {
+function unknownFinishRetry(text: string, endless: boolean): AgentEvent {
   if (text)
     return {
       type: 'retry',
@@ -116,7 +128,7 @@ function toolUse(part: JsonObject): AgentEvent[] {
   const refusal = asString(state.error) ?? (tool === 'invalid' ? asString(input.error) : undefined) ?? '';
   if (DENIALS.some((denial) => refusal.startsWith(denial))) {
     const attempt = tool === 'invalid' ? (asString(input.tool) ?? tool) : tool;
-    events.push({ type: 'denied', message: target ? `${attempt} ${target}` : attempt });
+    events.push(deniedEvent({ tool: attempt, target }));
   }
   if (status !== 'completed' || !EDITING_TOOLS.has(tool)) return events;
   const patched = asArray(asObject(state.metadata).files).map(asObject);
@@ -135,12 +147,12 @@ function failure(error: JsonObject): AgentEvent {
 }
 
 /** Retries show only in the log, without status or delay. */
-function logLine(line: string): AgentEvent[] {
+function retryEvents(line: string): AgentEvent[] {
   if (!line.includes('message="stream error"')) return [];
   const logged = /error\.error="((?:[^"\\]|\\.){0,4000})/.exec(line)?.[1] ?? 'The request to the model failed.';
   const message = logged.replace(/^AI_\w+: /, '').replaceAll('\\"', '"');
   const code = failureCodeOf(message);
-  const mayBeLimit = code === 'rate_limited' || (code === undefined && !SERVER_TROUBLE.test(message));
+  const mayBeLimit = code === 'rate_limited' || (code === undefined && !SERVER_ERROR.test(message));
   return [
     {
       type: 'retry',

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { HubError, messageOf } from '../../common/errors.js';
 import { makePrivateDirectory } from '../../common/files.js';
-import { ancestors, isInside, realPath } from '../../common/paths.js';
+import { ancestors, isInside, realPath, realPathOrGiven } from '../../common/paths.js';
 import type { Declaration } from '../../config/declared-agents.js';
 import { expandLeadingHome } from '../../config/home-variables.js';
 import { isInsideAny } from '../../policy/allowlist.js';
@@ -41,7 +41,7 @@ export function openState({ name, file, line, state, protect }: Declaration, tas
   }
 
   const warnings: string[] = [];
-  const kept = protect.map((typed) => {
+  const protectedPaths = protect.map((typed) => {
     const path = resolve(expandLeadingHome(typed));
     if (!isInsideAny(writable.map(realPathOnceMade), realPathOnceMade(dirname(path)))) return path;
     if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink())
@@ -52,7 +52,7 @@ export function openState({ name, file, line, state, protect }: Declaration, tas
       warnings.push(`${path} does not exist, so ${name} could create it. Make it, or end it with / if it is a folder.`);
     return path;
   });
-  return { writable, protected: kept, warnings };
+  return { writable, protected: protectedPaths, warnings };
 }
 
 function makeEmptyConfig(file: string): void {
@@ -62,5 +62,5 @@ function makeEmptyConfig(file: string): void {
 
 function realPathOnceMade(path: string): string {
   const existing = ancestors(path).find((each) => realPath(each) !== undefined) ?? path;
-  return join(realPath(existing) ?? existing, relative(existing, path));
+  return join(realPathOrGiven(existing), relative(existing, path));
 }

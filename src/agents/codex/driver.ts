@@ -6,13 +6,13 @@ import { askCliOnce, tooOld } from '../cli.js';
 import { pickVariables, withheldVariables } from '../sign-in/variables.js';
 import { matchesPathGlob } from '../wildcard.js';
 import { codexAccess, ownFolderOverrides, providerVariables } from './access.js';
-import { commandEnvironment } from './command-environment.js';
 import { disabledFeatures } from './features.js';
 import { modeArguments } from './mode.js';
 import { accessAt } from './path-rules.js';
 import { rootMarkerConfig, withoutProjectInstructions, type RunSettings } from './project-instructions.js';
 import { approvalConfig, checkImposedPrograms, fallbackNotice, withManagedHooks } from './requirements.js';
 import { askSettings } from './settings.js';
+import { commandEnvironment } from './shell-environment-policy.js';
 import { describeLogin } from './stored-login.js';
 import { storedThreadUsage } from './thread-usage.js';
 import { configArguments, type Config } from './toml.js';
@@ -26,8 +26,7 @@ export const driver: Driver = {
   connect: promptThenRead(createCodexParser),
   prepare,
   describeLogin,
-  usageIsCostly: true,
-  usageSoFar: (threadId, { env }) => storedThreadUsage(threadId, env),
+  storedUsage: { read: (threadId, { env }) => storedThreadUsage(threadId, env), isCostly: true },
 
   async checkVersion(cli) {
     if ((await askCliOnce(cli, ['exec', '--help'])).includes('--ignore-rules')) return;

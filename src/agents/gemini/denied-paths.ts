@@ -2,20 +2,20 @@ import { join } from 'node:path';
 import { asString } from '../../common/json.js';
 import { isInside, relativePosix } from '../../common/paths.js';
 import type { Task } from '../agent.js';
-import { projectOf, readConfigText } from '../project.js';
+import { checkoutPath, projectOf, readConfigText } from '../project.js';
 import { matchesPathGlob } from '../wildcard.js';
-import { covers } from './rules.js';
+import { appliesTo } from './rules.js';
 import { customIgnoreFiles } from './run-settings.js';
 import { valueAt, type Settings } from './settings.js';
-import type { Limits } from './tools.js';
+import type { Restrictions } from './tools.js';
 
 type PathTest = (path: string) => boolean;
 
 /** Makes the test for an absolute path for which a policy turns down `tool`, under any name that the model might use. */
-export function policyDenialTest(task: Task, { ofUser, ofOrganisation }: Limits, tool: string): PathTest {
-  const { root, workRoot, directory } = projectOf(task);
+export function policyDenialTest(task: Task, { ofUser, ofOrganisation }: Restrictions, tool: string): PathTest {
+  const project = projectOf(task);
   const rules = [...ofOrganisation, ...ofUser]
-    .filter((rule) => covers(rule, tool))
+    .filter((rule) => appliesTo(rule, tool))
     .flatMap(({ argsPattern, decision }) => {
       const pattern = compile(asString(argsPattern));
       return pattern ? { pattern, denies: decision !== 'allow' } : [];
@@ -25,8 +25,8 @@ export function policyDenialTest(task: Task, { ofUser, ofOrganisation }: Limits,
     rules.find(({ pattern }) => pattern.test(`{\0"file_path":${JSON.stringify(name)}\0}`))?.denies === true;
   return (path) => {
     if (rules.length === 0) return false;
-    const original = isInside(workRoot, path) ? join(root, relativePosix(workRoot, path)) : path;
-    return [original, relativePosix(directory, original)].some(isDenied);
+    const original = checkoutPath(project, path);
+    return [original, relativePosix(project.directory, original)].some(isDenied);
   };
 }
 
