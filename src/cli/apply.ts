@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { plural } from '../common/text.js';
-import { NAME } from '../package.js';
+import { PATCH_WORDS, patchCommand } from '../report/patch-advice.js';
 import { applyRunOrSolve, type AppliedPatch } from '../workflows/history/apply-solve.js';
 import { defineCommand, JSON_OPTION, recordsHub, usageError, type Command } from './command.js';
 import { lastApplied, lastPatch } from './last-run.js';
-import { paint, plain, print, printError, printJson, shortId } from './output.js';
+import { describeWarning, paint, plain, print, printError, printJson, shortId } from './output.js';
 import { resolveRun } from './resolve-run.js';
 import { runNameFrom } from './run-options.js';
 
@@ -36,10 +36,11 @@ export const command: Command = defineCommand({
     const result = await applyRunOrSolve(writer, runId, action, { to });
     if (options.json) printJson(result);
     else print(describe(result));
-    const again = `${NAME} apply ${shortId(runId)}`;
-    const next =
-      action === 'undo' ? `The patch is kept. Apply it again with: ${again}` : `Take it back with: ${again} --undo`;
-    if (!options.json && action !== 'discard' && process.stderr.isTTY) printError(paint('dim', next, process.stderr));
+    if (!options.json && action !== 'discard' && process.stderr.isTTY) {
+      const state = action === 'undo' ? 'undone' : 'applied';
+      const next = `${PATCH_WORDS[state].action} with: ${patchCommand(state, shortId(runId))}`;
+      printError(paint('dim', next, process.stderr));
+    }
     return 0;
   },
 });
@@ -49,7 +50,7 @@ function describe({ action, changedFiles = [], mergedFiles, warnings, cwd, candi
   const changed = `${action === 'undo' ? 'Undone. ' : ''}Changed ${plural(changedFiles.length, 'file')} in ${cwd}${candidate ? `, by the patch of ${candidate.member}` : ''}.`;
   return [
     ...changedFiles.map((file) => plain(merged.has(file) ? `${file} (merged with your edits)` : file)),
-    ...warnings.map((warning) => paint('yellow', `warning: ${warning}`)),
+    ...warnings.map((warning) => describeWarning(warning)),
     plain(action === 'discard' ? 'Discarded.' : changed),
   ].join('\n');
 }

@@ -19,9 +19,13 @@ type OptionValue<Declared extends Option> = Declared['type'] extends 'boolean'
     ? string[]
     : string;
 
+export type Token = NonNullable<ReturnType<typeof parseArgs>['tokens']>[number];
+
 export interface Invocation<Options extends Record<string, Option>> {
   options: { [Name in keyof Options]?: OptionValue<Options[Name]> };
   positionals: string[];
+  /** The options and the positionals in the order in which they were typed. */
+  tokens: Token[];
   /** The hub as the settings describe it. `ownHub` adds what a person's own command allows. */
   hub: Hub;
   /** Aborts on Ctrl-C. */
@@ -50,11 +54,11 @@ export function defineCommand<const Options extends Record<string, Option>>(comm
 export function parseCommandLine(
   command: Command,
   args: string[],
-): Pick<Invocation<Record<string, Option>>, 'options' | 'positionals'> {
+): Pick<Invocation<Record<string, Option>>, 'options' | 'positionals' | 'tokens'> {
   try {
     const options: ParseArgsConfig['options'] = command.options;
-    const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
-    return { options: values as Record<string, string>, positionals };
+    const { values, positionals, tokens } = parseArgs({ args, options, allowPositionals: true, tokens: true });
+    return { options: values as Record<string, string>, positionals, tokens };
   } catch (error) {
     throw usageError(messageOf(error));
   }

@@ -1,9 +1,10 @@
 import type { CompareRequest } from '../workflows/compare/workflow.js';
+import { AGENTS_OPTION, agentsOption } from './agents-option.js';
 import { defineCommand, JSON_OPTION, ownHub, type Command } from './command.js';
 import { performCall } from './perform-call.js';
 import { printReply } from './print-result.js';
 import { promptFrom } from './prompt.js';
-import { AGENTS_OPTION, agentsOption, BACKGROUND_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
+import { BACKGROUND_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
 
 export const command: Command = defineCommand({
   usage: '[PROMPT]',
@@ -16,15 +17,19 @@ export const command: Command = defineCommand({
     background: BACKGROUND_OPTION,
     json: JSON_OPTION,
   },
-  async run({ options, positionals, hub: shared, signal }) {
+  async run({ options, positionals, tokens, hub: shared, signal }) {
     const hub = ownHub(shared);
     const request: CompareRequest = {
       timeoutSeconds: timeoutOption(options.timeout, hub),
+      agents: agentsOption(hub.agents, tokens, 'prompt'),
       prompt: await promptFrom(positionals),
       cwd: process.cwd(),
-      agents: agentsOption(options.agents),
       parallel: !options.sequential,
     };
-    return printReply(await performCall(hub, { kind: 'compare', request }, signal, options.background), options.json);
+    return printReply(
+      hub,
+      await performCall(hub, { kind: 'compare', request }, signal, options.background),
+      options.json,
+    );
   },
 });

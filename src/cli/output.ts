@@ -5,6 +5,8 @@ import { CONTROL_CHARACTERS, printable } from '../common/text.js';
 import { TERMINAL_TERMS } from './vocabulary.js';
 
 const SHORT_ID_CHARS = 8;
+/** A run's id in a sentence. One in a path or in quotes is a name or was typed so, and stays whole. */
+const ID_IN_PROSE = /(?<![\w/\\"-])\d{8}-\d{6}-[\da-f]{13}(?![\w/\\-])/g;
 const STYLES = {
   bold: 1,
   dim: 2,
@@ -43,10 +45,27 @@ export function shownId(runId: string, stream: NodeJS.WriteStream = process.stdo
   return stream.isTTY ? shortId(runId) : runId;
 }
 
+/** Workflows name runs by their whole ids, since they do not know who will read them. */
+export function withShownIds(
+  text: string,
+  stream: NodeJS.WriteStream = process.stdout,
+  isRun: (id: string) => boolean = () => true,
+): string {
+  return text.replace(ID_IN_PROSE, (id) => (isRun(id) ? shownId(id, stream) : id));
+}
+
+export function describeWarning(warning: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return paint('yellow', `warning: ${withShownIds(warning, stream)}`, stream);
+}
+
+export function printWarning(warning: string): void {
+  printError(describeWarning(warning, process.stderr));
+}
+
 export function describeFailure(failure: Failure, stream: NodeJS.WriteStream): string {
   const { code, message, hint, retryAt } = wordFailure(failure, TERMINAL_TERMS);
   const reset = retryAt === undefined ? '' : ` It resets at ${formatLocalTime(retryAt)}.`;
-  return `${paint('red', code, stream)}: ${plain(`${message}\n${hint}${reset}`)}`;
+  return `${paint('red', code, stream)}: ${plain(withShownIds(`${message}\n${hint}${reset}`, stream))}`;
 }
 
 /** Where lines should wrap. A pipe has no width. */

@@ -1,24 +1,30 @@
-import { existsSync } from 'node:fs';
 import stringWidth from 'string-width';
-import { wordFailure } from '../common/errors.js';
+import { wordFailure, type Failure } from '../common/errors.js';
 import { formatCost, formatDuration, totalTokens } from '../common/format.js';
 import { plural } from '../common/text.js';
+import type { Hub } from '../hub/hub.js';
 import { NAME } from '../package.js';
 import type { MemberRun, RunOutcome } from '../records/outcomes.js';
 import type { RunStatus } from '../records/schemas.js';
+import { readRecord } from '../records/store.js';
 import { toResult, type Reply } from '../tools/results/to-result.js';
 import { findWorkflow, type Outcome } from '../workflows/registry.js';
+import { repeatsCancellation } from '../workflows/repeats-cancellation.js';
 import { blockWidth, sideBySide } from './columns.js';
-import { USAGE_EXIT_CODE, VERDICT_EXIT_CODE } from './command.js';
+import { exitCodeOf } from './exit-code.js';
+import { reviewNextSteps, runNextSteps } from './next-steps.js';
 import {
   describeFailure,
+  describeWarning,
   paint,
   plain,
   print,
   printError,
   printJson,
+  printWarning,
   shownId,
   terminalWidth,
+  withShownIds,
   type Style,
 } from './output.js';
 import { printFailure } from './print-failure.js';
@@ -40,21 +46,14 @@ export function paintStatus(status: RunStatus, stream?: NodeJS.WriteStream): str
 }
 
 /** Prints a run, a workflow or a job that has not ended, and returns the exit code for it. */
-export async function printReply(reply: Reply, json = false): Promise<number> {
+export async function printReply({ settings: { stateDir } }: Hub, reply: Reply, json = false): Promise<number> {
   if (json) printJson(toResult(reply));
   else if (reply.kind === 'started') printActive(reply);
   else if (reply.kind === 'active') printActive(reply.overview);
-  else if (reply.kind === 'run') printRun(reply, await loadRenderer());
-  else if (reply.kind === 'solve') print(formatSolve(reply));
-  else printWorkflow(reply, await loadRenderer());
+  else if (reply.kind === 'run') printRun(stateDir, reply, await loadRenderer());
+  else if (reply.kind === 'solve') print(formatSolve(stateDir, reply));
+  else printWorkflow(stateDir, reply, await loadRenderer());
   return reply.kind === 'started' || reply.kind === 'active' ? 0 : exitCodeOf(reply);
-}
-
-export function exitCodeOf(outcome: Outcome): number {
-  if (outcome.failure?.code === 'invalid_argument') return USAGE_EXIT_CODE;
-  if (outcome.kind === 'solve' && outcome.status === 'succeeded') return outcome.recommended ? 0 : VERDICT_EXIT_CODE;
-  const members = outcome.kind === 'run' ? [] : (outcome.members ?? []);
-  return [outcome, ...members.map(({ run }) => run)].every(({ status }) => status === 'succeeded') ? 0 : 1;
 }
 
 /** A pipe gets the Markdown as it was written. */
@@ -69,51 +68,48 @@ function printActive({ runId, status, activity = '' }: { runId: string; status: 
 }
 
 /** Stdout gets the answer alone, so that it can be piped on. */
-function printRun(run: RunOutcome, render: Render): void {
+function printRun(stateDir: string, run: RunOutcome, render: Render): void {
   const { stderr } = process;
   if (run.finalMessage !== null) print(render(run.finalMessage, terminalWidth()));
-  const runId = shownId(run.runId, stderr);
-  const next = [
-    ...(run.sessionId ? [`Continue with: --session ${run.sessionId}`] : []),
-    ...(run.worktree && existsSync(run.worktree) && run.changedFiles?.length
-      ? [`Apply with: ${NAME} apply ${runId}`]
-      : []),
-  ];
-  const hints = [`Run ${runId}`, ...next].map((line) => paint('dim', line, stderr));
+  const hints = [`Run ${shownId(run.runId, stderr)}`, ...runNextSteps(stateDir, run)].map((line) =>
+    paint('dim', line, stderr),
+  );
   printError(['', heading(run.agent, run, stderr), ...remarks(run, stderr), ...hints].join('\n'));
 }
 
-function printWorkflow(outcome: Exclude<Outcome, RunOutcome>, render: Render): void {
+function printWorkflow(stateDir: string, outcome: Exclude<Outcome, RunOutcome>, render: Render): void {
   const { stdout, stderr } = process;
   const summary =
     outcome.kind === 'unfinished'
       ? undefined
       : findWorkflow(outcome.kind)?.summarize(outcome, (failure) => wordFailure(failure, TERMINAL_TERMS));
-  if (summary?.markdown) return print(render(withShownIds(summary.markdown(), outcome), terminalWidth()));
+  if (summary?.markdown) {
+    const blocks = [summary.markdown(), ...(outcome.kind === 'review' ? reviewNextSteps(stateDir, outcome) : [])];
+    // Quoted code may hold what only looks like an id.
+    const markdown = withShownIds(blocks.join('\n\n'), stdout, (id) => readRecord(stateDir, id) !== undefined);
+    return print(render(markdown, terminalWidth()));
+  }
   const { members = [] } = outcome;
   const width = blockWidth(members.length, stdout.isTTY ? stdout.columns : 0) || Infinity;
-  const blocks = members.map((member) => memberBlock(member, render, width));
+  const blocks = members.map((member) => memberBlock(member, outcome.failure, render, width));
   if (blocks.length > 0) print(sideBySide(blocks, stdout.isTTY ? stdout.columns : 0));
-  for (const warning of outcome.kind === 'unfinished' ? [] : outcome.warnings)
-    printError(paint('yellow', `warning: ${warning}`, stderr));
+  for (const warning of outcome.kind === 'unfinished' ? [] : outcome.warnings) printWarning(warning);
   if (outcome.failure) printFailure(outcome.failure);
   if (outcome.runId !== undefined) printError(paint('dim', `\nRun ${shownId(outcome.runId, stderr)}`, stderr));
 }
 
-function withShownIds(markdown: string, outcome: Outcome): string {
-  const proofs = outcome.kind === 'review' ? outcome.findings.map(({ proof }) => proof?.runId) : [];
-  return [outcome.runId, ...proofs].reduce<string>(
-    (text, id) => (id ? text.replaceAll(id, shownId(id)) : text),
-    markdown,
-  );
-}
-
-function memberBlock({ member, run }: MemberRun, render: Render, width: number): string {
+function memberBlock(
+  { member, run }: MemberRun,
+  ofWorkflow: Failure | undefined,
+  render: Render,
+  width: number,
+): string {
+  const failure = repeatsCancellation(run.failure, ofWorkflow) ? undefined : run.failure;
   return [
     heading(member, run, process.stdout, width),
     '',
     render(run.finalMessage ?? '(no answer)', width),
-    ...remarks(run, process.stdout),
+    ...remarks({ ...run, failure }, process.stdout),
     ...(run.failure && run.sessionId ? [paint('dim', `Session ${run.sessionId}`)] : []),
   ].join('\n');
 }
@@ -143,7 +139,7 @@ function heading(
 function remarks({ failure, warnings, changedFiles = [] }: RunOutcome, stream: NodeJS.WriteStream): string[] {
   return [
     ...changedFiles.map((file) => `changed: ${plain(file)}`),
-    ...warnings.map((warning) => paint('yellow', `warning: ${warning}`, stream)),
+    ...warnings.map((warning) => describeWarning(warning, stream)),
     ...(failure ? [describeFailure(failure, stream)] : []),
   ];
 }

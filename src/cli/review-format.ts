@@ -6,8 +6,9 @@ import { githubReview } from '../workflows/review/formats/github.js';
 import { reviewSarif } from '../workflows/review/formats/sarif.js';
 import { readSource } from '../workflows/review/formats/source.js';
 import { parseOption, usageError, type Option } from './command.js';
+import { exitCodeOf } from './exit-code.js';
 import { describeFailure, printError, printJson } from './output.js';
-import { exitCodeOf, printReply } from './print-result.js';
+import { printReply } from './print-result.js';
 import { TERMINAL_TERMS } from './vocabulary.js';
 
 const FORMATS = ['markdown', 'json', 'sarif', 'github'] as const;
@@ -32,10 +33,11 @@ export function needsReview(format?: Format): boolean {
 }
 
 /** Prints the reply, and returns the exit code for it. */
-export async function printInFormat({ settings }: Hub, reply: Reply, format?: Format): Promise<number> {
+export async function printInFormat(hub: Hub, reply: Reply, format?: Format): Promise<number> {
   const write = format === 'sarif' ? reviewSarif : format === 'github' ? githubReview : undefined;
-  if (!write || (reply.kind !== 'review' && reply.kind !== 'unfinished')) return printReply(reply, format === 'json');
-  printJson(write(readSource(settings.stateDir, reply, (failure) => wordFailure(failure, TERMINAL_TERMS))));
+  if (!write || (reply.kind !== 'review' && reply.kind !== 'unfinished'))
+    return printReply(hub, reply, format === 'json');
+  printJson(write(readSource(hub.settings.stateDir, reply, (failure) => wordFailure(failure, TERMINAL_TERMS))));
   // The document usually goes to a file, and the log should say why the command failed.
   if (reply.failure) printError(describeFailure(reply.failure, process.stderr));
   return exitCodeOf(reply);

@@ -4,6 +4,7 @@ import { MAX_MEMBERS } from '../runs/members.js';
 import { bySeverity } from '../workflows/review/merge.js';
 import { SCOPES, SEVERITIES } from '../workflows/review/terms.js';
 import type { ReviewRequest } from '../workflows/review/types.js';
+import { AGENTS_OPTION, agentsOption } from './agents-option.js';
 import {
   defineCommand,
   JSON_OPTION,
@@ -17,14 +18,7 @@ import { lastToReview } from './last-run.js';
 import { performCall } from './perform-call.js';
 import { isLast, resolveRun } from './resolve-run.js';
 import { FORMAT_OPTION, formatOption, needsReview, printInFormat } from './review-format.js';
-import {
-  AGENTS_OPTION,
-  agentsOption,
-  BACKGROUND_OPTION,
-  EFFORT_OPTION,
-  TIMEOUT_OPTION,
-  timeoutOption,
-} from './run-options.js';
+import { BACKGROUND_OPTION, EFFORT_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
 
 export const command: Command = defineCommand({
   usage: '[PATH...]',
@@ -75,7 +69,7 @@ export const command: Command = defineCommand({
     format: FORMAT_OPTION,
     json: JSON_OPTION,
   },
-  async run({ options, positionals, hub: shared, signal }) {
+  async run({ options, positionals, tokens, hub: shared, signal }) {
     const verify = parseOption('verify', options.verify, choice(...VERIFY_LEVELS));
     // Typing this flag is the consent to write in private copies, and to run tests there.
     const hub = ownHub(shared, { write: verify === 'prove' });
@@ -102,7 +96,7 @@ export const command: Command = defineCommand({
       dismiss: options.dismiss?.flatMap((list) => list.split(/[\s,]+/)),
       minReviewers: parseOption('min-reviewers', options['min-reviewers'], integer(1, MAX_MEMBERS)),
       effort: options.effort,
-      agents: agentsOption(options.agents),
+      agents: agentsOption(hub.agents, tokens, 'paths'),
       timeoutSeconds: timeoutOption(options.timeout, hub),
     };
     const reply = await performCall(hub, { kind: 'review', request }, signal, options.background);

@@ -14,19 +14,9 @@ export const EFFORT_OPTION = {
   value: 'LEVEL',
   help: 'Reasoning effort, such as low or high.',
 } as const satisfies Option;
-export const AGENTS_OPTION = {
-  type: 'string',
-  multiple: true,
-  value: 'LIST',
-  help: 'Who takes part: NAME or NAME:MODEL, comma-separated. By default AGENT_DEFAULT_AGENTS, or two that are installed.',
-} as const satisfies Option;
 
 export function timeoutOption(typed: string | undefined, { settings }: Hub): number | undefined {
   return parseOption('timeout', typed, integer(MIN_TIMEOUT_SECONDS, settings.maxTimeoutSeconds));
-}
-
-export function agentsOption(typed: string[] | undefined): string[] | undefined {
-  return typed?.flatMap((list) => list.split(','));
 }
 
 export function runNameFrom(positionals: string[]): string {

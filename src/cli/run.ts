@@ -39,6 +39,6 @@ export const command: Command = defineCommand({
       sessionId: options.session,
       mayFallBack: true,
     };
-    return printReply(await performCall(hub, { kind: 'run', request }, signal, options.background), options.json);
+    return printReply(hub, await performCall(hub, { kind: 'run', request }, signal, options.background), options.json);
   },
 });

@@ -2,20 +2,18 @@ import { BUILT_IN_AGENTS } from '../agents/table.js';
 import { HubError } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import type { Hub } from '../hub/hub.js';
-import { NAME } from '../package.js';
 import { createRedactor, redactDeep, type Redact } from '../policy/redact.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
 import { plain, print, printJson } from './output.js';
 import { claudePlugin } from './setup/claude-plugin.js';
 import { claude } from './setup/claude.js';
 import { codex } from './setup/codex.js';
-import { runDoctor } from './setup/final-check.js';
-import { variablesInUse } from './setup/forwarded.js';
 import { installedHosts } from './setup/host-program.js';
 import type { Host, SetupContext } from './setup/host.js';
 import { opencode } from './setup/opencode.js';
 import { stableProgram } from './setup/program.js';
-import { asSettings, describeRegistration, gateNotes, serverEntry } from './setup/registration.js';
+import { asSettings, describeRegistration } from './setup/registration.js';
+import { runSteps, showSteps } from './setup/steps.js';
 
 const HOSTS: Record<string, Host> = { claude, codex, opencode };
 
@@ -34,6 +32,7 @@ export const command = defineCommand({
     plugin: { type: 'boolean', help: 'Claude Code: install the plugin, whose root is the open project.' },
     print: { type: 'boolean', help: 'Only show what would be done. With no host, also the JSON for other hosts.' },
     remove: { type: 'boolean', help: "Take the hub out of the host's config." },
+    verbose: { type: 'boolean', help: "Also print each step, and doctor's checks that passed." },
     json: JSON_OPTION,
   },
   async run({ options, positionals, hub, signal }) {
@@ -44,36 +43,17 @@ export const command = defineCommand({
 
     // Every host is planned before any is changed, so a config that cannot be read stops the whole.
     const plans = hosts.map((host) => (registration ? host.add(registration, context) : host.remove(context)));
-    const steps = [...(registration ? program.steps : []), ...plans.flatMap((plan) => plan.steps)];
+    const programSteps = registration ? program.steps : [];
+    const steps = [...programSteps, ...plans.flatMap((plan) => plan.steps)];
     const redact = redactorFor(hub, [registration?.extraEnv, ...plans.map((plan) => plan.entry?.env)]);
     const say = (text: string): void => {
       if (!options.json) print(plain(redact(text)));
     };
-    const result: JsonObject = { ok: true, steps: steps.map((step) => step.description) };
-    for (const step of steps) {
-      say(step.description);
-      if (!options.print) await step.run();
-    }
-
-    if (options.print) {
-      if (registration && positionals.length === 0 && !options.plugin) {
-        const entry = serverEntry(registration);
-        result.otherHosts = { mcpServers: { [NAME]: entry } };
-        say(`For other hosts:\n${JSON.stringify(result.otherHosts, null, 2)}`);
-        const needed = variablesInUse(hub).filter((name) => !(name in entry.env));
-        if (needed.length > 0)
-          say(`A desktop host may not pass these on, so add those you need to "env": ${needed.join(', ')}.`);
-      }
-      say(steps.length > 0 ? 'Nothing was changed.' : 'There is nothing to change.');
-    } else {
-      const gate = new Set(plans.flatMap(({ entry }) => (entry ? gateNotes(entry) : [])));
-      const notes = [...plans.flatMap((plan) => plan.notes), ...gate];
-      notes.forEach((note) => say(note));
-      result.notes = notes;
-      const entry = plans[0]?.entry;
-      if (entry) result.doctor = await runDoctor(entry, options.json, context);
-    }
-    if (options.json) printJson(redactDeep(redact, result));
+    const result = options.print
+      ? showSteps(steps, positionals.length === 0 && !options.plugin ? registration : undefined, hub, say)
+      : await runSteps(programSteps, plans, options, context, say);
+    if (options.json)
+      printJson(redactDeep(redact, { ok: true, steps: steps.map(({ description }) => description), ...result }));
     return 0;
   },
 });

@@ -8,9 +8,9 @@ import { streamDiff } from '../workflows/history/diff-text.js';
 import { findRun, waitForRun } from '../workflows/history/lookup.js';
 import { eventsOf, stateOf } from '../workflows/history/views.js';
 import { defineCommand, JSON_OPTION, recordsHub, parseOption, usageError, type Command } from './command.js';
+import { exitCodeOf } from './exit-code.js';
 import { followRun } from './follow/follow-run.js';
-import { jsonText, paint, plain, print, printError, printJson } from './output.js';
-import { exitCodeOf } from './print-result.js';
+import { jsonText, plain, print, printJson, printWarning } from './output.js';
 import { diffPainter } from './render/diff.js';
 import { resolveRun } from './resolve-run.js';
 import { FORMAT_OPTION, formatOption, needsReview, printInFormat } from './review-format.js';
@@ -87,7 +87,7 @@ async function printDiff(hub: Hub, record: RunRecord, signal: AbortSignal, asJso
   }
   const render = process.stdout.isTTY ? diffPainter() : (text: string) => text;
   const warnings = await streamDiff(hub, record, (text) => write(render(text)));
-  for (const warning of warnings) printError(paint('yellow', `warning: ${warning}`, process.stderr));
+  for (const warning of warnings) printWarning(warning);
   return 0;
 }
 

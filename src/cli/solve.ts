@@ -2,19 +2,13 @@ import { integer } from '../config/setting.js';
 import { projectRootOf } from '../git/locate.js';
 import { DEFAULT_ROUNDS, MAX_ROUNDS } from '../workflows/solve/terms.js';
 import type { SolveRequest } from '../workflows/solve/types.js';
+import { AGENTS_OPTION, agentsOption } from './agents-option.js';
 import { defineCommand, JSON_OPTION, ownHub, parseOption, type Command } from './command.js';
-import { paint, printError } from './output.js';
+import { printWarning } from './output.js';
 import { performCall } from './perform-call.js';
 import { printReply } from './print-result.js';
 import { promptFrom } from './prompt.js';
-import {
-  AGENTS_OPTION,
-  agentsOption,
-  BACKGROUND_OPTION,
-  EFFORT_OPTION,
-  TIMEOUT_OPTION,
-  timeoutOption,
-} from './run-options.js';
+import { BACKGROUND_OPTION, EFFORT_OPTION, TIMEOUT_OPTION, timeoutOption } from './run-options.js';
 
 export const command: Command = defineCommand({
   usage: '[PROMPT]',
@@ -39,28 +33,30 @@ export const command: Command = defineCommand({
     background: BACKGROUND_OPTION,
     json: JSON_OPTION,
   },
-  async run({ options, positionals, hub: shared, signal }) {
+  async run({ options, positionals, tokens, hub: shared, signal }) {
     // Typing this command is the consent to write in private copies, and to run the checks.
     const hub = ownHub(shared, { write: true });
     const request: SolveRequest = {
       rounds: parseOption('rounds', options.rounds, integer(0, MAX_ROUNDS)),
       timeoutSeconds: timeoutOption(options.timeout, hub),
+      agents: agentsOption(hub.agents, tokens, 'prompt'),
       prompt: await promptFrom(positionals),
       cwd: process.cwd(),
-      agents: agentsOption(options.agents),
       check: options.check,
       review: options.review,
       effort: options.effort,
     };
     if (!options.json) warnOfSubfolder(request.cwd);
-    return printReply(await performCall(hub, { kind: 'solve', request }, signal, options.background), options.json);
+    return printReply(
+      hub,
+      await performCall(hub, { kind: 'solve', request }, signal, options.background),
+      options.json,
+    );
   },
 });
 
 /** Before any agent is paid, since one that may not edit the faulty file can only give up. */
 function warnOfSubfolder(cwd: string): void {
   if (projectRootOf(cwd) === cwd) return;
-  const text =
-    "warning: The agents can change files only in this folder. Start from the repository's top to lift that.";
-  printError(paint('yellow', text, process.stderr));
+  printWarning("The agents can change files only in this folder. Start from the repository's top to lift that.");
 }

@@ -1,5 +1,4 @@
 import { plural } from '../common/text.js';
-import { NAME } from '../package.js';
 import { distance } from '../workflows/review/citations/source-text.js';
 import { citationWords } from '../workflows/review/markdown.js';
 import { PROGRESS_WORDS } from '../workflows/review/terms.js';
@@ -7,9 +6,9 @@ import type { Finding, FindingWithCode, Proof, Remark, Standing } from '../workf
 import { codeRow, renderDiff } from './diff.js';
 import { renderInlineMarkdown, renderMarkdown } from './markdown.js';
 import { markup, type Content, type Markup } from './markup.js';
-import type { Column } from './page.js';
+import type { Column, Patch } from './page.js';
 import { parseDiff, type FileDiff } from './parse-diff.js';
-import { agentName, badge, type Tone } from './parts.js';
+import { agentName, badge, patchNote, type Tone } from './parts.js';
 
 const CITATION_TONES = { verified: 'good', moved: 'warn', not_found: 'bad' } as const;
 const STANDING_TONES: Record<Standing, Tone> = {
@@ -21,10 +20,16 @@ const STANDING_TONES: Record<Standing, Tone> = {
 };
 
 /** Refuted findings are folded away, below the others. */
-export function renderFindings(findings: FindingWithCode[], columns: Column[], files: FileDiff[]): Content {
+export function renderFindings(
+  findings: FindingWithCode[],
+  columns: Column[],
+  files: FileDiff[],
+  patches: Patch[],
+): Content {
   if (findings.length === 0) return markup`<p class="card empty quiet">No findings were reported.</p>`;
   const diffs = new Map(files.map((file) => [file.name, file]));
-  const render = (finding: FindingWithCode): Markup => renderFinding(finding, columns, diffs.get(finding.file));
+  const render = (finding: FindingWithCode): Markup =>
+    renderFinding(finding, columns, patches, diffs.get(finding.file));
   const refuted = findings.filter(({ standing }) => standing === 'refuted');
   return [
     findings.filter(({ standing }) => standing !== 'refuted').map(render),
@@ -42,7 +47,7 @@ export function renderSettled(findings: Finding[], why: (finding: Finding) => st
   return markup`<dl class="card rows">${rows}</dl>`;
 }
 
-function renderFinding(finding: FindingWithCode, columns: Column[], diff?: FileDiff): Markup {
+function renderFinding(finding: FindingWithCode, columns: Column[], patches: Patch[], diff?: FileDiff): Markup {
   const { id, severity, title, detail, line, citation, foundBy, alsoSaid = [], standing, progress, proof } = finding;
   const remarks = [{ member: foundBy[0] ?? '', severity, title, detail, line, citation }, ...alsoSaid];
   const renderRemark = (remark: Remark): Markup => markup`<div class="remark">${agentName(remark.member, columns)}
@@ -58,7 +63,7 @@ ${renderMarkdown(remark.detail)}</div>`;
 <span class="quiet">found by ${foundBy.length} of ${Math.max(columns.length, foundBy.length)} · ${id}</span></header>
 <div class="remarks">${remarks.map(renderRemark)}${renderExamination(finding)}</div>
 <figure><figcaption><code>${placeOf(finding)}</code>${badge(CITATION_TONES[citation], citationWords(finding))}</figcaption>
-${renderCode(finding, diff)}</figure>${proof && renderProof(proof)}</article>\n`;
+${renderCode(finding, diff)}</figure>${proof && renderProof(proof, patches)}</article>\n`;
 }
 
 function renderExamination({ examinedBy, reason = '', ground, unproven }: Finding): Content {
@@ -70,12 +75,14 @@ ${ground && markup`<p class="quiet">The hub found this at ${placeOf(ground)}</p>
   ];
 }
 
-function renderProof({ runId, command, test, before, after, fix }: Proof): Markup {
+function renderProof({ runId, command, test, before, after, fix }: Proof, patches: Patch[]): Markup {
+  const patch = patches.find((each) => each.runId === runId);
   const output = (tone: Tone, title: string, text: string): Markup =>
     markup`<details class="card check"><summary>${badge(tone, title)}</summary><pre>${text || 'It printed nothing.'}</pre></details>`;
-  return markup`<div class="proof"><p>The hub ran this test with <code>${command}</code>. Its fix follows it. With the reviewed version in your files,
-apply both with <code>${NAME} apply ${runId}</code></p>${renderDiff([...parseDiff(test), ...parseDiff(fix)])}
-${output('bad', 'fails without the fix', before)}${output('good', 'passes with the fix', after)}</div>`;
+  return markup`<div class="proof"><p>The hub ran this test with <code>${command}</code>. Its fix follows it.</p>
+${renderDiff([...parseDiff(test), ...parseDiff(fix)])}
+${output('bad', 'fails without the fix', before)}${output('good', 'passes with the fix', after)}
+${patch && patchNote(patch, { isProof: true })}</div>`;
 }
 
 function placeOf({ file, line }: Pick<Finding, 'file' | 'line'>): string {

@@ -1,5 +1,6 @@
 import type { TokenUsage } from '../common/usage.js';
 import type { RunStatus } from '../records/schemas.js';
+import type { PatchState } from '../workflows/history/patch-state.js';
 import type { Finding, FindingWithCode, LeftOut, ReviewVerdict } from '../workflows/review/types.js';
 import type { SolveOutcome } from '../workflows/solve/types.js';
 
@@ -24,6 +25,8 @@ export interface Page {
   /** A unified diff, as git prints it. */
   diff?: string;
   leftOut?: LeftOut[];
+  /** What had become of a run's patch, of each candidate's or of each proof's, when the page was written. */
+  patches?: Patch[];
   /** Further sections of labelled values, at the end. */
   tables?: { title: string; rows: Fact[] }[];
   /** A closing line. */
@@ -35,6 +38,11 @@ export interface Solve {
   outcome: SolveOutcome;
   /** Each candidate's unified diff. */
   diffs: string[];
+}
+
+export interface Patch {
+  runId: string;
+  state: PatchState;
 }
 
 export type Fact = readonly [label: string, value: string];

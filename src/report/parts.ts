@@ -1,5 +1,6 @@
 import { markup, type Content, type Markup } from './markup.js';
-import type { Column, Fact } from './page.js';
+import type { Column, Fact, Patch } from './page.js';
+import { patchAdvice, patchCommand } from './patch-advice.js';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'plain';
 
@@ -24,6 +25,10 @@ export function alerts({ errors = [], warnings = [] }: { errors?: string[]; warn
     errors.map((text) => markup`<p class="alert bad">${text}</p>`),
     warnings.map((text) => markup`<p class="alert warn">${text}</p>`),
   ];
+}
+
+export function patchNote({ runId, state }: Patch, { isProof = false } = {}): Markup {
+  return markup`<p class="alert plain">${patchAdvice(state, { isProof })} <code>${patchCommand(state, runId)}</code></p>`;
 }
 
 /** An agent keeps the colour of its column everywhere on the page. */

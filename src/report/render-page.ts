@@ -9,7 +9,7 @@ import { renderFindings, renderSettled } from './findings.js';
 import { Markup, markup, type Content } from './markup.js';
 import type { Page } from './page.js';
 import { parseDiff } from './parse-diff.js';
-import { alerts, factList, section } from './parts.js';
+import { alerts, factList, patchNote, section } from './parts.js';
 import { renderSolve } from './solve.js';
 import { STYLE } from './style.js';
 import { renderTimeline } from './timeline.js';
@@ -44,7 +44,7 @@ ${page.notice && markup`<p class="notice" role="note">${page.notice}</p>`}
 <header><p class="kind">${NAME} <span>/</span> ${WORDS.get(page.kind)?.kind ?? page.kind}</p>
 <h1>${page.title}</h1>${factList('facts', page.facts)}</header>
 ${alerts(page)}${renderSections(page)}
-<footer>${page.note && markup`<p>${page.note}</p>`}${page.findings && markup`<p>${CITATION_NOTE}</p>`}</footer>
+<footer>${page.note && markup`<p>${page.note}</p>`}${!!page.findings?.length && markup`<p>${CITATION_NOTE}</p>`}</footer>
 </main>
 </body>
 </html>
@@ -63,6 +63,7 @@ function renderSections(page: Page): Content {
     solve,
     diff = '',
     leftOut = [],
+    patches = [],
     tables = [],
   } = page;
   const files = parseDiff(diff);
@@ -70,12 +71,12 @@ function renderSections(page: Page): Content {
     prompt &&
       markup`<details class="card prompt"${prompt.length <= OPEN_PROMPT_CHARS && markup` open`}>
 <summary>Prompt</summary><p>${prompt}</p></details>\n`,
-    solve && renderSolve(solve, columns),
+    solve && renderSolve(solve, columns, patches),
     columns.length > 0 && section(WORDS.get(kind)?.columns ?? 'Answers', renderColumns(columns)),
     findings &&
       section(
         'Findings',
-        renderFindings(findings, columns, files),
+        renderFindings(findings, columns, files, patches),
         [tally(findings), tallyOf({ findings, fixed, dismissed })].filter(Boolean).join(' — '),
       ),
     fixed.length > 0 &&
@@ -89,7 +90,8 @@ function renderSections(page: Page): Content {
         renderSettled(dismissed, () => undefined),
       ),
     columns.some(({ steps }) => steps?.length) && section('Timeline', renderTimeline(columns)),
-    files.length + leftOut.length > 0 && section('Changes', renderDiff(files, leftOut)),
+    files.length + leftOut.length > 0 &&
+      section('Changes', [kind === 'run' && patches.map((patch) => patchNote(patch)), renderDiff(files, leftOut)]),
     tables.map(({ title, rows }) => section(title, factList('card rows', rows))),
   ];
 }

@@ -4,14 +4,14 @@ import type { Candidate, SolveOutcome } from '../workflows/solve/types.js';
 import { renderDiff } from './diff.js';
 import { renderInlineMarkdown } from './markdown.js';
 import { markup, type Content, type Markup } from './markup.js';
-import type { Column, Solve } from './page.js';
+import type { Column, Patch, Solve } from './page.js';
 import { parseDiff } from './parse-diff.js';
-import { agentColour, agentName, badge, section } from './parts.js';
+import { agentColour, agentName, badge, patchNote, section } from './parts.js';
 
 /** The evidence: the scoreboard, whose tests each patch passes, and the patches side by side. */
-export function renderSolve({ outcome, diffs }: Solve, columns: Column[]): Content {
+export function renderSolve({ outcome, diffs }: Solve, columns: Column[], patches: Patch[]): Content {
   const { candidates, recommended, reason, baseline } = outcome;
-  const patches = candidates.map((candidate, index) => renderPatch(candidate, diffs[index] ?? '', index));
+  const cards = candidates.map((candidate, index) => renderPatch(candidate, diffs[index] ?? '', index, patches));
   return [
     section('Scoreboard', [
       markup`<p class="verdict alert ${recommended ? 'good' : 'warn'}">${renderInlineMarkdown(reason)}</p>`,
@@ -20,7 +20,7 @@ export function renderSolve({ outcome, diffs }: Solve, columns: Column[]): Conte
     candidates.some(({ passed }) => passed !== null) &&
       section('Whose tests each patch passes', renderGrid(candidates, columns)),
     baseline.checks.length > 0 && section('The starting state', baseline.checks.map(renderCheck)),
-    section('Patches', markup`<div class="columns patches">${patches}</div>`),
+    section('Patches', markup`<div class="columns patches">${cards}</div>`),
   ];
 }
 
@@ -74,7 +74,9 @@ function renderPatch(
   { member, runId, checks, changedTests, suspectFiles, findings = [] }: Candidate,
   diff: string,
   index: number,
+  patches: Patch[],
 ): Markup {
+  const patch = patches.find((each) => each.runId === runId);
   const files = parseDiff(diff);
   const notes = findings.map(
     ({ severity, title, detail, file, line, foundBy, citation }) => markup`<details class="card check">
@@ -83,6 +85,7 @@ function renderPatch(
   );
   return markup`<article class="patch ${agentColour(index)}">
 <header><h3 class="name">${member}</h3><code class="quiet">${runId}</code></header>
+${patch && patchNote(patch)}
 ${changedTests.length > 0 && markup`<p class="alert warn">Changes tests or their configuration: ${changedTests.join(', ')}</p>`}
 ${suspectFiles && markup`<p class="alert warn">Adds code that can end or detect a test run: ${suspectFiles.join(', ')}</p>`}
 ${checks.filter(({ passed }) => !passed).map(renderCheck)}${notes}

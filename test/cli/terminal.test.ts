@@ -119,9 +119,9 @@ test('a job is started, listed, followed, shown and applied; another is cancelle
   expect(await out('runs')).toMatch(new RegExp(`${runId} +succeeded, patch waiting +codex`));
   expect(await out('show', runId, '--part', 'diff')).toContain('+x');
   const below = { ...UNSET, cwd: join(bench.write('sub/c.txt', ''), '..') };
-  expect((await bench.cli(['show', runId], below)).stderr).toContain('Apply with');
+  expect((await bench.cli(['show', runId], below)).stderr).toContain('Apply it with');
   expect(await out('apply', runId)).toContain('Changed 1 file');
-  expect((await bench.cli(['show', runId], below)).stderr).not.toContain('Apply with');
+  expect((await bench.cli(['show', runId], below)).stderr).toContain('The patch is applied.');
   expect(existsSync(join(bench.repo, 'b.txt'))).toBe(true);
 
   const stuck = await out('compare', fakePrompt(...bench.gate().steps), '--agents', 'codex:a,codex:b', '--background');

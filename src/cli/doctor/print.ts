@@ -12,17 +12,24 @@ const MODE_TITLES = { read_only: 'Read-only run', workspace_write: 'Write run' }
 
 export function formatChecks(checks: Check[], { verbose = false } = {}): string {
   const shown = checks.filter(({ routine }) => verbose || !routine);
-  const rows = shown.flatMap(({ name, status, detail, fix, absent }) => [
+  const hidden = checks.length - shown.length;
+  const rest = hidden > 0 ? ` \`doctor --verbose\` lists ${plural(hidden, 'more check')} that passed.` : '';
+  return `${checkTable(shown)}\n\n${checkTotals(checks)}${rest}`;
+}
+
+export function checkTable(checks: Check[]): string {
+  const rows = checks.flatMap(({ name, status, detail, fix, absent }) => [
     absent
       ? ['-', name, detail].map((cell) => paint('dim', cell))
       : [paint(STATUS_COLOURS[status], status), name, plain(detail).replace(/\s*\n\s*/g, ' ')],
     ...(fix ? [['', '', `${paint('cyan', 'Fix:')} ${plain(fix)}`]] : []),
   ]);
+  return table(rows, terminalWidth());
+}
+
+export function checkTotals(checks: Check[]): string {
   const count = (wanted: Check['status']): number => checks.filter(({ status }) => status === wanted).length;
-  const totals = `${plural(count('fail'), 'problem')}, ${plural(count('warn'), 'warning')}.`;
-  const hidden = checks.length - shown.length;
-  const rest = hidden > 0 ? ` \`doctor --verbose\` lists ${plural(hidden, 'more check')} that passed.` : '';
-  return `${table(rows, terminalWidth())}\n\n${totals}${rest}`;
+  return `${plural(count('fail'), 'problem')}, ${plural(count('warn'), 'warning')}.`;
 }
 
 export function formatProof({ agents }: Proof): string {

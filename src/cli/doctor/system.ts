@@ -70,8 +70,10 @@ export function checkStateFolder({ settings: { stateDir } }: Hub): Check {
   return shared ? warn(name, `${stateDir} is open to other users.`, 'Run chmod 700 on it.') : ok(name, stateDir);
 }
 
+export const ROOTS_CHECK = 'allowed roots';
+
 export function checkRoots({ settings: { allowedRoots, allowWrite } }: Hub): Check[] {
-  const name = 'allowed roots';
+  const name = ROOTS_CHECK;
   if (allowedRoots.length === 0) {
     const fix =
       "The terminal needs none. For a host, run `setup --root DIR`; doctor does not read the roots that it puts in the host's config.";

@@ -3,7 +3,7 @@ import { formatDuration } from '../../common/format.js';
 import { oneLine } from '../../common/text.js';
 import { formatAge, formatClock } from '../clock.js';
 import { fit, table, wrapLines } from '../columns.js';
-import { paint, plain, shortId, terminalWidth } from '../output.js';
+import { paint, plain, shortId, terminalWidth, withShownIds } from '../output.js';
 import { paintStatus } from '../print-result.js';
 import type { ListedRun } from './listed-run.js';
 
@@ -38,7 +38,7 @@ function terminalRows(run: ListedRun, room: number): string[][] {
   const details = [[plain(result), ...patch].filter(Boolean).join(', '), paint('dim', members.join(', '))].filter(
     Boolean,
   );
-  const task = fit(`${paint('bold', `${agent}:`)} ${plain(title)}`, room);
+  const task = fit(`${paint('bold', `${agent}:`)} ${plain(withShownIds(title))}`, room);
   const leads = leadingCells(run);
   return [task, ...wrapLines(details.join('\n'), room)].map((line, row) => [...(leads[row] ?? ['', '', '']), line]);
 }

@@ -2,13 +2,13 @@ import { plural } from '../../common/text.js';
 import type { Hub } from '../../hub/hub.js';
 import { readRecord } from '../../records/store.js';
 import type { RunRecord } from '../../records/types.js';
+import { patchStateOf } from '../../workflows/history/patch-state.js';
 import { readOutcome } from '../../workflows/history/read-outcome.js';
 import { overviewOf, type Overview } from '../../workflows/history/views.js';
 import type { Outcome } from '../../workflows/registry.js';
 import { SEVERITIES } from '../../workflows/review/terms.js';
 import type { ReviewOutcome } from '../../workflows/review/types.js';
 import type { SolveOutcome } from '../../workflows/solve/types.js';
-import { readReceipt } from '../../workspaces/apply/receipt.js';
 
 export interface ListedRun extends Overview {
   /** What came of it, in a few words. */
@@ -25,7 +25,7 @@ export async function listedRun(hub: Hub, record: RunRecord): Promise<ListedRun>
   const runs =
     record.kind === 'run' ? [record] : (record.memberIds ?? []).flatMap((id) => readRecord(stateDir, id) ?? []);
   const members = runs.map(({ agent, model }) => hub.redact([agent, model].filter(Boolean).join(':')));
-  const applied = runs.find(({ worktreeId }) => worktreeId && readReceipt(stateDir, worktreeId)?.isApplied);
+  const applied = runs.find(({ runId, worktreeId }) => worktreeId && patchStateOf(stateDir, runId) === 'applied');
   return {
     ...(await overviewOf(hub, record)),
     result: outcome ? resultOf(outcome) : '',
@@ -36,10 +36,10 @@ export async function listedRun(hub: Hub, record: RunRecord): Promise<ListedRun>
 
 function resultOf(outcome: Outcome): string {
   const { failure, status } = outcome;
-  return [failure?.code !== status && failure?.code, yieldOf(outcome)].filter(Boolean).join(', ');
+  return [failure?.code !== status && failure?.code, summaryOf(outcome)].filter(Boolean).join(', ');
 }
 
-function yieldOf(outcome: Outcome): string {
+function summaryOf(outcome: Outcome): string {
   if (outcome.kind === 'review') return findingsOf(outcome);
   if (outcome.kind === 'solve') return checksOf(outcome);
   if (outcome.kind === 'run')
@@ -50,10 +50,10 @@ function yieldOf(outcome: Outcome): string {
 }
 
 function findingsOf({ findings, reviewers }: ReviewOutcome): string {
-  const standing = findings.filter((finding) => finding.standing !== 'refuted');
-  const worst = SEVERITIES.find((severity) => standing.some((finding) => finding.severity === severity));
+  const unrefuted = findings.filter((finding) => finding.standing !== 'refuted');
+  const worst = SEVERITIES.find((severity) => unrefuted.some((finding) => finding.severity === severity));
   if (!worst) return reviewers.some(({ verdict }) => verdict !== null) ? 'no findings' : '';
-  return `${plural(standing.length, 'finding')} (${standing.filter(({ severity }) => severity === worst).length} ${worst})`;
+  return `${plural(unrefuted.length, 'finding')} (${unrefuted.filter(({ severity }) => severity === worst).length} ${worst})`;
 }
 
 function checksOf({ candidates, recommended }: SolveOutcome): string {

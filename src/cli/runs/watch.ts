@@ -8,7 +8,7 @@ import { elapsedOf } from '../../workflows/history/views.js';
 import { formatClock } from '../clock.js';
 import { table } from '../columns.js';
 import { canRedraw, LiveLines } from '../live-lines.js';
-import { paint, plain, print, shownId } from '../output.js';
+import { paint, plain, print, shownId, withShownIds } from '../output.js';
 import { paintStatus } from '../print-result.js';
 import { shortenActivity } from '../shorten-activity.js';
 
@@ -59,7 +59,7 @@ function membersOf({ settings }: Hub, { memberIds = [] }: RunRecord): RunRecord[
 function formatRows(records: RunRecord[]): string[] {
   const rows = records.map((record) => {
     const { runId, parentId, label, kind, status, activity, title } = record;
-    const doing = kind === 'run' && activity ? shortenActivity(activity, record) : parentId ? '' : title;
+    const doing = kind === 'run' && activity ? shortenActivity(activity, record) : parentId ? '' : withShownIds(title);
     const name = parentId ? plain(`  ${label ?? kind}`) : paint('bold', label ?? kind);
     return [shownId(runId), name, paintStatus(status), formatClock(elapsedOf(record)), plain(doing)];
   });

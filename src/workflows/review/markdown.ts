@@ -1,6 +1,6 @@
 import type { ErrorInfo, Failure } from '../../common/errors.js';
 import { plural } from '../../common/text.js';
-import { NAME } from '../../package.js';
+import { repeatsCancellation } from '../repeats-cancellation.js';
 import { quoteName } from './change/file-diffs.js';
 import { code, codeBlock, inline, quoted } from './markdown-text.js';
 import { leftOutList } from './prompt.js';
@@ -26,13 +26,18 @@ export function reviewMarkdown(outcome: ReviewOutcome, word: (failure: Failure) 
       dismissed.map(({ reason, ground, ...finding }) => finding),
     ),
     '## Reviewers',
-    ...reviewers.flatMap((reviewer) => reviewerBlocks(reviewer, word)),
+    ...reviewers.flatMap((reviewer) =>
+      reviewerBlocks(
+        repeatsCancellation(reviewer.failure, failure) ? { ...reviewer, failure: undefined } : reviewer,
+        word,
+      ),
+    ),
     ...(change.leftOutCount > 0
       ? ['## Left out of the diff', leftOutList(change, (name) => code(quoteName(name)))]
       : []),
     change.rules &&
       `The reviewers were given the rules in ${change.rules.map((file) => code(quoteName(file))).join(', ')}.`,
-    `Run ${runId}. ${CITATION_NOTE}`,
+    findings.length > 0 ? `Run ${runId}. ${CITATION_NOTE}` : `Run ${runId}.`,
   ]
     .filter(Boolean)
     .join('\n\n');
@@ -87,13 +92,12 @@ function findingBlocks(finding: Finding, index: number): (string | undefined)[] 
   ];
 }
 
-function proofBlocks({ runId, command, test, before, fix }: Proof): string[] {
+function proofBlocks({ command, test, before, fix }: Proof): string[] {
   return [
     `The hub ran this test with ${code(command.replace(/\s+/g, ' '))}. It fails on the change, and passes with the fix below.`,
     codeBlock(test.trimEnd()),
     before && `Without the fix:\n\n${codeBlock(before)}`,
     `The fix:\n\n${codeBlock(fix.trimEnd())}`,
-    `With the reviewed version in your files, apply the test and the fix with ${code(`${NAME} apply ${runId}`)}.`,
   ];
 }
 

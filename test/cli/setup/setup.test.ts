@@ -98,7 +98,7 @@ test("registers with every installed host, repeats, and removes, keeping the use
   expect((await setup('--remove')).steps).toEqual([]);
 });
 
-test('works in an empty home, and ends with doctor', async () => {
+test('works in an empty home, and ends with what doctor found to mend and the verdict', async () => {
   const bench = await createWorkbench();
   for (const folder of ['.codex', '.config', '.claude']) rmSync(join(bench.home, folder), { recursive: true });
   const { stdout, exitCode } = await bench.cli([
@@ -111,6 +111,9 @@ test('works in an empty home, and ends with doctor', async () => {
     'AGENT_ALOW_NETWORK=1',
   ]);
   expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/Restart OpenCode[^]*AGENT_ALLOW_NETWORK/)]);
+  expect(stdout).toMatch(/^Codex: the hub is registered[^]*\n\nSetup is complete: 0 problems, \d+ warnings?\.$/);
+  expect(stdout.match(/^ok .*/gm)).toEqual([expect.stringMatching(/allowed roots .*read-only/)]);
+  expect(stdout).not.toContain('tool_timeout_sec');
   expect([ENTRIES.codex!(bench).seconds, ENTRIES.opencode!(bench).seconds]).toEqual([7260, 7260]);
   if (has.modes) expect(statSync(opencodeFile(bench)).mode & 0o777).toBe(0o600);
 });

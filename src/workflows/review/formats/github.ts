@@ -73,6 +73,7 @@ function reviewBody(source: Source, listed: Finding[]): string {
       return takeRoom(full.length - brief.length) ? full : brief;
     }),
   );
+  const note = source.standing.length + refuted.length > 0 ? ` ${CITATION_NOTE}` : '';
   return [
     opening,
     ...own,
@@ -81,7 +82,7 @@ function reviewBody(source: Source, listed: Finding[]): string {
       return blocks.length > 0 && folded(plural(blocks.length, `${word} finding`), blocks);
     }),
     omitted > 0 && `**${plural(omitted, 'more finding')} did not fit here.**`,
-    runId && `${safeCode(`${NAME} show ${runId}`)} prints the whole review. ${CITATION_NOTE}`,
+    runId && `${safeCode(`${NAME} show ${runId}`)} prints the whole review.${note}`,
   ]
     .filter(Boolean)
     .join(GAP);
