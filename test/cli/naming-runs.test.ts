@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { runFolder } from '../../src/records/store.js';
 import { lacks } from '../support/capabilities.js';
 import { createFakeBench, fakePrompt } from '../support/fake.js';
+import { onTerminal } from './on-terminal.js';
 
 async function createBench() {
   const bench = await createFakeBench();
@@ -65,11 +66,22 @@ test('a patch that was taken back does not make the next apply last ambiguous', 
   expect([has('older.txt'), has('newer.txt')]).toEqual([false, true]);
 });
 
-test('a mistyped command and a review of a clean tree name the next step', async () => {
+test.skipIf(lacks('terminal'))('on a terminal, an error and a review name a run by its short id', async () => {
+  const bench = await createBench();
+  const runId = await bench.patch('new.txt');
+  await bench.json(['review', '--scope', 'run', '--ref', runId, '--agents', 'codex', '--verify', 'none']);
+  const printed = (...args: string[]) => onTerminal(bench, args).catch(({ stdout }) => stdout);
+  expect(await printed('apply', runId, '--undo')).toContain(`run ${runId.slice(-8)} is not applied`);
+  expect(await printed('show', 'last')).toContain(`changes of run ${runId.slice(-8)}`);
+});
+
+test('a mistyped command, a review of a clean tree and a missing comma name the next step', async () => {
   const { json } = await createBench();
   expect((await json(['revew'])).error.message).toContain('Did you mean "review"?');
   expect((await json(['undo'])).error.message).toContain('"apply RUN --undo"');
   expect((await json(['review', '--previous', 'last'])).error.hint).toContain('scope "commit"');
+  for (const command of ['compare', 'solve', 'review'])
+    expect((await json([command, '--agents', 'codex', 'claude'])).error.hint).toContain('--agents codex,claude');
 });
 
 test('cancel last stops the latest run, and only names an older one that still works', async () => {

@@ -13,7 +13,7 @@ describe('with a token server that never answers', () => {
     rig.tokens.hold();
     const absent = join(rig.root, 'absent');
     const env = { AGENT_CODEX_BIN: absent, AGENT_OPENCODE_BIN: absent };
-    const { stdout } = await rig.cli(['setup', 'claude', '--root', rig.repo], { env });
+    const { stdout } = await rig.cli(['setup', 'claude', '--root', rig.repo, '--verbose'], { env });
     expect(stdout).toContain('the hub is registered');
     // A login that was found gets no line of its own.
     expect(stdout).toMatch(/^ok +claude +\d/m);
