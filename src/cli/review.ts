@@ -102,10 +102,11 @@ export const command: Command = defineCommand({
     const reply = await performCall(hub, { kind: 'review', request }, signal, options.background);
     const exitCode = await printInFormat(hub, reply, format);
     if (exitCode !== 0 || reply.kind !== 'review' || !failOn) return exitCode;
-    // A script from before findings were examined must not begin to pass because a model talked one away.
-    const trustsExaminers =
+    // Refuted findings count unless the user chose to have findings examined. Otherwise a script from before there
+    // were examiners would begin to pass on a model's word.
+    const choseToVerify =
       verify !== undefined || readSetting(AGENT_SETTINGS.reviewVerify, hub.env).source.kind !== 'default';
-    const counted = reply.findings.filter(({ standing }) => !trustsExaminers || standing !== 'refuted');
+    const counted = reply.findings.filter(({ standing }) => !choseToVerify || standing !== 'refuted');
     return counted.some((finding) => bySeverity(finding, { severity: failOn }) <= 0) ? VERDICT_EXIT_CODE : 0;
   },
 });

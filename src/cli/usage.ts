@@ -1,18 +1,12 @@
-import { homedir } from 'node:os';
-import { join, relative } from 'node:path';
-import { formatCost, localDay } from '../common/format.js';
-import { isInside } from '../common/paths.js';
-import { oneLine, plural } from '../common/text.js';
+import { localDay } from '../common/format.js';
 import { dailyCaps, describeCap, isReached } from '../records/spend/caps.js';
 import { readLedger } from '../records/spend/ledger.js';
 import { describeQuota, spentQuotas } from '../records/spend/quotas.js';
-import { reportUsage, type UsageReport, type UsageTotal } from '../records/spend/report.js';
+import { reportUsage } from '../records/spend/report.js';
 import { allRecords } from '../workflows/history/lookup.js';
-import { table } from './columns.js';
 import { defineCommand, JSON_OPTION, usageError } from './command.js';
-import { paint, plain, print, printJson } from './output.js';
-
-const PROJECT_CHARS = 32;
+import { plain, print, printJson } from './output.js';
+import { formatUsage } from './usage/print.js';
 
 export const command = defineCommand({
   usage: '',
@@ -35,7 +29,7 @@ export const command = defineCommand({
       ...caps.map((cap) => describeCap(cap) + (isReached(cap) ? ' No turn starts before midnight.' : '')),
       ...quotas.map((quota) => plain(describeQuota(quota))),
     ];
-    const tables = report.total.calls === 0 ? 'No usage is recorded.' : render(report);
+    const tables = report.total.calls === 0 ? 'No usage is recorded.' : formatUsage(report);
     if (options.json) printJson({ ...report, dailyCaps: caps, spentQuotas: quotas });
     else print([tables, limits.join('\n')].filter(Boolean).join('\n\n'));
     return 0;
@@ -48,53 +42,4 @@ function firstDay(days: string): string {
   const date = new Date();
   date.setDate(date.getDate() - Number(days) + 1);
   return localDay(date);
-}
-
-function render({ total, byAgent, byModel, byProject, byDay }: UsageReport): string {
-  const section = (title: string, rows: string[][]): string[][] => [
-    [title, 'Calls', 'Input', 'Cached', 'Output', 'Cost'].map((cell) => paint('bold', cell)),
-    ...rows,
-    [],
-  ];
-  const tables = table([
-    ...section(
-      'Agent',
-      byAgent.map((each) => row(each.agent, each)),
-    ),
-    ...section(
-      'Model',
-      byModel.map((each) => row(`${each.model} (${each.agent})`, each)),
-    ),
-    ...section(
-      'Project',
-      byProject.map((each) => row(projectName(each.project), each)),
-    ),
-    ...section(
-      'Day',
-      byDay.map((each) => row(each.day, each)),
-    ),
-    row('Total', total),
-  ]);
-  const { callsWithoutCost, callsWithoutTokens } = total;
-  if (callsWithoutCost === 0) return tables;
-  const noTokens = callsWithoutTokens ? ` ${plural(callsWithoutTokens, 'call')} reported no tokens either.` : '';
-  return `${tables}\n\n${plural(callsWithoutCost, 'call')} reported no cost. A cost with + leaves such calls out.${noTokens}`;
-}
-
-/** The end of a path tells projects apart, so a long one loses its start. */
-function projectName(project: string | null): string {
-  if (project === null) return '(none)';
-  const path = isInside(homedir(), project) ? join('~', relative(homedir(), project)) : project;
-  return path.length > PROJECT_CHARS ? `…${path.slice(1 - PROJECT_CHARS)}` : path;
-}
-
-function row(name: string, total: UsageTotal): string[] {
-  const counts = [total.inputTokens, total.cachedInputTokens, total.outputTokens];
-  const partial = total.costUsd !== undefined && total.callsWithoutCost > 0 ? '+' : '';
-  return [
-    oneLine(plain(name), 60),
-    total.calls.toLocaleString('en-US'),
-    ...counts.map((count) => (total.callsWithoutTokens === total.calls ? 'unknown' : count.toLocaleString('en-US'))),
-    formatCost(total.costUsd) + partial,
-  ];
 }

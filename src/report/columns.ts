@@ -1,9 +1,9 @@
 import { formatCost, formatDuration } from '../common/format.js';
 import type { RunStatus } from '../records/schemas.js';
+import { agentColour, alerts, badge, factList, type Tone } from './elements.js';
 import { renderMarkdown } from './markdown.js';
 import { markup, type Markup } from './markup.js';
 import type { Column, Fact } from './page.js';
-import { agentColour, alerts, badge, factList, grouped, type Tone } from './parts.js';
 
 const STATUS_TONES: Record<RunStatus, Tone> = {
   queued: 'plain',
@@ -34,10 +34,15 @@ function figures({ durationMs, usage, facts = [] }: Column): Fact[] {
   const known: Fact[] = [];
   if (durationMs !== undefined) known.push(['Time', formatDuration(durationMs)]);
   if (usage) {
-    known.push(['Tokens in', grouped(usage.inputTokens)]);
-    if (usage.cachedInputTokens > 0) known.push(['Of them cached', grouped(usage.cachedInputTokens)]);
-    known.push(['Tokens out', grouped(usage.outputTokens)]);
+    known.push(['Tokens in', formatCount(usage.inputTokens)]);
+    if (usage.cachedInputTokens > 0) known.push(['Of them cached', formatCount(usage.cachedInputTokens)]);
+    known.push(['Tokens out', formatCount(usage.outputTokens)]);
     if (usage.costUsd !== undefined) known.push(['Cost', formatCost(usage.costUsd)]);
   }
   return [...known, ...facts];
+}
+
+/** The same in every locale, so that a page depends on its data alone. */
+function formatCount(count: number): string {
+  return count.toLocaleString('en-US');
 }

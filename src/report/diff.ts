@@ -1,9 +1,9 @@
 import { clip, plural } from '../common/text.js';
 import { LEFT_OUT_REASONS } from '../workflows/review/terms.js';
 import type { LeftOut } from '../workflows/review/types.js';
+import { factList } from './elements.js';
 import { markup, type Markup } from './markup.js';
 import type { CodeLine, FileDiff } from './parse-diff.js';
-import { factList } from './parts.js';
 
 /** Browsers slow down on more rows than this. */
 const MAX_ROWS = 20_000;

@@ -4,11 +4,11 @@ import { citationWords } from '../workflows/review/markdown.js';
 import { PROGRESS_WORDS } from '../workflows/review/terms.js';
 import type { Finding, FindingWithCode, Proof, Remark, Standing } from '../workflows/review/types.js';
 import { codeRow, renderDiff } from './diff.js';
+import { agentName, badge, patchNote, type Tone } from './elements.js';
 import { renderInlineMarkdown, renderMarkdown } from './markdown.js';
 import { markup, type Content, type Markup } from './markup.js';
 import type { Column, Patch } from './page.js';
 import { parseDiff, type FileDiff } from './parse-diff.js';
-import { agentName, badge, patchNote, type Tone } from './parts.js';
 
 const CITATION_TONES = { verified: 'good', moved: 'warn', not_found: 'bad' } as const;
 const STANDING_TONES: Record<Standing, Tone> = {
@@ -38,11 +38,11 @@ export function renderFindings(
   ];
 }
 
-/** Earlier findings that need no more attention. */
-export function renderSettled(findings: Finding[], why: (finding: Finding) => string | undefined): Markup {
+/** One row for each finding of an earlier review that is now fixed or dismissed. */
+export function renderEarlierFindings(findings: Finding[], { withReasons = false } = {}): Markup {
   const rows = findings.map(
     (finding) => markup`<div><dt><code>${finding.id}</code> ${placeOf(finding)}</dt>
-<dd><b>${renderInlineMarkdown(finding.title)}</b> ${why(finding)}</dd></div>`,
+<dd><b>${renderInlineMarkdown(finding.title)}</b> ${withReasons && finding.reason}</dd></div>`,
   );
   return markup`<dl class="card rows">${rows}</dl>`;
 }

@@ -1,10 +1,9 @@
 import { basename } from 'node:path';
-import { wordFailure, type Failure } from '../common/errors.js';
+import { wordFailure } from '../common/errors.js';
 import { formatCost, formatDuration, totalTokens } from '../common/format.js';
 import { asString } from '../common/json.js';
 import { plural } from '../common/text.js';
 import type { Hub } from '../hub/hub.js';
-import { readEvents } from '../records/journal.js';
 import { isActive, readRecord, readRequest, writingRuns } from '../records/store.js';
 import type { RunRecord } from '../records/types.js';
 import { diffOf } from '../workflows/history/diff-text.js';
@@ -12,12 +11,12 @@ import { findRun } from '../workflows/history/lookup.js';
 import { patchStateOf } from '../workflows/history/patch-state.js';
 import { stateOf } from '../workflows/history/views.js';
 import { findWorkflow } from '../workflows/registry.js';
-import { repeatsCancellation } from '../workflows/repeats-cancellation.js';
 import { readExcerpts } from '../workflows/review/evidence.js';
-import type { Reviewer, ReviewOutcome, Turn } from '../workflows/review/types.js';
-import type { Candidate, SolveOutcome } from '../workflows/solve/types.js';
-import type { Column, Fact, Page, Patch, Step } from './page.js';
-import { stepsOf } from './steps.js';
+import type { ReviewOutcome, Turn } from '../workflows/review/types.js';
+import type { SolveOutcome } from '../workflows/solve/types.js';
+import { candidateColumn, reviewerColumn, runColumn } from './load-columns.js';
+import { errorLines, knownFacts } from './page-values.js';
+import type { Fact, Page, Patch } from './page.js';
 
 /** The page of a stored run or workflow. One that has not ended shows what it has done so far. */
 export async function loadPage(hub: Hub, runId: string): Promise<Page> {
@@ -32,28 +31,28 @@ export async function loadPage(hub: Hub, runId: string): Promise<Page> {
     ['Started', `${createdAt.slice(0, 16).replace('T', ' ')} UTC`],
     ['Run', record.runId],
   ];
-  const parts = await (kind === 'run' ? runParts(hub, record) : workflowParts(hub, record));
+  const content = await (kind === 'run' ? runContent(hub, record) : workflowContent(hub, record));
   return {
-    ...parts,
+    ...content,
     kind,
     title: kind === 'review' ? title.replace(/^./, (letter) => letter.toUpperCase()) : title,
     notice: isActive(status) ? `This was still ${status} when the page was written.` : undefined,
-    facts: [...(parts.facts ?? []), ...present(facts)],
+    facts: [...(content.facts ?? []), ...knownFacts(facts)],
     prompt: prompt === title ? undefined : prompt,
   };
 }
 
-type Parts = Pick<Page, 'columns'> & Partial<Page>;
+type PageContent = Pick<Page, 'columns'> & Partial<Page>;
 
-async function runParts(hub: Hub, record: RunRecord): Promise<Parts> {
+async function runContent(hub: Hub, record: RunRecord): Promise<PageContent> {
   const patches = patchesOf(hub, isActive(record.status) ? [] : [record]);
   return { columns: [await runColumn(hub, record)], diff: (await diffOf(hub, record)).text, patches };
 }
 
-async function workflowParts(hub: Hub, record: RunRecord): Promise<Parts> {
+async function workflowContent(hub: Hub, record: RunRecord): Promise<PageContent> {
   const state = await stateOf(hub, record);
-  if (state.kind === 'review') return reviewParts(hub, record, state);
-  if (state.kind === 'solve') return solveParts(hub, record, state);
+  if (state.kind === 'review') return reviewContent(hub, record, state);
+  if (state.kind === 'solve') return solveContent(hub, record, state);
   const memberIds = (record.memberIds ?? []).filter((id) => readRecord(hub.settings.stateDir, id));
   const failure = state.kind === 'active' ? undefined : state.failure;
   const columns = await Promise.all(memberIds.map(async (id) => runColumn(hub, await findRun(hub, id), failure)));
@@ -64,7 +63,7 @@ async function workflowParts(hub: Hub, record: RunRecord): Promise<Parts> {
   return { columns, errors, warnings: state.warnings, note };
 }
 
-async function reviewParts(hub: Hub, record: RunRecord, outcome: ReviewOutcome): Promise<Parts> {
+async function reviewContent(hub: Hub, record: RunRecord, outcome: ReviewOutcome): Promise<PageContent> {
   const { stateDir } = hub.settings;
   const { reviewers, findings, fixed, dismissed, previous, change, warnings, failure } = outcome;
   const excerpts = readExcerpts(stateDir, record.runId);
@@ -75,7 +74,7 @@ async function reviewParts(hub: Hub, record: RunRecord, outcome: ReviewOutcome):
     fixed,
     dismissed,
     tables: [turnTable('Examiners', outcome.examiners), turnTable('Provers', outcome.provers)].flat(),
-    facts: present([
+    facts: knownFacts([
       ['Follows', previous],
       ['Files', change.files.toString()],
       ['Rules', change.rules?.join(', ')],
@@ -92,7 +91,7 @@ async function reviewParts(hub: Hub, record: RunRecord, outcome: ReviewOutcome):
   };
 }
 
-async function solveParts(hub: Hub, record: RunRecord, outcome: SolveOutcome): Promise<Parts> {
+async function solveContent(hub: Hub, record: RunRecord, outcome: SolveOutcome): Promise<PageContent> {
   const turns = writingRuns(hub.settings.stateDir, record);
   const diffs: string[] = [];
   for (const { runId } of outcome.candidates) {
@@ -123,69 +122,6 @@ async function solveParts(hub: Hub, record: RunRecord, outcome: SolveOutcome): P
   };
 }
 
-async function candidateColumn(hub: Hub, candidate: Candidate, turns: RunRecord[], ofSolve?: Failure): Promise<Column> {
-  const { member, status, durationMs, usage, rounds, failure, warnings } = candidate;
-  const steps: Step[] = [];
-  let answer: string | null = null;
-  for (const turn of turns) {
-    steps.push(...stepsOf(readEvents(hub.settings.stateDir, turn.runId).entries, steps.at(-1)?.atMs));
-    const state = await stateOf(hub, turn);
-    if (state.kind === 'run') answer = state.finalMessage ?? answer;
-  }
-  const facts: Fact[] = [['Turns', String(rounds + 1)]];
-  return {
-    name: member,
-    status,
-    answer,
-    durationMs,
-    usage,
-    facts,
-    errors: errorLines(failure, ofSolve),
-    warnings,
-    steps,
-  };
-}
-
-async function runColumn(hub: Hub, record: RunRecord, ofWorkflow?: Failure): Promise<Column> {
-  const state = await stateOf(hub, record);
-  const run = state.kind === 'run' ? state : undefined;
-  const name = hub.redact(record.label ?? record.agent ?? '');
-  const { model = '' } = record;
-  return {
-    name,
-    status: record.status,
-    answer: run?.finalMessage ?? null,
-    durationMs: run?.durationMs,
-    usage: run?.usage,
-    facts: present([
-      ['Model', name.endsWith(model) ? undefined : hub.redact(model)],
-      ['Mode', record.mode === 'workspace_write' ? 'write' : 'read-only'],
-      ['Changed', run?.changedFiles?.length ? plural(run.changedFiles.length, 'file') : undefined],
-    ]),
-    errors: errorLines(run?.failure, ofWorkflow),
-    warnings: run?.warnings,
-    steps: stepsOf(readEvents(hub.settings.stateDir, record.runId).entries),
-  };
-}
-
-function reviewerColumn(stateDir: string, reviewer: Reviewer, ofReview?: Failure): Column {
-  const { member, status, verdict, summary, prose, durationMs, usage, warnings, runId, repairRunId } = reviewer;
-  const steps = stepsOf(readEvents(stateDir, runId).entries);
-  const repairSteps = repairRunId ? stepsOf(readEvents(stateDir, repairRunId).entries, steps.at(-1)?.atMs) : [];
-  return {
-    name: member,
-    status,
-    verdict: verdict ?? undefined,
-    answer: summary ?? prose ?? null,
-    durationMs,
-    usage,
-    facts: repairRunId ? [['Repair turns', '1']] : [],
-    errors: errorLines(reviewer.failure, ofReview),
-    warnings,
-    steps: [...steps, ...repairSteps],
-  };
-}
-
 function patchesOf({ settings }: Hub, runs: { runId: string }[]): Patch[] {
   return runs.flatMap(({ runId }) => {
     const state = patchStateOf(settings.stateDir, runId);
@@ -193,7 +129,7 @@ function patchesOf({ settings }: Hub, runs: { runId: string }[]): Patch[] {
   });
 }
 
-/** What the further turns of a review cost. */
+/** What a review's examiners or provers cost. */
 function turnTable(title: string, turns: Turn[] = []): NonNullable<Page['tables']> {
   const rows = turns.map(({ member, status, durationMs, usage, failure }): Fact => {
     const spend = usage
@@ -202,12 +138,4 @@ function turnTable(title: string, turns: Turn[] = []): NonNullable<Page['tables'
     return [member, [status, formatDuration(durationMs), ...spend, ...errorLines(failure)].join(', ')];
   });
   return rows.length > 0 ? [{ title, rows }] : [];
-}
-
-function errorLines(failure?: Failure, ofWorkflow?: Failure): string[] {
-  return failure && !repeatsCancellation(failure, ofWorkflow) ? [`${failure.code}: ${failure.message}`] : [];
-}
-
-function present(facts: [string, string | undefined][]): Fact[] {
-  return facts.flatMap(([label, value]) => (value ? [[label, value] as const] : []));
 }

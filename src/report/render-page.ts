@@ -5,11 +5,11 @@ import { CITATION_NOTE, SEVERITIES } from '../workflows/review/terms.js';
 import type { FindingWithCode } from '../workflows/review/types.js';
 import { renderColumns } from './columns.js';
 import { renderDiff } from './diff.js';
-import { renderFindings, renderSettled } from './findings.js';
+import { alerts, factList, patchNote, section } from './elements.js';
+import { renderEarlierFindings, renderFindings } from './findings.js';
 import { Markup, markup, type Content } from './markup.js';
 import type { Page } from './page.js';
 import { parseDiff } from './parse-diff.js';
-import { alerts, factList, patchNote, section } from './parts.js';
 import { renderSolve } from './solve.js';
 import { STYLE } from './style.js';
 import { renderTimeline } from './timeline.js';
@@ -77,18 +77,10 @@ function renderSections(page: Page): Content {
       section(
         'Findings',
         renderFindings(findings, columns, files, patches),
-        [tally(findings), tallyOf({ findings, fixed, dismissed })].filter(Boolean).join(' — '),
+        [severityCounts(findings), tallyOf({ findings, fixed, dismissed })].filter(Boolean).join(' — '),
       ),
-    fixed.length > 0 &&
-      section(
-        'Fixed',
-        renderSettled(fixed, ({ reason }) => reason),
-      ),
-    dismissed.length > 0 &&
-      section(
-        'Dismissed',
-        renderSettled(dismissed, () => undefined),
-      ),
+    fixed.length > 0 && section('Fixed', renderEarlierFindings(fixed, { withReasons: true })),
+    dismissed.length > 0 && section('Dismissed', renderEarlierFindings(dismissed)),
     columns.some(({ steps }) => steps?.length) && section('Timeline', renderTimeline(columns)),
     files.length + leftOut.length > 0 &&
       section('Changes', [kind === 'run' && patches.map((patch) => patchNote(patch)), renderDiff(files, leftOut)]),
@@ -96,7 +88,7 @@ function renderSections(page: Page): Content {
   ];
 }
 
-function tally(findings: FindingWithCode[]): string {
+function severityCounts(findings: FindingWithCode[]): string {
   return SEVERITIES.flatMap((level) => {
     const { length } = findings.filter(({ severity, standing }) => severity === level && standing !== 'refuted');
     return length > 0 ? `${length} ${level}` : [];

@@ -2,11 +2,11 @@ import { describeCheck, type CheckResult } from '../workflows/checks/check-resul
 import { scoreColumns, verdictCell, type Cell } from '../workflows/solve/scoreboard.js';
 import type { Candidate, SolveOutcome } from '../workflows/solve/types.js';
 import { renderDiff } from './diff.js';
+import { agentColour, agentName, badge, patchNote, section } from './elements.js';
 import { renderInlineMarkdown } from './markdown.js';
 import { markup, type Content, type Markup } from './markup.js';
 import type { Column, Patch, Solve } from './page.js';
 import { parseDiff } from './parse-diff.js';
-import { agentColour, agentName, badge, patchNote, section } from './parts.js';
 
 /** The evidence: the scoreboard, whose tests each patch passes, and the patches side by side. */
 export function renderSolve({ outcome, diffs }: Solve, columns: Column[], patches: Patch[]): Content {

@@ -114,7 +114,7 @@ const TIMELINE = `
 .steps b { flex: none; min-width: 66px; font-weight: 600; color: var(--tone, var(--agent)) } .steps li > :nth-child(3) { flex: 1 }
 .steps :is(.ran, .used, .changed) > :nth-child(3) { font: 12.5px/1.65 var(--mono) } .steps pre { margin: 4px 0 }`;
 
-const PHONE = `
+const NARROW_SCREEN = `
 @media (max-width: 760px) {
   .finding, .rows div { grid-template-columns: 1fr; gap: 0 }
   .finding > header { flex-wrap: wrap } .finding h3 { order: 1; width: 100% }
@@ -122,4 +122,4 @@ const PHONE = `
   .code { font-size: 11.5px } .code th { padding-left: 8px } .steps li { gap: 8px }
 }`;
 
-export const STYLE = [THEME, FRAME, ANSWERS, FINDINGS, SOLVE, TIMELINE, PHONE].join('');
+export const STYLE = [THEME, FRAME, ANSWERS, FINDINGS, SOLVE, TIMELINE, NARROW_SCREEN].join('');

@@ -1,8 +1,8 @@
 import { formatDuration } from '../common/format.js';
 import { plural } from '../common/text.js';
+import { agentColour } from './elements.js';
 import { markup, type Markup } from './markup.js';
 import type { Column, Step } from './page.js';
-import { agentColour } from './parts.js';
 
 /** Of a longer run, the page shows the first and the last steps. */
 const MAX_STEPS = 400;
@@ -12,7 +12,7 @@ export function renderTimeline(columns: readonly Column[]): Markup {
   const totalMs = Math.max(1, ...columns.map(lengthOf));
   const share = (ms: number): string => `${((100 * ms) / totalMs).toFixed(2)}%`;
   const lanes = columns.map((column, index) => {
-    const marks = ends(column.steps)
+    const marks = firstAndLast(column.steps)
       .flat()
       .map(
         ({ kind, atMs, text }) => markup`<i class="${kind}" style="left:${share(atMs)}" title="${kind} ${text}"></i>`,
@@ -29,12 +29,12 @@ function lengthOf({ durationMs = 0, steps }: Column): number {
   return Math.max(durationMs, steps?.at(-1)?.atMs ?? 0);
 }
 
-function ends(steps: Step[] = []): [first: Step[], last: Step[]] {
+function firstAndLast(steps: Step[] = []): [first: Step[], last: Step[]] {
   return steps.length > MAX_STEPS ? [steps.slice(0, MAX_STEPS / 2), steps.slice(-MAX_STEPS / 2)] : [steps, []];
 }
 
 function renderSteps({ name, steps = [] }: Column, index: number): Markup {
-  const [first, last] = ends(steps);
+  const [first, last] = firstAndLast(steps);
   const gap = last.length > 0 && markup`<li class="quiet">${plural(steps.length - MAX_STEPS, 'step')} not shown</li>`;
   return markup`<details class="card ${agentColour(index)}" open>
 <summary><span class="name">${name}</span><span class="quiet">${plural(steps.length, 'step')}</span></summary>

@@ -1,7 +1,7 @@
 import { asObject, isObject, type JsonObject } from '../../common/json.js';
 import { clip, head } from '../../common/text.js';
 
-/** Given up first: `agent_result` has all of it as events. */
+/** The lists of what an agent did. They are cut first, since `agent_result` has all of them as events. */
 const ACTIVITY = new Set(['events', 'commands', 'tools', 'fileChanges']);
 /** The entries of a comparison or a review, none of which is ever dropped. */
 const MEMBERS = new Set(['results', 'reviewers', 'examiners', 'provers']);

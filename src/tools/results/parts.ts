@@ -48,13 +48,11 @@ export async function pageOf(
     };
   };
   let piece = text;
+  let size = JSON.stringify(page(piece)).length;
   // Escapes make JSON longer than its text.
-  for (
-    let size = JSON.stringify(page(piece)).length;
-    size > maxChars && piece.length > 2;
-    size = JSON.stringify(page(piece)).length
-  ) {
+  while (size > maxChars && piece.length > 2) {
     piece = head(piece, Math.max(Math.floor((piece.length * maxChars) / size) - 1, 2));
+    size = JSON.stringify(page(piece)).length;
   }
   return page(piece);
 }

@@ -12,6 +12,8 @@ import { sharePreviews } from './share-previews.js';
 import { toResult } from './to-result.js';
 
 const LISTED_RUNS = 20;
+/** Room for the object around a list of results. */
+const ENVELOPE_CHARS = 100;
 
 export interface ResultQuery {
   runIds?: string | string[];
@@ -36,7 +38,7 @@ export async function queryResults(hub: Hub, query: ResultQuery, context: CallCo
   }
 
   // Only pages get equal shares. Summaries are fitted together, so that a short one leaves room for a long one.
-  const share = Math.floor((maxResultChars - 100) / runIds.length) - 1;
+  const share = Math.floor((maxResultChars - ENVELOPE_CHARS) / runIds.length) - 1;
   const results = await Promise.all(runIds.map((runId) => queryOne(hub, runId, query, share, context)));
   const fitted = fit({ ok: true, results });
   if ('results' in fitted) return fitted;

@@ -4,7 +4,7 @@ import { head, tail } from '../../common/text.js';
 
 /** A shorter piece of a longer output tells nothing. */
 const MIN_PREVIEW_CHARS = 120;
-/** A tool's verdict stands at the end of its output. */
+/** How much of a cut preview is its start. The end gets more, since a test runner prints its totals there. */
 const START_SHARE = 0.3;
 const EMPTY_FIELD_CHARS = '"outputPreview":"",'.length;
 const NOTE = 'Output previews were cut. agent_result with part "events" has more.';
@@ -21,11 +21,11 @@ interface Preview {
 export function sharePreviews(result: object, allowance: number): object {
   const whole = previewsIn(result);
   const fields = whole.length * EMPTY_FIELD_CHARS;
-  if (fields + whole.reduce((sum, { text }) => sum + jsonLength(text), 0) <= allowance) return result;
+  let wanted = whole.reduce((sum, { text }) => sum + jsonLength(text), 0);
+  if (fields + wanted <= allowance) return result;
 
   const copy = structuredClone(result);
   const previews = previewsIn(copy).sort((a, b) => Number(hasFailed(b)) - Number(hasFailed(a)) || a.age - b.age);
-  let wanted = previews.reduce((sum, { text }) => sum + jsonLength(text), 0);
   let left = allowance - fields;
   for (const { run, command, text } of previews) {
     wanted -= jsonLength(text);

@@ -1,4 +1,4 @@
-// The edge: an outcome in the shape that callers get. Every field that exists only for compatibility is added here.
+// Turns an outcome into the JSON that callers get. Every field that exists only for compatibility is added here.
 import { wordFailure, type ErrorInfo } from '../../common/errors.js';
 import type { MemberRun, RunOutcome } from '../../records/outcomes.js';
 import { USUAL_PAIR } from '../../runs/choose-members.js';

@@ -40,8 +40,3 @@ export function agentName(name: string, columns: readonly Column[]): Markup {
   const index = columns.findIndex((column) => column.name === name);
   return markup`<span class="name ${agentColour(index)}">${name}</span>`;
 }
-
-/** The same in every locale, so that a page depends on its data alone. */
-export function grouped(count: number): string {
-  return count.toLocaleString('en-US');
-}
