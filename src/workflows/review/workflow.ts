@@ -33,6 +33,7 @@ async function runReview(hub: Hub, request: ReviewRequest, start: WorkflowStart)
     signal: start.signal,
     allowedRoots: hub.settings.allowedRoots,
     stateDir: realStateDir(hub),
+    earlierBase: plan.previous?.identity?.base,
     runEnds: (repository, runId) => runEnds(hub, start.recall, repository, runId),
   };
   return withChange({ ...request, cwd }, call, async (change) => {

@@ -10,6 +10,7 @@ import { createScratchDirectory } from '../../../git/scratch.js';
 import { snapshot } from '../../../git/snapshot.js';
 import { withTempDirectory } from '../../../process/temp-directory.js';
 import { authorizeRepository } from '../../../workspaces/authorize-repository.js';
+import { recheckHint } from '../memory/recheck-hint.js';
 import type { ReviewRequest, Scope } from '../types.js';
 import { readBaseProject } from './base-project.js';
 import { beyondScopeWarnings } from './beyond-scope.js';
@@ -57,6 +58,8 @@ export interface Change {
 export interface ChangeCall extends GitCall {
   allowedRoots: readonly string[];
   stateDir?: string;
+  /** The base tree of the review that this one follows. */
+  earlierBase?: string;
   /** Finds the patch of a run in that repository. */
   runEnds: (repository: Repository, runId: string) => Promise<Ends>;
 }
@@ -130,7 +133,10 @@ export async function withChange<Result>(
       git,
     };
     change.warnings.push(...(await beyondScopeWarnings(change, { within, ownFolders, isWanted, isExcluded })));
-    if (files.every((file) => file.isExcluded)) throw nothingToReview(change, within, globs);
+    if (files.every((file) => file.isExcluded)) {
+      const recheck = scope === 'uncommitted' ? await recheckHint(repository.git, call.earlierBase) : undefined;
+      throw nothingToReview(change, within, globs, recheck);
+    }
     // From here on git outlives a cancellation, so that answers which were paid for still get checked.
     return use({ ...change, git: createGit(root, { env: call.env }, { gitDir }) });
   });
@@ -150,12 +156,15 @@ function elsewhereHint({ scope }: Change): Remedy | undefined {
   return remedy`For work that you have committed, such as a fix since the last review, use ${'scope'} "commit" or "branch". For a change in another folder, start the review there.`;
 }
 
-function nothingToReview(change: Change, within: string[], globs: string[]): HubError {
+function nothingToReview(change: Change, within: string[], globs: string[], recheck?: Remedy): HubError {
   const { cwd, description, files, project, warnings } = change;
   const refuse = (why: string, hint?: string | Remedy): HubError =>
     new HubError('nothing_to_review', [why, ...warnings, ...notReviewedWarnings(change)].join(' '), hint);
   if (files.length === 0)
-    return refuse(`In ${cwd} there are no ${description}.`, within.length > 0 ? PATHS_HINT : elsewhereHint(change));
+    return refuse(
+      `In ${cwd} there are no ${description}.`,
+      recheck ?? (within.length > 0 ? PATHS_HINT : elsewhereHint(change)),
+    );
   const sources = [
     ...(globs.length > 0 ? ['the globs that you gave'] : []),
     ...(project?.review.exclude.length ? [`[review] exclude in the base's ${PROJECT_CONFIG_NAME}`] : []),
