@@ -5,11 +5,11 @@ import { CITATION_NOTE, SEVERITIES } from '../workflows/review/terms.js';
 import type { FindingWithCode } from '../workflows/review/types.js';
 import { renderColumns } from './columns.js';
 import { renderDiff } from './diff.js';
-import { renderFindings, renderSettled } from './findings.js';
+import { alerts, factList, patchNote, section } from './elements.js';
+import { renderEarlierFindings, renderFindings } from './findings.js';
 import { Markup, markup, type Content } from './markup.js';
 import type { Page } from './page.js';
 import { parseDiff } from './parse-diff.js';
-import { alerts, factList, section } from './parts.js';
 import { renderSolve } from './solve.js';
 import { STYLE } from './style.js';
 import { renderTimeline } from './timeline.js';
@@ -44,7 +44,7 @@ ${page.notice && markup`<p class="notice" role="note">${page.notice}</p>`}
 <header><p class="kind">${NAME} <span>/</span> ${WORDS.get(page.kind)?.kind ?? page.kind}</p>
 <h1>${page.title}</h1>${factList('facts', page.facts)}</header>
 ${alerts(page)}${renderSections(page)}
-<footer>${page.note && markup`<p>${page.note}</p>`}${page.findings && markup`<p>${CITATION_NOTE}</p>`}</footer>
+<footer>${page.note && markup`<p>${page.note}</p>`}${!!page.findings?.length && markup`<p>${CITATION_NOTE}</p>`}</footer>
 </main>
 </body>
 </html>
@@ -63,6 +63,7 @@ function renderSections(page: Page): Content {
     solve,
     diff = '',
     leftOut = [],
+    patches = [],
     tables = [],
   } = page;
   const files = parseDiff(diff);
@@ -70,31 +71,24 @@ function renderSections(page: Page): Content {
     prompt &&
       markup`<details class="card prompt"${prompt.length <= OPEN_PROMPT_CHARS && markup` open`}>
 <summary>Prompt</summary><p>${prompt}</p></details>\n`,
-    solve && renderSolve(solve, columns),
+    solve && renderSolve(solve, columns, patches),
     columns.length > 0 && section(WORDS.get(kind)?.columns ?? 'Answers', renderColumns(columns)),
     findings &&
       section(
         'Findings',
-        renderFindings(findings, columns, files),
-        [tally(findings), tallyOf({ findings, fixed, dismissed })].filter(Boolean).join(' — '),
+        renderFindings(findings, columns, files, patches),
+        [severityCounts(findings), tallyOf({ findings, fixed, dismissed })].filter(Boolean).join(' — '),
       ),
-    fixed.length > 0 &&
-      section(
-        'Fixed',
-        renderSettled(fixed, ({ reason }) => reason),
-      ),
-    dismissed.length > 0 &&
-      section(
-        'Dismissed',
-        renderSettled(dismissed, () => undefined),
-      ),
+    fixed.length > 0 && section('Fixed', renderEarlierFindings(fixed, { withReasons: true })),
+    dismissed.length > 0 && section('Dismissed', renderEarlierFindings(dismissed)),
     columns.some(({ steps }) => steps?.length) && section('Timeline', renderTimeline(columns)),
-    files.length + leftOut.length > 0 && section('Changes', renderDiff(files, leftOut)),
+    files.length + leftOut.length > 0 &&
+      section('Changes', [kind === 'run' && patches.map((patch) => patchNote(patch)), renderDiff(files, leftOut)]),
     tables.map(({ title, rows }) => section(title, factList('card rows', rows))),
   ];
 }
 
-function tally(findings: FindingWithCode[]): string {
+function severityCounts(findings: FindingWithCode[]): string {
   return SEVERITIES.flatMap((level) => {
     const { length } = findings.filter(({ severity, standing }) => severity === level && standing !== 'refuted');
     return length > 0 ? `${length} ${level}` : [];

@@ -1,5 +1,6 @@
 import { markup, type Content, type Markup } from './markup.js';
-import type { Column, Fact } from './page.js';
+import type { Column, Fact, Patch } from './page.js';
+import { patchAdvice, patchCommand } from './patch-advice.js';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'plain';
 
@@ -26,6 +27,10 @@ export function alerts({ errors = [], warnings = [] }: { errors?: string[]; warn
   ];
 }
 
+export function patchNote({ runId, state }: Patch, { isProof = false } = {}): Markup {
+  return markup`<p class="alert plain">${patchAdvice(state, { isProof })} <code>${patchCommand(state, runId)}</code></p>`;
+}
+
 /** An agent keeps the colour of its column everywhere on the page. */
 export function agentColour(columnIndex: number): string {
   return `agent-${columnIndex % AGENT_COLOURS}`;
@@ -34,9 +39,4 @@ export function agentColour(columnIndex: number): string {
 export function agentName(name: string, columns: readonly Column[]): Markup {
   const index = columns.findIndex((column) => column.name === name);
   return markup`<span class="name ${agentColour(index)}">${name}</span>`;
-}
-
-/** The same in every locale, so that a page depends on its data alone. */
-export function grouped(count: number): string {
-  return count.toLocaleString('en-US');
 }
