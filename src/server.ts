@@ -6,8 +6,9 @@ import { isBuildReplaced } from './process/installed-build.js';
 import { TOOL_GROUPS } from './tools/groups.js';
 import { compactSchema, violationReply } from './tools/input-schema.js';
 import { startProgress } from './tools/progress.js';
-import { jsonReply, type Tool, type ToolCall } from './tools/tool.js';
-import { describeKeys, findUnknownKeys, refuseMisspelling, withWarning } from './tools/unknown-keys.js';
+import { jsonReply, withWarning } from './tools/replies.js';
+import type { Tool, ToolCall } from './tools/tool.js';
+import { describeKeys, findUnknownKeys, misspellingError } from './tools/unknown-keys.js';
 
 /** What a warning takes in a result besides its text. */
 const WARNINGS_FIELD = ',"warnings":[]';
@@ -64,7 +65,7 @@ async function checkAndCall(
   if (!parsed.success) reply = violationReply(tool, parsed.error, redact);
   else {
     const canWrite = tool.asksToWrite?.(parsed.data) ?? (!tool.readOnly || tool.destructive);
-    const refusal = canWrite ? refuseMisspelling(unknown) : undefined;
+    const refusal = canWrite ? misspellingError(unknown) : undefined;
     if (refusal) return jsonReply({ ok: false, error: toErrorInfo(refusal) });
     reply = await callTool(tool, parsed.data, context, { ...options, maxResultChars });
   }

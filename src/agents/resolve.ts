@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { HubError } from '../common/errors.js';
-import { expandHome, realPath } from '../common/paths.js';
+import { expandHome, realPathOrGiven } from '../common/paths.js';
 import { pathMistake } from '../config/path-setting.js';
 import type { Env } from '../config/setting.js';
 import { brokenConfig } from '../config/toml-file.js';
@@ -85,7 +85,7 @@ function unwrap(agent: Agent, path: string, env: Env): Executable | undefined {
       target = managedProgram(manager, target, env);
       continue;
     }
-    const real: string = realPath(target) ?? target;
+    const real: string = realPathOrGiven(target);
     const file = readProgram(real);
     const next = packageShimTarget(real, file);
     if (next !== undefined) {

@@ -1,13 +1,13 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { readText } from '../common/files.js';
-import { isInside, realPath } from '../common/paths.js';
+import { isInside, realPathOrGiven } from '../common/paths.js';
 import { locateRepository, type RepositoryPaths } from '../git/locate.js';
 
 /** What a command in `directory` may read of its repository. A repository of dotfiles must not open the home folder. */
 export function repositoryRoots(directory: string): string[] {
   const repository = locateRepository(directory);
-  const holdsHome = (folder: string): boolean => isInside(folder, realPath(homedir()) ?? homedir());
+  const holdsHome = (folder: string): boolean => isInside(folder, realPathOrGiven(homedir()));
   if (!repository || holdsHome(repository.root)) return [];
   const { root, gitDir } = repository;
   return isSubmodule(repository) && !holdsHome(gitDir) ? [root, gitDir] : [root];

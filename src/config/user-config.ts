@@ -2,7 +2,7 @@ import { existsSync, lstatSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { HubError, messageOf } from '../common/errors.js';
-import { isInside, realPath } from '../common/paths.js';
+import { isInside, realPath, realPathOrGiven } from '../common/paths.js';
 import { NAME } from '../package.js';
 import { absolutePath } from './setting-parsers.js';
 import { CONFIG_FILE, setting, unquote, type ConfigFile, type Env, type SettingProblem } from './setting.js';
@@ -106,10 +106,10 @@ function defaultPath(env: Env, home: string | undefined): string | undefined {
 /** In Claude Code a project can set variables, and so could pass off a file of its own as the user's. */
 function assertOutsideProject(path: string, env: Env): void {
   const project = env.CLAUDE_PROJECT_DIR && realPath(env.CLAUDE_PROJECT_DIR);
-  const real = realPath(path) ?? path;
+  const real = realPathOrGiven(path);
   if (!project || !isInside(project, real)) return;
   // No variable changes the account's home folder. Its file may be a link into a repository of dotfiles.
   const { homedir: home } = userInfo();
-  if (isInside(project, realPath(home) ?? home) || real === realPath(defaultPath({}, home) ?? home)) return;
+  if (isInside(project, realPathOrGiven(home)) || real === realPath(defaultPath({}, home) ?? home)) return;
   throw new Error(`${path} lies in the open project, which may not supply your settings. Move it out of ${project}.`);
 }

@@ -1,6 +1,6 @@
 import { buildAgentTable, type AgentTable } from '../agents/table.js';
 import type { HubError } from '../common/errors.js';
-import { realPath } from '../common/paths.js';
+import { realPathOrGiven } from '../common/paths.js';
 import { printable } from '../common/text.js';
 import { AGENT_SETTINGS, KEEP_ALL_DAYS, type AgentSettings } from '../config/agent-settings.js';
 import { CONFIG_FILE, readSettings, type Env, type SettingProblem } from '../config/setting.js';
@@ -70,5 +70,5 @@ function declaredVariables({ all }: AgentTable): Env {
 
 /** The state folder as a repository's paths would spell it. It can lie inside one, such as a home folder under git. */
 export function realStateDir({ settings: { stateDir } }: Hub): string {
-  return realPath(stateDir) ?? stateDir;
+  return realPathOrGiven(stateDir);
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { startStopwatch } from '../common/awake-time.js';
 import { DURATIONS } from '../common/durations.js';
 import { readText, writePrivateFile } from '../common/files.js';
-import { realPath } from '../common/paths.js';
+import { realPathOrGiven } from '../common/paths.js';
 import { watchOver } from '../process/watchdog.js';
 import { takeFileLock } from './file-lock.js';
 
@@ -32,7 +32,7 @@ export async function queueForRefresh(request: RefreshRequest): Promise<() => vo
   const { stateDir, file, isDueWithin, signal } = request;
   const needsRefresh = (): boolean => isDueWithin(START_MS);
   if (!needsRefresh()) return () => undefined;
-  const name = createHash('sha256').update(realPath(file) ?? file);
+  const name = createHash('sha256').update(realPathOrGiven(file));
   const path = join(stateDir, 'logins', name.digest('hex').slice(0, 32));
   const unlock = await waitForLock(path, request);
   if (!unlock) return () => undefined;

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import type { TICKET_ARGUMENT } from '../advice/transcript/ticket.js';
-import { boundedText, filledText, readableCwd } from './advice-shared.js';
+import { boundedText, filledText, readableCwd } from './advice-arguments.js';
 import { preloadForAdvice } from './preload.js';
-import { defineTool, jsonReply, type ToolGroup } from './tool.js';
+import { jsonReply } from './replies.js';
+import { defineTool, type ToolGroup } from './tool.js';
 
 const MAX_ITEMS = 1000;
 const MAX_NOTE_CHARS = 20_000;

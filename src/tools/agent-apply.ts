@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import type { Hub } from '../hub/hub.js';
 import { runId } from './arguments.js';
-import { defineTool, jsonReply, type Tool } from './tool.js';
+import { jsonReply } from './replies.js';
+import { defineTool, type Tool } from './tool.js';
 
 export function agentApply({ settings }: Hub): Tool {
   return defineTool({
@@ -12,12 +13,12 @@ export function agentApply({ settings }: Hub): Tool {
     readOnly: !settings.allowWrite,
     destructive: true,
     openWorld: false,
-    async run({ run_id: id, action = 'apply' }, { hub }) {
+    async run({ run_id: id, action = 'apply' }, { hub, maxResultChars }) {
       const [{ applyRunOrSolve }, { fitResult }] = await Promise.all([
         import('../workflows/history/apply-solve.js'),
         import('./results/fit-result.js'),
       ]);
-      return jsonReply(fitResult(await applyRunOrSolve(hub, id, action), settings.maxResultChars));
+      return jsonReply(fitResult(await applyRunOrSolve(hub, id, action), maxResultChars));
     },
   });
 }

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { runId } from './arguments.js';
 import { loadCancel } from './preload.js';
-import { defineTool, jsonReply, type Tool } from './tool.js';
+import { jsonReply } from './replies.js';
+import { defineTool, type Tool } from './tool.js';
 
 export function agentCancel(): Tool {
   return defineTool({

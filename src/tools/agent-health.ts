@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { defineTool, jsonReply, type Tool } from './tool.js';
+import { jsonReply } from './replies.js';
+import { defineTool, type Tool } from './tool.js';
 
 export function agentHealth(): Tool {
   return defineTool({

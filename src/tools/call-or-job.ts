@@ -1,7 +1,8 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { Call } from '../workflows/registry.js';
 import { preloadForRuns } from './preload.js';
-import { jsonReply, type ToolCall } from './tool.js';
+import { jsonReply } from './replies.js';
+import type { ToolCall } from './tool.js';
 
 /** Does the work here or in a job's worker, and fits the result into one reply. */
 export async function callOrStartJob(

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { DELEGATE_SETTINGS } from '../config/delegate-settings.js';
 import { readSettings } from '../config/setting.js';
-import { boundedText, filledText, proseReply, readableCwd } from './advice-shared.js';
+import { boundedText, filledText, readableCwd } from './advice-arguments.js';
 import { preloadForAdvice } from './preload.js';
+import { proseReply } from './replies.js';
 import { defineTool, type ToolGroup } from './tool.js';
 
 const input = z.object({

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { MAX_PANEL_MEMBERS } from '../config/panel-settings.js';
-import { boundedText, filledText, proseReply, readableCwd } from './advice-shared.js';
+import { boundedText, filledText, readableCwd } from './advice-arguments.js';
 import { preloadForPanel } from './preload.js';
+import { proseReply } from './replies.js';
 import { defineTool, type ToolGroup } from './tool.js';
 
 const secondOpinion = defineTool({
@@ -14,7 +15,9 @@ const secondOpinion = defineTool({
       .array(boundedText(200))
       .max(MAX_PANEL_MEMBERS)
       .optional()
-      .describe('Up to 8 of AGENT, AGENT:MODEL, ollama:MODEL or an OpenRouter id. Omit for the default panel'),
+      .describe(
+        `Up to ${MAX_PANEL_MEMBERS} of AGENT, AGENT:MODEL, ollama:MODEL or an OpenRouter id. Omit for the default panel`,
+      ),
     synthesize: z.boolean().optional().describe('Add a comparison, conflicts first'),
     system: boundedText(20_000).optional(),
     max_tokens: z.int().min(1).max(32_000).optional().describe('Per answer; at most 32000'),

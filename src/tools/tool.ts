@@ -41,8 +41,3 @@ export interface ToolGroup {
 export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool {
   return tool;
 }
-
-/** Hosts differ in which of the two they show to the model, so both hold the same object. */
-export function jsonReply(result: object): CallToolResult {
-  return { content: [{ type: 'text', text: JSON.stringify(result) }], structuredContent: { ...result } };
-}

@@ -1,9 +1,8 @@
-import type { CallToolResult } from '@modelcontextprotocol/server';
 import { HubError } from '../common/errors.js';
 import { asArray, asObject, isObject, type JsonObject } from '../common/json.js';
 import { clip } from '../common/text.js';
 import { listedSchema } from './input-schema.js';
-import { jsonReply, type Tool } from './tool.js';
+import type { Tool } from './tool.js';
 
 const MAX_NAMED_KEYS = 10;
 const MAX_KEY_CHARS = 60;
@@ -31,7 +30,7 @@ export function findUnknownKeys({ input, hiddenArguments = [] }: Tool, args: Jso
 }
 
 /** Without such a key the call would do something other than what was meant, and a write cannot be taken back. */
-export function refuseMisspelling(unknown: UnknownKey[]): HubError | undefined {
+export function misspellingError(unknown: UnknownKey[]): HubError | undefined {
   const misspelt = unknown.filter(({ meant }) => meant);
   if (misspelt.length === 0) return undefined;
   return new HubError('invalid_argument', `Nothing was done, because of unknown arguments: ${describeKeys(misspelt)}.`);
@@ -43,17 +42,6 @@ export function describeKeys(unknown: UnknownKey[]): string {
     .map(({ key, meant }) => `"${clip(key, MAX_KEY_CHARS)}"${meant ? ` (use ${meant})` : ''}`);
   const more = unknown.length - named.length;
   return named.join(', ') + (more > 0 ? `, and ${more} more` : '');
-}
-
-/** Adds to `warnings` of a JSON result, and a block of its own to one in prose. */
-export function withWarning(reply: CallToolResult, warning: string): CallToolResult {
-  const result = reply.structuredContent;
-  if (!isObject(result)) {
-    // A reply in prose has always been one block.
-    const texts = reply.content.flatMap((block) => (block.type === 'text' ? block.text : []));
-    return { ...reply, content: [{ type: 'text', text: [...texts, `Warning: ${warning}`].join('\n\n') }] };
-  }
-  return { ...reply, ...jsonReply({ ...result, warnings: [...asArray(result.warnings), warning] }) };
 }
 
 function fold(name: string): string {

@@ -50,7 +50,8 @@ describe.skipIf(lacks('bubblewrap'))('the real Qwen Code, declared', () => {
     const output = () => bench.model.turns.at(-1)!.toolResults[0];
     const { run } = await bench.start();
 
-    expect(await run()).toMatchObject({ ok: true, warnings: [] });
+    const ran = { command: expect.stringContaining(shell), outputPreview: expect.stringContaining('it-ran') };
+    expect(await run()).toMatchObject({ ok: true, warnings: [], commands: [ran] });
     expect([written(), output()]).toEqual([[], expect.stringContaining('it-ran')]);
     expect(output()).not.toContain('outside-text');
     expect(await run(WRITE)).toMatchObject({ ok: true, changedFiles: ['inside'] });

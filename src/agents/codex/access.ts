@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { listDirectory, makePrivateDirectory } from '../../common/files.js';
 import { asObject, asString, type JsonObject } from '../../common/json.js';
-import { isInside, realPath } from '../../common/paths.js';
+import { isInside, realPath, realPathOrGiven } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { nestedUserId } from '../../process/sandbox/bubblewrap.js';
 import type { Cli, Launch, Task } from '../agent.js';
@@ -62,12 +62,12 @@ export function codexAccess(task: Task, cli: Cli, config: JsonObject): Launch['a
   const linkedOut = names
     .filter((name) => !CUSTOMISATION.test(name))
     .flatMap((name) => realPath(join(home, name)) ?? [])
-    .filter((path) => !isInside(realPath(home) ?? home, path) && !limits.isTooWide(path));
+    .filter((path) => !isInside(realPathOrGiven(home), path) && !limits.isTooWide(path));
   const providerName = asString(config.model_provider) ?? '';
   const { auth, aws } = providerOf(config);
   const fetchesToken = Boolean(auth ?? aws) || providerName.includes('bedrock');
   // The user's own token program may keep its cache anywhere in their home. The repository stays read-only inside it.
-  const opensHome = auth != null && !isInside(projectOf(task).root, realPath(homedir()) ?? homedir());
+  const opensHome = auth != null && !isInside(projectOf(task).root, realPathOrGiven(homedir()));
   const caches = (opensHome ? ['.'] : fetchesToken ? TOKEN_CACHES : []).map((folder) => join(homedir(), folder));
   const writable = [home, ...linkedOut, ...named, ...caches];
   const customisations = names.filter((name) => CUSTOMISATION.test(name)).map((name) => join(home, name));

@@ -1,7 +1,7 @@
 import { lstatSync, statSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { listDirectory, readText } from '../../common/files.js';
-import { ancestors, isInside, realPath } from '../../common/paths.js';
+import { ancestors, isInside, realPath, realPathOrGiven } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import type { SignInLimits } from './limits.js';
 import { pathsInShellScript, pathsNamedIn } from './named-paths.js';
@@ -86,7 +86,7 @@ export class FileSearch {
     const real = realPath(path);
     if (real === undefined || DEVICES.some((folder) => isInside(folder, real))) return undefined;
     const stats = statSync(real, { throwIfNoEntry: false });
-    const viaProject = ancestors(path).some((place) => this.limits.isInProject(realPath(place) ?? place));
+    const viaProject = ancestors(path).some((place) => this.limits.isInProject(realPathOrGiven(place)));
     return stats && { real, stats, viaProject };
   }
 }

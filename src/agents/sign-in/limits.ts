@@ -1,6 +1,6 @@
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { isInside, realPath } from '../../common/paths.js';
+import { isInside, realPathOrGiven } from '../../common/paths.js';
 import type { Cli, Task } from '../agent.js';
 import { projectOf } from '../project.js';
 
@@ -16,7 +16,7 @@ export interface SignInLimits {
 }
 
 export function signInLimits(task: Task, { env, stateDir }: Cli): SignInLimits {
-  const real = (path: string): string => realPath(path) ?? path;
+  const real = (path: string): string => realPathOrGiven(path);
   const home = real(homedir());
   const { root, workRoot } = projectOf(task);
   // A home folder that is itself a repository holds the user's own settings, and not a stranger's.

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import { messageOf, toErrorInfo } from '../../common/errors.js';
-import { ancestors, expandHome, isInside, realPath } from '../../common/paths.js';
+import { ancestors, expandHome, isInside, realPathOrGiven } from '../../common/paths.js';
 import type { Hub } from '../../hub/hub.js';
 import { resolveRoots } from '../../policy/allowlist.js';
 import { findSystemProgram } from '../../process/find-program.js';
@@ -87,7 +87,7 @@ export function checkRoots({ settings: { allowedRoots, allowWrite } }: Hub): Che
     if (!real || !statSync(real).isDirectory()) {
       return fail(name, `There is no directory at ${root}.`, 'Correct AGENT_ALLOWED_ROOTS. Commas separate its paths.');
     }
-    if (isInside(real, realPath(homedir()) ?? homedir())) {
+    if (isInside(real, realPathOrGiven(homedir()))) {
       const fix = 'Name only the folders that hold your projects.';
       return warn(name, `${root} holds your whole home folder, with its keys and logins.`, fix);
     }

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { HubError, messageOf } from '../../common/errors.js';
 import { makePrivateDirectory, replaceFile } from '../../common/files.js';
-import { realPath } from '../../common/paths.js';
+import { realPathOrGiven } from '../../common/paths.js';
 import { decodeText } from '../../common/text.js';
 import type { Step } from './host.js';
 
@@ -34,7 +34,7 @@ export function editConfig(file: string, description: string, edit: (text: strin
         const stats = statSync(file, { throwIfNoEntry: false });
         const mark = stats && readFileSync(file, 'utf8').startsWith(BOM) ? BOM : '';
         makePrivateDirectory(dirname(file));
-        replaceFile(realPath(file) ?? file, (draft) => {
+        replaceFile(realPathOrGiven(file), (draft) => {
           writeFileSync(draft, mark + edited, { mode: 0o600, flag: 'wx', flush: true });
           if (stats) chmodSync(draft, stats.mode);
           // Under sudo, the user's config must not become root's.

@@ -2,7 +2,7 @@ import { statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { gitAliasesIn } from '../../common/file-names.js';
-import { isBelow, isInside, realPath } from '../../common/paths.js';
+import { isBelow, isInside, realPath, realPathOrGiven } from '../../common/paths.js';
 import { emptyConfigText, type Access, type Sandbox } from './access.js';
 import { linkOptions } from './links.js';
 import { writeRules, type WriteRule } from './write-rules.js';
@@ -79,7 +79,7 @@ function diskOptions(access: Access): string[] {
   const concealed = access.concealed && realPath(access.concealed);
   if (!concealed) return [...mounts.flat(), ...linkOptions(reachable, isVisible)];
   mounts.push(['--tmpfs', concealed]);
-  show(access.readable.filter((path) => isBelow(concealed, realPath(path) ?? path)));
+  show(access.readable.filter((path) => isBelow(concealed, realPathOrGiven(path))));
   rules.filter(({ real }) => isBelow(concealed, real)).forEach(grant);
   return [...mounts.flat(), ...linkOptions(reachable, isVisible), '--remount-ro', concealed];
 }

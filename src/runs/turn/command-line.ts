@@ -4,7 +4,7 @@ import { basename, delimiter, dirname, join } from 'node:path';
 import type { Cli, Launch, Task } from '../../agents/agent.js';
 import { programsBehind, wrapperInputs } from '../../agents/programs-behind.js';
 import { pathFoldersOutside } from '../../agents/shell.js';
-import { ancestors, isInside, realPath } from '../../common/paths.js';
+import { ancestors, isInside, realPath, realPathOrGiven } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { cliGitEnvironment, shellGitEnvironment } from '../../git/cli-environment.js';
 import { gitDirectories, locateRepository } from '../../git/locate.js';
@@ -82,7 +82,7 @@ function sandboxAccess({ task, cli, launch: { access = {}, scripts = [] }, neste
       ...task.roots,
       task.tempDir,
       ...programFiles(cli),
-      ...scripts.flatMap((path) => (SCRIPT.test(path) ? withFilesAround(realPath(path) ?? path) : []).concat(path)),
+      ...scripts.flatMap((path) => (SCRIPT.test(path) ? withFilesAround(realPathOrGiven(path)) : []).concat(path)),
       ...task.extraReads,
       ...(access.readable ?? []),
       ...(forShell?.readable ?? []),

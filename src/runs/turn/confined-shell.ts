@@ -4,7 +4,7 @@ import type { Cli, Launch, Task } from '../../agents/agent.js';
 import { projectOf } from '../../agents/project.js';
 import { noShellWarnings } from '../../agents/shell.js';
 import { pickVariables } from '../../agents/sign-in/variables.js';
-import { isInside, realPath } from '../../common/paths.js';
+import { isInside, realPath, realPathOrGiven } from '../../common/paths.js';
 import { shellGitEnvironment } from '../../git/cli-environment.js';
 import { gitDirectories } from '../../git/locate.js';
 import type { Hub } from '../../hub/hub.js';
@@ -69,7 +69,7 @@ export async function writeConfinedShell(
       ...unseen,
       task.tempDir,
     ],
-    replaced: replaced.filter(({ path }) => !isInside(workRoot, realPath(path) ?? path)),
+    replaced: replaced.filter(({ path }) => !isInside(workRoot, realPathOrGiven(path))),
   });
   if (view.readable.length + view.writable.length + view.hidden.length > MAX_MOUNTS) {
     const reason = `your rules single out more paths in the project than the ${MAX_MOUNTS} that its sandbox can cover`;

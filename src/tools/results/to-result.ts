@@ -126,7 +126,7 @@ function runResult(outcome: RunOutcome): RunResult {
 
 function agentFields({ agent, mode, sessionId, activity: { commands, tools, fileChanges } }: RunOutcome): object {
   if (agent === 'codex') return { threadId: sessionId, commands, fileChanges };
-  if (agent !== 'opencode') return { tools, fileChanges };
+  if (agent !== 'opencode') return { ...(commands.length > 0 && { commands }), tools, fileChanges };
   const paths = [...new Set(fileChanges.map(({ path }) => path))];
   return { autoApprove: mode === 'workspace_write', tools, fileChanges: paths };
 }

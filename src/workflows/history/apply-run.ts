@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { HubError } from '../../common/errors.js';
-import { isInside, realPath } from '../../common/paths.js';
+import { isInside, realPathOrGiven } from '../../common/paths.js';
 import { namesTerm, remedy, type Remedy } from '../../common/remedy.js';
 import type { DiffSummary } from '../../git/tree-diff.js';
 import { realStateDir, type Hub } from '../../hub/hub.js';
@@ -142,7 +142,7 @@ function findPatch(stateDir: string, id: string, runId: string, action: ApplyAct
 /** The repository may be reached through a link by now, but nothing inside it may have become one. */
 function authorizeCheckout({ settings }: Hub, root: string, cwd: string): string {
   const real = authorizeDirectory(settings.allowedRoots, cwd);
-  if (real === join(realPath(root) ?? root, relative(root, cwd))) return real;
+  if (real === join(realPathOrGiven(root), relative(root, cwd))) return real;
   throw new HubError('patch_conflict', `${cwd} now lies behind a symlink, which leads to ${real}.`);
 }
 

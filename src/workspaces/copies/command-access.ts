@@ -1,6 +1,6 @@
 import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { isInside, realPath } from '../../common/paths.js';
+import { isInside, realPath, realPathOrGiven } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { locateRepository } from '../../git/locate.js';
 import { realStateDir, type Hub } from '../../hub/hub.js';
@@ -55,10 +55,10 @@ export function toolchainOf(
   const home = env.HOME || homedir();
   // A program from the user's checkout, as in an active `.venv`, would run the checkout's code and not the copy's.
   const isInCheckout = (path: string): boolean => isInside(copy.root, path) && !isInside(copy.root, home);
-  const privateFolders = [home, tmpdir(), copy.root].map((folder) => realPath(folder) ?? folder);
+  const privateFolders = [home, tmpdir(), copy.root].map((folder) => realPathOrGiven(folder));
   const stateDir = realStateDir(hub);
   const isSafeToShow = (path: string): boolean => {
-    const real = realPath(path) ?? path;
+    const real = realPathOrGiven(path);
     return !isInside(stateDir, real) && !isInCheckout(real) && !privateFolders.some((folder) => isInside(real, folder));
   };
   return {

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import * as z from 'zod';
-import { realPath, relativePosix } from '../../common/paths.js';
+import { realPathOrGiven, relativePosix } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import { createGit, type Git } from '../../git/run-git.js';
 import type { Overlay } from '../../process/sandbox/overlays.js';
@@ -56,7 +56,7 @@ export interface CopyContents extends Pick<CopyOrigin, 'base' | 'included'>, Cop
 
 /** `parent` is the folder in the state folder that holds the copies of one kind. */
 export function copyPaths(stateDir: string, parent: 'worktrees' | 'copies', id: string): CopyPaths {
-  const copies = join(realPath(stateDir) ?? stateDir, parent);
+  const copies = join(realPathOrGiven(stateDir), parent);
   // The name is in every path twice, and many programs on Windows stop at 260 characters. Older copies have the whole id.
   const name = existsSync(join(copies, id)) ? id : id.slice(-COPY_NAME_LENGTH);
   const folder = join(copies, name);

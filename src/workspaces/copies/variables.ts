@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, isAbsolute, join, relative } from 'node:path';
-import { ancestors, isInside, realPath, relativePosix } from '../../common/paths.js';
+import { ancestors, isInside, realPath, realPathOrGiven, relativePosix } from '../../common/paths.js';
 import type { Env } from '../../config/setting.js';
 import type { Hub } from '../../hub/hub.js';
 import { pathVariable } from '../../process/find-program.js';
@@ -37,7 +37,7 @@ export function variablesInCopy(hub: Hub, copy: PrivateCopy, env: Env): Record<s
 /** The copy's counterpart of a folder in the checkout, or else the folder itself. */
 export function placeInCopy(env: Env, { root, tree }: Pick<PrivateCopy, 'root' | 'tree'>, folder: string): string {
   // A home folder that is a repository holds toolchains, which no copy has.
-  if (!isAbsolute(folder) || (env.HOME && isInside(root, realPath(env.HOME) ?? env.HOME))) return folder;
+  if (!isAbsolute(folder) || (env.HOME && isInside(root, realPathOrGiven(env.HOME)))) return folder;
   const top = ancestors(folder).find((each) => realPath(each) === root);
   return top === undefined ? folder : join(tree, relative(top, folder));
 }

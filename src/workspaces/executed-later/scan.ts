@@ -1,7 +1,7 @@
 import type { Dirent, Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { ancestors, isInside, realPath, relativePosix, toPosix } from '../../common/paths.js';
+import { ancestors, isInside, realPathOrGiven, relativePosix, toPosix } from '../../common/paths.js';
 import { locateRepository } from '../../git/locate.js';
 import type { GitCall } from '../../git/run-git.js';
 import { PACKAGE_ROOT } from '../../package.js';
@@ -51,7 +51,7 @@ async function scanExecutedLater({ cwd, stateDir }: ScannedDirectory, call: GitC
 
   /** Takes a file, or all in a folder. What a link leads to runs under the link's name, so it is taken too. */
   const take = (path: string): void => {
-    const real = realPath(path) ?? path;
+    const real = realPathOrGiven(path);
     const [own, target] = [statsOf(path), statsOf(real)];
     if (target?.isDirectory() && isInside(cwd, real) && !takenFolders.has(real) && real !== cwd) {
       takenFolders.add(real);
@@ -68,7 +68,7 @@ async function scanExecutedLater({ cwd, stateDir }: ScannedDirectory, call: GitC
     }
   };
   const takeFile = (path: string): void => {
-    if (!statsOf(realPath(path) ?? path)?.isDirectory()) take(path);
+    if (!statsOf(realPathOrGiven(path))?.isDirectory()) take(path);
   };
   const takeFilesIn = (folder: string): void => entriesOf(folder).forEach(({ name }) => takeFile(join(folder, name)));
 
