@@ -1,6 +1,11 @@
 import { rmSync } from 'node:fs';
 import { build, context, type BuildOptions } from 'esbuild';
 import { licenses } from './build/licenses.js';
+import { mergeChunks } from './build/merge-chunks.js';
+
+/** Bundled CommonJS packages require Node's built-in modules. */
+const DEFINE_REQUIRE =
+  "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);";
 
 const shared: BuildOptions = {
   outdir: 'dist',
@@ -10,20 +15,17 @@ const shared: BuildOptions = {
   platform: 'node',
   target: 'node20.18',
   mainFields: ['module', 'main'],
-  // Bundled CommonJS packages require Node's built-in modules.
-  banner: {
-    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
-  },
   define: { __filename: 'import.meta.url' },
   logLevel: 'warning',
 };
 
 const targets: BuildOptions[] = [
-  { ...shared, entryPoints: ['src/index.ts'], splitting: true, plugins: [licenses] },
+  { ...shared, entryPoints: ['src/index.ts'], splitting: true, plugins: [mergeChunks(DEFINE_REQUIRE), licenses] },
   // Each of these is one whole file: OpenCode loads a copy of its plugin, and a job outlives an upgrade of the hub.
   {
     ...shared,
     entryPoints: ['src/worker.ts', 'src/watchdog.ts', 'src/opencode-guard.ts'],
+    banner: { js: DEFINE_REQUIRE },
     // ACP's SDK is loaded late and imports `zod/v4`. Under two names, esbuild would leave zod uninitialised until then.
     alias: { 'zod/v4': 'zod' },
   },

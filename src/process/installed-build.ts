@@ -1,13 +1,14 @@
 // An upgrade replaces the files of a hub that keeps running. Two builds must never work together, so a process notes
 // at its start which build it belongs to, and keeps the small programs that it may have to start later.
-import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { createHash, type Hash } from 'node:crypto';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { restartNeeded } from '../common/errors.js';
 import { fileStamp, readText } from '../common/files.js';
 import { entryPath } from '../package.js';
 
 /** The chunks are named after their content, so the index stands for all of them. */
 const ENTRIES = ['index', 'worker', 'watchdog', 'opencode-guard'] as const;
+const BLOCK_BYTES = 64 * 1024;
 
 type SmallEntry = 'watchdog' | 'opencode-guard';
 
@@ -54,10 +55,21 @@ function digestOfEntries(): string {
   const hash = createHash('sha256');
   for (const entry of ENTRIES) {
     try {
-      hash.update(readFileSync(entryPath(entry)));
+      addFile(hash, entryPath(entry));
     } catch {
       hash.update(`no ${entry}`);
     }
   }
   return hash.digest('hex');
+}
+
+/** In blocks, because an idle hub would keep the memory of a whole file. */
+function addFile(hash: Hash, file: string): void {
+  const block = Buffer.allocUnsafe(BLOCK_BYTES);
+  const descriptor = openSync(file, 'r');
+  try {
+    for (let bytes; (bytes = readSync(descriptor, block)) > 0;) hash.update(block.subarray(0, bytes));
+  } finally {
+    closeSync(descriptor);
+  }
 }
