@@ -104,7 +104,8 @@ describe.skipIf(lacks('bubblewrap'))('the real Qwen Code, declared', () => {
     expect(bench.leftovers()).toEqual([]);
 
     bench.model.play([{ hang: true }]);
-    expect(await hub.run({ timeout_seconds: 3 })).toMatchObject({
+    // The hint needs a session, which Qwen takes several seconds to open on a busy machine.
+    expect(await hub.run({ timeout_seconds: 20 })).toMatchObject({
       status: 'timed_out',
       error: { message: expect.stringContaining('retry a rate limit') },
     });
