@@ -10,12 +10,14 @@ import { processesMentioning } from '../support/processes.js';
 import { createStage, type Stage } from '../support/stage.js';
 import { limitRow, timed, withHub, type Row } from './measure.js';
 
-const STAGGER_MS = 8000;
+/** The time that a CLI has the machine to itself for its start. */
+const STAGGER_MS = 5000;
 
-/** The outages mostly wait, so they overlap; their starts are staggered to keep them from competing for the CPU. */
+/** The runs mostly wait, so they overlap. They start one after the other, so that none waits for a core. */
 export function outages(): Promise<Row[]> {
+  const outageMs = AGENT_NAMES.length * STAGGER_MS;
   return Promise.all(
-    OUTAGES.map((outage, index) => sleep((OUTAGES.length - 1 - index) * STAGGER_MS).then(() => nameOutage(outage))),
+    OUTAGES.map((outage, index) => sleep((OUTAGES.length - 1 - index) * outageMs).then(() => nameOutage(outage))),
   );
 }
 
@@ -29,7 +31,9 @@ async function nameOutage({ name, script, code, withinSeconds }: Outage): Promis
         const { error } = asObject(await hub.call('agent_run', { agent, cwd: stage.repo, prompt: 'hi' }));
         if (asObject(error).code !== code) throw new Error(`${agent} met ${name} with ${JSON.stringify(error)}`);
       };
-      return Promise.all(AGENT_NAMES.map((agent) => timed(() => fail(agent))));
+      return Promise.all(
+        AGENT_NAMES.map((agent, index) => sleep(index * STAGGER_MS).then(() => timed(() => fail(agent)))),
+      );
     });
     const each = times.map((time, index) => `${AGENT_NAMES[index] ?? ''} ${(time / 1000).toFixed(1)} s`).join(', ');
     return { ...limitRow(`Until ${name} is named`, Math.max(...times) / 1000, withinSeconds, 's'), result: each };

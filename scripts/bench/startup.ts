@@ -1,10 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { entryPath } from '../../src/package.js';
+import { build } from 'esbuild';
+import { entryPath, PACKAGE_ROOT } from '../../src/package.js';
 import { memoryMegabytes } from '../support/processes.js';
 import type { Stage } from '../support/stage.js';
-import { interleave, limitRow, median, ratioRow, runByHand, timed, withHub, type Row } from './measure.js';
+import { interleave, limitRow, median, partRow, ratioRow, runByHand, timed, withHub, type Row } from './measure.js';
 
 const IDLE_MS = 1000;
 const OPENING = [
@@ -19,30 +21,43 @@ const OPENING = [
 
 export async function startup(stage: Stage): Promise<Row[]> {
   const memory: number[] = [];
-  const { bare, hub } = await interleave(21, {
+  const bareServer = await bundleBareServer(stage);
+  const { bare, sdk, hub } = await interleave(21, {
     bare: () => timed(() => runByHand(stage, process.execPath, ['-e', '0'])),
-    hub: () => startAndList(stage, memory),
+    sdk: () => startAndList(stage, bareServer),
+    hub: () => startAndList(stage, entryPath('index'), memory),
   });
   const { tools } = await withHub(stage, {}, ({ client }) => client.listTools());
   const listed = tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
   const kilobytes = Buffer.byteLength(JSON.stringify(listed)) / 1000;
   return [
     ratioRow('Spawn to `tools/list`, over `node -e 0`', hub, bare, 5.5),
+    partRow('… of which a server with one tool and nothing but the MCP SDK takes', sdk),
     limitRow('Idle memory', median(memory), 65, 'MB'),
     limitRow(`Names, descriptions and input schemas of all ${tools.length} tools`, kilobytes, 14, 'KB'),
   ];
 }
 
-async function startAndList(stage: Stage, memory: number[]): Promise<number> {
+async function bundleBareServer({ root }: Stage): Promise<string> {
+  const outfile = join(root, 'bare-server.mjs');
+  const entryPoints = [join(PACKAGE_ROOT, 'scripts/bench/bare-server.ts')];
+  await build({ entryPoints, outfile, bundle: true, minify: true, format: 'esm', platform: 'node' });
+  return outfile;
+}
+
+/** Adds the server's idle memory to `memory`, if that is given. */
+async function startAndList(stage: Stage, entry: string, memory?: number[]): Promise<number> {
   const start = performance.now();
-  const hub = spawn(process.execPath, [entryPath('index')], { env: stage.env, stdio: ['pipe', 'pipe', 'inherit'] });
-  hub.stdin.write(OPENING.map((message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`).join(''));
-  for (let output = ''; !/"inputSchema".*\n/.test(output);) output += String(await once(hub.stdout, 'data'));
+  const server = spawn(process.execPath, [entry], { env: stage.env, stdio: ['pipe', 'pipe', 'inherit'] });
+  server.stdin.write(OPENING.map((message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`).join(''));
+  for (let output = ''; !/"inputSchema".*\n/.test(output);) output += String(await once(server.stdout, 'data'));
   const elapsed = performance.now() - start;
 
-  await sleep(IDLE_MS);
-  memory.push(memoryMegabytes(hub.pid ?? 0));
-  hub.stdin.end();
-  await once(hub, 'close');
+  if (memory) {
+    await sleep(IDLE_MS);
+    memory.push(memoryMegabytes(server.pid ?? 0));
+  }
+  server.stdin.end();
+  await once(server, 'close');
   return elapsed;
 }

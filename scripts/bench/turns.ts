@@ -58,14 +58,21 @@ export async function opencode(stage: Stage): Promise<Row[]> {
 }
 
 export async function overhead(stage: Stage): Promise<Row[]> {
-  const { turn, probe, through } = await withHub(stage, { AGENT_CODEX_BIN: INSTANT_CODEX }, (hub) =>
-    interleave(101, {
-      turn: byHand(stage, INSTANT_CODEX, 'exec'),
-      probe: byHand(stage, INSTANT_CODEX, 'app-server'),
-      through: call(stage, hub, 'codex_run'),
-    }),
+  const env = { AGENT_CODEX_BIN: INSTANT_CODEX };
+  const { turn, probe, through, unsandboxed } = await withHub(stage, env, (hub) =>
+    withHub(stage, { ...env, AGENT_SANDBOX: 'off' }, (unsandboxedHub) =>
+      interleave(101, {
+        turn: byHand(stage, INSTANT_CODEX, 'exec'),
+        probe: byHand(stage, INSTANT_CODEX, 'app-server'),
+        through: call(stage, hub, 'codex_run'),
+        unsandboxed: call(stage, unsandboxedHub, 'codex_run'),
+      }),
+    ),
   );
-  return [limitRow("The hub's own time per call, with its record and clean-up", through - turn - probe, 15, 'ms')];
+  return [
+    limitRow("The hub's own time per call, with its record and clean-up", through - turn - probe, 15, 'ms'),
+    partRow('… of which the sandbox', through - unsandboxed),
+  ];
 }
 
 export async function comparison(stage: Stage): Promise<Row[]> {

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PACKAGE_ROOT, VERSION } from '../../src/package.js';
@@ -11,6 +11,16 @@ test('the bundle carries the licence of each package in it, those inside the SDK
   for (const name of ['zod', '@modelcontextprotocol/server', 'cors', ...insideSdk])
     expect(notices).toContain(read(`node_modules/${name}/LICENSE`).trim());
   expect(notices).not.toMatch(/^(?:vitest|esbuild|express) \(/m);
+});
+
+test('the code that every terminal command loads first holds no MCP server', () => {
+  const holdsServer = (name: string) => read(`dist/${name}`).includes('notifications/initialized');
+  const loaded = new Set(['index.js']);
+  for (const name of loaded)
+    for (const [, chunk] of read(`dist/${name}`).matchAll(/^import [^;]*'\.\/(.*)';$/gm)) loaded.add(chunk!);
+  expect(loaded.size).toBeGreaterThan(1);
+  expect([...loaded].filter(holdsServer)).toEqual([]);
+  expect(readdirSync(join(PACKAGE_ROOT, 'dist')).some(holdsServer), 'control').toBe(true);
 });
 
 test("the plugin has the package's version, which is how Claude Code notices an upgrade", () => {

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -44,6 +44,16 @@ test('a run in progress counts and finishes, and one that waited behind it does 
   await vi.waitFor(() => expect(one.turns).toBe(1), { timeout: 60_000 });
   const waiting = call('run', RUN, { onAccepted: spend });
   expect([(await running).finalMessage, (await waiting).error.code]).toEqual(['Because.', 'budget_exceeded']);
+});
+
+test("a day's first spend removes the days that are too old to keep", () => {
+  const { hub } = memoryHub({}, { AGENT_KEEP_DAYS: '2' });
+  const folder = join(hub.settings.stateDir, 'usage');
+  const spendOn = (day: string) => recordSpend(hub, { provider: 'ollama', model: 'any', at: `${day}T12:00:00.000Z` });
+  ['2020-01-01', '2020-01-02'].forEach(spendOn);
+  utimesSync(join(folder, '2020-01-01.jsonl'), 0, 0);
+  spendOn('2020-01-03');
+  expect(readdirSync(folder).sort()).toEqual(['2020-01-02.jsonl', '2020-01-03.jsonl']);
 });
 
 test('a solve at the cap runs no check', async () => {
