@@ -5,7 +5,7 @@ import { HubError, messageOf } from './common/errors.js';
 import { listDirectory } from './common/files.js';
 import { HTTP_SETTINGS, wantsListener } from './config/http-settings.js';
 import { readSettings, type Env } from './config/setting.js';
-import { createHub, type Hub } from './hub/hub.js';
+import { createHub, logProblems, type Hub } from './hub/hub.js';
 import { watchForShutdown } from './process/shutdown.js';
 import { createServer } from './server.js';
 import { StdioTransport } from './tools/protocol/stdio-transport.js';
@@ -15,7 +15,7 @@ export async function serve(env: Env): Promise<void> {
   const hub = createHub(env);
   const { values: settings, problems } = readSettings(HTTP_SETTINGS, env);
   const stdio = settings.stdio && settings.transport === 'stdio';
-  for (const { message } of hub.problems) hub.log(message);
+  logProblems(hub);
   recoverApplies(hub).catch((error: unknown) =>
     hub.log(`An interrupted apply was not cleared up: ${messageOf(error)}`),
   );

@@ -1,8 +1,12 @@
 import { parseArgs, type ParseArgsConfig } from 'node:util';
 import { HubError, messageOf } from '../common/errors.js';
+import { oneLine } from '../common/text.js';
+import { nearestName } from '../config/nearest-name.js';
 import { projectRootOf } from '../git/locate.js';
 import type { Hub } from '../hub/hub.js';
 import { repositoryRoots } from './repository-roots.js';
+
+const MAX_SHOWN_OPTION_CHARS = 60;
 
 export interface Option {
   type: 'string' | 'boolean';
@@ -55,13 +59,23 @@ export function parseCommandLine(
   command: Command,
   args: string[],
 ): Pick<Invocation<Record<string, Option>>, 'options' | 'positionals' | 'tokens'> {
+  const options: ParseArgsConfig['options'] = command.options;
+  const unknown = parseArgs({ args, options, strict: false, tokens: true }).tokens.find(
+    (token) => token.kind === 'option' && !Object.hasOwn(options, token.name),
+  );
+  if (unknown?.kind === 'option') throw unknownOption(unknown.rawName, Object.keys(options));
   try {
-    const options: ParseArgsConfig['options'] = command.options;
     const { values, positionals, tokens } = parseArgs({ args, options, allowPositionals: true, tokens: true });
     return { options: values as Record<string, string>, positionals, tokens };
   } catch (error) {
     throw usageError(messageOf(error));
   }
+}
+
+function unknownOption(typed: string, names: string[]): HubError {
+  const meant = nearestName(typed.toLowerCase(), ['--help', ...names.map((name) => `--${name}`)], 2);
+  const advice = meant ? `Did you mean ${meant}?` : 'Put -- before a text that begins with a dash.';
+  return usageError(`There is no option ${oneLine(typed, MAX_SHOWN_OPTION_CHARS)}. ${advice}`);
 }
 
 /** Reads an option's value with one of the parsers for settings. */

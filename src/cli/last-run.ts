@@ -55,6 +55,12 @@ export async function lastPatch(hub: Hub): Promise<RunRecord> {
   return latest;
 }
 
+/** The run that `apply last` would begin with, if its patch still waits. */
+export async function lastWaitingPatch(hub: Hub): Promise<RunRecord | undefined> {
+  const [latest] = runsHere(hub, mayLeavePatch);
+  return latest && (await holdsPendingPatch(hub, await withTrueStatus(hub, latest))) ? latest : undefined;
+}
+
 /** The user has already decided on a patch that they took back. */
 function wasEverApplied({ settings: { stateDir } }: Hub, record: RunRecord): boolean {
   return writingRuns(stateDir, record).some(({ worktreeId }) => worktreeId && readReceipt(stateDir, worktreeId));

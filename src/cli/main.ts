@@ -1,7 +1,7 @@
 import { asHubError, HubError, toFailure, wordFailure } from '../common/errors.js';
 import { nearestName } from '../config/nearest-name.js';
 import type { Env } from '../config/setting.js';
-import { createHub } from '../hub/hub.js';
+import { createHub, logProblems } from '../hub/hub.js';
 import { VERSION } from '../package.js';
 import { redactDeep } from '../policy/redact.js';
 import { watchForShutdown } from '../process/shutdown.js';
@@ -22,13 +22,16 @@ export async function main([name = '', ...args]: string[], env: Env): Promise<nu
   let signal: AbortSignal | undefined;
   try {
     if (['--version', '-v'].includes(name)) return show(VERSION);
-    if (['--help', '-h', 'help'].includes(name)) return show(await overview());
+    if (['--help', '-h', 'help'].includes(name)) {
+      const [topic = ''] = args;
+      return Object.hasOwn(COMMANDS, topic) ? await main([topic, '--help'], env) : show(await overview());
+    }
     const load = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
     if (!load) throw usageError(`There is no command "${name}".${suggestCommand(name)}`);
     const { command } = await load();
     if (flags.includes('--help') || flags.includes('-h')) return show(commandHelp(name, command));
 
-    for (const { message } of hub.problems) hub.log(message);
+    logProblems(hub);
     signal = watchForShutdown().signal;
     // A command that is cut short must not look like a success.
     signal.addEventListener('abort', () => (process.exitCode = 130));

@@ -1,10 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 import { wordFailure, type Failure } from '../common/errors.js';
-import { formatLocalTime } from '../common/format.js';
+import { formatLocalTime, SHORT_ID_CHARS } from '../common/format.js';
 import { CONTROL_CHARACTERS, printable } from '../common/text.js';
 import { TERMINAL_TERMS } from './vocabulary.js';
 
-const SHORT_ID_CHARS = 8;
 /** A run's id in a sentence. One in a path or in quotes is a name or was typed so, and stays whole. */
 const ID_IN_PROSE = /(?<![\w/\\"-])\d{8}-\d{6}-[\da-f]{13}(?![\w/\\-])/g;
 const STYLES = {

@@ -1,6 +1,7 @@
 import { HubError } from '../common/errors.js';
 import { choice } from '../config/setting-parsers.js';
 import type { Hub } from '../hub/hub.js';
+import { NAME } from '../package.js';
 import type { RunRecord } from '../records/types.js';
 import { PARTS, textOf } from '../tools/results/parts.js';
 import { toResult } from '../tools/results/to-result.js';
@@ -10,9 +11,10 @@ import { eventsOf, stateOf } from '../workflows/history/views.js';
 import { defineCommand, JSON_OPTION, recordsHub, parseOption, usageError, type Command } from './command.js';
 import { exitCodeOf } from './exit-code.js';
 import { followRun } from './follow/follow-run.js';
+import { lastWaitingPatch } from './last-run.js';
 import { jsonText, plain, print, printJson, printWarning } from './output.js';
 import { diffPainter } from './render/diff.js';
-import { resolveRun } from './resolve-run.js';
+import { isLast, resolveRun } from './resolve-run.js';
 import { FORMAT_OPTION, formatOption, needsReview, printInFormat } from './review-format.js';
 import { runNameFrom } from './run-options.js';
 
@@ -63,7 +65,11 @@ export const command: Command = defineCommand({
       const exitCode = await printInFormat(hub, state, format);
       return signal.aborted ? 1 : exitCode;
     }
-    if (part === 'diff') return printDiff(hub, record, signal, json);
+    if (part === 'diff') {
+      const exitCode = await printDiff(hub, record, signal, json);
+      if (isLast(name) && !json) await warnOfOtherPatch(hub, record);
+      return exitCode;
+    }
     const text = await textOf(hub, record, part);
     if (json) printJson({ ok: true, runId: record.runId, status: record.status, part, text, warnings: [] });
     else process.stdout.write(plain(text === '' || text.endsWith('\n') ? text : `${text}\n`));
@@ -89,6 +95,15 @@ async function printDiff(hub: Hub, record: RunRecord, signal: AbortSignal, asJso
   const warnings = await streamDiff(hub, record, (text) => write(render(text)));
   for (const warning of warnings) printWarning(warning);
   return 0;
+}
+
+/** To `apply`, `last` is the latest run with a patch, so a person could read one diff and merge another. */
+async function warnOfOtherPatch(hub: Hub, shown: RunRecord): Promise<void> {
+  const other = await lastWaitingPatch(hub);
+  if (!other || other.runId === shown.runId) return;
+  printWarning(
+    `This is the diff of the ${shown.kind} ${shown.runId}, but \`apply last\` means an earlier patch. Read that one with: ${NAME} show ${other.runId} --part diff`,
+  );
 }
 
 /** Prints each event as it is journalled, until the run has ended. */

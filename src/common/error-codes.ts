@@ -8,7 +8,10 @@ export type FailureKind = (typeof FAILURE_KINDS)[number];
 export const ERROR_CODES = {
   input_too_long: ['input', 'Shorten the input, or put the bulk in a file and name that file.'],
   invalid_argument: ['input', 'Correct the argument and call again.'],
-  invalid_setting: ['setup', 'Correct the setting and restart the hub. `local-agent-hub doctor` checks all of them.'],
+  invalid_setting: [
+    'setup',
+    'Correct the setting, and restart the hub if a host runs it. `local-agent-hub doctor` checks all of them.',
+  ],
   invalid_cwd: ['input', 'Pass the absolute path of the project directory as cwd.'],
   cwd_not_absolute: ['input', 'Pass the absolute path of the project directory as cwd.'],
   no_allowed_roots: [
@@ -17,7 +20,10 @@ export const ERROR_CODES = {
   ],
   cwd_not_found: ['input', 'Check the path: it must name an existing directory.'],
   cwd_outside_allowed: ['input', 'Use a directory inside AGENT_ALLOWED_ROOTS, or ask the user to add this one.'],
-  write_not_allowed: ['setup', 'Run read-only, or ask the user to set AGENT_ALLOW_WRITE=true for the hub.'],
+  write_not_allowed: [
+    'setup',
+    'Run read-only, or ask the user to set AGENT_ALLOW_WRITE=true for the hub, as `local-agent-hub setup HOST --allow-write` does.',
+  ],
   write_lock_conflict: ['other', remedy`Wait for the other run, cancel it, or use ${'worktree'} to work beside it.`],
   recursion_blocked: ['other', 'Do the task yourself: an agent that the hub started cannot start more agents.'],
   queue_full: ['other', 'Try again when a run has finished, or raise AGENT_MAX_CONCURRENCY (AGENT_MAX_JOBS for jobs).'],

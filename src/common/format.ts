@@ -30,3 +30,6 @@ export function formatDuration(milliseconds: number): string {
   const whole = Math.round(milliseconds / 1000);
   return whole < 60 ? `${(milliseconds / 1000).toFixed(1)} s` : `${Math.floor(whole / 60)} min ${whole % 60} s`;
 }
+
+/** How much of the end of a run's id a terminal shows. */
+export const SHORT_ID_CHARS = 8;

@@ -3,6 +3,7 @@ import { lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { holdsSecrets } from '../common/secret-files.js';
 import { oneLine } from '../common/text.js';
+import { nearestName } from './nearest-name.js';
 import { brokenConfig, isTable, isTextList, readTomlText, TomlFile, type TomlEntry } from './toml-file.js';
 
 export const PROJECT_CONFIG_NAME = '.agent-hub.toml';
@@ -65,7 +66,9 @@ function interpret(file: TomlFile, isLinked: (path: string) => boolean): Project
   for (const entry of namedEntries(file)) {
     const key = KEYS.find((known) => known === entry.key);
     if (key === undefined) {
-      config.warnings.push(`${file.describe(entry)} is ignored: a project may set only ${KEYS.join(', ')}.`);
+      const meant = nearestName(entry.key, KEYS, 2);
+      const question = meant ? ` Did you mean ${meant}?` : '';
+      config.warnings.push(`${file.describe(entry)} is ignored: a project may set only ${KEYS.join(', ')}.${question}`);
       continue;
     }
     if (lines.has(key)) throw brokenConfig(`${file.describe(entry)} is already set on line ${lines.get(key) ?? 1}.`);

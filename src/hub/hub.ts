@@ -59,6 +59,12 @@ export function createHub(variables: Env, overrides: Partial<AgentSettings> = {}
   };
 }
 
+/** Says which settings are not valid, and what the hub goes on with. */
+export function logProblems({ problems, log }: Hub): void {
+  for (const { message, replacement } of problems)
+    log(replacement === undefined ? message : `${message} The hub uses ${JSON.stringify(replacement)} instead.`);
+}
+
 /** The variables of all declared agents. Each name starts with its agent's, since two may set the same one. */
 function declaredVariables({ all }: AgentTable): Env {
   return Object.fromEntries(

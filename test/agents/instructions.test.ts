@@ -100,6 +100,8 @@ describe.skipIf(lacks('symlinks'))('the instructions that a real CLI has by hand
 
   test('are in AGENTS.md for Claude Code where there is no CLAUDE.md, and for Codex', async () => {
     const bench = await benchWith({ 'AGENTS.md': 'MARK_TOP', 'sub/AGENTS.md': 'MARK_SUB' });
+    // A worktree must also get a file that git ignores.
+    bench.write('.git/info/exclude', '/AGENTS.md\n');
     bench.commit();
     const cwd = join(bench.repo, 'sub');
     for (const [agent, args] of Object.entries({ claude: ['-p'], codex: ['exec', '-'] })) {

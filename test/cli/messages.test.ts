@@ -5,6 +5,7 @@ import { parseCommandLine } from '../../src/cli/command.js';
 import { describeFailure, describeWarning } from '../../src/cli/output.js';
 import { command as solve } from '../../src/cli/solve.js';
 import { HubError } from '../../src/common/errors.js';
+import { createHub, logProblems } from '../../src/hub/hub.js';
 import { newRunId } from '../../src/records/store.js';
 import type { Script } from '../workflows/memory-agents.js';
 import { reviewBench, SIGN } from '../workflows/review-bench.js';
@@ -112,4 +113,30 @@ test('a review after the fix is committed names the scope and the ref that reche
     findings: [],
     fixed: [{ id: first.findings[0].id }],
   });
+});
+
+test('a review after the whole change was taken back says that nothing is left to recheck', async () => {
+  const { review, git } = reviewBench({ alpha: { finds: [SIGN] } });
+  const base = git('rev-parse', 'HEAD').toString().trim();
+  await review({ verify: 'none' });
+  git('add', '.');
+  git('commit', '-qm', 'Break it');
+  git('revert', '--no-edit', 'HEAD');
+  for (const scope of [{}, { scope: 'all', ref: base }])
+    expect((await review({ previous: 'last', ...scope })).error.hint).toContain('nothing is left of that change');
+});
+
+test.for([
+  [['--agent', 'codex'], 'There is no option --agent. Did you mean --agents?'],
+  [['--Checks=true'], 'There is no option --Checks. Did you mean --check?'],
+  [['-x', 'Fix it'], 'There is no option -x. Put -- before a text that begins with a dash.'],
+] as [string[], string][])('a mistyped option in %j is named', ([args, message]) => {
+  expect(() => parseCommandLine(solve, args)).toThrow(expect.objectContaining({ code: 'invalid_argument', message }));
+});
+
+test('a setting that is not valid is named with the value that takes its place', async () => {
+  const hub = createHub({ AGENT_MAX_JOBS: 'many', AGENT_DAILY_USD: 'much' });
+  const said = await captured(() => logProblems(hub));
+  expect(said).toMatch(/AGENT_MAX_JOBS.* The hub uses 4 instead\.$/m);
+  expect(said).toMatch(/AGENT_DAILY_USD(?!.*instead)/);
 });

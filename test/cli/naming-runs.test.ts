@@ -56,6 +56,18 @@ test('apply last never chooses between two patches, and its undo takes back the 
   expect((await json(['review', '--previous', newer.slice(-8)])).error.message).toBe(`Run ${newer} is no review.`);
 });
 
+test('the diff of last says so when apply last means another run, and a host can use a short id', async () => {
+  const { cli, json, run, patch, hub } = await createBench();
+  const showLast = async () => (await cli(['show', 'last', '--part', 'diff'])).stderr;
+  const waiting = await patch('a.new');
+  expect(await showLast()).toBe('');
+  await run([]);
+  expect(await showLast()).toContain(`show ${waiting} --part diff`);
+  await json(['apply', 'last']);
+  expect(await showLast()).not.toContain('apply last');
+  expect(await hub.call('agent_result', { run_id: waiting.slice(-8) })).toMatchObject({ ok: true, runId: waiting });
+});
+
 test('a patch that was taken back does not make the next apply last ambiguous', async () => {
   const { json, patch, has } = await createBench();
   await patch('older.txt');

@@ -101,6 +101,7 @@ test('a failure exits 1 with its code and hint, and a usage error exits 2', asyn
 test('every command has --help', async () => {
   const { cli } = await createFakeBench();
   const overview = (await cli(['--help'])).stdout;
+  expect((await cli(['help', 'solve'])).stdout).toMatch(/^Usage: local-agent-hub solve/);
   for (const name of Object.keys(COMMANDS)) {
     expect(overview).toContain(`  ${name} `);
     expect(await cli([name, '--help'])).toMatchObject({

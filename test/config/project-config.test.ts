@@ -81,3 +81,7 @@ test.skipIf(lacks('symlinks'))('include leaves out links, and only a small regul
     expect(() => readProjectConfig(root)).toThrow(refusal(message));
   }
 });
+
+test('a misspelt key is named with the key that was meant', () => {
+  expect(parse('checks = ["npm test"]').warnings).toEqual([expect.stringMatching(/Did you mean check\?$/)]);
+});

@@ -6,6 +6,7 @@ import { readRecord } from '../../src/records/store.js';
 import { prune } from '../../src/runs/prune.js';
 import { textOf } from '../../src/tools/results/parts.js';
 import { applyRunOrSolve } from '../../src/workflows/history/apply-solve.js';
+import { streamDiff } from '../../src/workflows/history/diff-text.js';
 import { rebuildOutcome } from '../../src/workflows/history/recover.js';
 import { diffOf } from '../../src/workflows/history/diff-text.js';
 import { overviewOf } from '../../src/workflows/history/views.js';
@@ -316,6 +317,8 @@ describe('the steps', () => {
     const rebuilt = await rebuildOutcome(hub, readRecord(stateDir, result.runId), interrupted);
     expect(rebuilt).toMatchObject({ kind: 'solve', status: 'interrupted', recommended: null, candidates });
 
+    const warnings = await streamDiff(hub, readRecord(stateDir, result.runId), async () => {});
+    expect(warnings).toEqual([expect.stringContaining(`${result.candidates[1].runId} (hangs)`)]);
     await expect(applyRunOrSolve(hub, result.runId, 'apply')).rejects.toThrow('recommends no patch');
     await applyRunOrSolve(hub, result.candidates[1].runId, 'apply');
     expect(readFileSync(join(cwd, 'max.js'), 'utf8')).toBe(LUCKY['max.js']);

@@ -32,7 +32,9 @@ function checkProjectFile(): Check[] {
   if (!project?.found) return [];
   if (project.error) return [fail(name, project.error, 'Correct or remove the file.')];
   const warnings = project.file?.config.warnings ?? [];
-  return warnings.length > 0 ? warnings.map((message) => warn(name, message, 'Remove it.')) : [ok(name, project.path)];
+  return warnings.length > 0
+    ? warnings.map((message) => warn(name, message, 'Correct or remove it.'))
+    : [ok(name, project.path)];
 }
 
 /** The bad values in variables. Those in the config file have a check of their own. */

@@ -98,7 +98,11 @@ async function withPatch<Result>(
     const outcome = isActive(record.status) ? undefined : await outcomeOf(hub, record);
     const winner = readRecord(hub.settings.stateDir, recommendedRunId(outcome) ?? '');
     if (winner) return withPatch(hub, winner, use);
-    return use(undefined, ["This solve recommends no patch. Ask for a candidate's diff by its own runId."]);
+    const patches = outcome?.kind === 'solve' ? outcome.candidates.filter((each) => each.changedFiles.length > 0) : [];
+    const ids = patches.map(({ runId, member }) => `${runId} (${member})`).join(', ');
+    return use(undefined, [
+      `This solve recommends no patch.${ids && ` Ask for a candidate's diff by its id: ${ids}.`}`,
+    ]);
   }
   let file: FileHandle | undefined;
   let warnings: string[] = [];

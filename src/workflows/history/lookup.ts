@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HubError } from '../../common/errors.js';
+import { SHORT_ID_CHARS } from '../../common/format.js';
 import type { Hub } from '../../hub/hub.js';
 import { isInsideAny, resolveRoots } from '../../policy/allowlist.js';
 import { allRunIds, isActive, readRecord } from '../../records/store.js';
@@ -14,9 +15,19 @@ type IdTest = (runId: string) => boolean;
 
 /** A run outside this hub's roots is answered like one that does not exist, unless the caller asks for one `anywhere`. */
 export async function findRun(hub: Hub, runId: string, { anywhere = false } = {}): Promise<RunRecord> {
-  const record = readRecord(hub.settings.stateDir, runId.trim().toLowerCase());
-  if (record && (anywhere || isFoundById(hub, record))) return withTrueStatus(hub, record);
+  const [record, other] = recordsNamed(hub.settings.stateDir, runId.trim().toLowerCase()).filter(
+    (each) => anywhere || isFoundById(hub, each),
+  );
+  if (other) throw new HubError('invalid_argument', `Several runs have the short id ${runId}.`, 'Use the whole id.');
+  if (record) return withTrueStatus(hub, record);
   throw new HubError('run_not_found', `There is no readable run ${JSON.stringify(runId)} inside the allowed roots.`);
+}
+
+/** A person may tell a host the short id that their terminal showed. */
+function recordsNamed(stateDir: string, id: string): RunRecord[] {
+  if (id.length === SHORT_ID_CHARS) return [...allRecords(stateDir, (runId) => runId.endsWith(id))];
+  const record = readRecord(stateDir, id);
+  return record ? [record] : [];
 }
 
 export function isFoundById(hub: Hub, record: RunRecord): boolean {
@@ -69,8 +80,9 @@ export async function waitForRun(
   { waitMs, signal, onPoll }: { waitMs: number; signal?: AbortSignal; onPoll?: (record: RunRecord) => void },
 ): Promise<RunRecord> {
   const giveUpAt = performance.now() + waitMs;
-  for (;;) {
-    const record = await findRun(hub, runId);
+  for (let id = runId; ;) {
+    const record = await findRun(hub, id);
+    id = record.runId;
     if (!isActive(record.status) || performance.now() >= giveUpAt || signal?.aborted) return record;
     onPoll?.(record);
     await sleep(POLL_MS);

@@ -6,7 +6,7 @@ import { rank, shortfallOf } from './rank.js';
 import { reasonFor, reasonForNone } from './reason.js';
 import type { Baseline, Candidate, SolveOutcome } from './types.js';
 
-const CUT_SHORT = 'The solve did not reach its end, so it recommends none. Every patch is kept.';
+const CUT_SHORT = 'The solve did not reach its end, so it recommends none. The patches so far were saved.';
 
 export interface SolveFacts extends Pick<SolveOutcome, 'runId' | 'cwd' | 'warnings'> {
   baseline: Baseline;

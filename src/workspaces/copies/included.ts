@@ -21,6 +21,8 @@ import { placeInCopy } from './variables.js';
 
 /** What an editable install writes in the project itself: its version and its entry points. */
 const INSTALL_METADATA = /\.egg-info$|\/_*version_*\.py$/;
+/** The instructions that Codex and Copilot CLI read by themselves, which people often keep out of git. */
+const INSTRUCTION_FILE = /(?:^|\/)(?:AGENTS(?:\.override)?|CLAUDE|GEMINI|\.github\/copilot-instructions)\.md$/;
 /** A package that pnpm installed by copying a folder of the project. */
 const INJECTED_PACKAGE =
   /(?:^|\/)node_modules\/\.pnpm\/[^/]*file\+(?![^/]*\.tgz)[^/]+\/node_modules\/((?:@[^/]+\/)?[^/]+)\/package\.json$/;
@@ -41,7 +43,9 @@ export async function findIncluded(
   const wantsPython = wantedNames(hub).includes('.venv');
   const environments = await untrackedEnvironments(repository, [...listed, ...(wantsPython ? ignored : [])], ignored);
   const metadata = environments.length > 0 ? ignored.filter((path) => INSTALL_METADATA.test(path)) : [];
-  const included = [...namedByUser(hub, ignored), ...environments, ...metadata, ...overlap(wanted, ignored)];
+  const instructions = ignored.filter((path) => INSTRUCTION_FILE.test(path));
+  const automatic = [...environments, ...metadata, ...instructions];
+  const included = [...namedByUser(hub, ignored), ...automatic, ...overlap(wanted, ignored)];
   const whole = new Set(environments);
   const isListedAnyway = (path: string): boolean => isAtOrBelow(whole, posix.dirname(path));
   return { included: [...new Set(included)].filter((path) => !isListedAnyway(path)), warnings: project.warnings };

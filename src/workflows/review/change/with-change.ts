@@ -134,8 +134,7 @@ export async function withChange<Result>(
     };
     change.warnings.push(...(await beyondScopeWarnings(change, { within, ownFolders, isWanted, isExcluded })));
     if (files.every((file) => file.isExcluded)) {
-      const recheck = scope === 'uncommitted' ? await recheckHint(repository.git, call.earlierBase) : undefined;
-      throw nothingToReview(change, within, globs, recheck);
+      throw nothingToReview(change, within, globs, await recheckHint(repository.git, change, call.earlierBase));
     }
     // From here on git outlives a cancellation, so that answers which were paid for still get checked.
     return use({ ...change, git: createGit(root, { env: call.env }, { gitDir }) });
