@@ -51,8 +51,6 @@ export type SettingValues<Group extends SettingGroup> = { -readonly [Key in keyo
 export interface SettingProblem {
   name: string;
   message: string;
-  /** The value that stands in for the bad one. */
-  replacement?: unknown;
 }
 
 export function setting<Value>(definition: Setting<Value>): Setting<Value> {
@@ -85,9 +83,8 @@ export function readSetting<Value>(definition: Setting<Value>, env: Env): Settin
     try {
       return { value: parse(), source };
     } catch (error) {
-      const value = definition.afterBadValue ?? definition.default;
-      const problem = { name, message: `${shown} is not valid: ${messageOf(error)}.`, replacement: value };
-      return { value, source, problem };
+      const problem = { name, message: `${shown} is not valid: ${messageOf(error)}.` };
+      return { value: definition.afterBadValue ?? definition.default, source, problem };
     }
   };
   const name = [definition.name, ...(definition.aliases ?? [])].find((candidate) => unquote(env[candidate]));

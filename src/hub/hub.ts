@@ -3,7 +3,14 @@ import type { HubError } from '../common/errors.js';
 import { realPathOrGiven } from '../common/paths.js';
 import { printable } from '../common/text.js';
 import { AGENT_SETTINGS, KEEP_ALL_DAYS, type AgentSettings } from '../config/agent-settings.js';
-import { CONFIG_FILE, readSettings, type Env, type SettingProblem } from '../config/setting.js';
+import {
+  CONFIG_FILE,
+  readSetting,
+  readSettings,
+  type Env,
+  type Setting,
+  type SettingProblem,
+} from '../config/setting.js';
 import { withConfigFile } from '../config/user-config.js';
 import { NAME } from '../package.js';
 import { createRedactor, type Redact } from '../policy/redact.js';
@@ -60,9 +67,12 @@ export function createHub(variables: Env, overrides: Partial<AgentSettings> = {}
 }
 
 /** Says which settings are not valid, and what the hub goes on with. */
-export function logProblems({ problems, log }: Hub): void {
-  for (const { message, replacement } of problems)
-    log(replacement === undefined ? message : `${message} The hub uses ${JSON.stringify(replacement)} instead.`);
+export function logProblems({ env, problems, log }: Hub): void {
+  for (const { message } of problems) {
+    const readings = Object.values<Setting<unknown>>(AGENT_SETTINGS).map((setting) => readSetting(setting, env));
+    const used = readings.find(({ problem }) => problem?.message === message)?.value;
+    log(used === undefined ? message : `${message} The hub uses ${JSON.stringify(used)} instead.`);
+  }
 }
 
 /** The variables of all declared agents. Each name starts with its agent's, since two may set the same one. */
