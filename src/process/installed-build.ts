@@ -13,23 +13,29 @@ const BLOCK_BYTES = 64 * 1024;
 type SmallEntry = 'watchdog' | 'opencode-guard';
 
 interface Build {
+  /** The entries' file stamps when they last had `digest`. While those hold, the files need not be read again. */
+  stamp: string;
   digest: string;
   sources: Record<SmallEntry, string | undefined>;
 }
 
 let own: Build | undefined;
-let lastRead: { stamp: string; digest: string } | undefined;
 
 /** The build that was on disk at the first call, which every entry makes as it starts. */
 export function ownBuild(): Build {
   return (own ??= {
+    stamp: stampOnDisk(),
     digest: digestOnDisk(),
     sources: { watchdog: readText(entryPath('watchdog')), 'opencode-guard': readText(entryPath('opencode-guard')) },
   });
 }
 
 export function isBuildReplaced(): boolean {
-  return ownBuild().digest !== digestOnDisk();
+  const build = ownBuild();
+  const stamp = stampOnDisk();
+  if (stamp !== build.stamp && digestOnDisk() !== build.digest) return true;
+  build.stamp = stamp;
+  return false;
 }
 
 export function assertBuildInPlace(): void {
@@ -43,15 +49,12 @@ export function entrySource(entry: SmallEntry): string {
   return source;
 }
 
-/** The entries are read again only after one of them was written. */
-function digestOnDisk(): string {
-  const stamp = ENTRIES.map((entry) => fileStamp(entryPath(entry))).join();
-  if (lastRead?.stamp !== stamp) lastRead = { stamp, digest: digestOfEntries() };
-  return lastRead.digest;
+function stampOnDisk(): string {
+  return ENTRIES.map((entry) => fileStamp(entryPath(entry))).join();
 }
 
-/** A digest of their content, so that installing the same build again changes nothing. */
-function digestOfEntries(): string {
+/** A digest of the entries' content, so that installing the same build again changes nothing. */
+function digestOnDisk(): string {
   const hash = createHash('sha256');
   for (const entry of ENTRIES) {
     try {
