@@ -68,8 +68,9 @@ export function createHub(variables: Env, overrides: Partial<AgentSettings> = {}
 
 /** Says which settings are not valid, and what the hub goes on with. */
 export function logProblems({ env, problems, log }: Hub): void {
+  if (problems.length === 0) return;
+  const readings = Object.values<Setting<unknown>>(AGENT_SETTINGS).map((setting) => readSetting(setting, env));
   for (const { message } of problems) {
-    const readings = Object.values<Setting<unknown>>(AGENT_SETTINGS).map((setting) => readSetting(setting, env));
     const used = readings.find(({ problem }) => problem?.message === message)?.value;
     log(used === undefined ? message : `${message} The hub uses ${JSON.stringify(used)} instead.`);
   }

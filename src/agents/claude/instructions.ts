@@ -12,7 +12,7 @@ import { copyOrOriginal, expandInProject, projectReadCheck, userReadCheck } from
 import { omissionWarnings } from '../instruction-limits.js';
 import { createInstructionReader, type InstructionReader, type ReadCheck } from '../instruction-reader.js';
 import { checkoutPath, projectOf, readConfig } from '../project.js';
-import { matchesPathGlob } from '../wildcard.js';
+import { anyPathGlob } from '../wildcard.js';
 import { configFolder } from './access.js';
 import { managedFolder } from './managed-settings.js';
 
@@ -36,7 +36,7 @@ export async function writeInstructions(
   const project = projectOf(task);
   const reader = createInstructionReader(project, { imports: CODE_OR_IMPORT, clean: withoutComments });
   const excluded = excludedGlobs(task, userFolder);
-  const isExcluded = (path: string): boolean => excluded.some((glob) => matchesPathGlob(glob, path));
+  const isExcluded = anyPathGlob(excluded);
   const managed = join(managedFolder(), 'CLAUDE.md');
   const ofOrganisation = reader.read(managed, userReadCheck(managed));
   const ofUser = [join(userFolder, 'CLAUDE.md'), ...expandGlob(userFolder, RULES)].flatMap((file) => {

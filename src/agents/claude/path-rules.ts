@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { relativePosix, toPosix } from '../../common/paths.js';
 import type { Task } from '../agent.js';
 import { withCopy, type Project } from '../project.js';
-import { matchesPathGlob } from '../wildcard.js';
+import { anyPathGlob } from '../wildcard.js';
 
 const PATH_RULE = /^(Read|Edit|Write|Grep|Glob|NotebookEdit|MultiEdit)\((.+)\)$/s;
 /** What the names in the hub's state folder are made of. */
@@ -50,7 +50,8 @@ export function concealmentRules({ folder, except }: NonNullable<Task['concealed
 /** Makes the test for a path that one of `rules` names for `tool`. Only the rules with an absolute path count. */
 export function ruleMatcher(rules: string[], tool: 'Read' | 'Edit'): (path: string) => boolean {
   const globs = rules.flatMap((rule) => new RegExp(String.raw`^${tool}\(/(/.*)\)$`, 's').exec(rule)?.[1] ?? []);
-  return (path) => globs.some((glob) => matchesPathGlob(glob, absolutePattern(path)));
+  const matches = anyPathGlob(globs);
+  return (path) => matches(absolutePattern(path));
 }
 
 /** `?` stands in for each character that a rule would not take literally. */

@@ -4,7 +4,7 @@ import { promptThenRead, UUID, type Cli, type Driver, type Launch, type Task } f
 import { withWorktreeBriefing } from '../briefing.js';
 import { askCliOnce, tooOld } from '../cli.js';
 import { pickVariables, withheldVariables } from '../sign-in/variables.js';
-import { matchesPathGlob } from '../wildcard.js';
+import { anyPathGlob } from '../wildcard.js';
 import { codexAccess, ownFolderOverrides, providerVariables } from './access.js';
 import { disabledFeatures } from './features.js';
 import { modeArguments } from './mode.js';
@@ -40,8 +40,8 @@ export const driver: Driver = {
     // With an origin, the profile also lists what the organisation denies.
     const profile = await readUserProfile({ ...task, origin: task.cwd }, settings);
     if (!profile) return () => false;
-    return (path) =>
-      accessAt(profile.paths, path) === 'deny' || profile.deniedGlobs.some((glob) => matchesPathGlob(glob, path));
+    const matchesDeniedGlob = anyPathGlob(profile.deniedGlobs);
+    return (path) => accessAt(profile.paths, path) === 'deny' || matchesDeniedGlob(path);
   },
 
   restarts: [
